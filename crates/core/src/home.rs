@@ -1,0 +1,45 @@
+use std::fs::DirBuilder;
+use std::path::{Path, PathBuf};
+
+use etcetera::BaseStrategy;
+
+use crate::Error;
+
+/// The directory that holds Sigilo's state.
+#[derive(Clone, Debug)]
+pub struct Home {
+    root: PathBuf,
+}
+
+impl Home {
+    /// `$SIGILO_HOME`, or else `sigilo` in the XDG state directory. Nothing is created.
+    pub fn locate() -> Result<Self, Error> {
+        if let Some(root) = path_from_env("SIGILO_HOME") {
+            return Ok(Self::at(root));
+        }
+        let base = etcetera::choose_base_strategy().map_err(|_| Error::NoHome)?;
+        Ok(Self::at(base.state_dir().unwrap_or_else(|| base.data_dir()).join("sigilo")))
+    }
+
+    pub fn at(root: impl Into<PathBuf>) -> Self {
+        Self { root: root.into() }
+    }
+
+    pub fn path(&self) -> &Path {
+        &self.root
+    }
+
+    /// Makes the directory, for its owner only, unless it exists.
+    pub fn create(&self) -> Result<&Path, Error> {
+        let mut builder = DirBuilder::new();
+        #[cfg(unix)]
+        std::os::unix::fs::DirBuilderExt::mode(&mut builder, 0o700);
+        builder.recursive(true).create(&self.root).map_err(Error::io("create", &self.root))?;
+        Ok(&self.root)
+    }
+}
+
+/// An empty variable counts as unset, as it does for XDG's.
+pub(crate) fn path_from_env(name: &str) -> Option<PathBuf> {
+    std::env::var_os(name).filter(|value| !value.is_empty()).map(PathBuf::from)
+}

@@ -1,0 +1,1 @@
+//! Learns where agents connect and flags novel endpoints.

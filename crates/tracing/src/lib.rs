@@ -1,0 +1,1 @@
+//! A tracing layer that masks personal data before logs are written.

@@ -1,0 +1,1 @@
+//! Sigilo's rules and word lists, as embedded data.
