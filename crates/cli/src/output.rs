@@ -1,0 +1,99 @@
+//! Printing that every command shares: terminal escaping, tables and JSON Lines.
+
+use std::fmt::{self, Display, Write as _};
+use std::io::{self, Write};
+
+use serde::Serialize;
+
+/// Outside text, shown so that it cannot move the cursor, start a line or reorder its neighbours.
+pub struct Escaped<'a>(pub &'a str);
+
+impl Display for Escaped<'_> {
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        for letter in self.0.chars() {
+            match is_invisible(letter) {
+                true => write!(out, "{}", letter.escape_default())?,
+                false => out.write_char(letter)?,
+            }
+        }
+        Ok(())
+    }
+}
+
+/// Controls, and the characters that have no width or set the direction of text.
+fn is_invisible(letter: char) -> bool {
+    letter.is_control()
+        || matches!(letter, '\u{61c}' | '\u{200b}'..='\u{200f}' | '\u{2028}'..='\u{202e}'
+            | '\u{2060}'..='\u{2069}' | '\u{feff}' | '\u{e0000}'..='\u{e007f}')
+}
+
+/// Writes a diagnostic to stderr. Unlike `eprintln!`, it does not panic if stderr is closed.
+pub fn note(message: impl Display) {
+    let message = message.to_string();
+    let lines: Vec<_> = message.lines().map(|line| Escaped(line).to_string()).collect();
+    let _ = writeln!(io::stderr().lock(), "sigilo: {}", lines.join("\n"));
+}
+
+/// Writes one JSON Lines record: `type`, then the fields of `record`.
+pub fn json_line(out: &mut impl Write, kind: &str, record: &impl Serialize) -> io::Result<()> {
+    #[derive(Serialize)]
+    struct Typed<'a, T> {
+        r#type: &'a str,
+        #[serde(flatten)]
+        record: &'a T,
+    }
+    serde_json::to_writer(&mut *out, &Typed { r#type: kind, record })?;
+    out.write_all(b"\n")
+}
+
+/// Writes aligned columns under a heading, every cell escaped.
+pub fn table<const N: usize>(
+    out: &mut impl Write,
+    heading: [&str; N],
+    rows: impl IntoIterator<Item = [String; N]>,
+) -> io::Result<()> {
+    let rows = rows.into_iter().map(|row| row.map(|cell| Escaped(&cell).to_string()));
+    let rows: Vec<_> = [heading.map(String::from)].into_iter().chain(rows).collect();
+    let widths: [usize; N] = std::array::from_fn(|column| {
+        rows.iter().map(|row| row[column].chars().count()).max().unwrap_or(0)
+    });
+    for row in &rows {
+        let mut line = String::new();
+        for (cell, width) in row.iter().zip(widths) {
+            line.push_str(cell);
+            line.extend(std::iter::repeat_n(' ', width + 2 - cell.chars().count()));
+        }
+        writeln!(out, "{}", line.trim_end())?;
+    }
+    Ok(())
+}
+
+/// `1 packet`, `2 packets`.
+pub fn counted(count: u64, noun: &str) -> String {
+    format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn escapes_controls_and_keeps_accents() {
+        let shown = Escaped("ação\x1b[2J\n\u{9b}\u{202e}").to_string();
+        assert_eq!(shown, r"ação\u{1b}[2J\n\u{9b}\u{202e}");
+    }
+
+    #[test]
+    fn aligns_columns_after_escaping() {
+        let mut out = Vec::new();
+        table(&mut out, ["HOST", "PORT"], [["são\n".into(), "443".into()]]).unwrap();
+        assert_eq!(String::from_utf8(out).unwrap(), "HOST   PORT\nsão\\n  443\n");
+    }
+
+    #[test]
+    fn json_lines_start_with_their_type() {
+        let mut out = Vec::new();
+        json_line(&mut out, "summary", &serde_json::json!({"packets": 2})).unwrap();
+        assert_eq!(out, b"{\"type\":\"summary\",\"packets\":2}\n");
+    }
+}
