@@ -1,1 +1,31 @@
 //! Learns where agents connect and flags novel endpoints.
+//!
+//! Frames from a [`capture::Source`] become packets, packets become named flows and lookups, and
+//! each of those is judged against a [`Baseline`]. Only [`capture`] and [`BaselineFile`] do I/O:
+//! the [`Monitor`] is handed its bytes and its time, which is a `Duration` since the Unix epoch.
+
+mod baseline;
+pub mod capture;
+mod event;
+mod flow;
+mod host;
+mod judge;
+mod link;
+mod monitor;
+mod naming;
+mod packet;
+mod recent;
+mod severity;
+pub mod synthetic;
+mod vantage;
+
+pub use baseline::{
+    Baseline, BaselineError, BaselineFile, Endpoint, Entry, ParseError, Service, SyntaxError, Who,
+};
+pub use event::{Contact, Event, NamedBy, Novel, Owner, Summary, Transport};
+pub use host::Host;
+pub use ipnet::IpNet;
+pub use judge::Mode;
+pub use monitor::Monitor;
+pub use severity::{Reason, Severity};
+pub use vantage::Vantage;

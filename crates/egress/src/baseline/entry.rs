@@ -1,0 +1,193 @@
+//! The parts of a baseline entry, and how each is spelled.
+
+use std::fmt;
+use std::net::IpAddr;
+use std::str::FromStr;
+use std::sync::{Arc, LazyLock};
+
+use serde::Serialize;
+
+use crate::host::{parse_address, split_port};
+use crate::{Host, Owner, Transport};
+
+/// One owner's permission to reach one endpoint. Any part may be a wildcard.
+#[derive(Clone, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub struct Entry {
+    pub owner: Owner,
+    pub endpoint: Endpoint,
+}
+
+/// Written `HOST`, `HOST:PORT`, `HOST:PORT/TRANSPORT` or `HOST/dns`.
+#[derive(Clone, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub struct Endpoint {
+    pub host: Host,
+    pub service: Service,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub enum Service {
+    /// Looking the name up, and no more.
+    Lookup,
+    /// `None` stands for any.
+    Port(Option<u16>, Option<Transport>),
+}
+
+/// The name of an agent or a server: one lower-case word, an address, or `*` for any.
+#[derive(Clone, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize)]
+pub struct Who(Arc<str>);
+
+/// The messages quote nothing: a file named by mistake could hold anything.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
+#[non_exhaustive]
+pub enum SyntaxError {
+    #[error("expected five columns: agent, server, host, port and transport")]
+    Columns,
+    #[error("after the transport there may only be key=value notes and a # comment")]
+    Trailing,
+    #[error("an agent or server is one word of letters, digits and -_.:/@+%, or *")]
+    Who,
+    #[error("a host is a name such as api.example.com, *.example.com, or an IP address")]
+    Host,
+    #[error("write an international name in its ASCII form, which begins with xn--")]
+    International,
+    #[error("a port is a number up to 65535 or *; with the transport dns it is -")]
+    Port,
+    #[error("the transport is tcp, udp, dns or *")]
+    Transport,
+    #[error("expected `sigilo-baseline` and a format number")]
+    Version,
+    #[error("format {0} is newer than this release can read; upgrade sigilo")]
+    Newer(u32),
+}
+
+impl Service {
+    /// Whoever may connect to a name may also look it up.
+    pub fn covers(self, wanted: Self) -> bool {
+        match (self, wanted) {
+            (_, Self::Lookup) => true,
+            (Self::Lookup, _) => false,
+            (Self::Port(port, transport), Self::Port(wanted_port, wanted_transport)) => {
+                (port.is_none() || port == wanted_port)
+                    && (transport.is_none() || transport == wanted_transport)
+            }
+        }
+    }
+
+    /// The port and transport columns.
+    pub fn columns(self) -> (String, &'static str) {
+        match self {
+            Self::Lookup => ("-".into(), "dns"),
+            Self::Port(port, transport) => (
+                port.map_or("*".into(), |port| port.to_string()),
+                transport.map_or("*", Transport::as_str),
+            ),
+        }
+    }
+
+    pub(super) fn from_columns(port: &str, transport: &str) -> Result<Self, SyntaxError> {
+        let transport = match transport.to_ascii_lowercase().as_str() {
+            "dns" if matches!(port, "-" | "*") => return Ok(Self::Lookup),
+            "dns" => return Err(SyntaxError::Port),
+            "tcp" => Some(Transport::Tcp),
+            "udp" => Some(Transport::Udp),
+            "*" => None,
+            _ => return Err(SyntaxError::Transport),
+        };
+        let port = (port != "*").then(|| port.parse()).transpose();
+        Ok(Self::Port(port.map_err(|_| SyntaxError::Port)?, transport))
+    }
+}
+
+impl FromStr for Endpoint {
+    type Err = SyntaxError;
+
+    fn from_str(text: &str) -> Result<Self, SyntaxError> {
+        if text.contains("://") {
+            return Err(SyntaxError::Host);
+        }
+        let (authority, transport) = text.split_once('/').unwrap_or((text, "*"));
+        let (host, port) = split_port(authority);
+        let service = Service::from_columns(port.unwrap_or("*"), transport)?;
+        Ok(Self { host: parse_host(host)?, service })
+    }
+}
+
+impl fmt::Display for Endpoint {
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let (host, (port, transport)) = (&self.host, self.service.columns());
+        match self.service {
+            Service::Lookup => write!(out, "{host}/{transport}"),
+            _ if host.as_str().contains(':') => write!(out, "[{host}]:{port}/{transport}"),
+            _ => write!(out, "{host}:{port}/{transport}"),
+        }
+    }
+}
+
+impl Serialize for Endpoint {
+    fn serialize<S: serde::Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        serializer.collect_str(self)
+    }
+}
+
+/// Refuses what a person would not mean, where a name from the wire would be escaped.
+pub(super) fn parse_host(text: &str) -> Result<Host, SyntaxError> {
+    if text == "*" {
+        return Ok(Host::wildcard(None));
+    }
+    if !text.is_ascii() {
+        return Err(SyntaxError::International);
+    }
+    let name = text.strip_prefix("*.").unwrap_or(text);
+    let host = Host::new(name).ok_or(SyntaxError::Host)?;
+    let was_escaped = !host.as_str().eq_ignore_ascii_case(name.trim_end_matches('.'));
+    match (name.len() < text.len(), host.address()) {
+        (false, Some(_)) => Ok(host),
+        (true, None) if !was_escaped => Ok(Host::wildcard(Some(host.as_str()))),
+        (false, None) if !was_escaped => Ok(host),
+        _ => Err(SyntaxError::Host),
+    }
+}
+
+impl Who {
+    pub fn any() -> Self {
+        static ANY: LazyLock<Who> = LazyLock::new(|| Who("*".into()));
+        ANY.clone()
+    }
+
+    /// The machine on which a live capture runs.
+    pub fn local() -> Self {
+        Self("local".into())
+    }
+
+    pub fn as_str(&self) -> &str {
+        &self.0
+    }
+}
+
+impl From<IpAddr> for Who {
+    fn from(address: IpAddr) -> Self {
+        Self(Host::from(address).as_str().into())
+    }
+}
+
+impl FromStr for Who {
+    type Err = SyntaxError;
+
+    fn from_str(text: &str) -> Result<Self, SyntaxError> {
+        let is_allowed = |letter: char| letter.is_alphanumeric() || "-_.:/@+%".contains(letter);
+        let word = text.to_lowercase();
+        match (parse_address(text), text) {
+            (Some(address), _) => Ok(address.into()),
+            (_, "*") => Ok(Self::any()),
+            (_, "" | "-") => Err(SyntaxError::Who),
+            _ if word.chars().all(is_allowed) => Ok(Self(word.into())),
+            _ => Err(SyntaxError::Who),
+        }
+    }
+}
+
+impl fmt::Display for Who {
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        out.pad(&self.0)
+    }
+}

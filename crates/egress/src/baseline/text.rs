@@ -1,0 +1,129 @@
+//! The baseline as text.
+//!
+//! Every later release must read format 1 as this one does. More can be said about an entry in
+//! `key=value` notes, which are kept without being understood; anything that changes what an entry
+//! allows needs a new format number, so that an older release refuses the file.
+
+use std::fmt;
+use std::str::FromStr;
+
+use super::entry::parse_host;
+use super::{Baseline, Endpoint, Entry, Service, SyntaxError, Who};
+use crate::Owner;
+
+const MARKER: &str = "sigilo-baseline";
+const FORMAT: u32 = 1;
+const LEGEND: &str = "# agent server host port transport";
+
+#[derive(Debug, PartialEq, Eq, thiserror::Error)]
+#[error("line {line}: {problem}")]
+pub struct ParseError {
+    pub line: usize,
+    pub problem: SyntaxError,
+}
+
+/// What a person wrote about an entry. It moves with the entry when the file is sorted.
+#[derive(Clone, Debug, Default)]
+pub(super) struct Notes {
+    above: Vec<String>,
+    beside: String,
+}
+
+impl FromStr for Baseline {
+    type Err = ParseError;
+
+    fn from_str(text: &str) -> Result<Self, ParseError> {
+        let lines = || {
+            let lines = text.lines().flat_map(|line| line.trim_end().split('\r'));
+            // Joining files leaves a byte order mark in the middle.
+            (1..).zip(lines.map(|line| line.trim_start_matches('\u{feff}').trim()))
+        };
+        let at = |line| move |problem| ParseError { line, problem };
+        // First, so that a newer file is refused as newer and not for some line that it holds.
+        for (number, line) in lines() {
+            format_number(line).map(check_format).transpose().map_err(at(number))?;
+        }
+        let (mut baseline, mut comments) = (Self::default(), Vec::new());
+        for (number, line) in lines().filter(|(_, line)| !line.is_empty() && !is_legend(line)) {
+            if line.starts_with('#') {
+                comments.push(line.to_owned());
+            } else if format_number(line).is_some() {
+                comments.extend(line.find('#').map(|start| line[start..].to_owned()));
+                baseline.preamble.append(&mut comments);
+            } else {
+                let (entry, beside) = parse_entry(line).map_err(at(number))?;
+                baseline.insert(entry.clone());
+                baseline.entries.entry(entry).or_default().add(&mut comments, &beside);
+            }
+        }
+        baseline.postscript = comments;
+        Ok(baseline)
+    }
+}
+
+impl fmt::Display for Baseline {
+    /// Columns are not aligned, so that a long name never changes the lines around it.
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.preamble.iter().try_for_each(|comment| writeln!(out, "{comment}"))?;
+        writeln!(out, "{MARKER} {FORMAT}\n{LEGEND}")?;
+        for (Entry { owner, endpoint }, notes) in &self.entries {
+            notes.above.iter().try_for_each(|comment| writeln!(out, "{comment}"))?;
+            let server = owner.server.as_ref().map_or("-", Who::as_str);
+            let (port, transport) = endpoint.service.columns();
+            let (agent, host, beside) = (&owner.agent, &endpoint.host, &notes.beside);
+            writeln!(out, "{agent} {server} {host} {port} {transport}{beside}")?;
+        }
+        self.postscript.iter().try_for_each(|comment| writeln!(out, "{comment}"))
+    }
+}
+
+impl Notes {
+    /// An entry that is listed twice keeps what was written on both lines.
+    fn add(&mut self, above: &mut Vec<String>, beside: &str) {
+        self.above.append(above);
+        if !self.beside.contains(beside) {
+            self.beside.push_str(beside);
+        }
+    }
+}
+
+fn columns(line: &str) -> impl Iterator<Item = &str> {
+    line.split_once('#').map_or(line, |(columns, _)| columns).split_whitespace()
+}
+
+fn is_legend(line: &str) -> bool {
+    line.to_ascii_lowercase().split_whitespace().eq(LEGEND.split(' '))
+}
+
+/// What follows the marker, on a format line. An agent with the marker's name has more columns.
+fn format_number(line: &str) -> Option<&str> {
+    let mut words = columns(line);
+    words.next().filter(|word| word.eq_ignore_ascii_case(MARKER))?;
+    let number = words.next().unwrap_or_default();
+    (words.count() < 3).then_some(number)
+}
+
+fn check_format(number: &str) -> Result<(), SyntaxError> {
+    match number.parse() {
+        Ok(1..=FORMAT) => Ok(()),
+        Ok(0) | Err(_) => Err(SyntaxError::Version),
+        Ok(newer) => Err(SyntaxError::Newer(newer)),
+    }
+}
+
+/// Returns the entry, and its notes and comment with a space before each.
+fn parse_entry(line: &str) -> Result<(Entry, String), SyntaxError> {
+    let words: Vec<_> = columns(line).collect();
+    let [agent, server, host, port, transport, notes @ ..] = &words[..] else {
+        return Err(SyntaxError::Columns);
+    };
+    let server = (*server != "-").then(|| server.parse()).transpose()?;
+    let owner = Owner { agent: agent.parse()?, server };
+    let (host, service) = (parse_host(host)?, Service::from_columns(port, transport)?);
+    if !notes.iter().all(|note| note.contains('=')) {
+        return Err(SyntaxError::Trailing);
+    }
+    let comment = line.find('#').map(|start| &line[start..]);
+    let beside = notes.iter().copied().chain(comment).flat_map(|note| [" ", note]).collect();
+    Ok((Entry { owner, endpoint: Endpoint { host, service } }, beside))
+}

@@ -1,0 +1,153 @@
+//! What the monitor reports. Field names are those of `sigilo watch --json`.
+
+use std::collections::BTreeMap;
+use std::net::{IpAddr, SocketAddr};
+use std::ops::Not;
+use std::time::Duration;
+
+use jiff::Timestamp;
+use serde::Serialize;
+
+use crate::{Endpoint, Entry, Host, Reason, Service, Severity, Who};
+
+#[derive(Clone, Debug, PartialEq)]
+pub enum Event {
+    Connection(Contact),
+    Lookup(Contact),
+    Novel(Novel),
+    /// The entry is new to the monitor's baseline; storing it is up to the caller.
+    Learned(Entry),
+}
+
+/// One connection or lookup.
+#[derive(Clone, Debug, PartialEq, Serialize)]
+pub struct Contact {
+    pub time: Timestamp,
+    pub host: Option<Host>,
+    pub port: u16,
+    pub transport: Transport,
+    /// The peer on the wire: the resolver for a lookup, the proxy for a proxied request.
+    pub ip: IpAddr,
+    pub named_by: Option<NamedBy>,
+    #[serde(flatten)]
+    pub owner: Owner,
+    pub source: SocketAddr,
+    /// Made by someone who is not being watched, and so not judged.
+    #[serde(skip_serializing_if = "Not::not")]
+    pub inbound: bool,
+    /// Open before the capture began: its name may have been missed and its direction is a guess.
+    #[serde(skip_serializing_if = "Not::not")]
+    pub midstream: bool,
+    /// Unnamed because the capture kept too little of each packet.
+    #[serde(skip_serializing_if = "Not::not")]
+    pub clipped: bool,
+}
+
+impl Contact {
+    /// The name where there is one, or else the address.
+    pub fn endpoint(&self) -> Endpoint {
+        let service = match self.named_by {
+            Some(NamedBy::Lookup) => Service::Lookup,
+            _ => Service::Port(Some(self.port), Some(self.transport)),
+        };
+        Endpoint { host: self.host.clone().unwrap_or_else(|| self.ip.into()), service }
+    }
+}
+
+/// Who made a connection.
+#[derive(Clone, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize)]
+pub struct Owner {
+    pub agent: Who,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub server: Option<Who>,
+}
+
+/// The first contact with an endpoint outside the baseline.
+#[derive(Clone, Debug, PartialEq, Serialize)]
+pub struct Novel {
+    #[serde(flatten)]
+    pub contact: Contact,
+    pub severity: Severity,
+    pub reason: Reason,
+    /// What `sigilo baseline accept` takes to allow exactly this.
+    pub endpoint: Endpoint,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Transport {
+    Tcp,
+    Udp,
+}
+
+impl Transport {
+    pub fn as_str(self) -> &'static str {
+        match self {
+            Self::Tcp => "tcp",
+            Self::Udp => "udp",
+        }
+    }
+}
+
+/// Where a name came from, the most direct evidence first.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum NamedBy {
+    /// The target of a request to an HTTP proxy.
+    Proxy,
+    Sni,
+    Http,
+    /// An answer that this client was given.
+    Dns,
+    /// An answer that another address was given.
+    DnsGuess,
+    /// The question of a lookup.
+    Lookup,
+}
+
+impl NamedBy {
+    pub fn as_str(self) -> &'static str {
+        match self {
+            Self::Proxy => "proxy",
+            Self::Sni => "sni",
+            Self::Http => "http",
+            Self::Dns => "dns",
+            Self::DnsGuess => "dns_guess",
+            Self::Lookup => "lookup",
+        }
+    }
+}
+
+impl Serialize for NamedBy {
+    fn serialize<S: serde::Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        serializer.serialize_str(self.as_str())
+    }
+}
+
+/// What a run saw, and what it could not see.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize)]
+pub struct Summary {
+    pub packets: u64,
+    pub connections: u64,
+    pub lookups: u64,
+    pub novel: u64,
+    pub learned: u64,
+    /// Connections and lookups that were not judged, since no watched host made them.
+    pub inbound: u64,
+    /// Packets that are not unicast TCP or UDP, and fragments after the first.
+    pub other: u64,
+    pub malformed: u64,
+    /// Packets and connections whose destination was lost to the snap length.
+    pub clipped: u64,
+    /// Open flows, or their half-read openings, given up to stay within the memory bounds.
+    pub evicted: u64,
+    /// Packets that the kernel discarded before they could be read.
+    pub dropped: u64,
+    /// Packets that could not be decoded, by link type.
+    #[serde(skip_serializing_if = "BTreeMap::is_empty")]
+    pub unsupported: BTreeMap<u16, u64>,
+}
+
+/// A damaged capture can hold any time at all.
+pub(crate) fn timestamp(time: Duration) -> Timestamp {
+    Timestamp::UNIX_EPOCH.checked_add(time).unwrap_or(Timestamp::MAX)
+}

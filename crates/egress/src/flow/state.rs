@@ -1,0 +1,244 @@
+//! One flow, from its first packet until it is forgotten.
+
+use std::net::SocketAddr;
+use std::time::Duration;
+
+use super::Reporter;
+use crate::link::word;
+use crate::naming::dns::{self, Message};
+use crate::naming::{Opening, Stream};
+use crate::packet::Packet;
+use crate::{Host, NamedBy, Transport};
+
+/// Long enough to outlast TCP's keep-alive probes, so that a pooled connection keeps its name.
+const IDLE_TCP: Duration = Duration::from_secs(3 * 3600);
+/// Also how long a closed flow lingers, so that its stragglers do not look like a new one.
+const IDLE_OTHERWISE: Duration = Duration::from_secs(180);
+
+pub(super) struct Flow {
+    client: SocketAddr,
+    server: SocketAddr,
+    transport: Transport,
+    started: Duration,
+    last_seen: Duration,
+    /// The sequence number of the client's first byte, if the handshake was seen.
+    first_byte: Option<u32>,
+    /// What was last reported. Before that, what DNS said when the flow began: a later answer
+    /// may give the same address to a neighbour.
+    name: Option<(Host, NamedBy)>,
+    target_port: Option<u16>,
+    reader: Reader,
+    /// Whether the client and the server have finished sending.
+    finished: [bool; 2],
+    has_data: bool,
+    is_midstream: bool,
+    is_clipped: bool,
+    is_reported: bool,
+}
+
+enum Reader {
+    Opening(Box<Opening>),
+    /// What the client and the server send.
+    Dns(Box<[Stream; 2]>),
+    Done,
+}
+
+impl Flow {
+    /// `None` for a stray acknowledgment or reset, which shows no one sending anything.
+    pub fn open(packet: &Packet<'_>, reporter: &Reporter) -> Option<Self> {
+        let (from, to, tcp) = (packet.source, packet.destination, packet.tcp);
+        let is_tcp = packet.transport == Transport::Tcp;
+        let resolutions = &reporter.resolutions;
+        let (is_reply, first_byte) = match (tcp.syn, tcp.ack) {
+            (true, false) => (false, Some(tcp.sequence)),
+            (true, true) => (true, Some(tcp.acknowledged)),
+            _ if is_tcp && (tcp.rst || !packet.has_data()) => return None,
+            _ if resolutions.has_resolved(from.ip(), to.ip()) => (false, None),
+            _ if resolutions.has_resolved(to.ip(), from.ip()) => (true, None),
+            _ => (reporter.vantage.is_reply(from, to, packet.transport), None),
+        };
+        let (client, server) = if is_reply { (to, from) } else { (from, to) };
+        let reader = match packet.transport {
+            Transport::Udp => Reader::Done,
+            Transport::Tcp if server.port() == dns::PORT => Reader::Dns(Box::default()),
+            Transport::Tcp => {
+                Reader::Opening(first_byte.map(Opening::at).unwrap_or_default().into())
+            }
+        };
+        Some(Self {
+            client,
+            server,
+            transport: packet.transport,
+            started: packet.time,
+            last_seen: packet.time,
+            first_byte,
+            name: resolutions.name(client.ip(), server.ip(), packet.time),
+            target_port: None,
+            reader,
+            finished: [false; 2],
+            has_data: false,
+            is_midstream: first_byte.is_none() && (is_tcp || is_reply),
+            is_clipped: false,
+            is_reported: false,
+        })
+    }
+
+    /// Whether the packet starts another connection between the same ports.
+    pub fn is_replaced_by(&self, packet: &Packet<'_>) -> bool {
+        if !packet.tcp.syn || packet.tcp.ack {
+            return false;
+        }
+        // With no handshake on record, a SYN just after the first data was only overtaken.
+        let is_other = self.first_byte.map_or_else(
+            || self.age(packet.time) > Duration::from_secs(1),
+            |first_byte| first_byte != packet.tcp.sequence,
+        );
+        is_other || (self.is_closed() && self.has_data)
+    }
+
+    pub fn observe(&mut self, packet: &Packet<'_>, reporter: &mut Reporter) {
+        let side = usize::from(packet.source != self.client);
+        self.last_seen = packet.time;
+        self.has_data |= packet.has_data();
+        self.finished[side] |= packet.tcp.fin;
+        if packet.tcp.rst {
+            self.finished = [true; 2];
+            return;
+        }
+        match self.reader {
+            Reader::Opening(_) if packet.has_data() => self.read_opening(packet, reporter),
+            Reader::Dns(_) => self.read_dns(packet, side, reporter),
+            Reader::Done => self.settle(reporter),
+            Reader::Opening(_) => {}
+        }
+    }
+
+    /// Reports the flow with what is known, unless that has been done. A name that the client
+    /// gives later is still read, and reported if it differs.
+    pub fn settle(&mut self, reporter: &mut Reporter) {
+        if self.is_reported || (matches!(self.reader, Reader::Dns(_)) && !self.has_data) {
+            return;
+        }
+        if self.name.is_none() && self.is_midstream {
+            self.name = reporter.resolutions.name(self.client.ip(), self.server.ip(), self.started);
+        }
+        self.report(self.started, reporter);
+    }
+
+    pub fn stop_reading(&mut self, reporter: &mut Reporter) {
+        self.reader = Reader::Done;
+        self.settle(reporter);
+    }
+
+    pub fn held(&self) -> usize {
+        match &self.reader {
+            Reader::Opening(opening) => opening.held(),
+            Reader::Dns(streams) => streams.iter().map(Stream::held).sum(),
+            Reader::Done => 0,
+        }
+    }
+
+    pub fn has_ends_of(&self, packet: &Packet<'_>) -> bool {
+        let ends = [self.client, self.server];
+        ends.contains(&packet.source) && ends.contains(&packet.destination)
+    }
+
+    pub fn age(&self, now: Duration) -> Duration {
+        now.saturating_sub(self.started)
+    }
+
+    pub fn is_closed(&self) -> bool {
+        self.finished == [true; 2]
+    }
+
+    pub fn is_expired(&self, now: Duration) -> bool {
+        let limit = if self.is_established() { IDLE_TCP } else { IDLE_OTHERWISE };
+        now.saturating_sub(self.last_seen) > limit
+    }
+
+    /// The least goes first when the table is full, so that a scan cannot push out real sessions.
+    pub fn worth(&self) -> (bool, bool, Duration) {
+        (!self.is_closed(), self.is_established(), self.last_seen)
+    }
+
+    fn is_established(&self) -> bool {
+        self.transport == Transport::Tcp && self.has_data && !self.is_closed()
+    }
+
+    fn read_opening(&mut self, packet: &Packet<'_>, reporter: &mut Reporter) {
+        if packet.source != self.client {
+            if !self.is_midstream || !Opening::begins(packet.payload) {
+                return;
+            }
+            // Only a client sends a hello or a request, so the guess was wrong.
+            (self.client, self.server) = (self.server, self.client);
+            self.name = reporter.resolutions.name(self.client.ip(), self.server.ip(), packet.time);
+            self.reader = Reader::Opening(Box::default());
+        }
+        let Reader::Opening(opening) = &mut self.reader else { return };
+        let Some(claim) = opening.read(packet.tcp.sequence, packet.payload) else {
+            self.is_clipped |= packet.clipped && opening.is_midway();
+            return;
+        };
+        if claim.is_last {
+            self.reader = Reader::Done;
+        }
+        self.is_midstream = false;
+        let Some(host) = reporter.claimed_host(&claim) else { return self.settle(reporter) };
+        let is_same = self.name.as_ref().is_some_and(|(known, _)| *known == host);
+        if !(self.is_reported && is_same && self.target_port == claim.port) {
+            (self.name, self.target_port) = (Some((host, claim.by)), claim.port);
+            self.report(if self.is_reported { packet.time } else { self.started }, reporter);
+        }
+    }
+
+    fn read_dns(&mut self, packet: &Packet<'_>, side: usize, reporter: &mut Reporter) {
+        let Reader::Dns(streams) = &mut self.reader else { return };
+        let stream = &mut streams[side];
+        if !stream.is_started() && (packet.tcp.syn || packet.has_data()) {
+            stream.start_at(packet.tcp.sequence);
+        }
+        if !packet.has_data() {
+            return;
+        }
+        stream.push(packet.tcp.sequence, packet.payload);
+        let mut rest = stream.ready();
+        while let Some((bytes, after)) = split_message(rest) {
+            match Message::parse(bytes) {
+                Some(message) if message.is_response == (side == 1) => {
+                    reporter.lookup(
+                        &message,
+                        (self.client, self.server),
+                        self.transport,
+                        packet.time,
+                    );
+                    // The lookups stand for the connection: a resolver is not an endpoint.
+                    self.is_reported = true;
+                }
+                _ if side == 0 => {
+                    self.is_reported = false;
+                    return self.stop_reading(reporter);
+                }
+                _ => {}
+            }
+            rest = after;
+        }
+        self.is_clipped |= packet.clipped;
+        stream.consume(stream.ready().len() - rest.len());
+    }
+
+    fn report(&mut self, time: Duration, reporter: &mut Reporter) {
+        self.is_reported = true;
+        let ends = (self.client, self.server);
+        let mut contact = reporter.contact(ends, self.transport, time, self.name.clone());
+        contact.port = self.target_port.unwrap_or(contact.port);
+        contact.midstream = self.is_midstream;
+        contact.clipped = self.is_clipped && self.name.is_none();
+        reporter.connection(contact);
+    }
+}
+
+/// Over TCP, each DNS message follows its length.
+fn split_message(stream: &[u8]) -> Option<(&[u8], &[u8])> {
+    stream.get(2..)?.split_at_checked(word(stream, 0)?.into())
+}

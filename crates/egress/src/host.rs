@@ -1,0 +1,235 @@
+//! Host names in the one spelling that is compared, stored and printed.
+
+use std::borrow::Cow;
+use std::fmt;
+use std::net::IpAddr;
+use std::sync::Arc;
+
+use serde::Serialize;
+
+use crate::recent::Recent;
+
+/// Replaces personal data and secrets in a text with labels such as `[CPF]`.
+pub(crate) type Mask = Box<dyn Fn(&str) -> Cow<'_, str> + Send>;
+
+/// No longer name can be resolved, so the rest of one is only a place to hide data.
+const LONGEST_NAME: usize = 253;
+
+/// Domains that give each customer a subdomain, and that the public suffix list leaves out.
+const SHARED_DOMAINS: &[&str] = &[
+    "amazonaws.com",
+    "atlassian.net",
+    "azure.com",
+    "azure.net",
+    "googleapis.com",
+    "ingest.sentry.io",
+    "my.salesforce.com",
+    "oast.fun",
+    "pipedream.net",
+    "sharepoint.com",
+    "slack.com",
+    "snowflakecomputing.com",
+    "windows.net",
+    "zendesk.com",
+];
+
+/// A lower-case name with no port or final dot, or an address. It is always printable ASCII:
+/// bytes that do not belong in a name are written `%xx`, and masked values keep their `[LABEL]`.
+#[derive(Clone, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize)]
+pub struct Host(Arc<str>);
+
+impl Host {
+    /// Idempotent, so that a host read back from a baseline equals the one that was written.
+    pub(crate) fn new(text: &str) -> Option<Self> {
+        let text = text.trim_end_matches('.');
+        if let Some(address) = parse_address(text) {
+            return Some(address.into());
+        }
+        let mut name = String::with_capacity(text.len());
+        let mut rest = text.as_bytes();
+        while let Some(&byte) = rest.first() {
+            let (label, after) = rest.split_at(mask_label_length(rest).unwrap_or(1));
+            match byte {
+                _ if label.len() > 1 => {
+                    name.extend(label.iter().map(|byte| char::from(byte.to_ascii_uppercase())));
+                }
+                _ if byte.is_ascii_alphanumeric() || b"-_.%".contains(&byte) => {
+                    name.push(byte.to_ascii_lowercase().into());
+                }
+                _ => name.push_str(&format!("%{byte:02x}")),
+            }
+            rest = after;
+        }
+        (!name.is_empty()).then(|| Self(name.into()))
+    }
+
+    /// `*`, or `*.` before a domain. Nothing seen on the wire can be spelled this way.
+    pub(crate) fn wildcard(under: Option<&str>) -> Self {
+        Self(under.map_or("*".into(), |domain| format!("*.{domain}").into()))
+    }
+
+    pub fn as_str(&self) -> &str {
+        &self.0
+    }
+
+    pub(crate) fn address(&self) -> Option<IpAddr> {
+        self.0.parse().ok()
+    }
+
+    pub(crate) fn is_masked(&self) -> bool {
+        self.0.contains('[')
+    }
+
+    /// The part of the name that one party controls.
+    pub(crate) fn domain(&self) -> &str {
+        let name = self.as_str();
+        let is_under = |domain| name.strip_suffix(domain).is_some_and(|left| left.ends_with('.'));
+        if self.address().is_some() || SHARED_DOMAINS.iter().any(is_under) {
+            return name;
+        }
+        psl::domain_str(name).unwrap_or(name)
+    }
+
+    /// Whether this is the name that a reverse lookup asks for.
+    pub(crate) fn is_reverse(&self) -> bool {
+        let digits = |suffix, longest| {
+            let is_digits = |label: &str| {
+                label.len() <= longest && label.bytes().all(|byte| byte.is_ascii_hexdigit())
+            };
+            self.0.strip_suffix(suffix).is_some_and(|left| left.split('.').all(is_digits))
+        };
+        digits(".in-addr.arpa", 3) || digits(".ip6.arpa", 1)
+    }
+}
+
+impl From<IpAddr> for Host {
+    fn from(address: IpAddr) -> Self {
+        Self(address.to_canonical().to_string().into())
+    }
+}
+
+impl fmt::Display for Host {
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        out.pad(&self.0)
+    }
+}
+
+/// An address, bare or in the brackets that URLs put around IPv6.
+pub(crate) fn parse_address(text: &str) -> Option<IpAddr> {
+    let bracketed = text.strip_prefix('[').and_then(|text| text.strip_suffix(']'));
+    bracketed.unwrap_or(text).parse().ok()
+}
+
+/// Splits `host:port`, leaving a bare IPv6 address whole.
+pub(crate) fn split_port(authority: &str) -> (&str, Option<&str>) {
+    match authority.rsplit_once(':') {
+        Some((host, port)) if host.ends_with(']') || !host.contains(':') => (host, Some(port)),
+        _ => (authority, None),
+    }
+}
+
+fn mask_label_length(text: &[u8]) -> Option<usize> {
+    let inside = text.strip_prefix(b"[")?;
+    let length = inside.iter().position(|&byte| !byte.is_ascii_alphanumeric() && byte != b'_')?;
+    (inside[0].is_ascii_alphabetic() && inside[length] == b']').then_some(length + 2)
+}
+
+/// The only way from bytes on the wire to a [`Host`], so that no name escapes the mask.
+pub(crate) struct Hosts {
+    mask: Mask,
+    cache: Recent<Box<[u8]>, Option<Host>>,
+}
+
+impl Hosts {
+    pub fn new(mask: Mask) -> Self {
+        Self { mask, cache: Recent::new(3_500) }
+    }
+
+    pub fn get(&mut self, raw: &[u8]) -> Option<Host> {
+        if let Some(host) = self.cache.get(raw) {
+            return host.clone();
+        }
+        let host = self.clean(&String::from_utf8_lossy(raw));
+        if raw.len() <= LONGEST_NAME {
+            self.cache.insert(raw.into(), host.clone());
+        }
+        host
+    }
+
+    fn clean(&self, text: &str) -> Option<Host> {
+        if let Some(address) = parse_address(text) {
+            return Some(address.into());
+        }
+        // First as sent, since a secret is known by its case. Then label by label, since a dot
+        // beside a number makes it look like a version. Last as it will be shown.
+        let whole = (self.mask)(text);
+        let labels: Vec<_> = whole.split('.').map(&self.mask).collect();
+        let joined = labels.join(".");
+        let tail = joined.ceil_char_boundary(joined.len().saturating_sub(LONGEST_NAME));
+        Host::new(&(self.mask)(Host::new(&joined[tail..])?.as_str()))
+    }
+}
+
+impl fmt::Debug for Hosts {
+    /// The cache holds names as they were before masking.
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        out.debug_struct("Hosts").finish_non_exhaustive()
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn host(text: &str) -> Host {
+        Host::new(text).unwrap()
+    }
+
+    #[test]
+    fn has_one_spelling() {
+        for (text, expected) in [
+            ("API.Example.COM.", "api.example.com"),
+            ("[2001:DB8:0::1]", "2001:db8::1"),
+            ("::ffff:192.0.2.1", "192.0.2.1"),
+            ("a b\x1b#.example", "a%20b%1b%23.example"),
+            ("*.example", "%2a.example"),
+            ("[cpf].Example", "[CPF].example"),
+        ] {
+            assert_eq!(host(text).as_str(), expected);
+        }
+        assert_eq!(Host::new("."), None);
+    }
+
+    #[test]
+    fn spelling_is_stable_and_printable() {
+        let mut random = fastrand::Rng::with_seed(1);
+        let letters: Vec<_> = "aZ09[]%.:*# \n\u{202e}é_-".chars().collect();
+        for _ in 0..5000 {
+            let length = random.usize(..12);
+            let text: String = (0..length).map(|_| random.choice(&letters).unwrap()).collect();
+            let Some(once) = Host::new(&text) else { continue };
+            assert_eq!(host(once.as_str()), once, "{text:?}");
+            assert!(once.as_str().bytes().all(|byte| byte.is_ascii_graphic()), "{text:?}");
+        }
+    }
+
+    #[test]
+    fn tenants_of_a_shared_domain_are_different_parties() {
+        for (name, domain) in [
+            ("api.empresa.com.br", "empresa.com.br"),
+            ("a.tenant.workers.dev", "tenant.workers.dev"),
+            ("tenant.openai.azure.com", "tenant.openai.azure.com"),
+            ("192.0.2.1", "192.0.2.1"),
+        ] {
+            assert_eq!(host(name).domain(), domain);
+        }
+    }
+
+    #[test]
+    fn masks_before_case_and_length_are_lost() {
+        let mut hosts = Hosts::new(Box::new(|text| text.replace("KeY", "[SECRET]").into()));
+        assert_eq!(hosts.get(b"KeY.Example").unwrap().as_str(), "[SECRET].example");
+        let long = hosts.get(format!("{}.example", "a".repeat(9000)).as_bytes()).unwrap();
+        assert!(long.as_str().len() == LONGEST_NAME && long.as_str().ends_with(".example"));
+    }
+}

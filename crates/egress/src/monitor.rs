@@ -1,0 +1,121 @@
+//! Frames and time in, events out.
+
+use std::borrow::Cow;
+use std::net::IpAddr;
+use std::time::Duration;
+
+use jiff::Timestamp;
+
+use crate::capture::Frame;
+use crate::event::timestamp;
+use crate::flow::{Reporter, Tracker};
+use crate::judge::Judge;
+use crate::packet::{Packet, Skipped};
+use crate::{Baseline, Event, Mode, Summary, Vantage};
+
+/// How long a flow may go without naming itself while someone waits for alerts.
+const LIVE_PATIENCE: Duration = Duration::from_secs(2);
+/// No one waits on a recording, so a slow client gets the time to say where it is going.
+const RECORDED_PATIENCE: Duration = Duration::from_secs(150);
+
+/// Names the flows in a stream of frames and judges them against a baseline.
+///
+/// ```
+/// use sigilo_egress::{Baseline, Event, Mode, Monitor, Vantage, synthetic::Traffic};
+///
+/// let mut traffic = Traffic::default();
+/// traffic.visit("api.example", "192.0.2.1");
+///
+/// let (baseline, vantage) = (Baseline::default(), Vantage::default());
+/// let mut monitor = Monitor::new(baseline, Mode::Watch, vantage, |name| name.into());
+/// traffic.frames().for_each(|frame| monitor.observe(&frame));
+/// monitor.finish();
+/// assert_eq!(monitor.events().filter(|event| matches!(event, Event::Novel(_))).count(), 1);
+/// ```
+#[derive(Debug)]
+pub struct Monitor {
+    tracker: Tracker,
+    reporter: Reporter,
+    judge: Judge,
+    frames_until_sweep: usize,
+}
+
+impl Monitor {
+    /// Every name passes through `mask` before it is judged, kept or reported.
+    pub fn new(
+        baseline: Baseline,
+        mode: Mode,
+        vantage: Vantage,
+        mask: impl Fn(&str) -> Cow<'_, str> + Send + 'static,
+    ) -> Self {
+        Self {
+            tracker: Tracker::new(),
+            reporter: Reporter::new(vantage, Box::new(mask)),
+            judge: Judge::new(baseline, mode),
+            frames_until_sweep: 0,
+        }
+    }
+
+    pub fn observe(&mut self, frame: &Frame<'_>) {
+        let summary = &mut self.reporter.summary;
+        summary.packets += 1;
+        match Packet::decode(frame) {
+            Ok(packet) => self.tracker.observe(&packet, &mut self.reporter),
+            Err(Skipped::UnsupportedLink) => {
+                *summary.unsupported.entry(frame.link).or_default() += 1
+            }
+            Err(Skipped::Other) => summary.other += 1,
+            Err(Skipped::Malformed) => summary.malformed += 1,
+            Err(Skipped::Clipped) => summary.clipped += 1,
+        }
+        if !self.reporter.sightings.is_empty() {
+            self.judge_sightings();
+        }
+        // Paced by frames and not by their times, which a damaged file could make jump about.
+        match self.frames_until_sweep.checked_sub(1) {
+            Some(left) => self.frames_until_sweep = left,
+            None => self.sweep(frame.time, RECORDED_PATIENCE),
+        }
+    }
+
+    /// Tells the time during a live capture, so that a silent flow is reported promptly.
+    pub fn tick(&mut self, now: Duration) {
+        self.sweep(now, LIVE_PATIENCE);
+    }
+
+    /// Reports everything that is still waiting for a name or a connection.
+    pub fn finish(&mut self) {
+        self.sweep(Duration::MAX, Duration::ZERO);
+        self.judge.release_until(Timestamp::MAX);
+    }
+
+    /// Takes the events so far. They pile up until this is called.
+    pub fn events(&mut self) -> impl Iterator<Item = Event> {
+        self.judge.events.drain(..)
+    }
+
+    pub fn summary(&self) -> Summary {
+        let Judge { novel, learned, .. } = self.judge;
+        Summary { novel, learned, ..self.reporter.summary.clone() }
+    }
+
+    pub fn set_baseline(&mut self, baseline: Baseline) {
+        self.judge.baseline = baseline;
+    }
+
+    pub fn set_own_addresses(&mut self, addresses: Vec<IpAddr>) {
+        self.reporter.vantage.own = addresses;
+    }
+
+    fn sweep(&mut self, now: Duration, patience: Duration) {
+        self.tracker.sweep(now, patience, &mut self.reporter);
+        self.judge_sightings();
+        // A lookup waits longer than a flow, so that the flow that follows it is judged first.
+        self.judge.release_until(timestamp(now.saturating_sub(2 * patience)));
+        self.frames_until_sweep = 4096 + 4 * self.tracker.len();
+    }
+
+    fn judge_sightings(&mut self) {
+        self.reporter.sightings.drain(..).for_each(|sighting| self.judge.consider(sighting));
+    }
+}

@@ -1,0 +1,111 @@
+//! Remembers who asked for which name, and which addresses they were given.
+
+use std::net::{IpAddr, SocketAddr};
+use std::time::Duration;
+
+use super::dns::Message;
+use crate::host::Hosts;
+use crate::recent::Recent;
+use crate::{Host, NamedBy};
+
+/// Clients keep using an address long after its time to live.
+const GRACE: Duration = Duration::from_secs(3600);
+/// How long a lookup takes at most, with everything that a resolver does on its behalf.
+const ONE_LOOKUP: Duration = Duration::from_secs(5);
+
+#[derive(Debug)]
+pub(crate) struct Resolutions {
+    /// By client and address, the name and when to stop believing it.
+    answers: Recent<(IpAddr, IpAddr), (Host, Duration)>,
+    any_answers: Recent<IpAddr, (Host, Duration)>,
+    /// By client socket and message id, so that a repeat or a response is not another lookup.
+    queries: Recent<(SocketAddr, u16), (Host, Duration)>,
+    /// When each resolver was last asked for each name, and for any.
+    asked_of: Recent<(IpAddr, Option<Host>), Duration>,
+    /// By the target of a CNAME, the name that led to it.
+    aliases: Recent<Host, (Host, Duration)>,
+}
+
+/// A lookup, seen for the first time.
+#[derive(Debug)]
+pub(crate) struct Asked {
+    pub host: Host,
+    /// A step in resolving some other lookup, rather than a name that an agent chose.
+    pub is_derived: bool,
+}
+
+impl Resolutions {
+    pub fn new() -> Self {
+        Self {
+            answers: Recent::new(28_000),
+            any_answers: Recent::new(28_000),
+            queries: Recent::new(3_500),
+            asked_of: Recent::new(3_500),
+            aliases: Recent::new(3_500),
+        }
+    }
+
+    pub fn observe(
+        &mut self,
+        message: &Message<'_>,
+        (client, resolver): (SocketAddr, SocketAddr),
+        now: Duration,
+        hosts: &mut Hosts,
+    ) -> Option<Asked> {
+        let host = hosts.get(&message.question)?;
+        let is_recent = |then: &Duration| now.abs_diff(*then) <= ONE_LOOKUP;
+        let original = self.aliases.get(&host).filter(|(_, then)| is_recent(then));
+        let original = original.map(|(original, _)| original.clone());
+        if message.is_response {
+            self.remember(message, original.as_ref().unwrap_or(&host), client.ip(), now, hosts);
+        }
+        let earlier = self.queries.insert((client, message.id), (host.clone(), now));
+        if earlier.is_some_and(|(earlier, then)| earlier == host && is_recent(&then)) {
+            return None;
+        }
+        // A forwarder repeats the name that it was asked for; a recursive resolver asks for
+        // others too, but without asking for recursion.
+        let is_relayed =
+            self.asked_of.get(&(client.ip(), Some(host.clone()))).is_some_and(is_recent)
+                || (!message.wants_recursion && self.asked_of.get(&(client.ip(), None)).is_some());
+        if client.ip() != resolver.ip() {
+            self.asked_of.insert((resolver.ip(), Some(host.clone())), now);
+            self.asked_of.insert((resolver.ip(), None), now);
+        }
+        Some(Asked { is_derived: is_relayed || original.is_some() || host.is_reverse(), host })
+    }
+
+    /// The name that most recently led `client`, or failing that anyone, to `server`.
+    pub fn name(&self, client: IpAddr, server: IpAddr, now: Duration) -> Option<(Host, NamedBy)> {
+        let believed = |answer: Option<&(Host, Duration)>, by| {
+            answer.filter(|(_, expiry)| now <= *expiry).map(|(host, _)| (host.clone(), by))
+        };
+        believed(self.answers.get(&(client, server)), NamedBy::Dns)
+            .or_else(|| believed(self.any_answers.get(&server), NamedBy::DnsGuess))
+    }
+
+    pub fn has_resolved(&self, client: IpAddr, server: IpAddr) -> bool {
+        self.answers.get(&(client, server)).is_some()
+    }
+
+    fn remember(
+        &mut self,
+        response: &Message<'_>,
+        host: &Host,
+        client: IpAddr,
+        now: Duration,
+        hosts: &mut Hosts,
+    ) {
+        let answer = response.answer();
+        for alias in answer.aliases.iter().filter_map(|alias| hosts.get(alias)) {
+            self.aliases.insert(alias, (host.clone(), now));
+        }
+        // Blocking resolvers answer with a loopback address, which would misname every local flow.
+        for (address, lifetime) in answer.addresses.into_iter().filter(|(ip, _)| !ip.is_loopback())
+        {
+            let believed = (host.clone(), now.saturating_add(lifetime + GRACE));
+            self.answers.insert((client, address), believed.clone());
+            self.any_answers.insert(address, believed);
+        }
+    }
+}
