@@ -1,0 +1,171 @@
+//! `sigilo watch`: report connections to endpoints outside the baseline.
+
+mod printer;
+mod session;
+
+use std::fs::{self, File};
+use std::io::{self, Write};
+use std::net::IpAddr;
+use std::path::{Path, PathBuf};
+use std::process::ExitCode;
+use std::sync::Arc;
+use std::sync::atomic::AtomicBool;
+
+use anyhow::{Context as _, bail, ensure};
+use printer::Printer;
+use session::Session;
+use sigilo_egress::capture::{CaptureError, Interface, Recording, Source};
+use sigilo_egress::{IpNet, Mode, Monitor, Summary, Vantage, Who};
+
+use crate::baseline::{Location, one_agent};
+use crate::output::{counted, note};
+use crate::{Context, FOUND};
+
+#[derive(clap::Args)]
+#[command(after_help = "Exit status: 0 if nothing was novel, 1 if something was, 2 on failure.")]
+pub struct Args {
+    /// Read a pcap or pcapng capture, plain or gzipped; `-` is stdin
+    #[arg(long, short, value_name = "FILE", conflicts_with = "interface")]
+    read: Option<PathBuf>,
+    /// Capture on this interface
+    #[arg(long, short, value_name = "NAME", default_value = "any")]
+    interface: String,
+    /// Add what is seen to the baseline instead of reporting it
+    #[arg(long)]
+    learn: bool,
+    /// Also print every connection and lookup
+    #[arg(long)]
+    all: bool,
+    /// Print JSON Lines
+    #[arg(long)]
+    json: bool,
+    #[command(flatten)]
+    location: Location,
+    /// Write to this file instead of stdout
+    #[arg(long, short, value_name = "FILE")]
+    output: Option<PathBuf>,
+    /// Count everything as this agent's [default: the source address; live, `local`]
+    #[arg(long, value_name = "NAME", value_parser = one_agent)]
+    agent: Option<Who>,
+    /// Judge only what this address or network starts; may be repeated
+    #[arg(long, value_name = "CIDR", value_parser = network)]
+    source: Vec<IpNet>,
+}
+
+pub fn run(args: Args, context: &Context) -> anyhow::Result<ExitCode> {
+    let (file, baseline, mode) = if args.learn {
+        let file = args.location.file_to_write(context)?;
+        let baseline = file.load()?.unwrap_or_default();
+        (file, baseline, Mode::Learn)
+    } else {
+        (args.location.file(context)?, args.location.load(context)?, Mode::Watch)
+    };
+    let is_unlearned = baseline.entries().len() == 0;
+    let source = open_source(&args).with_context(|| failure(&args))?;
+    if args.learn {
+        // A baseline that cannot be written should say so now, and not after a day of learning.
+        file.update(|_| ())?;
+    }
+    let printer = Printer::new(open_output(&args, file.path())?, &args);
+    let own = source.own_addresses().unwrap_or_default();
+    let vantage = Vantage { own, sources: args.source.clone(), agent: args.agent.clone() };
+    let monitor = Monitor::new(baseline, mode, vantage, |name| name.into());
+    let stop = stop_on_signals().context("cannot handle signals")?;
+    if args.read.is_none() {
+        let doing = if args.learn { "learning" } else { "watching" };
+        note(format_args!("{doing} on {}; Ctrl-C stops", args.interface));
+    }
+
+    let (summary, outcome) = Session::new(source, monitor, printer, file, mode).run(&stop);
+    if summary.novel > 0 && !args.json {
+        note(match is_unlearned && !args.learn {
+            true => "the baseline is empty, so everything is novel; start with --learn",
+            false => "if an endpoint is expected: sigilo baseline accept ENDPOINT --agent AGENT",
+        });
+    }
+    match outcome.and_then(|()| check_nothing_was_missed(&summary, mode)) {
+        // Whoever closed the pipe has seen enough, but that does not make the traffic clean.
+        Err(error) if summary.novel > 0 && crate::is_closed_pipe(&error) => Ok(FOUND.into()),
+        Err(error) if error.is::<CaptureError>() => Err(error.context(failure(&args))),
+        Err(error) => Err(error),
+        Ok(()) if summary.novel > 0 => Ok(FOUND.into()),
+        Ok(()) => Ok(ExitCode::SUCCESS),
+    }
+}
+
+fn open_source(args: &Args) -> Result<Box<dyn Source>, CaptureError> {
+    Ok(match &args.read {
+        Some(path) => Box::new(Recording::open(path)?),
+        None => Box::new(Interface::open(&args.interface)?),
+    })
+}
+
+fn failure(args: &Args) -> String {
+    match &args.read {
+        Some(path) if path == Path::new("-") => "cannot read stdin".into(),
+        Some(path) => format!("cannot read {}", path.display()),
+        None => format!("cannot capture on {}", args.interface),
+    }
+}
+
+fn open_output(args: &Args, baseline: &Path) -> anyhow::Result<Box<dyn Write>> {
+    let Some(path) = args.output.as_ref().filter(|path| *path != Path::new("-")) else {
+        return Ok(Box::new(io::stdout()));
+    };
+    if let Ok(target) = fs::canonicalize(path) {
+        let mut inputs = args.read.as_deref().into_iter().chain([baseline]);
+        ensure!(
+            !inputs.any(|input| fs::canonicalize(input).is_ok_and(|input| input == target)),
+            "--output would overwrite {}, which this command reads; name another file",
+            path.display()
+        );
+    }
+    Ok(Box::new(File::create(path).with_context(|| format!("cannot write {}", path.display()))?))
+}
+
+/// A signal asks for an orderly end.
+fn stop_on_signals() -> io::Result<Arc<AtomicBool>> {
+    let stop = Arc::new(AtomicBool::new(false));
+    #[cfg(unix)]
+    {
+        use signal_hook::consts::{SIGINT, SIGTERM};
+        // `timeout` and `sudo` can deliver one twice, so a repeat must not cut the end short.
+        for signal in [SIGINT, SIGTERM] {
+            signal_hook::flag::register(signal, stop.clone())?;
+        }
+    }
+    Ok(stop)
+}
+
+/// Traffic that could not be checked is never passed as clean.
+fn check_nothing_was_missed(summary: &Summary, mode: Mode) -> anyhow::Result<()> {
+    if let Some((&link, &packets)) = summary.unsupported.first_key_value() {
+        let skipped = format!("skipped {}", counted(packets, "packet"));
+        return Err(anyhow::Error::new(CaptureError::UnsupportedLink(link)).context(skipped));
+    }
+    ensure!(
+        summary.clipped == 0,
+        "the capture's snap length is too short, and cut off {}; record again with `tcpdump -s 0`",
+        counted(summary.clipped, "destination")
+    );
+    if summary.dropped > 0 {
+        let dropped = counted(summary.dropped, "packet");
+        let message = format!(
+            "the kernel dropped {dropped}, so connections may have been missed; \
+             watch less traffic with --interface"
+        );
+        if summary.novel == 0 && mode == Mode::Watch {
+            bail!(message);
+        }
+        note(message);
+    }
+    if summary.connections + summary.lookups == summary.inbound {
+        note("no outbound connection or lookup was seen, so nothing was checked");
+    }
+    Ok(())
+}
+
+fn network(text: &str) -> Result<IpNet, &'static str> {
+    let parsed = text.parse().or_else(|_| text.parse::<IpAddr>().map(IpNet::from));
+    parsed.map_err(|_| "expected an address or a network, such as 10.0.0.5 or 10.0.0.0/24")
+}

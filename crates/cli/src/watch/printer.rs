@@ -1,0 +1,92 @@
+//! The monitor's events as lines for people, or as JSON Lines.
+//!
+//! Hosts and agents are printable by construction, so there is nothing to escape here.
+
+use std::io::{self, BufWriter, Write};
+
+use sigilo_egress::{Contact, Endpoint, Event, NamedBy, Novel, Summary};
+
+use super::Args;
+use crate::baseline;
+use crate::output::{counted, json_line};
+
+pub struct Printer {
+    out: BufWriter<Box<dyn Write>>,
+    json: bool,
+    all: bool,
+    learn: bool,
+    live: bool,
+}
+
+impl Printer {
+    pub fn new(out: Box<dyn Write>, args: &Args) -> Self {
+        let Args { json, all, learn, .. } = *args;
+        Self { out: BufWriter::new(out), json, all, learn, live: args.read.is_none() }
+    }
+
+    pub fn event(&mut self, event: &Event) -> io::Result<()> {
+        match event {
+            Event::Connection(_) | Event::Lookup(_) if !self.all => Ok(()),
+            Event::Connection(contact) => self.contact("connection", contact),
+            Event::Lookup(contact) => self.contact("lookup", contact),
+            Event::Novel(novel) if self.json => json_line(&mut self.out, "novel", novel),
+            Event::Novel(Novel { contact, severity, reason, endpoint }) => {
+                self.line(&format!("novel {}", severity.as_str()), contact, endpoint)?;
+                writeln!(self.out, ": {}", reason.describe())
+            }
+            Event::Learned(entry) if self.json => {
+                baseline::write_json(&mut self.out, "learned", entry)
+            }
+            Event::Learned(entry) => baseline::write_text(&mut self.out, "learned", entry),
+        }
+    }
+
+    pub fn summary(&mut self, summary: &Summary) -> io::Result<()> {
+        if self.json {
+            json_line(&mut self.out, "summary", summary)?;
+            return self.flush();
+        }
+        let mut parts = vec![
+            counted(summary.packets, "packet"),
+            counted(summary.connections, "connection"),
+            counted(summary.lookups, "lookup"),
+        ];
+        let counts = [
+            (summary.inbound, "inbound", false),
+            (summary.malformed, "malformed", false),
+            (summary.clipped, "clipped", false),
+            (summary.evicted, "evicted", false),
+            (summary.dropped, "dropped", self.live),
+            (summary.learned, "learned", self.learn),
+            (summary.novel, "novel", !self.learn),
+        ];
+        let shown = counts.iter().filter(|(count, _, always)| *count > 0 || *always);
+        parts.extend(shown.map(|(count, what, _)| format!("{count} {what}")));
+        writeln!(self.out, "{}", parts.join(", "))?;
+        self.flush()
+    }
+
+    pub fn flush(&mut self) -> io::Result<()> {
+        self.out.flush()
+    }
+
+    fn contact(&mut self, kind: &str, contact: &Contact) -> io::Result<()> {
+        if self.json {
+            return json_line(&mut self.out, kind, contact);
+        }
+        self.line(if contact.inbound { "inbound" } else { kind }, contact, &contact.endpoint())?;
+        writeln!(self.out)
+    }
+
+    fn line(&mut self, kind: &str, contact: &Contact, endpoint: &Endpoint) -> io::Result<()> {
+        let Contact { time, ip, .. } = contact;
+        let owner = baseline::describe(&contact.owner);
+        write!(self.out, "{time:.0}  {kind:<12}  {owner} -> {endpoint}")?;
+        match contact.named_by {
+            Some(NamedBy::Lookup) => write!(self.out, " (asked of {ip})"),
+            Some(NamedBy::Proxy) => write!(self.out, " (through {ip})"),
+            Some(by) => write!(self.out, " (at {ip}, named by {})", by.as_str()),
+            None => Ok(()),
+        }
+    }
+}
