@@ -42,7 +42,7 @@ impl Lab {
             let test = std::thread::current().name().unwrap_or_default().to_owned();
             assert!(std::env::var_os("CI").is_none(), "{test} needs root, and CI may not skip it");
             // Not `eprintln!`, which the harness hides when a test passes.
-            writeln!(std::io::stderr(), "skipped {test}: network namespaces need root").unwrap();
+            let _ = writeln!(std::io::stderr(), "skipped {test}: network namespaces need root");
             return None;
         }
         let (client, server) = (Namespace::new(), Namespace::new());
