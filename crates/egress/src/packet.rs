@@ -111,3 +111,43 @@ fn is_first_fragment(ip: &LaxIpSlice<'_>) -> bool {
         }),
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::synthetic::Traffic;
+
+    fn payload(data: &[u8]) -> Result<&[u8], Skipped> {
+        let frame = Frame { time: Duration::ZERO, link: 1, data, wire_length: data.len() as u32 };
+        Packet::decode(&frame).map(|packet| packet.payload)
+    }
+
+    fn datagram(from: &str, to: &str) -> Vec<u8> {
+        let mut traffic = Traffic::default();
+        traffic.datagram(from.parse().unwrap(), to.parse().unwrap(), b"data");
+        traffic.packets.remove(0).1
+    }
+
+    #[test]
+    fn only_the_first_fragment_is_read() {
+        for (offset, expected) in [(0, Ok(&b"data"[..])), (8, Err(Skipped::Other))] {
+            let mut v4 = datagram("10.0.0.5:1", "192.0.2.1:2");
+            v4[20..22].copy_from_slice(&[0x20, offset]);
+            assert_eq!(payload(&v4), expected);
+
+            let mut v6 = datagram("[2001:db8::5]:1", "[2001:db8::1]:2");
+            (v6[19], v6[20]) = (v6[19] + 8, IpNumber::IPV6_FRAGMENTATION_HEADER.0);
+            v6.splice(54..54, [IpNumber::UDP.0, 0, 0, offset | 1, 0, 0, 0, 9]);
+            assert_eq!(payload(&v6), expected);
+        }
+    }
+
+    #[test]
+    fn padding_is_not_payload_and_a_subnet_broadcast_is_no_flow() {
+        let mut frame = datagram("10.0.0.5:137", "10.0.0.255:137");
+        frame.resize(60, 0);
+        assert_eq!(payload(&frame), Ok(&b"data"[..]));
+        frame[..6].fill(0xff);
+        assert_eq!(payload(&frame), Err(Skipped::Other));
+    }
+}

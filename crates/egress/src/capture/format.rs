@@ -8,6 +8,8 @@ use pcap_parser::{self as parser, Block, InterfaceDescriptionBlock, PcapHeader, 
 use super::Frame;
 
 const PCAPNG_MAGIC: &[u8] = b"\n\r\r\n";
+const NEEDED_BLOCKS: [u32; 4] =
+    [parser::SHB_MAGIC, parser::IDB_MAGIC, parser::EPB_MAGIC, parser::SPB_MAGIC];
 /// Sixteen times libpcap's largest snap length. A longer record is a damaged length field.
 const LONGEST_FRAME: usize = 4 << 20;
 
@@ -76,9 +78,15 @@ fn next_in_pcap<'a>(header: &PcapHeader, bytes: &'a [u8]) -> Record<'a> {
 
 impl Section {
     fn next<'a>(&mut self, bytes: &'a [u8]) -> Record<'a> {
-        let (rest, block) = match self.big_endian {
-            true => parser::parse_block_be(bytes)?,
-            false => parser::parse_block_le(bytes)?,
+        let kind = *bytes.first_chunk().ok_or(Unreadable::Incomplete)?;
+        let kind =
+            if self.big_endian { u32::from_be_bytes(kind) } else { u32::from_le_bytes(kind) };
+        // Other blocks are stepped over unparsed, so that a quirk in one cannot end the capture.
+        let (rest, block) = match (NEEDED_BLOCKS.contains(&kind), self.big_endian) {
+            (true, true) => parser::parse_block_be(bytes)?,
+            (true, false) => parser::parse_block_le(bytes)?,
+            (false, true) => return Ok((parser::parse_unknownblock_be(bytes)?.0, None)),
+            (false, false) => return Ok((parser::parse_unknownblock_le(bytes)?.0, None)),
         };
         let (interface, ticks, data, wire_length) = match &block {
             Block::EnhancedPacket(packet) => {

@@ -115,7 +115,7 @@ fn same_name(one: &Name<'_>, other: &Name<'_>) -> bool {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::synthetic::{dns_query, dns_response};
+    use crate::synthetic::{dns_query, dns_response, sized};
 
     fn addresses(response: &[u8]) -> Vec<String> {
         let answer = Message::parse(response).unwrap().answer();
@@ -134,6 +134,21 @@ mod tests {
         let response = dns_response(1, "api.Example", &records);
         assert_eq!(addresses(&response), ["192.0.2.1", "2001:db8::1"]);
         assert_eq!(addresses(&response[..response.len() - 3]), ["192.0.2.1"]);
+    }
+
+    #[test]
+    fn a_broken_record_of_any_type_spares_the_answers_before_it() {
+        let mut random = fastrand::Rng::with_seed(7);
+        for _ in 0..30_000 {
+            let mut response = dns_response(1, "a.example", &[("a.example", "192.0.2.1")]);
+            let bytes = [0, 0, 0, 1, 2, 4, 12, 0xc0, random.u8(..)];
+            let data: Vec<_> = (0..random.usize(..40)).flat_map(|_| random.choice(bytes)).collect();
+            let [high, low] = random.u16(..260).to_be_bytes();
+            response[7] += 1;
+            response
+                .extend([0xc0, 12, high, low, 0, 1, 0, 0, 0, 0].into_iter().chain(sized(&data)));
+            assert_eq!(addresses(&response)[0], "192.0.2.1");
+        }
     }
 
     #[test]

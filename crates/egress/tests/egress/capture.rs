@@ -36,7 +36,7 @@ fn gzip(bytes: &[u8]) -> Vec<u8> {
 }
 
 /// A section with an Ethernet interface that counts microseconds and a raw one that counts
-/// 1024ths of a second, a block of an unknown type, and a frame from each interface.
+/// 1024ths of a second, a malformed name block, a frame from each interface and an untimed one.
 fn pcapng(big_endian: bool, first_frame: &[u8]) -> Vec<u8> {
     let word = |word: u32| if big_endian { word.to_be_bytes() } else { word.to_le_bytes() };
     let pair = |one: u32, two: u32| if big_endian { one << 16 | two } else { two << 16 | one };
@@ -51,9 +51,10 @@ fn pcapng(big_endian: bool, first_frame: &[u8]) -> Vec<u8> {
         block(0x0a0d_0d0a, &[0x1a2b_3c4d, pair(1, 0), u32::MAX, u32::MAX], &[]),
         block(1, &[pair(1, 0), 0], &[]),
         block(1, &[pair(101, 0), 0, pair(9, 1)], &[0x8a, 0, 0, 0, 0, 0, 0, 0]),
-        block(0x7777, &[1], &[]),
+        block(4, &[u32::MAX], &[]),
         block(6, &[0, 0, 1_500_000, length, length], first_frame),
         block(6, &[1, 0, 2560, 3, 3], b"raw"),
+        block(3, &[6], b"simple"),
     ]
     .concat()
 }
@@ -99,6 +100,7 @@ fn reads_pcapng_with_mixed_interfaces_byte_orders_and_huge_frames() {
     let section = [
         (Duration::from_millis(1500), 1, frame),
         (Duration::from_millis(2500), 101, b"raw".into()),
+        (Duration::from_millis(2500), 1, b"simple".into()),
     ];
     assert!(frames == [section.clone(), section].concat());
 }
