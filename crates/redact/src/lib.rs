@@ -1,1 +1,38 @@
-//! Masks personal data and secrets in text.
+//! Masks personal data and secrets in text: bytes in, masked bytes and findings out. No I/O, no clock, no network.
+//!
+//! ```
+//! let redactor = sigilo_redact::Redactor::default();
+//! let masked = redactor.redact(r#"{"nomeCompleto":"Marina Teles","cpf":52998224725,"status":422}"#);
+//! assert_eq!(masked, r#"{"nomeCompleto":"[NAME]","cpf":"[CPF]","status":422}"#);
+//! ```
+
+mod birth_date;
+mod builder;
+mod checks;
+mod error;
+mod examples;
+mod finding;
+#[cfg(test)]
+mod properties;
+mod redactor;
+mod render;
+mod rules;
+mod scan;
+mod stream;
+mod subjects;
+mod syntax;
+mod token;
+
+pub use birth_date::BirthDate;
+pub use builder::Builder;
+pub use checks::Check;
+pub use error::Error;
+pub use examples::Failure;
+pub use finding::{Finding, Observer};
+pub use redactor::Redactor;
+pub use rules::Rule;
+pub use rules::field::Field;
+pub use rules::spec::{Category, RuleSpec, ValueKind};
+pub use stream::Stream;
+pub use subjects::{Identifier, Subject, Subjects};
+pub use token::{Token, TokenKey};

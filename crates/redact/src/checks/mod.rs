@@ -1,0 +1,181 @@
+//! Check digits and other tests that a match must pass.
+
+mod bank;
+mod brazil;
+mod phone;
+mod united_states;
+
+use serde::Deserialize;
+
+use crate::syntax::bytes::is_alnum;
+
+/// A test that a value of the right shape must also pass.
+#[derive(Clone, Copy, Debug, Deserialize, Eq, PartialEq)]
+#[serde(rename_all = "kebab-case")]
+#[non_exhaustive]
+pub enum Check {
+    Cpf,
+    Cnpj,
+    Pis,
+    Cns,
+    VoterId,
+    Rg,
+    Plate,
+    Ssn,
+    Itin,
+    /// Luhn's sum, with a known network's prefix and length.
+    Card,
+    Luhn,
+    Iban,
+    PhoneBr,
+    PhoneUs,
+    Ip,
+    /// Reads as random characters rather than as words.
+    Random,
+}
+
+impl Check {
+    pub(crate) fn passes(self, value: &[u8]) -> bool {
+        let test: fn(&[u8]) -> bool = match self {
+            Self::Cpf => brazil::is_cpf,
+            Self::Cnpj => brazil::is_cnpj,
+            Self::Pis => brazil::is_pis,
+            Self::Cns => brazil::is_cns,
+            Self::VoterId => brazil::is_voter_id,
+            Self::Rg => brazil::is_rg,
+            Self::Ssn => united_states::is_ssn,
+            Self::Itin => united_states::is_itin,
+            Self::Card => bank::is_card,
+            Self::Luhn => bank::has_luhn_sum,
+            Self::Iban => bank::is_iban,
+            Self::PhoneUs => phone::is_american,
+            Self::PhoneBr => phone::is_brazilian,
+            // Seven hexadecimal digits are a commit.
+            Self::Plate => {
+                return value
+                    .iter()
+                    .any(|byte| byte.is_ascii_alphabetic() && !byte.is_ascii_hexdigit());
+            }
+            Self::Ip => return is_remote_ip(value),
+            Self::Random => return is_random(value),
+        };
+        Compact::of(value, self).is_some_and(|compact| test(compact.values()))
+    }
+
+    /// The length to which leading zeros, lost when the value was stored as a number, are restored.
+    pub(crate) fn padded_length(self) -> usize {
+        match self {
+            Self::Cpf | Self::Pis => 11,
+            Self::Cnpj => 14,
+            Self::VoterId => 12,
+            Self::Ssn => 9,
+            _ => 0,
+        }
+    }
+}
+
+/// A value without its punctuation, each character as its distance from `0`, so that `A` is 17.
+struct Compact {
+    values: [u8; 48],
+    start: usize,
+    end: usize,
+}
+
+impl Compact {
+    /// At most this many zeros are restored, so that a short number is not taken for a document.
+    const MOST_ZEROS: usize = 5;
+
+    fn of(value: &[u8], check: Check) -> Option<Self> {
+        let (mut values, mut end) = ([0; 48], Self::MOST_ZEROS);
+        for &byte in without_zero_fraction(value) {
+            *values.get_mut(end)? = byte.to_ascii_uppercase().wrapping_sub(b'0');
+            end += usize::from(is_alnum(byte));
+        }
+        let missing = check.padded_length().saturating_sub(end - Self::MOST_ZEROS);
+        Some(Self { values, start: Self::MOST_ZEROS.checked_sub(missing)?, end })
+    }
+
+    fn values(&self) -> &[u8] {
+        &self.values[self.start..self.end]
+    }
+}
+
+/// Spreadsheets and data frames turn `52998224725` into `52998224725.0`.
+pub(crate) fn without_zero_fraction(value: &[u8]) -> &[u8] {
+    value.strip_suffix(b".0").unwrap_or(value)
+}
+
+fn are_digits(values: &[u8], length: usize) -> bool {
+    values.len() == length && values.iter().all(|&value| value < 10)
+}
+
+fn number(digits: &[u8]) -> u32 {
+    digits.iter().fold(0, |number, &digit| number * 10 + u32::from(digit))
+}
+
+fn is_remote_ip(value: &[u8]) -> bool {
+    let address = str::from_utf8(value).ok().and_then(|text| text.parse::<std::net::IpAddr>().ok());
+    address.is_some_and(|address| !address.is_loopback() && !address.is_unspecified())
+        && value.iter().any(u8::is_ascii_digit)
+}
+
+fn is_random(value: &[u8]) -> bool {
+    let is_word = |piece: &&[u8]| match piece {
+        [] => true,
+        [first, rest @ ..] if first.is_ascii_alphabetic() => {
+            piece.len() <= 22
+                && (rest.iter().all(u8::is_ascii_lowercase)
+                    || piece.iter().all(u8::is_ascii_uppercase))
+        }
+        _ => piece.len() <= 4,
+    };
+    value
+        .split(|&byte| !is_alnum(byte))
+        .filter(|piece| !is_word(piece))
+        .map(<[u8]>::len)
+        .sum::<usize>()
+        >= 8
+}
+
+#[cfg(test)]
+mod tests {
+    use super::Check;
+
+    #[test]
+    fn published_values_pass_and_fail_with_another_last_digit() {
+        let published = [
+            (Check::Cpf, &["123.456.789-09", "529.982.247-25", "111.444.777-35", "1234567890"][..]),
+            (
+                Check::Cnpj,
+                &[
+                    "11.222.333/0001-81",
+                    "12.ABC.345/01DE-35",
+                    "12.abc.345/01de-35",
+                    "00.000.000/E08G-12",
+                ],
+            ),
+            (Check::Pis, &["120.56874.10-7", "170.33259.50-4"]),
+            (Check::Cns, &["123456789010000", "100000000060018", "700000000000005"]),
+            (Check::VoterId, &["1023 8501 0671", "0043 5687 0906"]),
+            (Check::Rg, &["24.678.131-2", "10.000.006-X"]),
+            (Check::Card, &["4111 1111 1111 1111", "378282246310005", "2223003122003222"]),
+            (Check::Iban, &["DE89 3704 0044 0532 0130 00", "GB82WEST12345698765432"]),
+        ];
+        for (check, values) in published {
+            for value in values {
+                assert!(check.passes(value.as_bytes()), "{value}");
+                let mut wrong = value.as_bytes().to_vec();
+                let last = wrong.last_mut().unwrap();
+                *last = if *last == b'3' { b'4' } else { b'3' };
+                assert!(!check.passes(&wrong), "{value}");
+            }
+        }
+    }
+
+    #[test]
+    fn every_ssn_serial_passes() {
+        assert!(
+            (1..=9999).all(|serial| Check::Ssn.passes(format!("123-45-{serial:04}").as_bytes()))
+        );
+    }
+}

@@ -1,0 +1,221 @@
+//! What a key's name says about its value.
+
+use super::dictionary::Listed;
+use super::lexicon::{Entry, EntryId, Phrase, role};
+use super::spec::Detector;
+use super::{RuleId, RuleSet};
+use crate::syntax::bytes::Around;
+use crate::syntax::key::MAX_KEY;
+use crate::syntax::letters::{letter_before, starts_word, word_start};
+use crate::{Category, ValueKind};
+
+/// What a field's name says about its value. It holds only for the [`Redactor`](crate::Redactor) that made it.
+#[derive(Clone, Copy, Debug, Default, Eq, PartialEq)]
+pub struct Field {
+    pub(crate) claim: Option<(RuleId, Claim)>,
+    /// The lexicon's entry for a generic key such as `number`, or zero.
+    pub(crate) slot: EntryId,
+}
+
+#[derive(Clone, Copy, Debug, Eq, PartialEq)]
+pub(crate) enum Claim {
+    /// Whatever the value: `cpf`.
+    Certain,
+    /// If the value is plausible: `owner_name`, or `name` beside a CPF.
+    Likely,
+    /// If the value is unmistakable, or a parent or sibling vouches for it: `name`.
+    Generic,
+    /// Only if the value is unmistakable: `file_name`.
+    Doubtful,
+    /// The key stands for a person, so it may hold a name or a record: `cliente`, or less surely `owner`.
+    Person { surely: bool },
+}
+
+/// The words on one side of a key's main phrase.
+#[derive(Clone, Copy, Default)]
+struct Qualifiers {
+    roles: u16,
+    has_unknown: bool,
+}
+
+impl Field {
+    /// A name that says nothing.
+    pub const PLAIN: Self = Self { claim: None, slot: 0 };
+
+    pub fn is_plain(self) -> bool {
+        self.claim.is_none()
+    }
+}
+
+impl RuleSet {
+    /// Reads a key from its last word to its first. `in_prose` says that words before a space may not belong to it.
+    pub fn field(&self, key: &[u8], in_prose: bool) -> Field {
+        let key = &key[key.len().saturating_sub(MAX_KEY)..];
+        let mut field = Field::PLAIN;
+        let mut tail = Qualifiers::default();
+        let last = previous_word_end(key, key.len());
+        let mut end = last;
+        while end > 0 {
+            let (mut qualifier, mut claim) = (None, None);
+            for phrase in self.lexicon.ending_at(key, end) {
+                let (entry, is_apart) = (phrase.entry, starts_word(key, phrase.start));
+                if entry.has(role::HARMLESS) && is_apart {
+                    return Field::PLAIN;
+                }
+                if entry.is_key() {
+                    claim = self.claim(key, &phrase, end, tail, in_prose).or(claim);
+                }
+                if end == last
+                    && entry.is_slot()
+                    && is_apart
+                    && !self.head(key, phrase.start, in_prose).has_unknown
+                {
+                    field.slot = phrase.id;
+                }
+                if entry.has(role::AFFIX | role::PERSON | role::PARTY | role::FACT)
+                    && (is_apart || is_long_qualifier(entry))
+                {
+                    qualifier = Some(phrase);
+                }
+            }
+            match claim {
+                Some((_, Claim::Certain)) => return Field { claim, slot: 0 },
+                Some(_) if matches!(field.claim, None | Some((_, Claim::Person { .. }))) => {
+                    field.claim = claim
+                }
+                _ => {}
+            }
+            let start = match qualifier {
+                Some(Phrase { start, entry, .. }) => {
+                    if end == last
+                        && field.claim.is_none()
+                        && entry.has(role::PERSON | role::PARTY)
+                        && starts_word(key, start)
+                    {
+                        let claim = Claim::Person { surely: entry.has(role::PERSON) };
+                        field.claim = self.detector(Detector::PersonName).map(|rule| (rule, claim));
+                    }
+                    tail.roles |= entry.roles;
+                    tail.has_unknown |= !entry.has(role::AFFIX | role::PERSON | role::PARTY);
+                    start
+                }
+                None => {
+                    tail.has_unknown = true;
+                    word_start(key, end)
+                }
+            };
+            end = previous_word_end(key, start);
+            if in_prose && tail.has_unknown && key[end..start].contains(&b' ') {
+                break;
+            }
+        }
+        field
+    }
+
+    /// The fields of one record, where a personal one vouches for its generic siblings.
+    pub fn fields<'a>(&self, keys: impl Iterator<Item = &'a [u8]>) -> Vec<Field> {
+        let mut fields: Vec<Field> = keys.map(|key| self.field(key, false)).collect();
+        let certain = fields
+            .iter()
+            .filter_map(|field| field.claim)
+            .filter(|(_, claim)| *claim == Claim::Certain);
+        let certain: Vec<RuleId> = certain.map(|(rule, _)| rule).collect();
+        for field in &mut fields {
+            field.claim = certain
+                .iter()
+                .find_map(|&sibling| self.vouched(*field, sibling))
+                .map(|rule| (rule, Claim::Likely))
+                .or(field.claim);
+        }
+        fields
+    }
+
+    /// The rule that `field` falls under beside a value of the rule `sibling`.
+    pub fn vouched(&self, field: Field, sibling: RuleId) -> Option<RuleId> {
+        match field.claim {
+            _ if self.slot(field).sibling_of.contains(&sibling) => Some(sibling),
+            Some((rule, Claim::Generic))
+                if self[sibling].category() != Category::Authentication =>
+            {
+                Some(rule)
+            }
+            _ => None,
+        }
+    }
+
+    pub fn slot(&self, field: Field) -> &Entry {
+        &self.lexicon.entries()[usize::from(field.slot)]
+    }
+
+    fn claim(
+        &self,
+        key: &[u8],
+        phrase: &Phrase<'_>,
+        end: usize,
+        tail: Qualifiers,
+        in_prose: bool,
+    ) -> Option<(RuleId, Claim)> {
+        let head = self.head(key, phrase.start, in_prose);
+        // `dbpassword` is a password, but `trace` is no race.
+        let is_glued_on =
+            || end - phrase.start < 5 || Listed::of(&key[word_start(key, end)..end]).is_common();
+        if (!starts_word(key, phrase.start) && head.has_unknown && is_glued_on())
+            || (tail.has_unknown && tail.roles & role::FACT != 0)
+        {
+            return None;
+        }
+        let fits = |key: &super::KeyUse| key.allows(head.has_unknown, tail.has_unknown);
+        if let Some(rule) = phrase.entry.key.filter(fits).map(|key| key.rule) {
+            let is_unsure = tail.has_unknown && self[rule].kind() == ValueKind::Number;
+            return Some((rule, if is_unsure { Claim::Likely } else { Claim::Certain }));
+        }
+        let rule = phrase.entry.weak_key.filter(fits)?.rule;
+        // The word next to the main one decides: `customer_plan_name` names a plan.
+        let roles = head.roles | if tail.has_unknown { 0 } else { tail.roles };
+        let is_about_people =
+            matches!(self[rule].kind(), ValueKind::Name | ValueKind::Address | ValueKind::Code);
+        let claim = match roles {
+            _ if tail.has_unknown => Claim::Doubtful,
+            _ if roles & role::PERSON != 0 && is_about_people => Claim::Certain,
+            _ if roles & (role::PERSON | role::PARTY) != 0 => Claim::Likely,
+            _ if head.has_unknown => Claim::Doubtful,
+            _ => Claim::Generic,
+        };
+        Some((rule, claim))
+    }
+
+    /// The qualifiers just before `start`, up to a word that is none.
+    fn head(&self, key: &[u8], mut start: usize, in_prose: bool) -> Qualifiers {
+        let mut head = Qualifiers::default();
+        loop {
+            let end = previous_word_end(key, start);
+            let phrases =
+                self.lexicon.ending_at(key, end).filter(|phrase| starts_word(key, phrase.start));
+            let qualifier = phrases
+                .filter(|phrase| phrase.entry.has(role::AFFIX | role::PERSON | role::PARTY))
+                .last();
+            let Some(Phrase { start: earlier, entry, .. }) = qualifier else {
+                let ends_path =
+                    |&byte: &u8| matches!(byte, b'.' | b'[' | b'/') || (in_prose && byte == b' ');
+                let is_table_prefix = end <= 2 && end < start && key.at(start - 1) != b' ';
+                head.has_unknown =
+                    end > 0 && !is_table_prefix && !key[end..start].iter().any(ends_path);
+                return head;
+            };
+            head.roles |= entry.roles;
+            start = earlier;
+        }
+    }
+}
+
+/// Long enough to be recognised without a separator before it, as in `CPFTITULAR`.
+fn is_long_qualifier(entry: &Entry) -> bool {
+    entry.has(role::PERSON) || (entry.has(role::AFFIX | role::PARTY) && entry.letters.len() > 3)
+}
+
+fn previous_word_end(key: &[u8], mut end: usize) -> usize {
+    while end > 0 && letter_before(key, end).is_none() {
+        end -= 1;
+    }
+    end
+}

@@ -1,0 +1,194 @@
+//! Rules, and the tables compiled from them.
+
+pub(crate) mod dictionary;
+pub(crate) mod field;
+pub(crate) mod lexicon;
+pub(crate) mod likeness;
+pub(crate) mod pattern;
+pub(crate) mod person;
+mod rule;
+pub(crate) mod shapes;
+pub(crate) mod spec;
+pub(crate) mod starts;
+mod word_filter;
+
+use std::ops::Index;
+
+use rustc_hash::FxHashSet;
+
+use crate::syntax::bytes::Around;
+use crate::{Error, TokenKey};
+use lexicon::{KeyUse, Lexicon, role};
+pub use rule::Rule;
+use shapes::Shapes;
+use spec::Detector;
+use starts::Starts;
+use word_filter::WordFilter;
+
+pub(crate) type RuleId = u16;
+
+/// Everything that the scanner reads and never changes.
+#[derive(Debug)]
+pub(crate) struct RuleSet {
+    pub rules: Vec<Rule>,
+    pub lexicon: Lexicon,
+    pub word_filter: WordFilter,
+    pub shapes: Shapes,
+    pub starts: Starts,
+    /// Rules whose pattern nothing triggers, so that it runs over all text.
+    pub unguided: Vec<RuleId>,
+    pub has_user_patterns: bool,
+    pub token_key: Option<TokenKey>,
+    detectors: Vec<(Detector, RuleId)>,
+    labels: FxHashSet<Vec<u8>>,
+    /// Each allowed value as each rule would normalise it.
+    allowed: FxHashSet<(RuleId, Vec<u8>)>,
+}
+
+impl RuleSet {
+    pub fn compile(
+        mut rules: Vec<Rule>,
+        allowed: &[String],
+        token_key: Option<TokenKey>,
+    ) -> Result<Self, Error> {
+        let mut tables = Tables {
+            lexicon: Lexicon::with_vocabulary().expect("the built-in vocabulary is valid"),
+            shapes: Shapes::new(),
+            starts: Starts::new(),
+        };
+        for index in 0..rules.len() {
+            let bad = |problem| Error::BadRule { id: rules[index].id().to_owned(), problem };
+            let stands_for = stand_ins(&rules, &rules[index]).map_err(bad)?;
+            if rules[index].enabled {
+                tables.add(index as RuleId, &rules[index]).map_err(bad)?;
+            }
+            rules[index].stands_for = stands_for;
+        }
+        let enabled = || (0..).zip(&rules).filter(|(_, rule)| rule.enabled);
+        Ok(Self {
+            word_filter: WordFilter::of(&tables.lexicon),
+            lexicon: tables.lexicon,
+            shapes: tables.shapes,
+            starts: tables.starts,
+            unguided: enabled()
+                .filter(|(_, rule)| rule.pattern.is_some() && !rule.spec.has_triggers())
+                .map(|(id, _)| id)
+                .collect(),
+            detectors: enabled().filter_map(|(id, rule)| Some((rule.spec.detector?, id))).collect(),
+            labels: rules.iter().map(|rule| rule.label().as_bytes().to_vec()).collect(),
+            allowed: enabled()
+                .flat_map(|(id, rule)| {
+                    allowed.iter().map(move |value| (id, rule.normalise(value.as_bytes())))
+                })
+                .collect(),
+            has_user_patterns: enabled().any(|(_, rule)| {
+                !rule.built_in && (rule.pattern.is_some() || !rule.spec.shapes.is_empty())
+            }),
+            token_key,
+            rules,
+        })
+    }
+
+    /// The enabled rule that `detector` reports under.
+    pub fn detector(&self, detector: Detector) -> Option<RuleId> {
+        self.detectors.iter().find(|(known, _)| *known == detector).map(|&(_, rule)| rule)
+    }
+
+    /// The rule that takes `value` over from one whose keys several kinds of value share.
+    pub fn stand_in(&self, rule: RuleId, value: &[u8]) -> Option<RuleId> {
+        self[rule].stands_for.iter().copied().find(|&other| self[other].passes_check(value))
+    }
+
+    pub fn is_allowed(&self, rule: RuleId, value: &[u8]) -> bool {
+        !self.allowed.is_empty() && {
+            let value = self[rule].normalise(value);
+            !value.is_empty() && self.allowed.contains(&(rule, value))
+        }
+    }
+
+    /// The end of the mask, such as `[CPF]` or `[CPF:3f9a1c0b2e7d4a65]`, that starts at `start`.
+    #[inline]
+    pub fn mask_end(&self, text: &[u8], start: usize) -> Option<usize> {
+        if text.at(start) != b'[' {
+            return None;
+        }
+        let label_end = text.until(start + 40).skip(start + 1, is_label_byte);
+        let end = match text.at(label_end) {
+            b':' if text
+                .until(label_end + 18)
+                .skip(label_end + 1, |byte| byte.is_ascii_hexdigit())
+                == label_end + 17 =>
+            {
+                label_end + 17
+            }
+            _ => label_end,
+        };
+        (text.at(end) == b']' && self.labels.contains(&text[start + 1..label_end]))
+            .then_some(end + 1)
+    }
+}
+
+impl Index<RuleId> for RuleSet {
+    type Output = Rule;
+
+    fn index(&self, id: RuleId) -> &Rule {
+        &self.rules[usize::from(id)]
+    }
+}
+
+struct Tables {
+    lexicon: Lexicon,
+    shapes: Shapes,
+    starts: Starts,
+}
+
+impl Tables {
+    fn add(&mut self, id: RuleId, rule: &Rule) -> Result<(), String> {
+        let (spec, lexicon) = (&rule.spec, &mut self.lexicon);
+        lexicon.add(&spec.keys, |entry, spelling| KeyUse::widen(&mut entry.key, id, spelling))?;
+        lexicon.add(&spec.weak_keys, |entry, spelling| {
+            KeyUse::widen(&mut entry.weak_key, id, spelling)
+        })?;
+        lexicon.add(&spec.members, |entry, _| entry.member_of.push(id))?;
+        lexicon.add(&spec.siblings, |entry, _| entry.sibling_of.push(id))?;
+        lexicon.add(&spec.labels, |entry, _| entry.label = Some(id))?;
+        lexicon.add(&spec.cues, |entry, _| entry.cue_of.push(id))?;
+        match spec.detector {
+            Some(Detector::PrivateKey) => lexicon
+                .add(&["private key[ block]"], |entry, _| entry.roles |= role::PRIVATE_KEY)?,
+            Some(Detector::ClinicalResource) => {
+                lexicon.add(&["resource type"], |entry, _| entry.roles |= role::RESOURCE_TYPE)?
+            }
+            _ => {}
+        }
+        self.shapes.add(id, &spec.shapes, false)?;
+        self.shapes.add(id, &spec.shape_cues, true)?;
+        self.starts.add(id, &spec.prefixes, false)?;
+        self.starts.add(id, &spec.markers, true)
+    }
+}
+
+/// The enabled rules that `rule` stands for.
+fn stand_ins(rules: &[Rule], rule: &Rule) -> Result<Vec<RuleId>, String> {
+    let mut enabled = Vec::new();
+    for id in &rule.spec.stands_for {
+        let index = rules.iter().position(|other| other.id() == id && other.spec.check.is_some());
+        let index = index.ok_or_else(|| {
+            format!("`stands_for` names `{id}`, which is not a rule with a `check`")
+        })?;
+        enabled.extend(rules[index].enabled.then_some(index as RuleId));
+    }
+    Ok(enabled)
+}
+
+pub(crate) fn is_label_byte(byte: u8) -> bool {
+    matches!(byte, b'A'..=b'Z' | b'0'..=b'9' | b'_')
+}
+
+fn set_bits(mut bits: u64) -> impl Iterator<Item = usize> {
+    std::iter::from_fn(move || {
+        let lowest = (bits != 0).then(|| bits.trailing_zeros() as usize);
+        bits &= bits.wrapping_sub(1);
+        lowest
+    })
+}

@@ -1,0 +1,192 @@
+//! Recognises a person's name by its words.
+
+use super::dictionary::Listed;
+use crate::syntax::bytes::{Around, is_alnum};
+use crate::syntax::letters::{letter_at, letters_end};
+
+const MAX_WORDS: usize = 8;
+const MAX_WORD: usize = 40;
+
+/// How much the context already says that a name follows.
+#[derive(Clone, Copy, PartialEq, PartialOrd)]
+pub(crate) enum Cue {
+    None,
+    /// A word such as "cliente", or a key such as `name`.
+    Word,
+    /// "Sr.", "Mrs."
+    Title,
+}
+
+#[derive(Clone, Copy)]
+struct Word {
+    end: usize,
+    listed: Listed,
+    case: Case,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+enum Case {
+    Title,
+    Upper,
+    Lower,
+    /// One capital, with or without its dot.
+    Initial,
+}
+
+/// The end of the name that starts at `start`.
+pub(crate) fn name_end(text: &[u8], start: usize, cue: Cue) -> Option<usize> {
+    let first = Word::at(text, start)
+        .filter(|word| word.listed.may_be_name() || word.case == Case::Initial)?;
+    let (is_given, is_rare) = (first.listed.is_given(), !first.listed.is_common());
+    if (first.case == Case::Lower && !(is_given && is_rare && cue > Cue::None))
+        || (first.case == Case::Initial && cue == Cue::None)
+    {
+        return None;
+    }
+    let second = first.next(text, first.case);
+    let is_name = second.is_some_and(|Word { listed, case, .. }| {
+        let is_known = listed.is_surname() || listed.is_given();
+        match cue {
+            _ if first.case == Case::Lower => is_known && !listed.is_common(),
+            Cue::Title => true,
+            // Two unknown words in capitals are more often a constant or a company.
+            Cue::Word if first.case == Case::Upper => is_given || is_known,
+            Cue::Word => is_given || is_rare || !listed.is_common(),
+            Cue::None if is_given && is_rare => is_known || case == first.case,
+            Cue::None if is_given => {
+                listed.is_surname()
+                    && (case == Case::Title || !listed.is_common())
+                    && case == first.case
+            }
+            Cue::None => {
+                is_rare
+                    && listed.is_surname()
+                    && !listed.is_common()
+                    && case == first.case
+                    && (case == Case::Title || first.listed.is_surname())
+            }
+        }
+    });
+    let Some(mut last) = second.filter(|_| is_name) else {
+        let is_enough = match cue {
+            Cue::None => false,
+            Cue::Word => is_given && is_rare && first.case != Case::Lower,
+            Cue::Title => first.case != Case::Initial,
+        };
+        return is_enough
+            .then(|| first.surname_first_end(text).unwrap_or(first.end))
+            .or_else(|| first.surname_first_end(text).filter(|_| cue > Cue::None));
+    };
+    for _ in 2..MAX_WORDS {
+        match last.next(text, first.case) {
+            Some(word)
+                if word.case != Case::Lower
+                    || !word.listed.is_common() && word.listed.is_surname() =>
+            {
+                last = word
+            }
+            _ => break,
+        }
+    }
+    Some(last.end)
+}
+
+pub(crate) fn is_particle(word: &[u8]) -> bool {
+    const PARTICLES: [&[u8]; 16] = [
+        b"da", b"de", b"do", b"das", b"dos", b"di", b"del", b"la", b"van", b"von", b"der", b"den",
+        b"bin", b"al", b"y", b"e",
+    ];
+    word.len() <= 3 && PARTICLES.iter().any(|particle| word.eq_ignore_ascii_case(particle))
+}
+
+impl Word {
+    /// A word that could be part of a name: no digits, no inner capitals, and not the start of a path or key.
+    fn at(text: &[u8], start: usize) -> Option<Self> {
+        let text = text.until(start + MAX_WORD + 2);
+        let first = letter_at(text, start)?;
+        let first_end = letters_end(text, start);
+        let mut end = first_end;
+        // O'Neil and Ana-Luísa, but not Maria's.
+        while matches!(text.at(end), b'\'' | b'-')
+            && letter_at(text, end + 1).is_some_and(|letter| letter.upper)
+        {
+            end = letters_end(text, end + 1);
+        }
+        let is_joined = match text.at(end) {
+            b'.' | b'/' | b':' | b'-' => is_alnum(text.at(end + 1)),
+            byte => matches!(byte, b'_' | b'=' | b'(' | b'@' | b'0'..=b'9'),
+        };
+        if is_joined || end - start > MAX_WORD {
+            return None;
+        }
+        let rest = &text[start + first.width..first_end];
+        let case = match (
+            first.upper,
+            rest.iter().any(u8::is_ascii_uppercase),
+            rest.iter().any(u8::is_ascii_lowercase),
+        ) {
+            (true, ..) if end == start + first.width => Case::Initial,
+            (false, false, _) => Case::Lower,
+            (true, false, _) => Case::Title,
+            (true, true, false) => Case::Upper,
+            (true, true, true)
+                if ["Mc", "Mac", "De", "Di", "La", "Le"]
+                    .iter()
+                    .any(|prefix| has_prefix(&text[start..end], prefix)) =>
+            {
+                Case::Title
+            }
+            _ => return None,
+        };
+        let whole = Listed::of(&text[start..end]);
+        let listed = if end == first_end || whole.is_surname() {
+            whole
+        } else {
+            Listed::of(&text[start..first_end])
+        };
+        Some(Self { end, listed, case })
+    }
+
+    /// The next word of the name, past particles and initials.
+    fn next(self, text: &[u8], case: Case) -> Option<Self> {
+        let mut word = self;
+        for _ in 0..4 {
+            let space =
+                word.end + usize::from(word.case == Case::Initial && text.at(word.end) == b'.');
+            // A query string writes spaces as `+`.
+            if !matches!(text.at(space), b' ' | b'+') {
+                return None;
+            }
+            let after_and = word.end > self.end
+                && text.back(space, 2) == b' '
+                && matches!(text.back(space, 1), b'e' | b'y');
+            word = Self::at(text, space + 1)?;
+            if word.case != Case::Initial && !is_particle(&text[space + 1..word.end]) {
+                // "Costa e Silva" is one person; "Ana Costa e Pedro" is two.
+                let fits = word.listed.may_be_name()
+                    && (!after_and || (word.listed.is_surname() && !word.listed.is_given()));
+                let is_acronym =
+                    word.case == Case::Upper && case == Case::Title && !word.listed.is_surname();
+                return (fits
+                    && !is_acronym
+                    && (word.case == Case::Lower) == (case == Case::Lower))
+                    .then_some(word);
+            }
+        }
+        None
+    }
+
+    /// The end of "Whitcombe, Robert".
+    fn surname_first_end(self, text: &[u8]) -> Option<usize> {
+        let given = text.has(self.end, b", ").then(|| Self::at(text, self.end + 2))??;
+        (given.listed.is_given() && given.case == self.case && self.case != Case::Lower)
+            .then_some(given.end)
+    }
+}
+
+/// Whether the only inner capital follows `prefix`, as in McDonald.
+fn has_prefix(word: &[u8], prefix: &str) -> bool {
+    word.strip_prefix(prefix.as_bytes()).is_some_and(|rest| {
+        rest.at(0).is_ascii_uppercase() && !rest[1..].iter().any(u8::is_ascii_uppercase)
+    })
+}

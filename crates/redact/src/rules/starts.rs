@@ -1,0 +1,168 @@
+//! What the next four bytes may begin: a vendor's token, an escape, an address, a surname.
+
+use super::RuleId;
+use crate::syntax::bytes::{Around, is_alnum, is_token_byte};
+
+/// Buckets that the scanner's own detectors answer. The rest hold rules' literals.
+pub(crate) mod bucket {
+    pub const AT_SIGN: u64 = 1;
+    pub const PLUS: u64 = 1 << 1;
+    pub const PERCENT: u64 = 1 << 2;
+    pub const BACKSLASH: u64 = 1 << 3;
+    pub const ENTITY: u64 = 1 << 4;
+    pub const CONTROL: u64 = 1 << 5;
+    pub const CAPITAL: u64 = 1 << 6;
+    pub const PARTICLE: u64 = 1 << 7;
+    pub const TYPOGRAPHY: u64 = 1 << 8;
+    /// Set by the scanner where a long token holds a capital.
+    pub const BASE64: u64 = 1 << 9;
+    pub const LITERALS: u64 = !0 << 10;
+    pub const ESCAPE: u64 = PERCENT | BACKSLASH | ENTITY | CONTROL | TYPOGRAPHY;
+}
+
+/// A prefix counts only where this many token bytes follow its start.
+pub(crate) const TOKEN_LENGTH: usize = 15;
+
+#[derive(Debug)]
+pub(crate) struct Literal {
+    pub rule: RuleId,
+    /// Wakes the rule's pattern nearby instead of anchoring it.
+    pub is_marker: bool,
+    text: Vec<u8>,
+}
+
+#[derive(Debug)]
+pub(crate) struct Starts {
+    /// For each of four positions and each byte, the buckets that allow it.
+    allowing: Box<[[u64; 256]; 4]>,
+    buckets: Vec<Vec<Literal>>,
+    /// Indexed by a byte's low four bits; bit `n` is set if the byte with high bits `n` always starts something.
+    pub rare_bytes: [u8; 16],
+}
+
+type Allowed = fn(u8) -> bool;
+
+impl Starts {
+    pub fn new() -> Self {
+        let buckets = (0..64).map(|_| Vec::new()).collect();
+        let mut starts = Self { allowing: Box::new([[0; 256]; 4]), buckets, rare_bytes: [0; 16] };
+        let hex: Allowed = |byte| byte.is_ascii_hexdigit();
+        let built_in: [(u64, &[u8], &[Allowed]); 9] = [
+            (bucket::AT_SIGN, b"@", &[|byte| is_alnum(byte) || byte == b'[']),
+            (
+                bucket::PLUS,
+                b"+",
+                &[|byte| matches!(byte, b'1'..=b'9'), is_phone_byte, is_phone_byte],
+            ),
+            (bucket::PERCENT, b"%", &[hex, hex]),
+            (bucket::BACKSLASH, b"\\", &[|byte| matches!(byte, b'u' | b'x' | b'0' | b'e' | b'/')]),
+            (
+                bucket::ENTITY,
+                b"&",
+                &[
+                    |byte| byte == b'#' || byte.is_ascii_alphabetic(),
+                    is_alnum,
+                    |byte| byte == b';' || is_alnum(byte),
+                ],
+            ),
+            (bucket::CONTROL, b"\x1B", &[|byte| byte == b'[']),
+            (bucket::CAPITAL, b" +", &[|byte| matches!(byte, b'A'..=b'Z' | 0xC0..)]),
+            (
+                bucket::PARTICLE,
+                b" +",
+                &[
+                    |byte| b"dv".contains(&byte),
+                    |byte| b"aeio".contains(&byte),
+                    |byte| b" +sln".contains(&byte),
+                ],
+            ),
+            (bucket::TYPOGRAPHY, b"\xC2\xE2", &[|byte| matches!(byte, 0xA0 | 0x80 | 0x88)]),
+        ];
+        for (bucket, first, rest) in built_in {
+            starts.allow(bucket, |place, byte| {
+                if place == 0 {
+                    first.contains(&byte)
+                } else {
+                    rest.get(place - 1).is_none_or(|allowed| allowed(byte))
+                }
+            });
+        }
+        b"@+%&\x1B".iter().for_each(|&byte| starts.add_rare(byte));
+        starts
+    }
+
+    pub fn add(
+        &mut self,
+        rule: RuleId,
+        literals: &[String],
+        is_marker: bool,
+    ) -> Result<(), String> {
+        for literal in literals {
+            let text = literal.as_bytes();
+            if is_marker && (text.len() < 2 || !text[0].is_ascii_graphic()) {
+                return Err(format!(
+                    "the marker `{literal}` must have two or more characters and start with an ASCII one"
+                ));
+            } else if is_marker {
+                self.add_rare(text[0]);
+            } else if !is_alnum(text.at(0))
+                || !text.iter().take(TOKEN_LENGTH).all(|&byte| is_token_byte(byte) || byte == b'#')
+            {
+                return Err(format!(
+                    "the prefix `{literal}` must start with a letter or digit and hold only those and _.+/-"
+                ));
+            }
+            // Literals that start alike share a bucket, which keeps the buckets from blurring.
+            let index = bucket::LITERALS.trailing_zeros()
+                + u32::from(text[0]) % bucket::LITERALS.count_ones();
+            for place in 0..4 {
+                let bytes = match text.get(place) {
+                    Some(b'#') => b'0'..=b'9',
+                    Some(&byte) => byte..=byte,
+                    None => 0..=u8::MAX,
+                };
+                bytes.for_each(|byte| self.allowing[place][usize::from(byte)] |= 1 << index);
+            }
+            self.buckets[index as usize].push(Literal { rule, is_marker, text: text.to_vec() });
+        }
+        Ok(())
+    }
+
+    #[inline(always)]
+    pub fn candidates(&self, next: [u8; 4]) -> u64 {
+        (0..4).fold(!0, |buckets, place| buckets & self.allowing[place][usize::from(next[place])])
+    }
+
+    pub fn literals_at(
+        &self,
+        buckets: u64,
+        text: &[u8],
+        start: usize,
+    ) -> impl Iterator<Item = &Literal> {
+        super::set_bits(buckets & bucket::LITERALS).flat_map(|bucket| &self.buckets[bucket]).filter(
+            move |literal| {
+                let fits = |(&mark, &byte): (&u8, &u8)| {
+                    byte == mark || (mark == b'#' && byte.is_ascii_digit())
+                };
+                text.get(start..start + literal.text.len())
+                    .is_some_and(|found| literal.text.iter().zip(found).all(fits))
+            },
+        )
+    }
+
+    fn allow(&mut self, bucket: u64, is_allowed: impl Fn(usize, u8) -> bool) {
+        for (place, table) in self.allowing.iter_mut().enumerate() {
+            (0..=u8::MAX)
+                .filter(|&byte| is_allowed(place, byte))
+                .for_each(|byte| table[usize::from(byte)] |= bucket);
+        }
+    }
+
+    fn add_rare(&mut self, byte: u8) {
+        self.rare_bytes[usize::from(byte & 15)] |= 1 << (byte >> 4);
+    }
+}
+
+pub(crate) fn is_phone_byte(byte: u8) -> bool {
+    matches!(byte, b'0'..=b'9' | b' ' | b'-' | b'.' | b'(' | b')')
+}

@@ -1,0 +1,162 @@
+//! Walks what lies in brackets: JSON at any depth of escaping, Python reprs, Rust's `Debug`, Java's `toString`.
+
+use super::Pass;
+use super::scope::Stop;
+use crate::rules::RuleId;
+use crate::rules::likeness::is_mere_flag;
+use crate::syntax::bytes::{
+    Around, control_sequence_end, is_backslash, is_blank, is_escape_letter, is_line_end,
+};
+use crate::syntax::key::{MAX_KEY, is_key_byte};
+use crate::syntax::quote::{Quote, ends_json_string};
+use crate::syntax::value::{is_null, starts_key};
+
+#[derive(Clone, Copy)]
+pub(super) struct Brackets {
+    depth: usize,
+    /// The quote of the scope's key. One with fewer backslashes ends the string that holds the scope.
+    level: Option<Quote>,
+    /// A secret's struct holds kinds and handles too, which have no quotes.
+    quoted_only: bool,
+}
+
+impl Brackets {
+    pub fn new(level: Option<Quote>, quoted_only: bool, depth: usize) -> Self {
+        Self { depth, level, quoted_only }
+    }
+}
+
+impl Pass<'_> {
+    pub(super) fn walk_brackets(
+        &mut self,
+        rule: RuleId,
+        scope: &mut Brackets,
+        mut at: usize,
+    ) -> Stop {
+        let text = self.text;
+        while at < self.limit {
+            if at > 0 && is_line_end(text[at - 1]) && !continues_record(text, at) {
+                return Stop::Closed(at);
+            }
+            at = match text[at] {
+                b'[' if let Some(end) = self.rules.mask_end(text, at) => end,
+                0x1B => control_sequence_end(text, at + 1).unwrap_or(at + 1),
+                b'{' | b'[' | b'(' => {
+                    scope.depth += 1;
+                    at + 1
+                }
+                b'}' | b']' | b')' if scope.depth <= 1 => return Stop::Closed(at + 1),
+                b'}' | b']' | b')' => {
+                    scope.depth -= 1;
+                    at + 1
+                }
+                b'"' | b'\'' | b'\\' => match Quote::at(text, at) {
+                    Some(quote) => match self.string_in_brackets(rule, scope, quote, at) {
+                        Some(end) => end,
+                        None => return Stop::Closed(at),
+                    },
+                    None => {
+                        let end = text.skip(at, is_backslash);
+                        end + usize::from(is_escape_letter(text, end))
+                    }
+                },
+                0..=b' ' | b',' | b':' | b'=' | b'>' | b';' => at + 1,
+                _ => {
+                    let end = self.word_in_brackets(rule, scope, at);
+                    // A quote straight after a word closes the string around a scope that was cut short.
+                    if Quote::at(text, end)
+                        .is_some_and(|quote| ends_json_string(text, end + quote.width() - 1))
+                    {
+                        return Stop::Closed(end);
+                    }
+                    end
+                }
+            };
+        }
+        Stop::Paused(at)
+    }
+
+    /// Returns the position past the string, or `None` if the scope ends here.
+    fn string_in_brackets(
+        &mut self,
+        rule: RuleId,
+        scope: &Brackets,
+        quote: Quote,
+        at: usize,
+    ) -> Option<usize> {
+        let (text, start) = (self.text, at + quote.width());
+        let is_outer = match scope.level {
+            Some(level) => quote.mark == b'"' && quote.backslashes < level.backslashes,
+            None => ends_json_string(text, start - 1),
+        };
+        if is_outer {
+            return None;
+        }
+        let closing = self.string_end(rule, quote, start);
+        let after = closing.end + if closing.closed { quote.width() } else { 0 };
+        let sign = self.past_colours(after);
+        if !closing.closed || !(text.at(sign) == b':' || text.has(sign, b"=>")) {
+            self.enclosed(rule, own_key_end(text, at), start..closing.end);
+        }
+        (closing.closed || closing.end == text.len()).then_some(after)
+    }
+
+    /// Unquoted text up to punctuation: a key, a type's name, or a value.
+    fn word_in_brackets(&mut self, rule: RuleId, scope: &Brackets, start: usize) -> usize {
+        let text = self.text;
+        let key_end = text.until(start + MAX_KEY).skip(start, is_key_byte);
+        let next = text.until(key_end + 2).skip(key_end, is_blank);
+        let names_something = matches!(text.at(next), b':' | b'=' | b'{' | b'[')
+            || matches!(text.at(key_end), b'(' | b'\'');
+        if names_something
+            && !text[start].is_ascii_digit()
+            && key_end > start
+            && (text.at(key_end) != b'\'' || key_end == start + 1)
+        {
+            return key_end;
+        }
+        let mut end = start + 1;
+        loop {
+            end = text.skip(end, |byte| byte > b' ' && !b",;()[]{}\"\\".contains(&byte));
+            if text.at(end) != b' ' || text.at(end + 1) <= b' ' || starts_key(text, end + 1, b"=:")
+            {
+                break;
+            }
+            end += 1;
+        }
+        let value = text[start..end].trim_ascii_end();
+        if !scope.quoted_only && !is_null(value) && !is_mere_flag(self.rules[rule].kind(), value) {
+            self.enclosed(rule, own_key_end(text, start), start..start + value.len());
+        }
+        end
+    }
+
+    fn past_colours(&self, mut at: usize) -> usize {
+        for _ in 0..4 {
+            at = self.text.until(at + 8).skip(at, is_blank);
+            match control_sequence_end(self.text, at + 1) {
+                Some(end) if self.text.at(at) == 0x1B => at = end,
+                _ => break,
+            }
+        }
+        at
+    }
+}
+
+/// Whether the line at `start` goes on with a pretty-printed record, rather than following one that was cut short.
+fn continues_record(text: &[u8], start: usize) -> bool {
+    match text[start] {
+        b' ' | b'\t' | b'\n' | b'\r' | b'"' | b'\'' | b'}' | b']' | b')' => true,
+        0x1B => control_sequence_end(text, start + 1)
+            .is_some_and(|end| !text.at(end).is_ascii_alphanumeric() && text.at(end) != 0x1B),
+        b'{' | b'[' => is_line_end(text.at(start + 1)),
+        _ => false,
+    }
+}
+
+/// The end of the key whose value starts at `start`.
+fn own_key_end(text: &[u8], start: usize) -> Option<usize> {
+    let sign = text.skip_back(start, 4, is_blank);
+    matches!(text.back(sign, 1), b':' | b'=')
+        .then(|| sign - 1 - Quote::before(text, sign - 1).map_or(0, Quote::width))
+}

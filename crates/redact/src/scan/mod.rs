@@ -1,0 +1,312 @@
+//! Finds the values to mask. The text comes in windows, and no result depends on where they end.
+
+mod at_sign;
+mod base64;
+mod brackets;
+mod encoded;
+mod escapes;
+mod keyed;
+mod numbers;
+mod patterns;
+mod private_key;
+#[cfg(test)]
+mod reference;
+mod relatives;
+mod scope;
+pub(crate) mod span;
+mod table;
+mod triggers;
+mod words;
+mod xml;
+mod yaml;
+
+use std::ops::Range;
+
+use fearless_simd::Level;
+
+use crate::rules::starts::bucket;
+use crate::rules::{RuleId, RuleSet};
+use crate::syntax::bytes::{Around, is_alnum, is_escape_letter};
+use crate::syntax::letters::is_continuation;
+use crate::syntax::quote::Quote;
+use crate::syntax::value::token_end;
+use crate::{Category, Field};
+use relatives::Clue;
+pub(crate) use relatives::RELATIVE_REACH;
+use scope::Lane;
+use span::{Basis, Span};
+use triggers::{Hit, STRIPE, Triggers};
+
+pub(crate) struct Scanner {
+    triggers: Box<Triggers>,
+    level: Level,
+    state: State,
+    #[cfg(test)]
+    pub use_reference: bool,
+}
+
+/// The part of `text` to scan now. What precedes it was scanned before, and what follows is only looked at.
+pub(crate) struct Window<'a> {
+    pub text: &'a [u8],
+    pub range: Range<usize>,
+    /// The text stops in the middle of a line that goes on.
+    pub is_cut: bool,
+}
+
+#[derive(Default)]
+struct State {
+    spans: Vec<Span>,
+    clues: Vec<Clue>,
+    done: Done,
+    /// How far each woken rule's pattern was searched.
+    searched: Vec<(RuleId, usize)>,
+    lanes: [Lane; 3],
+    table: table::Table,
+    unfinished: Option<Unfinished>,
+    /// Scans decoded text.
+    nested: Option<Box<encoded::Nested>>,
+    /// How many decodings deep this scanner is.
+    depth: u8,
+}
+
+/// How far each detector has got. Not going over the same text again is what keeps the scan linear.
+#[derive(Default)]
+struct Done {
+    key: usize,
+    value: usize,
+    name: usize,
+    token: usize,
+    failed_token: usize,
+    failures: usize,
+    decoded: usize,
+    base64: usize,
+    url: usize,
+    password_end: usize,
+    clues: usize,
+}
+
+/// A value that runs past the end of a cut line.
+#[derive(Clone, Copy)]
+struct Unfinished {
+    rule: RuleId,
+    at: usize,
+    quote: Option<Quote>,
+}
+
+/// One scan of one window. Each detector is a file of methods on this.
+struct Pass<'a> {
+    rules: &'a RuleSet,
+    text: &'a [u8],
+    /// Detectors that run on by themselves stop here.
+    limit: usize,
+    is_cut: bool,
+    state: &'a mut State,
+}
+
+impl Scanner {
+    pub fn new() -> Self {
+        Self {
+            triggers: Triggers::new(),
+            level: Level::new(),
+            state: State::default(),
+            #[cfg(test)]
+            use_reference: false,
+        }
+    }
+
+    /// Scans a text of its own, and leaves its spans in order.
+    pub fn scan_whole(&mut self, rules: &RuleSet, text: &[u8], field: Field) {
+        let State { spans, clues, done, searched, lanes, table, unfinished, .. } = &mut self.state;
+        spans.clear();
+        clues.clear();
+        searched.clear();
+        (*done, *lanes, *table, *unfinished) = Default::default();
+        self.scan(rules, Window { text, range: 0..text.len(), is_cut: false });
+        if !field.is_plain() {
+            Pass { rules, text, limit: text.len(), is_cut: false, state: &mut self.state }
+                .cell(field, 0..text.len());
+        }
+        self.settle(rules, text, 0, text.len());
+    }
+
+    pub fn scan(&mut self, rules: &RuleSet, Window { text, range, is_cut }: Window<'_>) {
+        let mut pass = Pass { rules, text, limit: range.end, is_cut, state: &mut self.state };
+        pass.finish_value();
+        pass.resume_scopes();
+        pass.table(range.start);
+        pass.unguided_patterns(range.start);
+        #[cfg(test)]
+        if self.use_reference {
+            return pass.reference(range);
+        }
+        for from in range.clone().step_by(STRIPE) {
+            self.triggers.find(self.level, rules, text, from, range.end.min(from + STRIPE));
+            self.triggers.words().for_each(|end| pass.word(end));
+            self.triggers.numbers(rules).for_each(|hit| pass.number(hit));
+            self.triggers.starts(rules).for_each(|hit| pass.start(hit));
+        }
+    }
+
+    /// Orders the spans from the index `first` on, and decides the generic keys before the position `before`.
+    pub fn settle(&mut self, rules: &RuleSet, text: &[u8], first: usize, before: usize) {
+        span::sort(&mut self.state.spans[first..]);
+        let count = self.state.spans.len();
+        Pass { rules, text, limit: text.len(), is_cut: false, state: &mut self.state }
+            .judge_generic_keys(before);
+        if self.state.spans.len() > count {
+            span::sort(&mut self.state.spans[first..]);
+        }
+    }
+
+    pub fn spans(&self) -> &[Span] {
+        &self.state.spans
+    }
+
+    /// Follows the text's loss of its first `removed` bytes, and forgets the first `spent` spans.
+    pub fn rebase(&mut self, removed: usize, spent: usize) {
+        let State { spans, clues, done, searched, lanes, table, unfinished, .. } = &mut self.state;
+        spans.drain(..spent);
+        clues.retain(|clue| clue.range.start >= removed);
+        let Done {
+            key,
+            value,
+            name,
+            token,
+            failed_token,
+            failures: _,
+            decoded,
+            base64,
+            url,
+            password_end,
+            clues: judged,
+        } = done;
+        let positions = [
+            key,
+            value,
+            name,
+            token,
+            failed_token,
+            decoded,
+            base64,
+            url,
+            password_end,
+            judged,
+            &mut table.at,
+        ]
+        .into_iter()
+        .chain(spans.iter_mut().flat_map(|span| [&mut span.start, &mut span.end]))
+        .chain(clues.iter_mut().flat_map(|clue| [&mut clue.range.start, &mut clue.range.end]))
+        .chain(searched.iter_mut().map(|(_, end)| end))
+        .chain(lanes.iter_mut().map(|lane| &mut lane.at))
+        .chain(unfinished.iter_mut().map(|value| &mut value.at));
+        positions.for_each(|position| *position = position.saturating_sub(removed));
+    }
+
+    /// Gives back the memory that one unusually large text took.
+    pub fn trim(&mut self) {
+        if self.state.spans.capacity().max(self.state.clues.capacity()) > 1 << 12 {
+            self.state = State::default();
+        }
+    }
+}
+
+impl Pass<'_> {
+    fn start(&mut self, Hit { at, buckets }: Hit) {
+        if buckets & bucket::LITERALS != 0 {
+            self.literals(at, buckets);
+        }
+        if buckets & bucket::BASE64 != 0 {
+            self.base64(at);
+        } else if buckets & bucket::AT_SIGN != 0 {
+            self.at_sign(at);
+        } else if buckets & bucket::PLUS != 0 {
+            self.international_phone(at);
+        } else if buckets & (bucket::CAPITAL | bucket::PARTICLE) != 0 {
+            self.name_around(at);
+        } else if buckets & bucket::ESCAPE != 0 {
+            self.encoded(at);
+        }
+    }
+
+    /// Records a value found under a key or label.
+    fn found_keyed(&mut self, rule: RuleId, range: Range<usize>) {
+        match self.rules.stand_in(rule, &self.text[range.clone()]) {
+            Some(other) => self.found(other, range, Basis::Keyed),
+            None if !self.rules[rule].stands_for.is_empty() => {
+                self.found(rule, range, Basis::VagueKey)
+            }
+            None if self.rules[rule].category() == Category::Authentication => {
+                self.found(rule, range, Basis::SecretKey)
+            }
+            None => self.found(rule, range, Basis::Keyed),
+        }
+    }
+
+    /// Records a value, unless it is allowed or already a mask. Its ends never split a character or an escape.
+    fn found(&mut self, rule: RuleId, Range { mut start, mut end }: Range<usize>, basis: Basis) {
+        let text = self.text;
+        if is_escape_letter(text, start) && basis != Basis::Continuation {
+            start += 1;
+        }
+        if is_continuation(text.at(start)) {
+            start = text.skip_back(start, 2, is_continuation);
+            start = text.skip_back(start, 1, |byte| byte >= 0xC0);
+        }
+        if !text.back(end, 1).is_ascii() {
+            end = text.until(end + 3).skip(end, is_continuation);
+        }
+        if start >= end
+            || self.is_masks(start..end)
+            || self.rules.is_allowed(rule, &text[start..end])
+        {
+            return;
+        }
+        if self.is_cut && end == text.len() && self.state.unfinished.is_none() {
+            self.state.unfinished = Some(Unfinished { rule, at: end, quote: None });
+        }
+        self.state.spans.push(Span::new(start..end, rule, basis));
+    }
+
+    /// Finds where a string's content ends. If a cut line ends first, it is finished with the next window.
+    fn string_end(
+        &mut self,
+        rule: RuleId,
+        quote: Quote,
+        start: usize,
+    ) -> crate::syntax::quote::Closing {
+        let closing = quote.closing(self.text, start);
+        if self.is_cut && closing.end == self.text.len() {
+            self.state.unfinished = Some(Unfinished { rule, at: closing.end, quote: Some(quote) });
+        }
+        closing
+    }
+
+    fn finish_value(&mut self) {
+        let Some(Unfinished { rule, at, quote }) = self.state.unfinished.take() else { return };
+        let end = match quote {
+            Some(quote) => self.string_end(rule, quote, at).end,
+            None => token_end(self.text, at),
+        };
+        // The overlap of one byte joins it to the mask already made.
+        self.found(rule, at - 1..end, Basis::Continuation);
+        self.state.done.value = self.state.done.value.max(end);
+        for lane in self.state.lanes.iter_mut().filter(|lane| lane.at >= at) {
+            lane.at = (end + quote.map_or(0, Quote::width)).min(self.text.len());
+        }
+    }
+
+    /// Whether the range holds nothing but masks and punctuation, so that masking twice changes nothing more.
+    #[inline]
+    fn is_masks(&self, Range { mut start, end }: Range<usize>) -> bool {
+        if self.text[start] != b'[' {
+            return false;
+        }
+        while let Some(after) = self.rules.mask_end(self.text.until(end), start) {
+            start = self
+                .text
+                .until(end)
+                .skip(after, |byte| byte.is_ascii() && !is_alnum(byte) && byte != b'[');
+        }
+        start == end
+    }
+}

@@ -1,0 +1,122 @@
+//! Runs rules' regular expressions: anchored at a prefix, near a cue, or over everything.
+
+use std::ops::Range;
+
+use super::Pass;
+use super::span::Basis;
+use crate::rules::RuleId;
+use crate::syntax::bytes::{Around, follows_alnum, is_token_byte};
+
+/// A match may start this far before its cue.
+const BEFORE_CUE: usize = 192;
+/// Matches that start within this distance after a cue are taken in the same search.
+const AFTER_CUE: usize = 512;
+/// No pattern sees further than this past the start of its match.
+const MAX_MATCH: usize = 16 << 10;
+/// Ordinary text does not have this many false prefixes close together in one unbroken run.
+const MAX_FAILURES: usize = 8;
+
+impl Pass<'_> {
+    pub(super) fn literals(&mut self, at: usize, buckets: u64) {
+        let (text, rules) = (self.text, self.rules);
+        for literal in rules.starts.literals_at(buckets, text, at) {
+            if literal.is_marker {
+                self.wake(literal.rule, at);
+            } else if at >= self.state.done.token && !follows_alnum(text, at) {
+                self.token(literal.rule, at);
+            }
+        }
+    }
+
+    /// Searches the rule's pattern around `at`, unless an earlier cue's search covered it.
+    pub(super) fn wake(&mut self, rule: RuleId, at: usize) {
+        let searched = self.searched(rule);
+        if at >= searched {
+            let start = at.saturating_sub(BEFORE_CUE).max(searched);
+            let start = memchr::memrchr2(b'\n', b'\r', &self.text[start..at])
+                .map_or(start, |end| start + end + 1);
+            let end = self.text.until(at + 2 * AFTER_CUE).line_end(at);
+            self.search(rule, start..end, end.min(at + AFTER_CUE));
+        }
+    }
+
+    pub(super) fn unguided_patterns(&mut self, from: usize) {
+        for &rule in &self.rules.unguided {
+            let start = from.max(self.searched(rule)).min(self.text.len());
+            self.search(rule, start..self.text.len(), self.limit);
+        }
+    }
+
+    fn token(&mut self, rule: RuleId, start: usize) {
+        let text = self.text;
+        let seen = text.len().min(start + MAX_MATCH);
+        let found =
+            self.rules[rule].pattern.as_ref().and_then(|pattern| pattern.at(text, start..seen));
+        let range = match found {
+            Some(found) if !self.rules[rule].passes_check(&text[found.whole.clone()]) => None,
+            Some(found) if found.value.end == seen => {
+                Some(found.value.start..text.skip(seen, is_token_byte))
+            }
+            found => found.map(|found| found.value),
+        };
+        if let Some(range) = range.or_else(|| self.run_of_failures(start)) {
+            self.state.done.token = range.end;
+            self.found(rule, range, Basis::Punctuated);
+        }
+    }
+
+    /// Each failure may have read to the end of the run, so after a few the rest of it is masked unread.
+    fn run_of_failures(&mut self, start: usize) -> Option<Range<usize>> {
+        let done = &mut self.state.done;
+        let previous = std::mem::replace(&mut done.failed_token, start);
+        if previous == start && done.failures > 0 {
+            return None;
+        }
+        let is_same_run = start - previous <= AFTER_CUE
+            && self.text[previous..start].iter().all(|&byte| is_token_byte(byte) && byte != b'/');
+        done.failures = if is_same_run { done.failures + 1 } else { 1 };
+        (done.failures > MAX_FAILURES).then(|| start..self.text.skip(start, is_token_byte))
+    }
+
+    /// Takes the matches in `range` that start before `last_start`. None crosses a line end.
+    fn search(&mut self, rule: RuleId, Range { mut start, end }: Range<usize>, last_start: usize) {
+        let (text, rules) = (self.text, self.rules);
+        let Some(pattern) = &rules[rule].pattern else { return };
+        let mut line_end = None;
+        while start < last_start {
+            let found = pattern
+                .within(text, start..line_end.unwrap_or(end))
+                .filter(|found| found.whole.start < last_start);
+            match found {
+                // Once a pattern has run over a line end, it is given one line at a time.
+                Some(found)
+                    if text.until(found.whole.end).line_end(found.whole.start)
+                        < found.whole.end =>
+                {
+                    line_end = Some(text.until(end).line_end(start));
+                }
+                Some(found) => {
+                    start = found.value.end.max(start + 1);
+                    if rules[rule].passes_check(&text[found.value.clone()]) {
+                        self.found(rule, found.value, Basis::Bare);
+                    }
+                    line_end = line_end.map(|end| end.max(start));
+                }
+                None => {
+                    let Some(passed) = line_end else { break };
+                    start = passed + 1;
+                    line_end = Some(text.until(end).line_end(start));
+                }
+            }
+        }
+        let reached = start.min(end).max(last_start);
+        match self.state.searched.iter_mut().find(|(known, _)| *known == rule) {
+            Some((_, searched)) => *searched = reached,
+            None => self.state.searched.push((rule, reached)),
+        }
+    }
+
+    fn searched(&self, rule: RuleId) -> usize {
+        self.state.searched.iter().find(|(known, _)| *known == rule).map_or(0, |&(_, end)| end)
+    }
+}

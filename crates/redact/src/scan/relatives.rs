@@ -1,0 +1,180 @@
+//! Generic keys, such as `name` and `number`, that are personal only by their parent or siblings.
+
+use std::ops::Range;
+
+use super::Pass;
+use super::span::{Basis, Span};
+use crate::rules::RuleId;
+use crate::rules::field::Claim;
+use crate::rules::lexicon::role;
+use crate::rules::likeness::is_spelled_like_name;
+use crate::syntax::bytes::{Around, is_backslash, is_blank};
+use crate::syntax::gap::Gap;
+use crate::syntax::json::is_boolean;
+use crate::syntax::key::{MAX_KEY, is_key_byte};
+use crate::syntax::quote::Quote;
+use crate::{Field, ValueKind};
+
+/// A relative counts within this many bytes, and among this many neighbours on each side.
+pub(crate) const RELATIVE_REACH: usize = 1024;
+const NEIGHBOURS: usize = 6;
+
+pub(super) struct Clue {
+    pub range: Range<usize>,
+    kind: Kind,
+}
+
+#[derive(Clone, Copy)]
+pub(super) enum Kind {
+    /// A value under a generic key.
+    Generic(Field),
+    /// Where the object or array under a generic key, or one that stands for a person, opens.
+    Parent(Field),
+    /// A generic value that a parent vouched for, and so one item of what may be a long array.
+    Member { own: Field, parent: Field },
+    /// `"type": "CPF"`.
+    Description(RuleId),
+}
+
+impl Pass<'_> {
+    pub(super) fn clue(&mut self, kind: Kind, range: Range<usize>) {
+        self.state.clues.push(Clue { range, kind });
+    }
+
+    /// A key's name used as a value may describe a sibling: `{"type":"CPF","number":…}`, `<field name="cpf">…`.
+    pub(super) fn mention(&mut self, word_end: usize, end: usize) {
+        let text = self.text;
+        let start = text
+            .skip_back(word_end, MAX_KEY, |byte| is_key_byte(byte) || matches!(byte, b'/' | b':'));
+        let is_punctuation = |byte| {
+            is_blank(byte)
+                || is_backslash(byte)
+                || matches!(byte, b'"' | b'\'' | b':' | b'=' | b'>' | b'[')
+        };
+        let mut key_end = text.skip_back(start, 24, is_punctuation);
+        // The last step of a path: `"loc": ["body", "cpf"]`.
+        if text.back(key_end, 1) == b','
+            && text.at(end + Quote::at(text, end).map_or(0, Quote::width)) == b']'
+        {
+            key_end = text.skip_back(
+                text.skip_back(key_end, MAX_KEY, |byte| byte != b'['),
+                24,
+                is_punctuation,
+            );
+        }
+        let is_assigned =
+            text[key_end..start].iter().any(|byte| matches!(byte, b':' | b'=' | b'>'));
+        if !is_assigned || self.rules.lexicon.roles_at(text, key_end) & role::DESCRIPTOR == 0 {
+            return;
+        }
+        let Some((rule, Claim::Certain)) = self.rules.field(&text[start..end], false).claim else {
+            return;
+        };
+        let after = end + Quote::at(text, end).map_or(0, Quote::width);
+        if after > end && text.at(after) == b'>' {
+            self.element(Field { claim: Some((rule, Claim::Certain)), slot: 0 }, after);
+        }
+        self.clue(Kind::Description(rule), start..end);
+    }
+
+    pub(super) fn judge_generic_keys(&mut self, before: usize) {
+        let first =
+            self.state.clues.partition_point(|clue| clue.range.start < self.state.done.clues);
+        self.state.done.clues = self.state.done.clues.max(before);
+        let sorted_spans = self.state.spans.len();
+        for index in first..self.state.clues.len() {
+            let Clue { range, kind } = &self.state.clues[index];
+            let range = range.clone();
+            let field = match *kind {
+                _ if range.start >= before => break,
+                Kind::Generic(field) if !is_boolean(&self.text[range.clone()]) => field,
+                _ => continue,
+            };
+            if let Some(rule) = self.described(index, field) {
+                self.found(
+                    self.rules.stand_in(rule, &self.text[range.clone()]).unwrap_or(rule),
+                    range,
+                    Basis::Described,
+                );
+            } else if let Some((rule, parent)) = self.by_parent(index, field) {
+                self.state.clues[index].kind = Kind::Member { own: field, parent };
+                self.found(rule, range, Basis::Inferred);
+            } else if let Some(rule) =
+                self.by_sibling(&self.state.spans[..sorted_spans], field, range.clone())
+            {
+                self.found(rule, range, Basis::Inferred);
+            }
+        }
+    }
+
+    fn described(&self, index: usize, field: Field) -> Option<RuleId> {
+        if !self.rules.slot(field).has(role::DESCRIBED) {
+            return None;
+        }
+        let (earlier, later) = self.state.clues.split_at(index);
+        let own = &later[0].range;
+        let neighbours =
+            earlier.iter().rev().take(NEIGHBOURS).chain(later[1..].iter().take(NEIGHBOURS));
+        neighbours.into_iter().find_map(|clue| match clue.kind {
+            Kind::Description(rule) if self.gap(own, &clue.range)?.joins_siblings() => Some(rule),
+            _ => None,
+        })
+    }
+
+    fn by_parent(&self, index: usize, field: Field) -> Option<(RuleId, Field)> {
+        let own = &self.state.clues[index].range;
+        let value = &self.text[own.clone()];
+        self.state.clues[..index].iter().rev().take(2 * NEIGHBOURS).find_map(|clue| {
+            let (parent, is_related): (_, fn(Gap) -> bool) = match clue.kind {
+                Kind::Parent(parent) => (parent, Gap::enters_members),
+                Kind::Member { own, parent } if own == field => (parent, Gap::joins_items),
+                _ => return None,
+            };
+            let rule = match (parent.claim?, field.claim) {
+                ((_, Claim::Person { surely }), Some((rule, Claim::Generic))) => {
+                    let is_name = surely
+                        && self.rules[rule].kind() == ValueKind::Name
+                        && is_spelled_like_name(value);
+                    Some(rule)
+                        .filter(|_| is_name || self.rules.bears_out(rule, Claim::Likely, value))
+                }
+                ((rule, Claim::Generic | Claim::Likely), _)
+                    if self.rules.slot(field).member_of.contains(&rule) =>
+                {
+                    Some(rule).filter(|_| {
+                        self.rules[rule].kind() == ValueKind::Name
+                            || self.rules.bears_out(rule, Claim::Likely, value)
+                    })
+                }
+                _ => None,
+            }?;
+            self.gap(&clue.range, own).is_some_and(is_related).then_some((rule, parent))
+        })
+    }
+
+    fn by_sibling(&self, spans: &[Span], field: Field, own: Range<usize>) -> Option<RuleId> {
+        let (earlier, later) = spans.split_at(spans.partition_point(|span| span.start < own.start));
+        let is_evidence = |span: &&Span| {
+            span.basis >= Basis::VagueKey
+                && span.basis != Basis::Described
+                && (span.end <= own.start || span.start >= own.end)
+        };
+        let is_near = |span: &&Span| span.start.abs_diff(own.start) <= RELATIVE_REACH;
+        let earlier = earlier.iter().rev().take_while(is_near).filter(is_evidence).take(NEIGHBOURS);
+        let later = later.iter().take_while(is_near).filter(is_evidence).take(NEIGHBOURS);
+        earlier.chain(later).find_map(|span| {
+            let rule = self.rules.vouched(field, span.rule)?;
+            let is_sibling =
+                || self.gap(&own, &(span.start..span.end)).is_some_and(Gap::joins_siblings);
+            (self.rules.bears_out(rule, Claim::Likely, &self.text[own.clone()]) && is_sibling())
+                .then_some(rule)
+        })
+    }
+
+    /// The way from the earlier range to the later one, if they are near.
+    fn gap(&self, a: &Range<usize>, b: &Range<usize>) -> Option<Gap> {
+        let (first, second) = if a.start <= b.start { (a, b) } else { (b, a) };
+        let is_near = second.start - first.start <= RELATIVE_REACH && first.end <= second.start;
+        is_near.then(|| Gap::between(self.text, first.end, second.start))?
+    }
+}

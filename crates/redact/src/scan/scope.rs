@@ -1,0 +1,149 @@
+//! An object, array, element or block whose every value is masked. It may go on for any number of lines and windows.
+
+use std::ops::Range;
+
+use super::Pass;
+use super::brackets::Brackets;
+use super::private_key::PrivateKey;
+use super::span::Basis;
+use super::yaml::Block;
+use crate::Category;
+use crate::rules::RuleId;
+use crate::rules::field::Claim;
+use crate::rules::lexicon::role;
+use crate::rules::spec::Detector;
+use crate::syntax::bytes::Around;
+use crate::syntax::key::Key;
+use crate::syntax::quote::Quote;
+use crate::syntax::value::Value;
+
+/// FHIR resources that say something about a person's health whatever they hold.
+const CLINICAL: [&str; 20] = [
+    "AllergyIntolerance",
+    "CarePlan",
+    "ClinicalImpression",
+    "Composition",
+    "Condition",
+    "DiagnosticReport",
+    "DocumentReference",
+    "Encounter",
+    "EpisodeOfCare",
+    "FamilyMemberHistory",
+    "ImagingStudy",
+    "Immunization",
+    "MedicationAdministration",
+    "MedicationDispense",
+    "MedicationRequest",
+    "MedicationStatement",
+    "Observation",
+    "Procedure",
+    "ServiceRequest",
+    "Specimen",
+];
+
+/// Scopes are opened by three kinds of trigger, which are not handled in one order, so each kind has its lane.
+pub(super) const KEYED: usize = 0;
+pub(super) const DECODED: usize = 1;
+pub(super) const ARMOURED: usize = 2;
+
+#[derive(Default)]
+pub(super) struct Lane {
+    pub open: Option<Scope>,
+    /// Where the open scope goes on, or where the last one closed.
+    pub at: usize,
+}
+
+#[derive(Clone, Copy)]
+pub(super) struct Scope {
+    pub rule: RuleId,
+    pub syntax: Syntax,
+}
+
+#[derive(Clone, Copy)]
+pub(super) enum Syntax {
+    Brackets(Brackets),
+    Block(Block),
+    Element { depth: usize },
+    PrivateKey(PrivateKey),
+}
+
+/// Where a walk stopped.
+pub(super) enum Stop {
+    Closed(usize),
+    Paused(usize),
+}
+
+impl Syntax {
+    pub fn brackets(level: Option<Quote>, quoted_only: bool) -> Self {
+        Self::Brackets(Brackets::new(level, quoted_only, 0))
+    }
+}
+
+impl Pass<'_> {
+    pub(super) fn open_scope(&mut self, scope: Scope, at: usize) {
+        self.open_in(KEYED, scope, at);
+    }
+
+    /// A scope inside another is left to the outer one.
+    pub(super) fn open_in(&mut self, lane: usize, scope: Scope, at: usize) {
+        if self.state.lanes[lane].open.is_none() && at >= self.state.lanes[lane].at {
+            self.walk(lane, scope, at);
+        }
+    }
+
+    pub(super) fn resume_scopes(&mut self) {
+        for lane in 0..self.state.lanes.len() {
+            if let Some(scope) = self.state.lanes[lane].open {
+                self.walk(lane, scope, self.state.lanes[lane].at);
+            }
+        }
+    }
+
+    /// Masks the rest of the object whose `resourceType` key ends at `end`, if the type is clinical.
+    pub(super) fn clinical_resource(&mut self, end: usize) {
+        let text = self.text;
+        let Some((rule, key)) =
+            self.rules.detector(Detector::ClinicalResource).zip(Key::ending_at(text, end))
+        else {
+            return;
+        };
+        let Value::Quoted { start, quote } = Value::after(text, &key) else { return };
+        let closing = quote.closing(text.until(start + 64), start);
+        if closing.closed
+            && CLINICAL.iter().any(|name| name.as_bytes() == &text[start..closing.end])
+        {
+            let syntax = Syntax::Brackets(Brackets::new(
+                Some(quote).filter(|quote| quote.mark == b'"'),
+                false,
+                1,
+            ));
+            self.open_scope(Scope { rule, syntax }, closing.end + quote.width());
+        }
+    }
+
+    /// Masks one value of a scope. `key_end` is the end of its own key, if it has one.
+    pub(super) fn enclosed(&mut self, rule: RuleId, key_end: Option<usize>, range: Range<usize>) {
+        // `"type": "mobile"` helps whoever reads the log and tells nothing about anybody.
+        let is_kind = |end: usize| self.rules.lexicon.roles_at(self.text, end) & role::KIND != 0;
+        let is_kept =
+            self.rules[rule].category() != Category::Sensitive && key_end.is_some_and(is_kind);
+        if !is_kept && self.rules.bears_out(rule, Claim::Certain, &self.text[range.clone()]) {
+            let is_own_kind = self.rules[rule].spec.check.is_some()
+                && self.rules[rule].passes_check(&self.text[range.clone()]);
+            self.found(rule, range, if is_own_kind { Basis::Keyed } else { Basis::Enclosed });
+        }
+    }
+
+    fn walk(&mut self, lane: usize, mut scope: Scope, at: usize) {
+        let stop = match &mut scope.syntax {
+            Syntax::Brackets(brackets) => self.walk_brackets(scope.rule, brackets, at),
+            Syntax::Block(block) => self.walk_block(scope.rule, block, at),
+            Syntax::Element { depth } => self.walk_element(scope.rule, depth, at),
+            Syntax::PrivateKey(key) => self.walk_private_key(scope.rule, key, at),
+        };
+        self.state.lanes[lane] = match stop {
+            Stop::Closed(at) => Lane { open: None, at },
+            Stop::Paused(at) => Lane { open: Some(scope), at },
+        };
+    }
+}

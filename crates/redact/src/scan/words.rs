@@ -1,0 +1,197 @@
+//! What a word from the lexicon sets off: a key, a label in prose, a cue for a name or a pattern.
+
+use super::Pass;
+use super::span::Basis;
+use crate::rules::lexicon::{follower, role};
+use crate::rules::person::{self, Cue};
+use crate::rules::spec::Detector;
+use crate::rules::{RuleId, is_label_byte};
+use crate::syntax::bytes::{Around, is_alnum, is_digit, is_line_end};
+use crate::syntax::letters::{
+    letter_at, letter_before, letters_end, plain_letters, starts_word, word_start,
+};
+use crate::syntax::quote::{Quote, ends_json_string};
+
+/// A label reaches over this many words, and this many bytes, to its value.
+const LABEL_WORDS: usize = 5;
+const LABEL_REACH: usize = 64;
+const MAX_LABELLED: usize = 96;
+
+impl Pass<'_> {
+    pub(super) fn word(&mut self, end: usize) {
+        let (text, rules) = (self.text, self.rules);
+        let next = follower(text.at(end));
+        let (mut roles, mut label, mut is_keyword, mut cue_of) = (0, None, false, &[][..]);
+        for phrase in rules.lexicon.ending_at(text, end) {
+            let entry = phrase.entry;
+            if letter_before(text, phrase.start).is_some() {
+                let follows_key = || {
+                    rules.lexicon.ending_at(text, phrase.start).any(|phrase| phrase.entry.is_key())
+                };
+                is_keyword |= entry.wakes_glued & next != 0
+                    && (entry.is_key() || starts_word(text, phrase.start) || follows_key());
+            } else if entry.wakes_apart & next != 0 {
+                is_keyword |=
+                    entry.is_key() || entry.is_slot() || entry.has(role::PERSON | role::PARTY);
+                roles |= entry.roles;
+                label = entry.label.or(label);
+                cue_of = if entry.cue_of.is_empty() { cue_of } else { &entry.cue_of };
+            }
+        }
+        let is_known = is_keyword || roles != 0 || label.is_some() || !cue_of.is_empty();
+        if !is_known
+            || letter_at(text, end).is_some_and(|letter| !letter.upper)
+            || self.is_in_mask(end)
+        {
+            return;
+        }
+        if roles & role::PRIVATE_KEY != 0 {
+            self.private_key(end);
+        }
+        if roles & role::RESOURCE_TYPE != 0 {
+            self.clinical_resource(end);
+        }
+        if is_keyword && self.keyed(end) {
+            return;
+        }
+        for &rule in cue_of {
+            self.wake(rule, end);
+        }
+        if let Some(rule) = label {
+            self.labelled(rule, end);
+        }
+        if roles & (role::PERSON | role::PARTY | role::TITLE) != 0 {
+            self.name_after(end, if roles & role::TITLE != 0 { Cue::Title } else { Cue::Word });
+        }
+    }
+
+    /// A capitalised word ends at `end` and another follows.
+    pub(super) fn name_around(&mut self, end: usize) {
+        let text = self.text;
+        let start = word_start(text, end);
+        if end <= self.state.done.name || start == end || letter_before(text, start).is_some() {
+            return;
+        }
+        if let Some(end) = person::name_end(text, start, Cue::None) {
+            self.state.done.name = end;
+            // São José dos Campos and Santa Maria Madalena are places.
+            let previous = start.saturating_sub(1);
+            let is_saint = |saint: &&str| {
+                plain_letters(&text[word_start(text, previous)..previous]).eq(saint.bytes())
+            };
+            if !["sao", "santa", "santo", "san", "saint"].iter().any(is_saint) {
+                self.found_name(start, end);
+            }
+        }
+    }
+
+    fn name_after(&mut self, cue_end: usize, cue: Cue) {
+        let text = self.text;
+        let is_filler = |byte| {
+            matches!(byte, b' ' | b':' | b'\'' | b'[' | b'(' | b',')
+                || (byte == b'.' && cue == Cue::Title)
+        };
+        let mut start = text.until(cue_end + 4).skip(cue_end, is_filler);
+        start += Quote::at(text, start).filter(|_| start > cue_end).map_or(0, Quote::width);
+        if let Some(end) = person::name_end(text, start, cue).filter(|_| start > cue_end) {
+            self.found_name(start, end);
+        }
+    }
+
+    fn found_name(&mut self, start: usize, end: usize) {
+        if let Some(rule) = self.rules.detector(Detector::PersonName) {
+            self.found(rule, start..end, Basis::Bare);
+        }
+    }
+
+    /// Looks for the label's value among the next few words: "CPF do titular é 529…".
+    fn labelled(&mut self, rule: RuleId, label_end: usize) {
+        let text = self.text;
+        if letter_at(
+            text,
+            label_end + usize::from(matches!(text.at(label_end), b'_' | b'-' | b'.')),
+        )
+        .is_some()
+        {
+            return;
+        }
+        let (near, mut at) = (text.until(label_end + LABEL_REACH), label_end);
+        for words in 0..LABEL_WORDS {
+            while !is_alnum(near.at(at)) && letter_at(near, at).is_none() {
+                let byte = near.at(at);
+                let leaves_field = matches!(byte, b';' | b'{' | b'}' | b'\\' | b'<')
+                    || (byte == b'=' && words > 0);
+                let opens_string = byte == b'\\' && Quote::at(text, at).is_some();
+                if is_line_end(byte)
+                    || (leaves_field && !opens_string)
+                    || ends_json_string(text, at)
+                    || self.rules.mask_end(text, at).is_some()
+                {
+                    return;
+                }
+                // "(11) 9…", "+55…" and "***.456…" start before their first digit.
+                if matches!(byte, b'(' | b'+' | b'*')
+                    && text.back(at, 1) != b'*'
+                    && self.labelled_list(rule, at, words)
+                {
+                    return;
+                }
+                at += 1;
+            }
+            let end = letters_end(near, at);
+            if self.labelled_list(rule, at, words)
+                || is_digit(text.at(end))
+                || self.ends_label_reach(end)
+            {
+                return;
+            }
+            at = end;
+        }
+    }
+
+    /// Takes the value at `start`, and any that a list adds to it.
+    fn labelled_list(&mut self, rule: RuleId, mut start: usize, words_before: usize) -> bool {
+        let (text, first) = (self.text, start);
+        let Some(pattern) = &self.rules[rule].labelled else { return false };
+        while let Some(found) = pattern.at(text, start..text.len().min(start + MAX_LABELLED)) {
+            let end = found.whole.end;
+            let goes_on = matches!(text.at(end), b'-' | b'.' | b':' | b'/')
+                && is_alnum(text.at(end + 1))
+                && !text.at(end + 1).is_ascii_lowercase();
+            // A year or a count is too easily near a label.
+            let is_too_weak = found.whole.len() <= 5 && (words_before > 1 || start > first);
+            let has_unit = text.at(end) == b' '
+                && self.rules.lexicon.roles_at(text, letters_end(text.until(end + 16), end + 1))
+                    & role::MEASURE
+                    != 0;
+            if goes_on || is_too_weak || has_unit {
+                break;
+            }
+            self.found_keyed(rule, found.value);
+            let Some(joint) = [", ", " e ", " and ", " ou ", " or ", " / "]
+                .iter()
+                .find(|joint| text.has(end, joint.as_bytes()))
+            else {
+                return true;
+            };
+            start = end + joint.len();
+            if start - first > 8 * MAX_LABELLED {
+                break;
+            }
+        }
+        start > first
+    }
+
+    /// Whether the word that ends here is another label, or announces some other kind of number.
+    fn ends_label_reach(&self, end: usize) -> bool {
+        let phrases = self.rules.lexicon.ending_at(self.text, end);
+        phrases.filter(|phrase| starts_word(self.text, phrase.start)).any(|phrase| {
+            phrase.entry.label.is_some() || phrase.entry.has(role::MEASURE | role::REFERENCE)
+        })
+    }
+
+    fn is_in_mask(&self, end: usize) -> bool {
+        let start = self.text.skip_back(end, 32, is_label_byte);
+        start < end && start > 0 && self.rules.mask_end(self.text, start - 1).is_some()
+    }
+}

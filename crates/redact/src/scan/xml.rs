@@ -1,0 +1,147 @@
+//! The text of XML elements.
+
+use super::Pass;
+use super::relatives::Kind;
+use super::scope::{Scope, Stop, Syntax};
+use crate::Field;
+use crate::rules::RuleId;
+use crate::rules::field::Claim;
+use crate::syntax::bytes::{Around, is_backslash, is_blank, is_escape_letter, is_line_end};
+use crate::syntax::quote::{Quote, ends_json_string};
+
+const MAX_TAG: usize = 1024;
+const CDATA: &[u8] = b"<![CDATA[";
+
+struct Tag {
+    /// Just past the `>`.
+    end: usize,
+    is_empty: bool,
+    /// Its `value` attribute, which is where FHIR puts the text.
+    value: Option<std::ops::Range<usize>>,
+}
+
+impl Pass<'_> {
+    /// Handles the element whose name ends at `name_end`.
+    pub(super) fn element(&mut self, field: Field, name_end: usize) {
+        let text = self.text;
+        let Some(tag) = Tag::from(text, name_end) else { return };
+        self.state.done.key = self.state.done.key.max(name_end);
+        if let Some(value) = tag.value {
+            self.cell(field, value);
+        }
+        if tag.is_empty {
+            return;
+        }
+        let first = skip_space(text, tag.end);
+        let content = text_at(text, first);
+        let is_closed = is_closing_tag(text, content.end) || text.has(content.end, b"]]>");
+        let has_children = content.is_empty()
+            && (is_line_end(text.at(first))
+                || first == tag.end
+                || text.back(first, 1) != b' '
+                || first > tag.end + 1);
+        if is_closed {
+            self.cell(field, content);
+        } else if has_children || (first == tag.end && text.at(content.end) != b'<') {
+            match field.claim {
+                Some((rule, Claim::Certain)) => {
+                    self.open_scope(Scope { rule, syntax: Syntax::Element { depth: 1 } }, tag.end)
+                }
+                _ => self.clue(Kind::Parent(field), tag.end..tag.end),
+            }
+        }
+    }
+
+    pub(super) fn walk_element(&mut self, rule: RuleId, depth: &mut usize, mut at: usize) -> Stop {
+        let text = self.text;
+        while at < self.limit {
+            let is_new_record = || {
+                !matches!(text[at], b' ' | b'\t' | b'<' | b'\n' | b'\r')
+                    && !is_closing_tag(text, text_at(text, at).end)
+            };
+            if at > 0 && is_line_end(text[at - 1]) && is_new_record() {
+                return Stop::Closed(at);
+            }
+            let first = skip_space(text, at);
+            let content = text_at(text, first);
+            at = if is_line_end(text.at(first)) {
+                first + 1
+            } else if !content.is_empty() || text.has(first, CDATA) {
+                let end = content.start + text[content.clone()].trim_ascii_end().len();
+                self.enclosed(rule, None, content.start..end);
+                content.end + if text.has(content.end, b"]]>") { 3 } else { 0 }
+            } else if let Some(tag) = Tag::from(text, first + 1).filter(|_| text[first] == b'<') {
+                if is_closing_tag(text, first) {
+                    *depth -= 1;
+                } else if !tag.is_empty && !matches!(text.at(first + 1), b'!' | b'?') {
+                    *depth += 1;
+                }
+                if let Some(value) = tag.value {
+                    self.enclosed(rule, Some(text.skip(first + 1, |byte| byte > b' ')), value);
+                }
+                if *depth == 0 {
+                    return Stop::Closed(tag.end);
+                }
+                tag.end
+            } else {
+                return Stop::Closed(first);
+            };
+        }
+        Stop::Paused(at.min(text.len()))
+    }
+}
+
+impl Tag {
+    /// Reads the rest of a tag from anywhere in its name.
+    fn from(text: &[u8], from: usize) -> Option<Self> {
+        let close = text
+            .until(from + MAX_TAG)
+            .skip(from, |byte| !matches!(byte, b'<' | b'>' | b'\n' | b'\r'));
+        if text.at(close) != b'>' {
+            return None;
+        }
+        let value =
+            text[from..close].windows(7).position(|name| name == b" value=").and_then(|offset| {
+                let quote = Quote::at(text, from + offset + 7)?;
+                let start = from + offset + 7 + quote.width();
+                Some(start..quote.closing(text.until(close), start).end)
+            });
+        Some(Self { end: close + 1, is_empty: text.back(close, 1) == b'/', value })
+    }
+}
+
+/// The text or CDATA at `start`, up to a tag, the end of the line or the end of a JSON string around it.
+fn text_at(text: &[u8], start: usize) -> std::ops::Range<usize> {
+    let is_cdata = text.has(start, CDATA);
+    let start = start + if is_cdata { CDATA.len() } else { 0 };
+    let mut end = start;
+    loop {
+        end = text.skip(end, |byte| !matches!(byte, b'<' | b']' | b'"' | b'\n' | b'\r'));
+        let stops = match text.at(end) {
+            b'<' => !is_cdata,
+            b']' => is_cdata && text.has(end, b"]]>"),
+            b'"' => ends_json_string(text, end),
+            _ => true,
+        };
+        if stops {
+            return start..text.skip_back(end, end - start, is_backslash);
+        }
+        end += 1;
+    }
+}
+
+/// Skips blanks and escaped line breaks.
+fn skip_space(text: &[u8], mut at: usize) -> usize {
+    loop {
+        at = text.skip(at, is_blank);
+        let letter = text.skip(at, is_backslash);
+        if !is_escape_letter(text, letter) {
+            return at;
+        }
+        at = letter + 1;
+    }
+}
+
+fn is_closing_tag(text: &[u8], at: usize) -> bool {
+    text.at(at) == b'<' && text.at(text.until(at + 16).skip(at + 1, is_backslash)) == b'/'
+}

@@ -1,0 +1,75 @@
+//! Walks the lines that are indented under a key.
+
+use super::Pass;
+use super::scope::{Scope, Stop, Syntax};
+use crate::rules::RuleId;
+use crate::rules::likeness::is_mere_flag;
+use crate::syntax::bytes::{Around, is_blank, is_line_end};
+use crate::syntax::key::{Key, MAX_KEY, Separator};
+use crate::syntax::quote::Quote;
+use crate::syntax::value::is_null;
+
+#[derive(Clone, Copy)]
+pub(super) struct Block {
+    key_column: usize,
+    /// The lines are one text, with no keys of their own.
+    scalar: bool,
+}
+
+impl Pass<'_> {
+    /// Opens a block after the line that ends at `line_end`, if `key` is the first thing on it.
+    pub(super) fn open_block(&mut self, rule: RuleId, key: &Key, line_end: usize, scalar: bool) {
+        if let Some(key_column) =
+            key.column(self.text).filter(|_| key.separator == Separator::Colon)
+        {
+            let syntax = Syntax::Block(Block { key_column, scalar });
+            self.open_scope(Scope { rule, syntax }, self.text.line_end(line_end));
+        }
+    }
+
+    pub(super) fn walk_block(&mut self, rule: RuleId, block: &Block, mut at: usize) -> Stop {
+        let text = self.text;
+        loop {
+            at = text.until(self.limit).skip(at, is_line_end);
+            if at >= self.limit {
+                return Stop::Paused(at);
+            }
+            let (first, end) = (text.skip(at, is_blank), text.line_end(at));
+            let is_item = text.has(first, b"- ") && !block.scalar;
+            // Some JSON printers put the opening bracket on a line of its own, under the key.
+            let is_bracket = matches!(&text[first..end], b"{" | b"[") && !block.scalar;
+            if first < end && first - at + usize::from(is_item || is_bracket) <= block.key_column {
+                return Stop::Closed(at);
+            }
+            let end = first + text[first..end].trim_ascii_end().len();
+            if block.scalar {
+                self.enclosed(rule, None, first..end);
+            } else if text.at(first) != b'#' {
+                self.block_line(rule, first + if is_item { 2 } else { 0 }, end);
+            }
+            at = text.line_end(end);
+        }
+    }
+
+    fn block_line(&mut self, rule: RuleId, mut start: usize, mut end: usize) {
+        let line = self.text.until(end);
+        let key_end = line.until(start + MAX_KEY).skip(start, |byte| byte != b':');
+        let has_key = line.at(key_end) == b':' && line.at(key_end + 1) <= b' ';
+        if has_key {
+            start = line.skip(key_end + 1, is_blank);
+        }
+        if let Some(quote) = Quote::at(line, start) {
+            start += quote.width();
+            end = quote.closing(line, start).end;
+        } else if start >= end
+            || is_null(&line[start..])
+            || is_mere_flag(self.rules[rule].kind(), &line[start..])
+            || matches!(line[start], b'|' | b'>')
+        {
+            return;
+        } else if line[end - 1] == b',' {
+            end -= 1;
+        }
+        self.enclosed(rule, has_key.then_some(key_end), start..end);
+    }
+}

@@ -1,0 +1,130 @@
+use std::fmt;
+
+use crate::render::Renderer;
+use crate::scan::{RELATIVE_REACH, Scanner, Window};
+use crate::syntax::bytes::{Around, is_backslash, is_blank, is_line_end};
+use crate::syntax::json::LIST_REACH;
+use crate::{Observer, Redactor};
+
+/// Written text is kept this far back, for the detectors that look behind.
+const HISTORY: usize = LIST_REACH + HELD_BACK;
+/// Scanned text is not written for this long, since what follows may still show it to be personal.
+const HELD_BACK: usize = 4 * RELATIVE_REACH;
+/// A line that has not ended is scanned up to this far from its last byte: further than any detector looks ahead.
+const LOOKAHEAD: usize = 64 << 10;
+/// The most that is taken in at once, which bounds the memory whatever the size of a piece.
+const MAX_PIECE: usize = 128 << 10;
+
+/// Masks text that comes in pieces. The output does not depend on where the pieces end.
+///
+/// ```
+/// let mut stream = sigilo_redact::Redactor::default().stream();
+/// let mut masked = Vec::new();
+/// stream.push(b"doc 529.982.", &mut masked, &mut ());
+/// stream.push(b"247-25 ok\n", &mut masked, &mut ());
+/// stream.finish(&mut masked, &mut ());
+/// assert_eq!(masked, b"doc [CPF] ok\n");
+/// ```
+pub struct Stream {
+    redactor: Redactor,
+    pub(crate) scanner: Scanner,
+    renderer: Renderer,
+    buffer: Vec<u8>,
+    scanned: usize,
+}
+
+impl Stream {
+    pub(crate) fn new(redactor: Redactor) -> Self {
+        Self {
+            redactor,
+            scanner: Scanner::new(),
+            renderer: Renderer::default(),
+            buffer: Vec::new(),
+            scanned: 0,
+        }
+    }
+
+    /// Takes the next piece and appends to `out` what is certain by now. Pass `&mut ()` to observe nothing.
+    pub fn push(&mut self, piece: &[u8], out: &mut Vec<u8>, observer: &mut impl Observer) {
+        for piece in piece.chunks(MAX_PIECE) {
+            self.forget_old_text();
+            let start = self.buffer.len();
+            self.buffer.extend_from_slice(piece);
+            if let Some(last) = memchr::memrchr2(b'\n', b'\r', piece) {
+                self.scan(start + last + 1, start + last + 1);
+            }
+            if self.buffer.len() - self.scanned >= 2 * LOOKAHEAD {
+                // An escape is never split between what is seen and what is not.
+                let seen = self.buffer.skip_back(self.buffer.len(), HELD_BACK, is_backslash);
+                self.scan(self.buffer.len() - LOOKAHEAD, seen);
+            }
+            self.write(
+                self.scanned.saturating_sub(2 * RELATIVE_REACH),
+                self.scanned.saturating_sub(HELD_BACK),
+                out,
+                observer,
+            );
+        }
+    }
+
+    /// Appends every finished line, for when the input pauses. A later line can then no longer get one of these masked.
+    pub fn flush(&mut self, out: &mut Vec<u8>, observer: &mut impl Observer) {
+        if is_line_end(self.buffer.back(self.scanned, 1)) {
+            self.write(self.scanned, self.scanned, out, observer);
+        }
+    }
+
+    /// Whether the last finished line is in the middle of a record of several, so that a brief wait before
+    /// [`flush`](Self::flush) is worthwhile.
+    pub fn is_mid_record(&self) -> bool {
+        let end = self.buffer.skip_back(self.scanned, 2, is_line_end);
+        let start = self.buffer.skip_back(end, RELATIVE_REACH, |byte| !is_line_end(byte));
+        self.renderer.written < self.scanned
+            && (is_blank(self.buffer.at(start))
+                || matches!(self.buffer.back(end, 1), b',' | b'{' | b'['))
+    }
+
+    /// Appends the rest.
+    pub fn finish(mut self, out: &mut Vec<u8>, observer: &mut impl Observer) {
+        let end = self.buffer.len();
+        self.scan(end, end);
+        self.write(end, end, out, observer);
+    }
+
+    fn scan(&mut self, until: usize, seen: usize) {
+        let window =
+            Window { text: &self.buffer[..seen], range: self.scanned..until, is_cut: seen > until };
+        self.scanner.scan(&self.redactor.rules, window);
+        self.scanned = until;
+    }
+
+    fn write(
+        &mut self,
+        judged: usize,
+        until: usize,
+        out: &mut Vec<u8>,
+        observer: &mut impl Observer,
+    ) {
+        let rules = &self.redactor.rules;
+        self.scanner.settle(rules, &self.buffer, self.renderer.spans, judged);
+        self.renderer.render(rules, &self.buffer, self.scanner.spans(), until, out, observer);
+    }
+
+    fn forget_old_text(&mut self) {
+        let removed = self.scanned.saturating_sub(HISTORY);
+        if removed >= 2 * MAX_PIECE {
+            let spent = self.scanner.spans()[..self.renderer.spans]
+                .partition_point(|span| span.start < removed);
+            self.buffer.drain(..removed);
+            self.scanned -= removed;
+            self.scanner.rebase(removed, spent);
+            self.renderer.rebase(removed, spent);
+        }
+    }
+}
+
+impl fmt::Debug for Stream {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        formatter.debug_struct("Stream").finish_non_exhaustive()
+    }
+}

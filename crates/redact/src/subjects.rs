@@ -1,0 +1,206 @@
+//! Groups findings into data subjects: a person with a CPF and an SSN in one record counts once.
+
+use crate::{BirthDate, Category, Finding, Token, TokenKey};
+
+/// Labels of values that single a person out. A name or an address does not.
+const IDENTIFYING: [&str; 14] = [
+    "CPF", "SSN", "ITIN", "RG", "CNH", "PIS", "CNS", "VOTER_ID", "PASSPORT", "DOCUMENT", "CNPJ",
+    "EMAIL", "PHONE", "PIX_KEY",
+];
+/// Of the first ones above a person has only one, so a second means another person.
+const UNIQUE: usize = 8;
+/// A record with more findings than this is a list that nothing divides.
+const MAX_FINDINGS: usize = 256;
+
+/// What one record holds about one person.
+#[derive(Clone, Debug, Default, Eq, PartialEq)]
+pub struct Subject {
+    /// Sorted, without repeats. It may be empty, as for a name with an address.
+    pub identifiers: Vec<Identifier>,
+    /// Sorted, without repeats.
+    pub categories: Vec<Category>,
+    pub birth_date: Option<BirthDate>,
+}
+
+#[derive(Clone, Copy, Debug, Eq, Hash, Ord, PartialEq, PartialOrd)]
+pub struct Identifier {
+    /// The label of its mask, such as `CPF`.
+    pub kind: &'static str,
+    pub token: Token,
+    /// See [`Finding::is_confirmed`].
+    pub confirmed: bool,
+}
+
+/// Takes the findings of one text in order, and gives a [`Subject`] whenever a record ends.
+#[derive(Debug)]
+pub struct Subjects {
+    key: TokenKey,
+    open: Vec<Member>,
+    depth: i32,
+}
+
+#[derive(Debug)]
+struct Member {
+    category: Category,
+    identifier: Option<Identifier>,
+    birth_date: Option<BirthDate>,
+    depth: i32,
+    /// The shallowest depth between the finding before and this one.
+    dip: i32,
+}
+
+impl Subjects {
+    pub fn new(key: TokenKey) -> Self {
+        Self { key, open: Vec::new(), depth: 0 }
+    }
+
+    /// Returns the subject that ended before this finding, if one did.
+    pub fn add(&mut self, finding: &Finding<'_>) -> Option<Subject> {
+        let gap = finding.gap.unwrap_or_default();
+        let kind = IDENTIFYING.into_iter().find(|&kind| kind == finding.rule.label());
+        let member = Member {
+            category: finding.rule.category(),
+            identifier: kind.and_then(|kind| {
+                Some(Identifier {
+                    kind,
+                    token: finding.token(&self.key)?,
+                    confirmed: finding.is_confirmed(),
+                })
+            }),
+            birth_date: if finding.rule.label() == "BIRTH_DATE" {
+                BirthDate::parse(finding.value)
+            } else {
+                None
+            },
+            depth: self.depth.saturating_add(gap.last),
+            dip: self.depth.saturating_add(gap.lowest),
+        };
+        self.depth = if finding.gap.is_some() { member.depth } else { 0 };
+        let ended = match finding.gap {
+            Some(gap) if self.open.len() < MAX_FINDINGS => {
+                let leaves_record = self.open.iter().all(|open| member.dip < open.depth);
+                // `[{"cpf":…},{"ssn":…}]` may be one person's documents; records of several fields are people.
+                let is_next_item = leaves_record
+                    && !gap.passed_key_above
+                    && gap.last > gap.lowest
+                    && self.open.len() > 1;
+                if is_next_item {
+                    self.open.len()
+                } else {
+                    self.rival(&member).map_or(0, |rival| self.boundary(rival, &member))
+                }
+            }
+            _ => self.open.len(),
+        };
+        let subject = self.close(ended);
+        self.open.push(member);
+        subject
+    }
+
+    /// Returns the last subject, and is then ready for another text.
+    pub fn finish(&mut self) -> Option<Subject> {
+        self.close(self.open.len())
+    }
+
+    /// The open finding that cannot be of the same person as `member`.
+    fn rival(&self, member: &Member) -> Option<usize> {
+        let has_document =
+            self.open.iter().filter_map(|open| open.identifier).any(Identifier::is_unique);
+        self.open.iter().rposition(|open| match (open.identifier, member.identifier) {
+            // Two e-mails beside a CPF are one person's; a list of nothing but e-mails is many people's.
+            (Some(a), Some(b)) => {
+                a.kind == b.kind && a.token != b.token && (a.is_unique() || !has_document)
+            }
+            _ => open.birth_date.zip(member.birth_date).is_some_and(|(a, b)| a != b),
+        })
+    }
+
+    /// The two people part where the text between them is shallowest, and of equal places at the last.
+    fn boundary(&self, rival: usize, member: &Member) -> usize {
+        let dips =
+            self.open.iter().chain([member]).map(|member| member.dip).enumerate().skip(rival + 1);
+        dips.min_by_key(|&(index, dip)| (dip, !index)).map_or(self.open.len(), |(index, _)| index)
+    }
+
+    /// Makes a subject of the first `count` open findings, unless they are only secrets.
+    fn close(&mut self, count: usize) -> Option<Subject> {
+        let mut subject = Subject::default();
+        for member in self.open.drain(..count) {
+            subject.identifiers.extend(member.identifier);
+            subject.categories.push(member.category);
+            subject.birth_date = subject.birth_date.or(member.birth_date);
+        }
+        subject.identifiers.sort_unstable_by_key(|identifier| {
+            (identifier.kind, identifier.token, !identifier.confirmed)
+        });
+        subject.identifiers.dedup_by_key(|identifier| (identifier.kind, identifier.token));
+        subject.categories.sort_unstable();
+        subject.categories.dedup();
+        subject
+            .categories
+            .iter()
+            .any(|&category| category != Category::Authentication)
+            .then_some(subject)
+    }
+}
+
+impl Identifier {
+    fn is_unique(self) -> bool {
+        IDENTIFYING[..UNIQUE].contains(&self.kind)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::{Field, Redactor};
+
+    /// The kinds of each subject's identifiers, with `+` for a birth date.
+    fn subjects(text: &str) -> Vec<String> {
+        let (mut grouping, mut found) = (Subjects::new(TokenKey::new(&[1; 32])), Vec::new());
+        Redactor::default().redact_observed(Field::PLAIN, text, &mut |finding: &Finding<'_>| {
+            found.extend(grouping.add(finding))
+        });
+        found.extend(grouping.finish());
+        let describe = |subject: Subject| {
+            let kinds = subject.identifiers.iter().map(|identifier| identifier.kind);
+            kinds.chain(subject.birth_date.map(|_| "+")).collect::<Vec<_>>().join(" ")
+        };
+        found.into_iter().map(describe).collect()
+    }
+
+    #[test]
+    fn nested_parts_of_one_record_are_one_subject() {
+        let record = r#"{"docs":{"cpf":"529.982.247-25","ssn":"123-45-1029"},"contact":{"email":"a@example.com"},"dob":"1987-08-14"}"#;
+        assert_eq!(subjects(record), ["CPF EMAIL SSN +"]);
+        assert_eq!(
+            subjects(r#"{"ids":[{"cpf":52998224725},{"ssn":"123-45-1029"}]} again 529.982.247-25"#),
+            ["CPF SSN"]
+        );
+    }
+
+    #[test]
+    fn items_of_an_array_are_apart_however_they_are_printed() {
+        let people = serde_json::json!({"rows": [
+            {"birthDate": "2015-01-20", "cpf": "529.982.247-25", "email": "a@example.com"},
+            {"cpf": "111.444.777-35", "ssn": "123-45-1029"},
+            {"birthDate": "1950-01-20", "ssn": "123-45-1030"},
+        ]});
+        let expected = ["CPF EMAIL +", "CPF SSN", "SSN +"];
+        assert_eq!(subjects(&people.to_string()), expected);
+        assert_eq!(subjects(&format!("{people:#}")), expected);
+        assert_eq!(
+            subjects(&serde_json::json!({"body": people.to_string()}).to_string()),
+            expected
+        );
+        let yaml = "rows:\n- dob: 2015-01-20\n  cpf: 52998224725\n  email: a@example.com\n- cpf: 11144477735\n  ssn: 123451029\n- dob: 1950-01-20\n  ssn: 123451030\n";
+        assert_eq!(subjects(yaml), expected);
+    }
+
+    #[test]
+    fn lines_and_lists_are_apart_and_secrets_are_nobody() {
+        assert_eq!(subjects("a 529.982.247-25\nb 123-45-1029\nsenha=tigre42\n"), ["CPF", "SSN"]);
+        assert_eq!(subjects("falha para 529.982.247-25, 111.444.777-35"), ["CPF", "CPF"]);
+        assert_eq!(subjects("to a@example.com, b@example.com"), ["EMAIL", "EMAIL"]);
+    }
+}

@@ -1,0 +1,95 @@
+//! What makes a word a key: `"k":`, `k=`, `k => `, `<k>`, `--k `, `("k", `.
+
+use super::bytes::{Around, is_alnum, is_blank, is_escape_letter, leading_column};
+use super::quote::Quote;
+
+/// Only this much of a key, counted from its end, is read.
+pub(crate) const MAX_KEY: usize = 96;
+
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum Separator {
+    Colon,
+    Equals,
+    /// The key is the name of an XML element.
+    Tag,
+    /// The key is a command-line option, or the first of a pair.
+    Next,
+}
+
+pub(crate) struct Key {
+    pub start: usize,
+    pub end: usize,
+    pub quote: Option<Quote>,
+    pub separator: Separator,
+    /// Just past the separator.
+    pub after: usize,
+}
+
+impl Key {
+    /// Reads the key that ends at `end`, if a separator follows.
+    pub fn ending_at(text: &[u8], end: usize) -> Option<Self> {
+        let closer = |from: usize| {
+            text.until(from + 2).skip(from, |byte| matches!(byte, b']' | b')' | b'`'))
+        };
+        let quote_at = closer(end);
+        let quote = Quote::at(text, quote_at);
+        let closed = closer(quote_at + quote.map_or(0, Quote::width));
+        let sign = text.until(closed + 32).skip(closed, is_blank);
+        let found = |separator, after| {
+            let spaces = quote.is_some() || separator == Separator::Colon;
+            Some(Self { start: key_start(text, end, spaces), end, quote, separator, after })
+        };
+        match (text.at(sign), text.at(sign + 1)) {
+            (b':', b':') => None,
+            (b':', b'/') if text.at(sign + 2) == b'/' => None,
+            (b':' | b'=', b'=') | (b'=', b'>') => found(Separator::Equals, sign + 2),
+            (b':', _) => found(Separator::Colon, sign + 1),
+            (b'=', _) => found(Separator::Equals, sign + 1),
+            (b'>' | b'/', _) if quote.is_none() && is_tag_name(text, end) => {
+                found(Separator::Tag, end)
+            }
+            (b',', _) if quote.is_some() => {
+                let start = key_start(text, end, false);
+                let opening = start.checked_sub(quote?.width())?;
+                let is_pair = text.back(opening, 1) == b'(' || text.at(start) == b'-';
+                is_pair.then(|| found(Separator::Next, sign + 1))?
+            }
+            _ if sign == closed || closed != end => None,
+            _ if is_tag_name(text, end) => found(Separator::Tag, end),
+            (first, _) if first != b'-' && is_option(text, end) => found(Separator::Next, sign),
+            _ => None,
+        }
+    }
+
+    /// The key's column, if it is the first thing on its line, as in YAML and headers.
+    pub fn column(&self, text: &[u8]) -> Option<usize> {
+        leading_column(text, self.start.checked_sub(self.quote.map_or(0, Quote::width))?)
+    }
+}
+
+#[inline]
+pub(crate) fn is_key_byte(byte: u8) -> bool {
+    is_alnum(byte) || matches!(byte, b'_' | b'-' | b'.' | 0x80..)
+}
+
+/// Where a key starts. With `spaces` it may be several words, as in `Nome da mãe:`.
+fn key_start(text: &[u8], end: usize, spaces: bool) -> usize {
+    let inside = |byte| {
+        is_key_byte(byte) || matches!(byte, b'[' | b']') || (spaces && matches!(byte, b' ' | b'/'))
+    };
+    let start = text.skip_back(end, MAX_KEY, inside);
+    let start = start + usize::from(is_escape_letter(text, start));
+    let start = start + if text.has(start, "\u{feff}".as_bytes()) { 3 } else { 0 };
+    let first = text.until(end).skip(start, |byte| matches!(byte, b' ' | b'[' | b']'));
+    // A YAML list's dash is not part of the key; an option's is.
+    if text.has(first, b"- ") { (first + 2).min(end) } else { first }
+}
+
+fn is_tag_name(text: &[u8], end: usize) -> bool {
+    text.back(text.skip_back(end, MAX_KEY, |byte| is_key_byte(byte) || byte == b':'), 1) == b'<'
+}
+
+fn is_option(text: &[u8], end: usize) -> bool {
+    let start = text.skip_back(end, MAX_KEY, is_key_byte);
+    text.at(start) == b'-' && end - start > 3
+}

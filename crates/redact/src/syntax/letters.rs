@@ -1,0 +1,101 @@
+//! Letters without their case or accents. UTF-8 (composed or not) and Latin-1 read alike, so nothing is detected.
+
+use super::bytes::{Around, is_escape_letter};
+
+/// Latin-1 from `À` to `ÿ`, unaccented; `*` is not a letter.
+const UNACCENTED: &[u8; 64] = b"aaaaaaaceeeeiiiidnooooo*ouuuuytsaaaaaaaceeeeiiiidnooooo*ouuuuyty";
+
+#[derive(Clone, Copy)]
+pub(crate) struct Letter {
+    /// `a` to `z`, or `None` for a combining accent.
+    pub plain: Option<u8>,
+    pub upper: bool,
+    pub width: usize,
+}
+
+#[inline]
+pub(crate) fn letter_at(text: &[u8], index: usize) -> Option<Letter> {
+    let byte = text.at(index);
+    if byte.is_ascii() {
+        return ascii(byte);
+    }
+    let next = text.at(index + 1);
+    match (byte, is_continuation(next)) {
+        (0xC3, true) => latin1(next + 0x40, 2),
+        (0xC4 | 0xC5, true) => Some(Letter { plain: Some(b'z'), upper: false, width: 2 }),
+        (0xCC, true) => Some(Letter { plain: None, upper: false, width: 2 }),
+        (0xC0.., false) => latin1(byte, 1),
+        _ => None,
+    }
+}
+
+/// The letter that ends at `end`. The letter of an escape such as `\n` is not one.
+#[inline]
+pub(crate) fn letter_before(text: &[u8], end: usize) -> Option<Letter> {
+    match text.back(end, 1) {
+        0xC0.. => letter_at(text, end - 1),
+        0x80.. => letter_at(text, end.wrapping_sub(2)).filter(|letter| letter.width == 2),
+        byte => ascii(byte).filter(|_| !is_escape_letter(text, end - 1)),
+    }
+}
+
+/// The end of the letters that start at `start`.
+pub(crate) fn letters_end(text: &[u8], mut start: usize) -> usize {
+    while let Some(letter) = letter_at(text, start) {
+        start += letter.width;
+    }
+    start
+}
+
+/// Whether a word starts at `index`: after a non-letter, or at a hump as in `userCpf` and `VASsn`.
+pub(crate) fn starts_word(text: &[u8], index: usize) -> bool {
+    let Some(previous) = letter_before(text, index) else { return true };
+    text.at(index).is_ascii_uppercase()
+        && (!previous.upper || text.at(index + 1).is_ascii_lowercase())
+}
+
+/// The start of the word that ends at `end`, humps included, looking back no further than any real word.
+pub(crate) fn word_start(text: &[u8], end: usize) -> usize {
+    let mut start = end;
+    while let Some(letter) = letter_before(text, start).filter(|_| end - start < 48) {
+        start -= letter.width;
+        if starts_word(text, start) {
+            break;
+        }
+    }
+    start
+}
+
+/// The plain letters of `text`, skipping everything else.
+pub(crate) fn plain_letters(text: &[u8]) -> impl Iterator<Item = u8> {
+    let mut index = 0;
+    std::iter::from_fn(move || {
+        while index < text.len() {
+            let letter = letter_at(text, index);
+            index += letter.map_or(1, |letter| letter.width);
+            if let Some(plain) = letter.and_then(|letter| letter.plain) {
+                return Some(plain);
+            }
+        }
+        None
+    })
+}
+
+#[inline]
+pub(crate) fn is_continuation(byte: u8) -> bool {
+    byte & 0xC0 == 0x80
+}
+
+#[inline]
+fn ascii(byte: u8) -> Option<Letter> {
+    byte.is_ascii_alphabetic().then_some(Letter {
+        plain: Some(byte | 0x20),
+        upper: byte < b'a',
+        width: 1,
+    })
+}
+
+fn latin1(byte: u8, width: usize) -> Option<Letter> {
+    let plain = UNACCENTED[usize::from(byte - 0xC0)];
+    (plain != b'*').then_some(Letter { plain: Some(plain), upper: byte < 0xDF, width })
+}

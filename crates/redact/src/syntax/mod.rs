@@ -1,0 +1,9 @@
+//! How logs are written: letters, quotes, keys, values and nesting. Nothing here knows about rules.
+
+pub(crate) mod bytes;
+pub(crate) mod gap;
+pub(crate) mod json;
+pub(crate) mod key;
+pub(crate) mod letters;
+pub(crate) mod quote;
+pub(crate) mod value;

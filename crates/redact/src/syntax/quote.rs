@@ -1,0 +1,95 @@
+//! Quoted strings at any depth of escaping: a quote at depth `d` follows 2^d - 1 backslashes.
+
+use super::bytes::{Around, is_alnum, is_backslash, is_blank, is_line_end};
+
+/// Enough for JSON inside JSON twelve times over.
+pub(crate) const MAX_BACKSLASHES: usize = 4095;
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) struct Quote {
+    pub mark: u8,
+    pub backslashes: u16,
+}
+
+/// Where a string's content stops.
+pub(crate) struct Closing {
+    pub end: usize,
+    /// False if the line, or a string around this one, ended first.
+    pub closed: bool,
+}
+
+impl Quote {
+    pub const DOUBLE: Self = Self { mark: b'"', backslashes: 0 };
+
+    /// The quote that starts at `index`, backslashes first.
+    #[inline]
+    pub fn at(text: &[u8], index: usize) -> Option<Self> {
+        let mark = text.until(index + MAX_BACKSLASHES).skip(index, is_backslash);
+        matches!(text.at(mark), b'"' | b'\'')
+            .then(|| Self { mark: text[mark], backslashes: (mark - index) as u16 })
+    }
+
+    /// The quote that ends at `end`.
+    #[inline]
+    pub fn before(text: &[u8], end: usize) -> Option<Self> {
+        let mark = text.back(end, 1);
+        matches!(mark, b'"' | b'\'').then(|| {
+            let start = text.skip_back(end - 1, MAX_BACKSLASHES, is_backslash);
+            Self { mark, backslashes: (end - 1 - start) as u16 }
+        })
+    }
+
+    #[inline]
+    pub fn width(self) -> usize {
+        usize::from(self.backslashes) + 1
+    }
+
+    /// Finds the end of the string whose content starts at `start`.
+    pub fn closing(self, text: &[u8], start: usize) -> Closing {
+        let mut from = start;
+        loop {
+            let found = text.skip(from, |byte| !matches!(byte, b'"' | b'\'' | b'\n' | b'\r'));
+            if is_line_end(text.at(found)) {
+                return Closing { end: found, closed: false };
+            }
+            let run = found - text.skip_back(found, found - start, is_backslash) + 1;
+            let is_ours = text[found] == self.mark;
+            // An apostrophe, or SQL's doubled quote.
+            let is_inner =
+                self.mark == b'\'' && (is_alnum(text.at(found + 1)) || text.at(found + 1) == b'\'');
+            if is_ours && !is_inner && run % (2 * self.width()) == self.width() {
+                return Closing { end: found + 1 - self.width(), closed: true };
+            }
+            let is_outer = if is_ours {
+                !run.is_multiple_of(self.width())
+            } else {
+                ends_json_string(text, found)
+            };
+            if is_outer {
+                return Closing { end: found + 1 - run, closed: false };
+            }
+            from = found + 1;
+        }
+    }
+}
+
+/// Whether the byte at `index` is a double quote with JSON's punctuation after it.
+pub(crate) fn ends_json_string(text: &[u8], index: usize) -> bool {
+    text.at(index) == b'"'
+        && match text.at(index + 1) {
+            b',' | b':' => {
+                let next = text.until(index + 8).skip(index + 2, is_blank);
+                let scalar_end = text
+                    .until(next + 32)
+                    .skip(next, |byte| is_alnum(byte) || matches!(byte, b'.' | b'-' | b'+'));
+                let is_scalar = matches!(text.at(next), b'0'..=b'9' | b'-' | b'n' | b't' | b'f')
+                    && matches!(text.at(scalar_end), b',' | b']' | b'}');
+                is_scalar
+                    || matches!(text.at(next), b'{' | b'[')
+                    || is_line_end(text.at(next))
+                    || Quote::at(text, next).is_some_and(|quote| quote.mark == b'"')
+            }
+            b'}' | b']' => !is_alnum(text.at(index + 2)),
+            byte => is_line_end(byte),
+        }
+}
