@@ -2,24 +2,35 @@
 
 mod baseline;
 mod output;
+mod redact;
+mod rules;
 mod watch;
 
 use std::io;
+use std::path::PathBuf;
 use std::process::ExitCode;
 
 use clap::{Parser, Subcommand};
-use sigilo_core::Home;
+use sigilo_core::{Config, Home};
+use sigilo_redact::Redactor;
 
 /// Log redaction and egress audit for MCP servers and AI agents.
 #[derive(Parser)]
 #[command(name = "sigilo", version)]
 struct Cli {
+    /// Configuration [default: $SIGILO_CONFIG, else sigilo.toml in $SIGILO_HOME]
+    #[arg(long, global = true, value_name = "FILE")]
+    config: Option<PathBuf>,
     #[command(subcommand)]
     command: Command,
 }
 
 #[derive(Subcommand)]
 enum Command {
+    /// Mask personal data and secrets in a stream, in files or in a command's output
+    Redact(redact::Args),
+    /// Show the masking rules, or run their examples
+    Rules(rules::Args),
     /// Report connections to endpoints outside the baseline
     Watch(watch::Args),
     /// Review the endpoints that agents are known to use
@@ -27,12 +38,18 @@ enum Command {
 }
 
 /// What the subcommands share.
-struct Context {}
+struct Context {
+    config: Config,
+}
 
 impl Context {
     /// Located on demand, so that a command that keeps no state runs without a home.
     fn home(&self) -> anyhow::Result<Home> {
         Ok(Home::locate()?)
+    }
+
+    fn redactor(&self) -> anyhow::Result<Redactor> {
+        Ok(self.config.redactor()?)
     }
 }
 
@@ -42,19 +59,23 @@ const FOUND: u8 = 1;
 const FAILED: u8 = 2;
 
 fn main() -> ExitCode {
-    let cli = Cli::parse();
-    let context = Context {};
-    let result = match cli.command {
-        Command::Watch(args) => watch::run(args, &context),
-        Command::Baseline(args) => baseline::run(args, &context),
-    };
-    match result {
+    match run(Cli::parse()) {
         Ok(code) => code,
         Err(error) if is_closed_pipe(&error) => ExitCode::SUCCESS,
         Err(error) => {
             output::note(format_args!("{error:#}"));
             ExitCode::from(FAILED)
         }
+    }
+}
+
+fn run(cli: Cli) -> anyhow::Result<ExitCode> {
+    let context = Context { config: cli.config.map_or_else(Config::discover, Config::load)? };
+    match cli.command {
+        Command::Redact(args) => redact::run(args, context),
+        Command::Rules(args) => rules::run(args, &context),
+        Command::Watch(args) => watch::run(args, &context),
+        Command::Baseline(args) => baseline::run(args, &context),
     }
 }
 

@@ -9,6 +9,10 @@ pub enum Error {
     NoHome,
     #[error("cannot {action} {}", path.display())]
     Io { action: &'static str, path: PathBuf, source: io::Error },
+    #[error("{}, line {line}: {problem}", path.display())]
+    Config { path: PathBuf, line: usize, problem: String },
+    #[error("{} is too short to be a key: it needs 32 characters or more, as from `openssl rand -hex 32`", path.display())]
+    ShortKey { path: PathBuf },
 }
 
 impl Error {

@@ -60,6 +60,7 @@ pub fn run(args: Args, context: &Context) -> anyhow::Result<ExitCode> {
     } else {
         (args.location.file(context)?, args.location.load(context)?, Mode::Watch)
     };
+    let redactor = context.redactor()?;
     let is_unlearned = baseline.entries().len() == 0;
     let source = open_source(&args).with_context(|| failure(&args))?;
     if args.learn {
@@ -69,8 +70,7 @@ pub fn run(args: Args, context: &Context) -> anyhow::Result<ExitCode> {
     let printer = Printer::new(open_output(&args, file.path())?, &args);
     let own = source.own_addresses().unwrap_or_default();
     let vantage = Vantage { own, sources: args.source.clone(), agent: args.agent.clone() };
-    // The last argument is the mask that every name passes through before it is kept or printed.
-    let monitor = Monitor::new(baseline, mode, vantage, |name| name.into());
+    let monitor = Monitor::new(baseline, mode, vantage, move |name| redactor.redact(name));
     let stop = stop_on_signals().context("cannot handle signals")?;
     if args.read.is_none() {
         let doing = if args.learn { "learning" } else { "watching" };

@@ -1,0 +1,65 @@
+//! Copies one input to one output through the redactor, letting finished lines out whenever the input pauses.
+
+use std::fs::File;
+use std::io::{self, ErrorKind, Read, Write};
+use std::os::fd::AsFd;
+use std::os::unix::fs::MetadataExt;
+use std::time::Duration;
+
+use rustix::event::{PollFd, PollFlags, poll};
+use sigilo_redact::Redactor;
+
+const PIECE: usize = 64 << 10;
+/// The rest of a pretty-printed record, which may show its first lines to be personal, is awaited this long.
+const MID_RECORD_WAIT: Duration = Duration::from_millis(20);
+
+pub enum Failure {
+    Read(io::Error),
+    Write(io::Error),
+}
+
+/// What was read before an error is still masked and written.
+pub fn copy(redactor: &Redactor, input: File, out: &mut impl Write) -> Result<(), Failure> {
+    let may_pause = !input.metadata().map_err(Failure::Read)?.is_file();
+    let mut text = &input;
+    let (mut stream, mut piece, mut masked) = (redactor.stream(), vec![0; PIECE], Vec::new());
+    let ending = loop {
+        match text.read(&mut piece) {
+            Ok(0) => break Ok(()),
+            Ok(count) => stream.push(&piece[..count], &mut masked, &mut ()),
+            Err(error) if error.kind() == ErrorKind::Interrupted => continue,
+            Err(error) => break Err(Failure::Read(error)),
+        }
+        if may_pause
+            && !is_ready(
+                &input,
+                if stream.is_mid_record() { MID_RECORD_WAIT } else { Duration::ZERO },
+            )
+        {
+            stream.flush(&mut masked, &mut ());
+        }
+        out.write_all(&masked).map_err(Failure::Write)?;
+        masked.clear();
+    };
+    stream.finish(&mut masked, &mut ());
+    out.write_all(&masked).map_err(Failure::Write)?;
+    ending
+}
+
+/// The standard streams buffer by line, which only costs time here.
+pub fn unbuffered(stream: &impl AsFd) -> io::Result<File> {
+    Ok(stream.as_fd().try_clone_to_owned()?.into())
+}
+
+/// Appending a file to itself would never end.
+pub fn is_same_file(a: &File, b: &File) -> bool {
+    let identity = |file: &File| {
+        file.metadata().ok().filter(|meta| meta.is_file()).map(|meta| (meta.dev(), meta.ino()))
+    };
+    identity(a).is_some_and(|a| Some(a) == identity(b))
+}
+
+fn is_ready(input: &File, patience: Duration) -> bool {
+    poll(&mut [PollFd::new(input, PollFlags::IN)], patience.try_into().ok().as_ref())
+        .is_ok_and(|ready| ready > 0)
+}

@@ -1,0 +1,117 @@
+//! `sigilo.toml`. It is never looked for in the working directory, so a cloned repository cannot weaken it.
+
+use std::fs;
+use std::io::ErrorKind;
+use std::ops::Range;
+use std::path::PathBuf;
+
+use serde::Deserialize;
+use sigilo_redact::{Builder, Redactor, RuleSpec};
+use toml::Spanned;
+
+use crate::home::path_from_env;
+use crate::{Error, Home, token_key};
+
+#[derive(Clone, Debug, Default)]
+pub struct Config {
+    path: PathBuf,
+    /// Where each line of the file starts, for errors.
+    line_starts: Vec<usize>,
+    file: File,
+}
+
+#[derive(Clone, Debug, Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+struct File {
+    redact: Redact,
+    rule: Vec<Spanned<RuleSpec>>,
+}
+
+#[derive(Clone, Debug, Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+struct Redact {
+    enable: Vec<Spanned<String>>,
+    disable: Vec<Spanned<String>>,
+    allow: Vec<String>,
+    tokens: bool,
+}
+
+impl Config {
+    /// `$SIGILO_CONFIG`, else the home's `sigilo.toml` if there is one, else the defaults. Nothing is created.
+    pub fn discover() -> Result<Self, Error> {
+        if let Some(path) = path_from_env("SIGILO_CONFIG") {
+            return Self::load(path);
+        }
+        let Ok(home) = Home::locate() else { return Ok(Self::default()) };
+        let path = home.path().join("sigilo.toml");
+        // A service account often has a home that it cannot enter.
+        match fs::symlink_metadata(&path).map_err(|error| error.kind()) {
+            Err(ErrorKind::NotFound | ErrorKind::NotADirectory) => Ok(Self::default()),
+            Err(ErrorKind::PermissionDenied) if path_from_env("SIGILO_HOME").is_none() => {
+                Ok(Self::default())
+            }
+            _ => Self::load(path),
+        }
+    }
+
+    pub fn load(path: impl Into<PathBuf>) -> Result<Self, Error> {
+        let path = path.into();
+        let text = fs::read_to_string(&path).map_err(Error::io("read", &path))?;
+        let line_starts =
+            std::iter::once(0).chain(text.match_indices('\n').map(|(at, _)| at + 1)).collect();
+        let mut config = Self { path, line_starts, file: File::default() };
+        config.file = toml::from_str(&text)
+            .map_err(|error| config.error_at(error.span(), error.message()))?;
+        Ok(config)
+    }
+
+    /// Has masks carry tokens, whatever the file says.
+    pub fn with_tokens(mut self) -> Self {
+        self.file.redact.tokens = true;
+        self
+    }
+
+    pub fn redactor(&self) -> Result<Redactor, Error> {
+        self.redactor_with(|builder| builder)
+    }
+
+    /// The configured redactor, after `adjust` has had its say.
+    pub fn redactor_with(
+        &self,
+        adjust: impl FnOnce(Builder) -> Builder,
+    ) -> Result<Redactor, Error> {
+        let Redact { enable, disable, allow, tokens } = &self.file.redact;
+        let mut builder = self
+            .file
+            .rule
+            .iter()
+            .fold(Redactor::builder(), |builder, rule| builder.rule(rule.get_ref().clone()));
+        builder = enable.iter().fold(builder, |builder, id| builder.enable(id.get_ref()));
+        builder = disable.iter().fold(builder, |builder, id| builder.disable(id.get_ref()));
+        builder = allow.iter().fold(builder, Builder::allow);
+        if *tokens {
+            builder = builder.tokens(token_key()?);
+        }
+        adjust(builder).build().map_err(|error| {
+            let span = match &error {
+                sigilo_redact::Error::BadRule { id, .. } => {
+                    self.file.rule.iter().rfind(|rule| rule.get_ref().id == *id).map(Spanned::span)
+                }
+                sigilo_redact::Error::UnknownRule { id } => enable
+                    .iter()
+                    .chain(disable)
+                    .find(|named| named.get_ref() == id)
+                    .map(Spanned::span),
+                _ => None,
+            };
+            self.error_at(span, &error.to_string())
+        })
+    }
+
+    fn error_at(&self, span: Option<Range<usize>>, problem: &str) -> Error {
+        let line = self
+            .line_starts
+            .partition_point(|&start| start <= span.as_ref().map_or(0, |span| span.start));
+        Error::Config { path: self.path.clone(), line, problem: problem.to_owned() }
+    }
+}
