@@ -1,0 +1,83 @@
+use std::fmt;
+
+use sigilo_redact::{Field, Redactor};
+
+use crate::mask::Masker;
+
+const DEFAULT_LIMIT: usize = 2048;
+
+/// Shows a request or response body masked and then cut to 2 KiB.
+///
+/// Cutting first would leave half a CPF, which no rule recognises. Nothing is done unless the
+/// event is enabled.
+///
+/// ```
+/// let response = br#"{"code":"E_LOCKED","cpf":"529.982.247-25"}"#;
+/// tracing::error!(body = %sigilo_tracing::body(response), "upstream refused");
+///
+/// let short = sigilo_tracing::body(response).limit(18).to_string();
+/// assert_eq!(short, r#"(cut from 42 bytes) {"code":"E_LOCKED""#);
+/// ```
+pub fn body(bytes: &(impl AsRef<[u8]> + ?Sized)) -> Body<'_> {
+    Body { bytes: bytes.as_ref(), limit: DEFAULT_LIMIT, masker: None }
+}
+
+/// A body that both `Display` and `Debug` show masked and capped. Made by [`body`].
+#[must_use]
+pub struct Body<'a> {
+    bytes: &'a [u8],
+    limit: usize,
+    masker: Option<Masker>,
+}
+
+impl Body<'_> {
+    /// Shows at most this many bytes of the masked body.
+    pub fn limit(self, limit: usize) -> Self {
+        Self { limit, ..self }
+    }
+
+    /// Masks with `redactor` instead of the process's own.
+    pub fn redactor(self, redactor: Redactor) -> Self {
+        Self { masker: Some(Masker::new(redactor)), ..self }
+    }
+}
+
+impl fmt::Display for Body<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let masker = match self.masker.clone().map_or_else(Masker::shared, Ok) {
+            Ok(masker) => masker,
+            Err(error) => return write!(f, "(body withheld: {error})"),
+        };
+        let masked = masker.bytes(Field::PLAIN, self.bytes);
+        // A character has at most four bytes, so the one that straddles the limit stays whole.
+        let head = &masked[..masked.len().min(self.limit.saturating_add(4))];
+        let text = String::from_utf8_lossy(head);
+        if text.len() <= self.limit {
+            return f.write_str(&text);
+        }
+        // The note leads: after a cut at `"name":"`, a layer would take it for the name.
+        write!(f, "(cut from {} bytes) {}", self.bytes.len(), cut(&text, self.limit))
+    }
+}
+
+impl fmt::Debug for Body<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        fmt::Display::fmt(self, f)
+    }
+}
+
+/// Cuts between characters, and before a label such as `[CPF:3f9a…]` rather than inside it.
+fn cut(text: &str, limit: usize) -> &str {
+    let head = &text[..text.floor_char_boundary(limit)];
+    let in_label = |c| matches!(c, 'A'..='Z' | '_' | ':' | '0'..='9' | 'a'..='f');
+    match head.rsplit_once('[') {
+        Some((before, open)) if open.chars().all(in_label) && is_label(&text[before.len()..]) => {
+            before
+        }
+        _ => head,
+    }
+}
+
+fn is_label(bracketed: &str) -> bool {
+    bracketed.as_bytes().get(1).is_some_and(u8::is_ascii_uppercase)
+}

@@ -1,0 +1,34 @@
+use std::iter;
+
+/// Why logging could not be set up.
+#[derive(Debug, thiserror::Error)]
+#[non_exhaustive]
+pub enum Error {
+    #[error(transparent)]
+    Config(#[from] sigilo_core::Error),
+    #[error("SIGILO_LOG_FORMAT must be `text` or `json`")]
+    Format,
+    #[error("a global subscriber is already set; pass it to `init_with` instead of installing it")]
+    SubscriberAlreadySet,
+    #[error("another `log` logger is already set, and its records are not masked; remove it")]
+    LoggerAlreadySet,
+}
+
+/// Stops start-up: running on with fewer rules than the user asked for would leak.
+#[track_caller]
+pub(crate) fn or_stop<T>(result: Result<T, Error>) -> T {
+    match result {
+        Ok(value) => value,
+        Err(error) => {
+            let causes: Vec<_> = chain(&error).map(ToString::to_string).collect();
+            panic!("sigilo: cannot set up logging: {}", causes.join(": "))
+        }
+    }
+}
+
+/// An error and then its sources. The limit ends a chain that loops.
+pub(crate) fn chain<'a>(
+    error: &'a (dyn std::error::Error + 'static),
+) -> impl Iterator<Item = &'a (dyn std::error::Error + 'static)> {
+    iter::successors(Some(error), |error| error.source()).take(128)
+}

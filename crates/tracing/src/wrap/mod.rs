@@ -1,0 +1,50 @@
+//! Wrappers that hand any layer or subscriber a masked copy of each event and span.
+
+mod downcast;
+mod fmt_cache;
+mod layer;
+mod subscriber;
+
+use tracing_core::span::{Attributes, Record};
+use tracing_core::{Event, Metadata};
+
+pub use self::layer::{RedactLayer, Redacted};
+pub use self::subscriber::{RedactSubscriber, RedactedSubscriber};
+use crate::mask::Masker;
+
+fn with_masked_event(masker: &Masker, event: &Event<'_>, receive: impl FnOnce(&Event<'_>)) {
+    let metadata = event.metadata();
+    masker.record(metadata, event).with_value_set(metadata.fields(), |values| {
+        receive(&if event.is_contextual() {
+            Event::new(metadata, values)
+        } else {
+            Event::new_child_of(event.parent().cloned(), metadata, values)
+        })
+    })
+}
+
+fn with_masked_attributes<T>(
+    masker: &Masker,
+    span: &Attributes<'_>,
+    receive: impl FnOnce(&Attributes<'_>) -> T,
+) -> T {
+    let metadata = span.metadata();
+    masker.record(metadata, span).with_value_set(metadata.fields(), |values| {
+        receive(&match span.parent() {
+            Some(parent) => Attributes::child_of(parent.clone(), metadata, values),
+            None if span.is_root() => Attributes::new_root(metadata, values),
+            None => Attributes::new(metadata, values),
+        })
+    })
+}
+
+fn with_masked_record(
+    masker: &Masker,
+    span: &'static Metadata<'static>,
+    record: &Record<'_>,
+    receive: impl FnOnce(&Record<'_>),
+) {
+    masker
+        .record(span, record)
+        .with_value_set(span.fields(), |values| receive(&Record::new(values)))
+}
