@@ -73,8 +73,7 @@ impl Renderer {
         let quoting =
             self.quoter.quote_for(text, span.start..span.end).map(Quoting::Plain).or(span.quoting);
         quoting.inspect(|quoting| quoting.write(out));
-        out.push(b'[');
-        out.extend_from_slice(rule.label().as_bytes());
+        rule.write_mask(out);
         // A run of base64 may hold many people.
         if let Some(token) = rules
             .token_key
@@ -82,9 +81,9 @@ impl Renderer {
             .filter(|_| !span.is_packed)
             .and_then(|key| rule.token(key, span.value(text)))
         {
-            write!(out, ":{token}").expect("a vector takes any write");
+            out.pop();
+            write!(out, ":{token}]").expect("a vector takes any write");
         }
-        out.push(b']');
         quoting.inspect(|quoting| quoting.write(out));
     }
 }

@@ -29,7 +29,9 @@ pub struct Stream {
     redactor: Redactor,
     pub(crate) scanner: Scanner,
     renderer: Renderer,
+    /// Holds the text up to `filled`, and after it the room that [`Stream::fill`] lends.
     buffer: Vec<u8>,
+    filled: usize,
     scanned: usize,
 }
 
@@ -40,6 +42,7 @@ impl Stream {
             scanner: Scanner::new(),
             renderer: Renderer::default(),
             buffer: Vec::new(),
+            filled: 0,
             scanned: 0,
         }
     }
@@ -47,24 +50,20 @@ impl Stream {
     /// Takes the next piece and appends to `out` what is certain by now. Pass `&mut ()` to observe nothing.
     pub fn push(&mut self, piece: &[u8], out: &mut Vec<u8>, observer: &mut impl Observer) {
         for piece in piece.chunks(MAX_PIECE) {
-            self.forget_old_text();
-            let start = self.buffer.len();
-            self.buffer.extend_from_slice(piece);
-            if let Some(last) = memchr::memrchr2(b'\n', b'\r', piece) {
-                self.scan(start + last + 1, start + last + 1);
-            }
-            if self.buffer.len() - self.scanned >= 2 * LOOKAHEAD {
-                // An escape is never split between what is seen and what is not.
-                let seen = self.buffer.skip_back(self.buffer.len(), HELD_BACK, is_backslash);
-                self.scan(self.buffer.len() - LOOKAHEAD, seen);
-            }
-            self.write(
-                self.scanned.saturating_sub(2 * RELATIVE_REACH),
-                self.scanned.saturating_sub(HELD_BACK),
-                out,
-                observer,
-            );
+            self.room(piece.len()).copy_from_slice(piece);
+            self.advance(piece.len(), out, observer);
         }
+    }
+
+    /// [`push`](Self::push) without a copy: `read` writes the piece into the stream's own buffer and returns its
+    /// length, as `std::io::Read::read` does. Returns what `read` did.
+    pub fn fill<E>(
+        &mut self,
+        read: impl FnOnce(&mut [u8]) -> Result<usize, E>,
+        out: &mut Vec<u8>,
+        observer: &mut impl Observer,
+    ) -> Result<usize, E> {
+        read(self.room(MAX_PIECE)).inspect(|&length| self.advance(length, out, observer))
     }
 
     /// Appends every finished line, for when the input pauses. A later line can then no longer get one of these masked.
@@ -86,9 +85,36 @@ impl Stream {
 
     /// Appends the rest.
     pub fn finish(mut self, out: &mut Vec<u8>, observer: &mut impl Observer) {
-        let end = self.buffer.len();
+        let end = self.filled;
         self.scan(end, end);
         self.write(end, end, out, observer);
+    }
+
+    fn room(&mut self, length: usize) -> &mut [u8] {
+        self.forget_old_text();
+        self.buffer.resize(self.buffer.len().max(self.filled + length), 0);
+        &mut self.buffer[self.filled..][..length]
+    }
+
+    fn advance(&mut self, length: usize, out: &mut Vec<u8>, observer: &mut impl Observer) {
+        let start = self.filled;
+        self.filled += length;
+        if let Some(last) = memchr::memrchr2(b'\n', b'\r', &self.buffer[start..self.filled]) {
+            self.scan(start + last + 1, start + last + 1);
+        }
+        if self.filled - self.scanned >= 2 * LOOKAHEAD {
+            // An escape is never split between what is seen and what is not.
+            self.scan(
+                self.filled - LOOKAHEAD,
+                self.buffer.skip_back(self.filled, HELD_BACK, is_backslash),
+            );
+        }
+        self.write(
+            self.scanned.saturating_sub(2 * RELATIVE_REACH),
+            self.scanned.saturating_sub(HELD_BACK),
+            out,
+            observer,
+        );
     }
 
     fn scan(&mut self, until: usize, seen: usize) {
@@ -106,16 +132,24 @@ impl Stream {
         observer: &mut impl Observer,
     ) {
         let rules = &self.redactor.rules;
-        self.scanner.settle(rules, &self.buffer, self.renderer.spans, judged);
-        self.renderer.render(rules, &self.buffer, self.scanner.spans(), until, out, observer);
+        self.scanner.settle(rules, &self.buffer[..self.filled], self.renderer.spans, judged);
+        self.renderer.render(
+            rules,
+            &self.buffer[..self.filled],
+            self.scanner.spans(),
+            until,
+            out,
+            observer,
+        );
     }
 
     fn forget_old_text(&mut self) {
         let removed = self.scanned.saturating_sub(HISTORY);
-        if removed >= 2 * MAX_PIECE {
+        if removed >= MAX_PIECE {
             let spent = self.scanner.spans()[..self.renderer.spans]
                 .partition_point(|span| span.start < removed);
-            self.buffer.drain(..removed);
+            self.buffer.copy_within(removed..self.filled, 0);
+            self.filled -= removed;
             self.scanned -= removed;
             self.scanner.rebase(removed, spent);
             self.renderer.rebase(removed, spent);

@@ -9,7 +9,6 @@ use std::time::Duration;
 use rustix::event::{PollFd, PollFlags, poll};
 use sigilo_redact::Redactor;
 
-const PIECE: usize = 64 << 10;
 /// The rest of a pretty-printed record, which may show its first lines to be personal, is awaited this long.
 const MID_RECORD_WAIT: Duration = Duration::from_millis(20);
 
@@ -22,11 +21,11 @@ pub enum Failure {
 pub fn copy(redactor: &Redactor, input: File, out: &mut impl Write) -> Result<(), Failure> {
     let may_pause = !input.metadata().map_err(Failure::Read)?.is_file();
     let mut text = &input;
-    let (mut stream, mut piece, mut masked) = (redactor.stream(), vec![0; PIECE], Vec::new());
+    let (mut stream, mut masked) = (redactor.stream(), Vec::new());
     let ending = loop {
-        match text.read(&mut piece) {
+        match stream.fill(|room| text.read(room), &mut masked, &mut ()) {
             Ok(0) => break Ok(()),
-            Ok(count) => stream.push(&piece[..count], &mut masked, &mut ()),
+            Ok(_) => {}
             Err(error) if error.kind() == ErrorKind::Interrupted => continue,
             Err(error) => break Err(Failure::Read(error)),
         }

@@ -36,30 +36,29 @@ pub enum Check {
 
 impl Check {
     pub(crate) fn passes(self, value: &[u8]) -> bool {
-        let test: fn(&[u8]) -> bool = match self {
-            Self::Cpf => brazil::is_cpf,
-            Self::Cnpj => brazil::is_cnpj,
-            Self::Pis => brazil::is_pis,
-            Self::Cns => brazil::is_cns,
-            Self::VoterId => brazil::is_voter_id,
-            Self::Rg => brazil::is_rg,
-            Self::Ssn => united_states::is_ssn,
-            Self::Itin => united_states::is_itin,
-            Self::Card => bank::is_card,
-            Self::Luhn => bank::has_luhn_sum,
-            Self::Iban => bank::is_iban,
-            Self::PhoneUs => phone::is_american,
-            Self::PhoneBr => phone::is_brazilian,
+        let mut compact = [0; _];
+        let values = compact_into(&mut compact, value, self.padded_length());
+        match self {
+            Self::Cpf => brazil::is_cpf(values),
+            Self::Cnpj => brazil::is_cnpj(values),
+            Self::Pis => brazil::is_pis(values),
+            Self::Cns => brazil::is_cns(values),
+            Self::VoterId => brazil::is_voter_id(values),
+            Self::Rg => brazil::is_rg(values),
+            Self::Ssn => united_states::is_ssn(values),
+            Self::Itin => united_states::is_itin(values),
+            Self::Card => bank::is_card(values),
+            Self::Luhn => bank::has_luhn_sum(values),
+            Self::Iban => bank::is_iban(values),
+            Self::PhoneUs => phone::is_american(values),
+            Self::PhoneBr => phone::is_brazilian(values),
             // Seven hexadecimal digits are a commit.
             Self::Plate => {
-                return value
-                    .iter()
-                    .any(|byte| byte.is_ascii_alphabetic() && !byte.is_ascii_hexdigit());
+                value.iter().any(|byte| byte.is_ascii_alphabetic() && !byte.is_ascii_hexdigit())
             }
-            Self::Ip => return is_remote_ip(value),
-            Self::Random => return is_random(value),
-        };
-        Compact::of(value, self).is_some_and(|compact| test(compact.values()))
+            Self::Ip => is_remote_ip(value),
+            Self::Random => is_random(value),
+        }
     }
 
     /// The length to which leading zeros, lost when the value was stored as a number, are restored.
@@ -74,30 +73,30 @@ impl Check {
     }
 }
 
-/// A value without its punctuation, each character as its distance from `0`, so that `A` is 17.
-struct Compact {
-    values: [u8; 48],
-    start: usize,
-    end: usize,
-}
-
-impl Compact {
+/// A value without its punctuation, each character as its distance from `0`, so that `A` is 17. Empty if too long.
+#[inline]
+fn compact_into<'a>(compact: &'a mut [u8; 64], value: &[u8], padded_length: usize) -> &'a [u8] {
     /// At most this many zeros are restored, so that a short number is not taken for a document.
     const MOST_ZEROS: usize = 5;
-
-    fn of(value: &[u8], check: Check) -> Option<Self> {
-        let (mut values, mut end) = ([0; 48], Self::MOST_ZEROS);
-        for &byte in without_zero_fraction(value) {
-            *values.get_mut(end)? = byte.to_ascii_uppercase().wrapping_sub(b'0');
-            end += usize::from(is_alnum(byte));
+    const VALUES: [u8; 256] = {
+        let (mut table, mut byte) = ([u8::MAX; 256], 0_u8);
+        while byte < 128 {
+            if byte.is_ascii_alphanumeric() {
+                table[byte as usize] = byte.to_ascii_uppercase() - b'0';
+            }
+            byte += 1;
         }
-        let missing = check.padded_length().saturating_sub(end - Self::MOST_ZEROS);
-        Some(Self { values, start: Self::MOST_ZEROS.checked_sub(missing)?, end })
+        table
+    };
+    if value.len() >= compact.len() - MOST_ZEROS {
+        return &[];
     }
-
-    fn values(&self) -> &[u8] {
-        &self.values[self.start..self.end]
+    let mut end = MOST_ZEROS;
+    for &byte in without_zero_fraction(value) {
+        compact[end % 64] = VALUES[usize::from(byte)];
+        end += usize::from(VALUES[usize::from(byte)] != u8::MAX);
     }
+    &compact[end.saturating_sub(padded_length).min(MOST_ZEROS)..end]
 }
 
 /// Spreadsheets and data frames turn `52998224725` into `52998224725.0`.

@@ -1,38 +1,23 @@
-//! Given names, surnames and ordinary words, loaded when a name is first in question.
+//! Given names, surnames and ordinary words, in a table that the build script makes.
 
-use std::sync::LazyLock;
-
-use rustc_hash::FxHashMap;
-
+use super::word_table::{COMMON, GIVEN, SLOTS, SURNAME, find, fingerprint};
 use crate::syntax::letters::plain_letters;
 
-const GIVEN: u8 = 1;
-const SURNAME: u8 = 2;
-const COMMON: u8 = 4;
+static TABLE: &[u8; 4 * SLOTS] = include_bytes!(concat!(env!("OUT_DIR"), "/words.bin"));
 
 /// The lists that hold a word.
 #[derive(Clone, Copy)]
 pub(crate) struct Listed(u8);
 
-static WORDS: LazyLock<FxHashMap<u64, u8>> = LazyLock::new(|| {
-    let lists = [
-        (sigilo_patterns::GIVEN_NAMES, GIVEN),
-        (sigilo_patterns::SURNAMES, SURNAME),
-        (sigilo_patterns::COMMON_WORDS, COMMON),
-    ];
-    let mut words = FxHashMap::with_capacity_and_hasher(1 << 15, Default::default());
-    for (list, bit) in lists {
-        for word in list.as_bytes().split(|&byte| byte == b'\n') {
-            *words.entry(fingerprint(word.trim_ascii_end().iter().copied())).or_default() |= bit;
-        }
-    }
-    words.remove(&0);
-    words
-});
-
 impl Listed {
     pub fn of(word: &[u8]) -> Self {
-        Self(WORDS.get(&fingerprint(plain_letters(word))).copied().unwrap_or(0))
+        let is_plain = word.iter().all(u8::is_ascii_alphabetic);
+        let fingerprint = if is_plain {
+            fingerprint(word.iter().copied())
+        } else {
+            fingerprint(plain_letters(word))
+        };
+        Self(find(TABLE, fingerprint).lists)
     }
 
     pub fn is_given(self) -> bool {
@@ -51,9 +36,4 @@ impl Listed {
     pub fn may_be_name(self) -> bool {
         self.0 != COMMON
     }
-}
-
-/// Exact up to thirteen letters; longer words wrap around.
-fn fingerprint(letters: impl Iterator<Item = u8>) -> u64 {
-    letters.fold(0, |number, letter| number.wrapping_mul(29).wrapping_add(u64::from(letter & 31)))
 }

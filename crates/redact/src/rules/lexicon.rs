@@ -4,8 +4,8 @@ use serde::Deserialize;
 
 use super::RuleId;
 use super::spec::spellings;
-use crate::syntax::bytes::Around;
-use crate::syntax::letters::{letter_before, plain_letters};
+use crate::syntax::bytes::{Around, is_alnum};
+use crate::syntax::letters::{letter_before, plain_letters, starts_word};
 
 pub(crate) type EntryId = u16;
 
@@ -27,9 +27,12 @@ pub(crate) mod role {
     pub const RESOURCE_TYPE: u16 = 1 << 12;
 }
 
-/// What follows a word: something that ends it, or that joins it to a longer key.
+/// What follows a word: something that may make it a key or introduce a value, something that joins it to a longer
+/// key, or just more prose or the end of a string.
 pub(crate) const ENDED: u8 = 1;
 pub(crate) const JOINED: u8 = 2;
+pub(crate) const PROSE: u8 = 4;
+pub(crate) const ANY: u8 = ENDED | JOINED | PROSE;
 
 #[derive(Debug, Default)]
 pub(crate) struct Entry {
@@ -41,8 +44,10 @@ pub(crate) struct Entry {
     pub cue_of: Vec<RuleId>,
     pub member_of: Vec<RuleId>,
     pub sibling_of: Vec<RuleId>,
-    /// The followers before which the phrase wakes the scanner, when it stands apart and when a letter precedes it.
+    /// The followers before which the phrase wakes the scanner: when no letter precedes it, when it starts at a
+    /// hump as in `userAge`, and when it is glued to a letter as in `dbpassword`.
     pub wakes_apart: u8,
+    pub wakes_at_hump: u8,
     pub wakes_glued: u8,
 }
 
@@ -56,15 +61,32 @@ pub(crate) struct KeyUse {
 
 #[derive(Debug)]
 pub(crate) struct Lexicon {
-    /// Children by letter; the last slot holds the node's entry. Zero is none.
-    nodes: Vec<[u16; 27]>,
+    nodes: Vec<Node>,
     entries: Vec<Entry>,
+}
+
+/// Zero is no child, and no entry.
+#[derive(Debug, Default)]
+struct Node {
+    children: [u16; 26],
+    entry: EntryId,
+    /// Whether a phrase here or further on wakes the scanner.
+    leads_to_waking: bool,
 }
 
 pub(crate) struct Phrase<'a> {
     pub start: usize,
     pub id: EntryId,
     pub entry: &'a Entry,
+}
+
+pub(crate) struct Phrases<'a, 't> {
+    lexicon: &'a Lexicon,
+    text: &'t [u8],
+    node: usize,
+    only_waking: bool,
+    /// How far back the text has been read.
+    pub start: usize,
 }
 
 #[derive(Deserialize)]
@@ -88,7 +110,7 @@ impl Lexicon {
         let words: Vocabulary =
             toml::from_str(sigilo_patterns::VOCABULARY).map_err(|error| error.to_string())?;
         let mut nodes = Vec::with_capacity(1 << 13);
-        nodes.push([0; 27]);
+        nodes.push(Node::default());
         let mut lexicon = Self { nodes, entries: vec![Entry::default()] };
         for (phrases, role) in [
             (words.people, role::PERSON),
@@ -124,42 +146,38 @@ impl Lexicon {
         Ok(())
     }
 
+    /// To be called after the last [`add`](Self::add).
+    pub fn mark_waking_paths(&mut self) {
+        for entry in self.entries.iter().filter(|entry| entry.wakes_apart | entry.wakes_glued != 0)
+        {
+            entry.letters.iter().rev().fold(0, |node: usize, letter| {
+                let child = usize::from(self.nodes[node].children[usize::from(letter - b'a')]);
+                self.nodes[child].leads_to_waking = true;
+                child
+            });
+        }
+    }
+
     pub fn entries(&self) -> &[Entry] {
         &self.entries
     }
 
     /// The phrases that end at `end`, shortest first, wherever they start.
     #[inline]
-    pub fn ending_at<'a>(&'a self, text: &[u8], end: usize) -> impl Iterator<Item = Phrase<'a>> {
-        let (mut node, mut start) = (0, end);
-        std::iter::from_fn(move || {
-            let mut separators = 0;
-            loop {
-                let Some(letter) = letter_before(text, start) else {
-                    separators += 1;
-                    if !is_separator(text.back(start, 1)) || separators > 3 || start == end {
-                        return None;
-                    }
-                    start -= 1;
-                    continue;
-                };
-                start -= letter.width;
-                separators = 0;
-                let Some(plain) = letter.plain else { continue };
-                node = usize::from(self.nodes[node][usize::from(plain - b'a')]);
-                match self.nodes[node][26] {
-                    _ if node == 0 => return None,
-                    0 => {}
-                    id => return Some(Phrase { start, id, entry: &self.entries[usize::from(id)] }),
-                }
-            }
-        })
+    pub fn ending_at<'a, 't>(&'a self, text: &'t [u8], end: usize) -> Phrases<'a, 't> {
+        Phrases { lexicon: self, text, node: 0, only_waking: false, start: end }
+    }
+
+    /// [`ending_at`](Self::ending_at), reading no further than the phrases that wake the scanner need.
+    #[inline]
+    pub fn waking_at<'a, 't>(&'a self, text: &'t [u8], end: usize) -> Phrases<'a, 't> {
+        Phrases { only_waking: true, ..self.ending_at(text, end) }
     }
 
     /// The roles of the phrases that end at `end` and start a word.
     pub fn roles_at(&self, text: &[u8], end: usize) -> u16 {
         self.ending_at(text, end)
-            .filter(|phrase| crate::syntax::letters::starts_word(text, phrase.start))
+            .filter(|phrase| starts_word(text, phrase.start))
             .fold(0, |roles, phrase| roles | phrase.entry.roles)
     }
 
@@ -173,17 +191,73 @@ impl Lexicon {
         }
         let mut node = 0;
         for letter in letters.iter().rev().map(|letter| usize::from(letter - b'a')) {
-            if self.nodes[node][letter] == 0 {
-                self.nodes[node][letter] = self.nodes.len() as u16;
-                self.nodes.push([0; 27]);
+            if self.nodes[node].children[letter] == 0 {
+                self.nodes[node].children[letter] = self.nodes.len() as u16;
+                self.nodes.push(Node::default());
             }
-            node = usize::from(self.nodes[node][letter]);
+            node = usize::from(self.nodes[node].children[letter]);
         }
-        if self.nodes[node][26] == 0 {
-            self.nodes[node][26] = self.entries.len() as u16;
+        if self.nodes[node].entry == 0 {
+            self.nodes[node].entry = self.entries.len() as u16;
             self.entries.push(Entry { letters, ..Entry::default() });
         }
-        Ok(&mut self.entries[usize::from(self.nodes[node][26])])
+        Ok(&mut self.entries[usize::from(self.nodes[node].entry)])
+    }
+}
+
+impl<'a> Iterator for Phrases<'a, '_> {
+    type Item = Phrase<'a>;
+
+    #[inline(always)]
+    fn next(&mut self) -> Option<Phrase<'a>> {
+        let (text, Lexicon { nodes, entries }) = (self.text, self.lexicon);
+        let mut separators = 0;
+        loop {
+            let byte = text.back(self.start, 1);
+            let plain = if byte.is_ascii_alphabetic() && text.back(self.start, 2) != b'\\' {
+                self.start -= 1;
+                byte | 0x20
+            } else if let Some(letter) = letter_before(text, self.start) {
+                self.start -= letter.width;
+                let Some(plain) = letter.plain else { continue };
+                plain
+            } else if is_separator(byte) && separators < 3 && self.node != 0 {
+                (self.start, separators) = (self.start - 1, separators + 1);
+                continue;
+            } else {
+                self.start = self.start.saturating_sub(1);
+                return None;
+            };
+            separators = 0;
+            self.node = usize::from(nodes[self.node].children[usize::from(plain - b'a')]);
+            match nodes[self.node].entry {
+                _ if self.node == 0 || (self.only_waking && !nodes[self.node].leads_to_waking) => {
+                    return None;
+                }
+                0 => {}
+                id => {
+                    return Some(Phrase {
+                        start: self.start,
+                        id,
+                        entry: &entries[usize::from(id)],
+                    });
+                }
+            }
+        }
+    }
+}
+
+impl Phrase<'_> {
+    /// The followers before which the scanner has to look at the phrase, given how it starts.
+    #[inline]
+    pub fn followers(&self, text: &[u8]) -> u8 {
+        match letter_before(text, self.start) {
+            None => self.entry.wakes_apart,
+            Some(_) if starts_word(text, self.start) => {
+                self.entry.wakes_at_hump | self.entry.wakes_glued
+            }
+            Some(_) => self.entry.wakes_glued,
+        }
     }
 }
 
@@ -203,22 +277,27 @@ impl Entry {
 
     fn update_wakes(&mut self) {
         let when = |condition: bool, followers: u8| if condition { followers } else { 0 };
-        let is_anywhere = self.is_key()
-            || self.label.is_some()
-            || !self.cue_of.is_empty()
-            || self.has(role::TITLE);
-        let is_final = self.is_slot()
-            || self.has(role::PERSON | role::PARTY | role::PRIVATE_KEY | role::RESOURCE_TYPE);
-        self.wakes_apart = when(is_anywhere, ENDED | JOINED)
-            | when(is_final, ENDED)
-            | when(self.has(role::PRIVATE_KEY), JOINED);
-        // Two letters end too many words to be looked for before a joiner as well.
-        self.wakes_glued = when(self.is_key(), ENDED | when(self.letters.len() > 2, JOINED))
-            | when(
-                self.has(role::PERSON)
-                    || (self.letters.len() > 3 && (is_final || self.has(role::AFFIX))),
-                ENDED,
-            );
+        let as_key = when(self.key.is_some(), ANY) | when(self.weak_key.is_some(), ENDED | JOINED);
+        let is_final = self.is_slot() || self.has(role::PERSON | role::PARTY | role::RESOURCE_TYPE);
+        self.wakes_at_hump = as_key | when(is_final, ENDED);
+        self.wakes_apart = self.wakes_at_hump
+            | when(self.label.is_some() || !self.cue_of.is_empty(), ANY)
+            | when(self.has(role::TITLE | role::PRIVATE_KEY), ENDED | JOINED)
+            | when(self.has(role::PERSON), PROSE);
+        // Short phrases end too many ordinary words: `age` ends "message", and `rg` ends "org".
+        let is_left_open =
+            [self.key, self.weak_key].into_iter().flatten().any(|key| key.allows(true, false));
+        let shortest = if is_left_open || self.has(role::PERSON) {
+            3
+        } else if self.has(role::AFFIX) {
+            4
+        } else {
+            5
+        };
+        self.wakes_glued = when(
+            self.letters.len() >= shortest,
+            as_key | when(self.has(role::PERSON | role::AFFIX), ENDED),
+        );
     }
 }
 
@@ -242,14 +321,42 @@ impl KeyUse {
     }
 }
 
-pub(crate) const fn follower(byte: u8) -> u8 {
-    match byte {
-        b'_' | b'-' | b'.' | b'/' | b'0'..=b'9' | b'A'..=b'Z' => JOINED,
-        _ => ENDED,
+/// The kind of follower that the word ending at `end` has.
+#[inline]
+pub(crate) fn follower(text: &[u8], end: usize) -> u8 {
+    match [0, 1, 2].map(|place| text.at(end + place)) {
+        // A tag's attributes follow it like prose.
+        [b' ', b'a'..=b'z', _]
+            if matches!(text.back(text.skip_back(end, 8, is_alnum), 1), b'<' | b':' | b'-') =>
+        {
+            ENDED
+        }
+        [b' ', b'a'..=b'z', _]
+        | [b'"', b',' | b'}', b'"' | b'}' | b',' | b'\n']
+        | [b'\\', b'"', b',' | b'}'] => PROSE,
+        [first, ..] => possible_followers(first) & !PROSE,
     }
 }
 
+/// The kinds of follower that may start with `byte`.
+#[inline(always)]
+pub(crate) fn possible_followers(byte: u8) -> u8 {
+    const FOLLOWERS: [u8; 256] = {
+        let (mut table, mut byte) = ([ENDED; 256], 0);
+        while byte < 128 {
+            table[byte] = match byte as u8 {
+                b'_' | b'-' | b'.' | b'/' | b'0'..=b'9' | b'A'..=b'Z' => JOINED,
+                b' ' | b'"' | b'\\' => ENDED | PROSE,
+                _ => ENDED,
+            };
+            byte += 1;
+        }
+        table
+    };
+    FOLLOWERS[usize::from(byte)]
+}
+
 /// What may stand between the words of a phrase.
-pub(crate) fn is_separator(byte: u8) -> bool {
+pub(crate) const fn is_separator(byte: u8) -> bool {
     matches!(byte, b'_' | b'-' | b'.' | b' ' | b'/' | b'0'..=b'9')
 }

@@ -11,8 +11,10 @@ pub(crate) mod shapes;
 pub(crate) mod spec;
 pub(crate) mod starts;
 mod word_filter;
+mod word_table;
 
 use std::ops::Index;
+use std::sync::atomic::{AtomicU64, Ordering};
 
 use rustc_hash::FxHashSet;
 
@@ -30,6 +32,8 @@ pub(crate) type RuleId = u16;
 /// Everything that the scanner reads and never changes.
 #[derive(Debug)]
 pub(crate) struct RuleSet {
+    /// Tells this set from any other in the process.
+    pub serial: u64,
     pub rules: Vec<Rule>,
     pub lexicon: Lexicon,
     pub word_filter: WordFilter,
@@ -64,8 +68,11 @@ impl RuleSet {
             }
             rules[index].stands_for = stands_for;
         }
+        tables.lexicon.mark_waking_paths();
         let enabled = || (0..).zip(&rules).filter(|(_, rule)| rule.enabled);
+        static SERIALS: AtomicU64 = AtomicU64::new(0);
         Ok(Self {
+            serial: SERIALS.fetch_add(1, Ordering::Relaxed),
             word_filter: WordFilter::of(&tables.lexicon),
             lexicon: tables.lexicon,
             shapes: tables.shapes,
@@ -185,7 +192,7 @@ pub(crate) fn is_label_byte(byte: u8) -> bool {
     matches!(byte, b'A'..=b'Z' | b'0'..=b'9' | b'_')
 }
 
-fn set_bits(mut bits: u64) -> impl Iterator<Item = usize> {
+pub(crate) fn set_bits(mut bits: u64) -> impl Iterator<Item = usize> {
     std::iter::from_fn(move || {
         let lowest = (bits != 0).then(|| bits.trailing_zeros() as usize);
         bits &= bits.wrapping_sub(1);

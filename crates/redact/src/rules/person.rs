@@ -35,6 +35,9 @@ enum Case {
 
 /// The end of the name that starts at `start`.
 pub(crate) fn name_end(text: &[u8], start: usize, cue: Cue) -> Option<usize> {
+    if cue != Cue::Word && !letter_at(text, start)?.upper {
+        return None;
+    }
     let first = Word::at(text, start)
         .filter(|word| word.listed.may_be_name() || word.case == Case::Initial)?;
     let (is_given, is_rare) = (first.listed.is_given(), !first.listed.is_common());

@@ -1,5 +1,6 @@
 use super::RuleId;
 use super::pattern::Pattern;
+use super::spec::MAX_LABEL;
 use crate::checks::without_zero_fraction;
 use crate::syntax::bytes::is_alnum;
 use crate::syntax::letters::letter_at;
@@ -9,6 +10,8 @@ use crate::{Category, Check, RuleSpec, Token, TokenKey, ValueKind};
 #[derive(Debug)]
 pub struct Rule {
     pub(crate) spec: RuleSpec,
+    /// `[LABEL]`, padded so that writing it is one copy of a fixed size.
+    padded_mask: [u8; MAX_LABEL + 2],
     pub(crate) enabled: bool,
     pub(crate) built_in: bool,
     pub(crate) pattern: Option<Pattern>,
@@ -60,7 +63,9 @@ impl Rule {
     pub(crate) fn new(spec: RuleSpec, built_in: bool) -> Self {
         // The line break ends any comment in a verbose pattern, and `(?x)` keeps it from being matched.
         let bounded = |source: &String| format!("(?:{source}(?x)\n)(?-u:\\b{{end-half}})");
+        let mut mask = b"[".iter().chain(spec.label.as_bytes()).copied();
         Self {
+            padded_mask: std::array::from_fn(|_| mask.next().unwrap_or(b']')),
             pattern: spec.pattern.clone().map(|source| Pattern::new(source, !built_in)),
             labelled: spec.labelled.as_ref().map(|source| Pattern::new(bounded(source), !built_in)),
             enabled: spec.default,
@@ -68,6 +73,12 @@ impl Rule {
             built_in,
             spec,
         }
+    }
+
+    #[inline]
+    pub(crate) fn write_mask(&self, out: &mut Vec<u8>) {
+        out.extend_from_slice(&self.padded_mask);
+        out.truncate(out.len() - (MAX_LABEL - self.label().len()));
     }
 
     pub(crate) fn kind(&self) -> ValueKind {

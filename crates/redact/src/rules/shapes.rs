@@ -2,7 +2,10 @@
 
 use super::RuleId;
 use super::spec::spellings;
-use crate::syntax::bytes::{Around, is_alnum};
+use crate::syntax::bytes::{Around, is_alnum, is_token_byte};
+
+pub(crate) const SHORTEST_SHAPE: usize = 7;
+const LONGEST_SHAPE: usize = 32;
 
 #[derive(Debug)]
 pub(crate) struct Shape {
@@ -10,7 +13,12 @@ pub(crate) struct Shape {
     /// Wakes the rule's pattern instead of being a value.
     pub is_cue: bool,
     pub is_punctuated: bool,
-    template: Vec<u8>,
+    /// Whether a letter may touch its start, as in `cpf529.982.247-25`.
+    pub may_follow_letter: bool,
+    /// Each place allows two ranges of bytes, given by their first byte and width. Past the shape, any byte.
+    firsts: [[u8; LONGEST_SHAPE]; 2],
+    widths: [[u8; LONGEST_SHAPE]; 2],
+    length: usize,
     /// Just past the last `#`, where the scanner's trigger falls.
     anchor: usize,
 }
@@ -18,12 +26,14 @@ pub(crate) struct Shape {
 #[derive(Debug)]
 pub(crate) struct Shapes {
     buckets: Vec<Vec<Shape>>,
-    /// For the older and newer eight digit bits, then the same for letters and digits: the buckets that fit.
+    /// For the older and newer eight bits of digits and dots, then the same for letters and digits: the buckets that fit.
     fitting: Box<[[u64; 256]; 4]>,
+    /// The buckets that allow each byte as the thirteenth from the end, which tells a phone from a time in milliseconds.
+    thirteenth: Box<[u64; 256]>,
     layouts: Vec<Layout>,
 }
 
-/// Which of the digit and alphanumeric bits are `known`, and their `values`.
+/// Which of those 32 bits are `known`, and their `values`.
 #[derive(Clone, Copy, Debug, PartialEq)]
 struct Layout {
     known: u32,
@@ -35,6 +45,7 @@ impl Shapes {
         Self {
             buckets: (0..64).map(|_| Vec::new()).collect(),
             fitting: Box::new([[0; 256]; 4]),
+            thirteenth: Box::new([0; 256]),
             layouts: Vec::new(),
         }
     }
@@ -42,21 +53,25 @@ impl Shapes {
     pub fn add(&mut self, rule: RuleId, shapes: &[String], is_cue: bool) -> Result<(), String> {
         for shape in shapes {
             for template in spellings(shape)? {
-                let anchor = template.rfind('#').map(|last| last + 1);
-                let anchor = anchor.filter(|&anchor| {
-                    !is_alnum(template.as_bytes().at(anchor)) && template.len() <= 48
-                });
-                let anchor = anchor.ok_or_else(|| {
-                    format!("the shape `{shape}` must have up to 48 characters and no letter or digit right after its last `#`")
+                let marks = template.as_bytes();
+                let is_visible = |&anchor: &usize| {
+                    // A cue lies inside some longer value.
+                    let byte = |offset: isize| match (anchor - 1)
+                        .checked_add_signed(offset)
+                        .map(|at| marks.at(at))
+                    {
+                        None if is_cue => b'0',
+                        Some(b'#') => b'0',
+                        Some(b'_') => b'-',
+                        mark => mark.unwrap_or(b'\n'),
+                    };
+                    may_end_shape(byte) && marks.len() <= LONGEST_SHAPE
+                };
+                let anchor = template.rfind('#').map(|last| last + 1).filter(is_visible).ok_or_else(|| {
+                    format!("the shape `{shape}` is too short, too long or too unusual to be found by shape; use a `pattern`")
                 })?;
-                let is_punctuated = !template.bytes().all(|mark| mark == b'#' || is_alnum(mark));
-                self.insert(Shape {
-                    rule,
-                    is_cue,
-                    is_punctuated,
-                    template: template.into_bytes(),
-                    anchor,
-                });
+                let shape = Shape::new(rule, marks, anchor, is_cue);
+                self.insert(shape.layout(marks), shape);
             }
         }
         Ok(())
@@ -64,19 +79,23 @@ impl Shapes {
 
     /// The buckets whose shapes may end where these bits do. The highest bit is the last byte's.
     #[inline(always)]
-    pub fn candidates(&self, digits: u16, alphanumerics: u16) -> u64 {
+    pub fn candidates(&self, digits_and_dots: u16, alphanumerics: u16) -> u64 {
         let ([first, second], [third, fourth]) =
-            (digits.to_le_bytes(), alphanumerics.to_le_bytes());
+            (digits_and_dots.to_le_bytes(), alphanumerics.to_le_bytes());
         let fitting = |table: usize, bits: u8| self.fitting[table][usize::from(bits)];
         fitting(0, first) & fitting(1, second) & fitting(2, third) & fitting(3, fourth)
     }
 
-    pub fn in_buckets(&self, buckets: u64) -> impl Iterator<Item = &Shape> {
-        super::set_bits(buckets).flat_map(|bucket| &self.buckets[bucket])
+    #[inline(always)]
+    pub fn allowing_thirteenth(&self, byte: u8) -> u64 {
+        self.thirteenth[usize::from(byte)]
     }
 
-    fn insert(&mut self, shape: Shape) {
-        let layout = shape.layout();
+    pub fn in_bucket(&self, bucket: usize) -> &[Shape] {
+        &self.buckets[bucket]
+    }
+
+    fn insert(&mut self, layout: Layout, shape: Shape) {
         let index =
             self.layouts.iter().position(|known| *known == layout).unwrap_or(self.layouts.len());
         let bucket = index % 64;
@@ -91,49 +110,102 @@ impl Shapes {
                 }
             }
         }
+        for byte in
+            (0..=u8::MAX).filter(|&byte| shape.anchor < 13 || shape.allows(shape.anchor - 13, byte))
+        {
+            self.thirteenth[usize::from(byte)] |= 1 << bucket;
+        }
         self.buckets[bucket].push(shape);
     }
 }
 
 impl Shape {
+    fn new(rule: RuleId, marks: &[u8], anchor: usize, is_cue: bool) -> Self {
+        let (mut firsts, mut widths) = ([[0; LONGEST_SHAPE]; 2], [[u8::MAX; LONGEST_SHAPE]; 2]);
+        for (place, &mark) in marks.iter().enumerate() {
+            let ranges = match mark {
+                b'#' => [(b'0', b'9'); 2],
+                b'A' => [(b'A', b'Z'); 2],
+                b'X' => [(b'0', b'9'), (b'A', b'Z')],
+                b'_' => [(b' ', b' '), (b'-', b'.')],
+                _ => [(mark, mark); 2],
+            };
+            for (range, (first, last)) in ranges.into_iter().enumerate() {
+                (firsts[range][place], widths[range][place]) = (first, last - first);
+            }
+        }
+        let is_punctuated = !marks.iter().all(|&mark| mark == b'#' || is_alnum(mark));
+        let may_follow_letter =
+            is_cue || (is_punctuated && marks.len() > 11 && !matches!(marks[0], b'A' | b'X'));
+        Self {
+            rule,
+            is_cue,
+            is_punctuated,
+            may_follow_letter,
+            firsts,
+            widths,
+            length: marks.len(),
+            anchor,
+        }
+    }
+
     /// Where the shape lies, if it does with its last digit just before `anchor`.
+    #[inline]
     pub fn matching(&self, text: &[u8], anchor: usize) -> Option<std::ops::Range<usize>> {
         let start = anchor.checked_sub(self.anchor)?;
-        let value = text.get(start..start + self.template.len())?;
-        let fits = |(&mark, &byte): (&u8, &u8)| match mark {
-            b'#' => byte.is_ascii_digit(),
-            b'A' => byte.is_ascii_uppercase(),
-            b'X' => byte.is_ascii_digit() | byte.is_ascii_uppercase(),
-            b'_' => matches!(byte, b' ' | b'.' | b'-'),
-            _ => byte == mark,
+        let bytes: [u8; LONGEST_SHAPE] = text[start..]
+            .first_chunk()
+            .copied()
+            .unwrap_or_else(|| std::array::from_fn(|place| text.at(start + place)));
+        // No early exit, so that it compiles to a few vector instructions.
+        let fits =
+            (0..LONGEST_SHAPE).fold(true, |fits, place| fits & self.allows(place, bytes[place]));
+        fits.then_some(start..start + self.length)
+    }
+
+    #[inline(always)]
+    fn allows(&self, place: usize, byte: u8) -> bool {
+        let is_in = |range: usize| {
+            byte.wrapping_sub(self.firsts[range][place]) <= self.widths[range][place]
         };
-        self.template.iter().zip(value).all(fits).then_some(start..start + value.len())
+        is_in(0) | is_in(1)
     }
 
-    /// Whether a letter may touch its start, as in `cpf529.982.247-25`.
-    pub fn may_follow_letter(&self) -> bool {
-        self.is_cue
-            || (self.is_punctuated
-                && self.template.len() > 11
-                && !matches!(self.template[0], b'A' | b'X'))
-    }
-
-    fn layout(&self) -> Layout {
+    fn layout(&self, marks: &[u8]) -> Layout {
         let mut layout = Layout { known: 0, values: 0 };
         for distance in 1..=(self.anchor + 1).min(16) {
-            let (digit, alphanumeric) =
-                match self.anchor.checked_sub(distance).map(|at| self.template[at]) {
+            let (digit_or_dot, alphanumeric) =
+                match self.anchor.checked_sub(distance).map(|at| marks[at]) {
                     Some(b'#' | b'0'..=b'9') => (Some(true), Some(true)),
                     Some(b'X') => (None, Some(true)),
-                    Some(mark) => (Some(false), Some(is_alnum(mark))),
-                    None if self.is_cue => (None, None),
-                    None => (Some(false), (!self.may_follow_letter()).then_some(false)),
+                    Some(b'_') => (None, Some(false)),
+                    Some(mark) => (Some(mark == b'.'), Some(is_alnum(mark))),
+                    None => (None, (!self.may_follow_letter).then_some(false)),
                 };
-            for (bit, wanted) in [(16 - distance, digit), (32 - distance, alphanumeric)] {
+            for (bit, wanted) in [(16 - distance, digit_or_dot), (32 - distance, alphanumeric)] {
                 layout.known |= u32::from(wanted.is_some()) << bit;
                 layout.values |= u32::from(wanted == Some(true)) << bit;
             }
         }
         layout
     }
+}
+
+/// Whether the scanner looks for shapes that end at `byte(0)`. It skips what logs are full of: short numbers, dates,
+/// IP addresses and hashes.
+pub(crate) fn may_end_shape(byte: impl Fn(isize) -> u8) -> bool {
+    let last = |count: usize| (0..count as isize).map(|back| byte(-back));
+    let is_joiner = |offset: isize| is_token_byte(byte(offset)) && !is_alnum(byte(offset));
+    let is_long = last(SHORTEST_SHAPE).all(|byte| is_token_byte(byte) || byte == b' ');
+    let stops = !byte(1).is_ascii_digit()
+        && (!byte(1).is_ascii_alphabetic() || (byte(-6) == b'.' && is_joiner(-2)));
+    let is_month =
+        is_joiner(1) && is_joiner(-2) && !is_token_byte(byte(-(SHORTEST_SHAPE as isize)));
+    let is_date =
+        byte(2).is_ascii_digit() && (is_month || (byte(-2).is_ascii_uppercase() && is_joiner(-5)));
+    let is_dotted = byte(-3) == b'.'
+        && last(3).all(|byte| byte.is_ascii_digit())
+        && !(is_joiner(1) && byte(2).is_ascii_uppercase());
+    let is_hash = last(4).any(|byte| matches!(byte, b'a'..=b'f'));
+    byte(0).is_ascii_digit() && stops && is_long && !is_date && !is_dotted && !is_hash
 }

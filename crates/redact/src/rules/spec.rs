@@ -6,6 +6,8 @@ use serde::{Deserialize, Serialize};
 
 use crate::Check;
 
+pub(super) const MAX_LABEL: usize = 32;
+
 /// One rule. Only `id`, `label`, `category` and one way of finding values are required.
 ///
 /// Keys, labels and cues are compared without case, accents or separators, and a part in `[brackets]` is optional.
@@ -156,7 +158,7 @@ impl RuleSpec {
             Err("`id` takes letters, digits, dashes, dots and underscores")
         } else if !self.label.starts_with(char::is_uppercase)
             || !self.label.bytes().all(is_label)
-            || self.label.len() > 32
+            || self.label.len() > MAX_LABEL
         {
             Err("`label` takes up to 32 capitals, digits and underscores, as in BADGE_NUMBER")
         } else if !self.labels.is_empty() && self.labelled.is_none() {

@@ -2,6 +2,7 @@
 
 use super::RuleId;
 use crate::syntax::bytes::{Around, is_alnum, is_token_byte};
+use crate::syntax::entities;
 
 /// Buckets that the scanner's own detectors answer. The rest hold rules' literals.
 pub(crate) mod bucket {
@@ -61,8 +62,8 @@ impl Starts {
                 b"&",
                 &[
                     |byte| byte == b'#' || byte.is_ascii_alphabetic(),
-                    is_alnum,
-                    |byte| byte == b';' || is_alnum(byte),
+                    |byte| entities::may_have(1, byte),
+                    |byte| entities::may_have(2, byte),
                 ],
             ),
             (bucket::CONTROL, b"\x1B", &[|byte| byte == b'[']),
@@ -110,6 +111,10 @@ impl Starts {
             {
                 return Err(format!(
                     "the prefix `{literal}` must start with a letter or digit and hold only those and _.+/-"
+                ));
+            } else if starts_like_hash(text) {
+                return Err(format!(
+                    "the prefix `{literal}` starts like any hash; leave `prefixes` out"
                 ));
             }
             // Literals that start alike share a bucket, which keeps the buckets from blurring.
@@ -161,6 +166,13 @@ impl Starts {
     fn add_rare(&mut self, byte: u8) {
         self.rare_bytes[usize::from(byte & 15)] |= 1 << (byte >> 4);
     }
+}
+
+/// The scanner skips such tokens, since logs are full of hashes and UUIDs.
+pub(crate) fn starts_like_hash(token: &[u8]) -> bool {
+    let is_hex = |byte: &u8| matches!(byte, b'0'..=b'9' | b'a'..=b'f' | b'#');
+    token.iter().take(4).all(is_hex)
+        && token.get(4).is_none_or(|byte| is_hex(byte) || !is_alnum(*byte))
 }
 
 pub(crate) fn is_phone_byte(byte: u8) -> bool {

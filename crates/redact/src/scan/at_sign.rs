@@ -47,7 +47,7 @@ impl Pass<'_> {
         // A password may hold an `@`, so what an earlier one learned of this word still holds.
         let known = std::mem::replace(&mut self.state.done.url, at);
         let start = text.skip_back(at, MAX_CREDENTIALS.min(at - known.min(at)), |byte| {
-            byte > b' ' && !matches!(byte, b'"' | b'\\' | b'<' | b'>')
+            (byte > b' ') & (byte != b'"') & (byte != b'\\') & (byte != b'<') & (byte != b'>')
         });
         let word = &text[start..at];
         if start == known && self.state.done.password_end == known && known > 0 {
@@ -58,7 +58,8 @@ impl Pass<'_> {
                 return Some(known - 1..at);
             }
         }
-        let user = match word.windows(3).rposition(|triple| triple == b"://") {
+        let scheme_end = memchr::memrchr_iter(b':', word).find(|&colon| word.has(colon, b"://"));
+        let user = match scheme_end {
             Some(scheme_end) => start + scheme_end + 3,
             // Go's MySQL driver has no scheme.
             None if text.has(at, b"@tcp(") || text.has(at, b"@unix(") => {
@@ -92,7 +93,7 @@ fn email(text: &[u8], at: usize) -> Option<Range<usize>> {
     {
         end = text
             .until(at + MAX_DOMAIN)
-            .skip(end + letter_at(text, end).map_or(1, |letter| letter.width), is_domain_byte);
+            .skip_long(end + letter_at(text, end).map_or(1, |letter| letter.width), is_domain_byte);
     }
     // The domain ends with the last label that is all letters: "ana@example.com.Depois", "ana@example.com-2".
     let mut labels = text[at + 1..end].rsplit(|&byte| byte == b'.');
@@ -154,5 +155,5 @@ fn ends_colour_code(text: &[u8], start: usize) -> bool {
 }
 
 fn is_domain_byte(byte: u8) -> bool {
-    is_alnum(byte) || matches!(byte, b'.' | b'-')
+    is_alnum(byte) | (byte == b'.') | (byte == b'-')
 }

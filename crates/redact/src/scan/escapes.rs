@@ -3,7 +3,8 @@
 use std::ops::Range;
 
 use super::span::Quoting;
-use crate::syntax::bytes::{Around, control_sequence_end, is_alnum, is_backslash, is_digit};
+use crate::syntax::bytes::{Around, control_sequence_end, is_alnum, is_backslash};
+use crate::syntax::entities;
 
 /// Decoded text, and the way back to the original.
 #[derive(Default)]
@@ -137,43 +138,11 @@ fn entity(text: &[u8], start: usize) -> Option<(Unit, usize)> {
     let end = text.until(start + 10).skip(start, |byte| is_alnum(byte) || byte == b'#');
     let character = match text.get(start..=end)? {
         [b'#', b'x' | b'X', digits @ .., b';'] => char::from_u32(number(digits, 16)?)?,
-        [b'#', digits @ .., b';'] if digits.iter().all(|&byte| is_digit(byte)) => {
-            char::from_u32(number(digits, 10)?)?
-        }
-        [name @ .., b';'] => named_entity(name)?,
+        [b'#', digits @ .., b';'] => char::from_u32(number(digits, 10)?)?,
+        [name @ .., b';'] => entities::named(name)?,
         _ => return None,
     };
     Some((Unit::Character(character), end + 1))
-}
-
-fn named_entity(name: &[u8]) -> Option<char> {
-    Some(match name {
-        b"amp" => '&',
-        b"lt" => '<',
-        b"gt" => '>',
-        b"quot" => '"',
-        b"apos" => '\'',
-        b"commat" => '@',
-        b"period" => '.',
-        b"comma" => ',',
-        b"colon" => ':',
-        b"equals" => '=',
-        b"plus" => '+',
-        b"sol" => '/',
-        b"lowbar" => '_',
-        b"lpar" => '(',
-        b"rpar" => ')',
-        b"nbsp" => ' ',
-        b"ordm" => 'º',
-        b"hyphen" | b"dash" | b"ndash" | b"minus" => '-',
-        // Accents mean nothing to the scanner.
-        [letter, accent @ ..]
-            if matches!(accent, b"acute" | b"grave" | b"circ" | b"tilde" | b"uml" | b"cedil") =>
-        {
-            char::from(*letter)
-        }
-        _ => return None,
-    })
 }
 
 /// What word processors and spreadsheets put in place of a dash or a space.

@@ -34,15 +34,17 @@ const SCHEMES: [&str; 10] = [
 
 impl Pass<'_> {
     /// Handles the key, if any, that holds the word ending at `word_end`. Returns whether its value is dealt with.
-    pub(super) fn keyed(&mut self, word_end: usize) -> bool {
+    pub(super) fn keyed(&mut self, word_end: usize, is_certain: bool) -> bool {
         let text = self.text;
         if word_end <= self.state.done.key.max(self.state.done.value) {
             return word_end <= self.state.done.value;
         }
-        let end = text.until(word_end + MAX_KEY).skip(word_end, is_key_byte);
-        self.state.done.key = end;
+        let end = text.until(word_end + MAX_KEY).skip_long(word_end, is_key_byte);
         let Some(key) = Key::ending_at(text, end).or_else(|| self.key_with_more_words(end)) else {
-            self.mention(word_end, end);
+            if is_certain {
+                self.state.done.key = end;
+                self.mention(word_end, end);
+            }
             return false;
         };
         self.state.done.key = key.end;
@@ -135,6 +137,9 @@ impl Pass<'_> {
             }
         };
         if self.rules.bears_out(rule, Claim::Certain, &text[range.clone()]) {
+            if kind == ValueKind::Secret {
+                self.state.done.token = self.state.done.token.max(range.end);
+            }
             self.found_keyed(rule, range);
         }
     }
@@ -248,7 +253,7 @@ impl Pass<'_> {
         if value.is_empty() || is_null(value) || is_mere_flag(kind, value) {
             return true;
         }
-        let first_end = text.until(range.end).skip(range.start, |byte| byte != b' ');
+        let first_end = text.until(range.end).skip_long(range.start, |byte| byte != b' ');
         let first = &text[range.start..first_end];
         let may_be_prose = key.separator != Separator::Equals
             && text.back(range.start, 1) == b' '
@@ -278,7 +283,8 @@ impl Pass<'_> {
     }
 
     fn past_scheme(&self, kind: ValueKind, start: usize) -> usize {
-        let end = self.text.until(start + 17).skip(start, |byte| is_alnum(byte) || byte == b'-');
+        let end =
+            self.text.until(start + 17).skip_long(start, |byte| is_alnum(byte) | (byte == b'-'));
         let is_scheme =
             |scheme: &&str| self.text[start..end].eq_ignore_ascii_case(scheme.as_bytes());
         if kind == ValueKind::Secret && self.text.at(end) == b' ' && SCHEMES.iter().any(is_scheme) {
@@ -305,8 +311,10 @@ fn secret_line_end(text: &[u8], start: usize) -> usize {
 /// One word, or all of `a=1; b=2`, as cookies and some authorisation schemes are written.
 fn pairs_end(text: &[u8], start: usize) -> usize {
     let mut end = token_end(text, start);
-    let is_pair =
-        |range: Range<usize>| text[range].windows(2).any(|pair| pair[0] == b'=' && pair[1] != b'=');
+    let is_pair = |range: Range<usize>| {
+        let sign = text.until(range.end).skip_long(range.start, |byte| byte != b'=');
+        text.until(range.end).skip(sign, |byte| byte == b'=') < range.end
+    };
     if !is_pair(start..end) {
         return end;
     }
@@ -323,7 +331,8 @@ fn pairs_end(text: &[u8], start: usize) -> usize {
 
 /// Java's `android.os.BinderProxy@2bd79ce`.
 fn is_object_reference(value: &[u8]) -> bool {
-    let class_end = value.skip(0, |byte| byte.is_ascii_alphabetic() || matches!(byte, b'.' | b'$'));
+    let value = value.until(MAX_KEY);
+    let class_end = value.skip_long(0, |byte| is_alnum(byte) | (byte == b'.') | (byte == b'$'));
     let hash_end = value.skip(class_end + 1, |byte| matches!(byte, b'0'..=b'9' | b'a'..=b'f'));
     value.at(class_end) == b'@'
         && value[..class_end].contains(&b'.')

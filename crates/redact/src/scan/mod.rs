@@ -3,9 +3,11 @@
 mod at_sign;
 mod base64;
 mod brackets;
+mod classes;
 mod encoded;
 mod escapes;
 mod keyed;
+mod memo;
 mod numbers;
 mod patterns;
 mod private_key;
@@ -35,7 +37,7 @@ use relatives::Clue;
 pub(crate) use relatives::RELATIVE_REACH;
 use scope::Lane;
 use span::{Basis, Span};
-use triggers::{Hit, STRIPE, Triggers};
+use triggers::{Hit, STRIPE, Trigger, Triggers};
 
 pub(crate) struct Scanner {
     triggers: Box<Triggers>,
@@ -141,9 +143,11 @@ impl Scanner {
         }
         for from in range.clone().step_by(STRIPE) {
             self.triggers.find(self.level, rules, text, from, range.end.min(from + STRIPE));
-            self.triggers.words().for_each(|end| pass.word(end));
-            self.triggers.numbers(rules).for_each(|hit| pass.number(hit));
-            self.triggers.starts(rules).for_each(|hit| pass.start(hit));
+            self.triggers.for_each(rules, text, |trigger| match trigger {
+                Trigger::Word(end) => pass.word(end),
+                Trigger::Number(hit) => pass.number(hit),
+                Trigger::Start(hit) => pass.start(hit),
+            });
         }
     }
 
@@ -212,6 +216,9 @@ impl Scanner {
 
 impl Pass<'_> {
     fn start(&mut self, Hit { at, buckets }: Hit) {
+        if at < self.state.done.token && buckets & bucket::ESCAPE == 0 {
+            return;
+        }
         if buckets & bucket::LITERALS != 0 {
             self.literals(at, buckets);
         }

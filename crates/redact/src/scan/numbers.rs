@@ -7,6 +7,7 @@ use super::span::Basis;
 use super::triggers::Hit;
 use crate::Check;
 use crate::rules::lexicon::role;
+use crate::rules::set_bits;
 use crate::rules::shapes::Shape;
 use crate::rules::spec::Detector;
 use crate::rules::starts::is_phone_byte;
@@ -14,23 +15,28 @@ use crate::syntax::bytes::{Around, follows_alnum, is_alnum, is_digit};
 
 impl Pass<'_> {
     pub(super) fn number(&mut self, Hit { at, buckets }: Hit) {
-        let (text, rules) = (self.text, self.rules);
-        for shape in rules.shapes.in_buckets(buckets) {
-            let Some(mut range) = shape.matching(text, at) else { continue };
-            if shape.is_cue {
-                self.wake(shape.rule, at);
-                continue;
+        for bucket in set_bits(buckets) {
+            for shape in self.rules.shapes.in_bucket(bucket) {
+                match shape.matching(self.text, at) {
+                    Some(_) if shape.is_cue => self.wake(shape.rule, at),
+                    Some(range) => self.shaped(shape, range),
+                    None => {}
+                }
             }
-            let rule = &rules[shape.rule];
-            if !stands_alone(text, shape, &range) || !rule.passes_check(&text[range.clone()]) {
-                continue;
-            }
-            if shape.is_punctuated {
-                self.found(shape.rule, range, Basis::Punctuated);
-            } else if !self.is_coincidence(rule.spec.check, &range) {
-                range.end += if has_zero_fraction(text, range.end) { 2 } else { 0 };
-                self.found(shape.rule, range, Basis::Bare);
-            }
+        }
+    }
+
+    #[inline]
+    fn shaped(&mut self, shape: &Shape, mut range: Range<usize>) {
+        let (text, rule) = (self.text, &self.rules[shape.rule]);
+        if !stands_alone(text, shape, &range) || !rule.passes_check(&text[range.clone()]) {
+            return;
+        }
+        if shape.is_punctuated {
+            self.found(shape.rule, range, Basis::Punctuated);
+        } else if !self.is_coincidence(rule.spec.check, &range) {
+            range.end += if has_zero_fraction(text, range.end) { 2 } else { 0 };
+            self.found(shape.rule, range, Basis::Bare);
         }
     }
 
@@ -87,7 +93,9 @@ impl Pass<'_> {
         let word_end = text.skip_back(range.start, 8, |byte| {
             matches!(byte, b' ' | b':' | b'=' | b'"' | b'\\' | b'\'' | b'_')
         });
-        is_unlikely || self.rules.lexicon.roles_at(text, word_end) & role::MEASURE != 0
+        is_unlikely
+            || text.back(word_end, 1).is_ascii_alphabetic()
+                && self.rules.lexicon.roles_at(text, word_end) & role::MEASURE != 0
     }
 }
 
@@ -95,7 +103,7 @@ impl Pass<'_> {
 fn stands_alone(text: &[u8], shape: &Shape, range: &Range<usize>) -> bool {
     let (before, after) = (text.back(range.start, 1), text.at(range.end));
     let (second_before, second_after) = (text.back(range.start, 2), text.at(range.end + 1));
-    let is_touched = match shape.may_follow_letter() {
+    let is_touched = match shape.may_follow_letter {
         true => is_digit(before) || is_digit(after),
         false => follows_alnum(text, range.start) || is_alnum(after),
     };
@@ -105,10 +113,15 @@ fn stands_alone(text: &[u8], shape: &Shape, range: &Range<usize>) -> bool {
         let is_negative = before == b'-' && !is_alnum(second_before) && second_before != b' ';
         return !(is_touched || is_decimal || is_negative || before == b'%');
     }
+    let has_neighbour =
+        |joint: u8, beyond: u8| matches!(joint, b'-' | b'.') || (joint == b' ' && is_digit(beyond));
+    if !has_neighbour(before, second_before) && !has_neighbour(after, second_after) {
+        return !is_touched;
+    }
     let value = &text[range.clone()];
     let is_one_joint = |joint: u8| value.iter().all(|&byte| is_alnum(byte) || byte == joint);
     let goes_on = |joint: u8, beyond: u8, group: usize| match joint {
-        b' ' => is_one_joint(joint) && group == 4,
+        b' ' => group == 4 && is_one_joint(joint),
         b'-' => is_one_joint(joint) && (is_digit(beyond) || (value.len() < 11 && is_alnum(beyond))),
         b'.' => is_digit(beyond) && !value.contains(&b'-'),
         _ => false,

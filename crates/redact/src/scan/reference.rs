@@ -3,8 +3,10 @@
 use std::ops::Range;
 
 use super::Pass;
+use super::classes::HASH_LENGTH;
 use super::triggers::Hit;
-use crate::rules::starts::{TOKEN_LENGTH, bucket};
+use crate::rules::shapes::may_end_shape;
+use crate::rules::starts::{TOKEN_LENGTH, bucket, starts_like_hash};
 use crate::syntax::bytes::{Around, is_alnum, is_escape_letter, is_token_byte};
 
 impl Pass<'_> {
@@ -25,14 +27,27 @@ impl Pass<'_> {
             let stops = !next.is_ascii_alphabetic() && (this.is_ascii() || next.is_ascii());
             let hump = next.is_ascii_uppercase()
                 && (!this.is_ascii_uppercase() || byte(2).is_ascii_lowercase());
-            if is_letter(this) && is_word && (stops || hump) {
+            let last = |count: usize| (0..count as isize).map(|back| byte(-back));
+            let is_hex_letter = |byte: u8| matches!(byte, b'a'..=b'f');
+            let is_in_hex = last(HASH_LENGTH)
+                .all(|byte| is_hex_letter(byte) || byte.is_ascii_digit() || is_joiner(byte));
+            let is_in_hex = is_in_hex
+                || (-1..=3).map(byte).all(|byte| is_hex_letter(byte) || byte.is_ascii_digit());
+            let is_spelled = (last(2).all(|byte| byte.is_ascii_lowercase()) && is_letter(byte(-2)))
+                || last(3).all(|byte| byte.is_ascii_uppercase())
+                || !is_alnum(byte(-2))
+                || !last(2).all(|byte| byte.is_ascii());
+            let is_final = !(1..=3).map(byte).all(is_alnum);
+            if is_letter(this)
+                && is_word
+                && (is_spelled || is_final)
+                && (stops || hump)
+                && !is_in_hex
+            {
                 self.word(at + 1);
             }
 
-            if this.is_ascii_digit()
-                && !next.is_ascii_digit()
-                && (!next.is_ascii_alphabetic() || is_joiner(byte(-2)))
-            {
+            if may_end_shape(byte) {
                 self.number(Hit { at: at + 1, buckets: !0 });
             }
 
@@ -45,7 +60,10 @@ impl Pass<'_> {
                     (1..).map(|back| byte(-back)).take_while(|&byte| is_letter(byte)).last();
                 first.is_some_and(|first| !first.is_ascii_lowercase())
             };
-            let is_start = is_token
+            let maybe_base64 = is_token && ahead().any(|byte| byte.is_ascii_uppercase());
+            let is_hex = starts_like_hash(&text[at..]);
+            let is_start = maybe_base64
+                || (is_token && !is_hex)
                 || is_rare
                 || (this == b'\\' && is_token_byte(next))
                 || (this == b' ' && ends_capitalised())
@@ -53,11 +71,7 @@ impl Pass<'_> {
             if is_start {
                 let built_in =
                     self.rules.starts.candidates(std::array::from_fn(|place| text.at(at + place)));
-                let base64 = if is_token && ahead().any(|byte| byte.is_ascii_uppercase()) {
-                    bucket::BASE64
-                } else {
-                    0
-                };
+                let base64 = if maybe_base64 { bucket::BASE64 } else { 0 };
                 self.start(Hit { at, buckets: built_in | base64 | bucket::LITERALS });
             }
         }

@@ -66,10 +66,22 @@ impl Span {
 
 /// By start, and at one start the span that should give the label first.
 pub(crate) fn sort(spans: &mut [Span]) {
-    spans.sort_by(|a, b| {
+    let order = |a: &Span, b: &Span| {
         let strength = |span: &Span| (span.end, span.basis, span.decoded.is_some(), !span.rule);
         a.start.cmp(&b.start).then_with(|| strength(b).cmp(&strength(a)))
-    });
+    };
+    // They come nearly in order, which suits an insertion sort. Should they not, it gives up before it is slow.
+    let mut budget = 4 * spans.len();
+    for next in 1..spans.len() {
+        let mut place = next;
+        while place > 0 && order(&spans[place - 1], &spans[place]).is_gt() {
+            if budget == 0 {
+                return spans.sort_by(order);
+            }
+            spans.swap(place - 1, place);
+            (place, budget) = (place - 1, budget - 1);
+        }
+    }
 }
 
 impl Quoting {

@@ -2,13 +2,14 @@
 
 use super::Pass;
 use super::span::Basis;
+use crate::rules::dictionary::Listed;
 use crate::rules::lexicon::{follower, role};
 use crate::rules::person::{self, Cue};
 use crate::rules::spec::Detector;
 use crate::rules::{RuleId, is_label_byte};
 use crate::syntax::bytes::{Around, is_alnum, is_digit, is_line_end};
 use crate::syntax::letters::{
-    letter_at, letter_before, letters_end, plain_letters, starts_word, word_start,
+    letter_at, letter_before, letters_end, letters_start, plain_letters, starts_word, word_start,
 };
 use crate::syntax::quote::{Quote, ends_json_string};
 
@@ -20,17 +21,23 @@ const MAX_LABELLED: usize = 96;
 impl Pass<'_> {
     pub(super) fn word(&mut self, end: usize) {
         let (text, rules) = (self.text, self.rules);
-        let next = follower(text.at(end));
+        if end <= self.state.done.token {
+            return;
+        }
+        let next = follower(text, end);
         let (mut roles, mut label, mut is_keyword, mut cue_of) = (0, None, false, &[][..]);
-        for phrase in rules.lexicon.ending_at(text, end) {
+        let mut is_certain = false;
+        for phrase in
+            rules.lexicon.waking_at(text, end).filter(|phrase| phrase.followers(text) & next != 0)
+        {
             let entry = phrase.entry;
+            is_certain |= entry.key.is_some();
             if letter_before(text, phrase.start).is_some() {
                 let follows_key = || {
                     rules.lexicon.ending_at(text, phrase.start).any(|phrase| phrase.entry.is_key())
                 };
-                is_keyword |= entry.wakes_glued & next != 0
-                    && (entry.is_key() || starts_word(text, phrase.start) || follows_key());
-            } else if entry.wakes_apart & next != 0 {
+                is_keyword |= entry.is_key() || starts_word(text, phrase.start) || follows_key();
+            } else {
                 is_keyword |=
                     entry.is_key() || entry.is_slot() || entry.has(role::PERSON | role::PARTY);
                 roles |= entry.roles;
@@ -51,7 +58,7 @@ impl Pass<'_> {
         if roles & role::RESOURCE_TYPE != 0 {
             self.clinical_resource(end);
         }
-        if is_keyword && self.keyed(end) {
+        if is_keyword && self.keyed(end, is_certain) {
             return;
         }
         for &rule in cue_of {
@@ -68,8 +75,8 @@ impl Pass<'_> {
     /// A capitalised word ends at `end` and another follows.
     pub(super) fn name_around(&mut self, end: usize) {
         let text = self.text;
-        let start = word_start(text, end);
-        if end <= self.state.done.name || start == end || letter_before(text, start).is_some() {
+        let start = letters_start(text, end);
+        if end <= self.state.done.name || !Listed::of(&text[start..end]).may_be_name() {
             return;
         }
         if let Some(end) = person::name_end(text, start, Cue::None) {

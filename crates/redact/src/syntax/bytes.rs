@@ -10,6 +10,8 @@ pub(crate) trait Around {
     fn back(&self, index: usize, distance: usize) -> u8;
     /// The first position from `from` whose byte is not `wanted`.
     fn skip(&self, from: usize, wanted: impl Fn(u8) -> bool) -> usize;
+    /// [`skip`](Self::skip) for runs that may be long. `wanted` should have no branches, so that it vectorises.
+    fn skip_long(&self, from: usize, wanted: impl Fn(u8) -> bool) -> usize;
     /// The start of the run of `wanted` bytes that ends at `end`, cut at `most` bytes.
     fn skip_back(&self, end: usize, most: usize, wanted: impl Fn(u8) -> bool) -> usize;
     fn has(&self, index: usize, literal: &[u8]) -> bool;
@@ -36,6 +38,18 @@ impl Around for [u8] {
             from += 1;
         }
         from
+    }
+
+    #[inline]
+    fn skip_long(&self, mut from: usize, wanted: impl Fn(u8) -> bool) -> usize {
+        while let Some(bytes) = self.get(from..).and_then(<[u8]>::first_chunk::<16>) {
+            let stops = u128::from_le_bytes(bytes.map(|byte| if wanted(byte) { 0 } else { 0xFF }));
+            if stops != 0 {
+                return from + stops.trailing_zeros() as usize / 8;
+            }
+            from += 16;
+        }
+        self.skip(from, wanted)
     }
 
     #[inline]
@@ -86,7 +100,7 @@ pub(crate) fn is_digit(byte: u8) -> bool {
 
 #[inline]
 pub(crate) fn is_alnum(byte: u8) -> bool {
-    byte.is_ascii_alphanumeric()
+    ((byte | 0x20).wrapping_sub(b'a') < 26) | (byte.wrapping_sub(b'0') < 10)
 }
 
 #[inline]
@@ -97,7 +111,7 @@ pub(crate) fn is_backslash(byte: u8) -> bool {
 /// What vendors' tokens and base64 are made of.
 #[inline]
 pub(crate) fn is_token_byte(byte: u8) -> bool {
-    is_alnum(byte) || matches!(byte, b'_' | b'.' | b'+' | b'/' | b'-')
+    is_alnum(byte) | (byte.wrapping_sub(b'-') < 3) | (byte == b'_') | (byte == b'+')
 }
 
 /// Whether `index` holds the letter of `\n`, `\r` or `\t`, which separates words instead of joining one.

@@ -16,7 +16,13 @@ pub(crate) struct Quoter {
 
 impl Quoter {
     /// The quote that a mask over `value` needs, if the value stands unquoted in JSON or a Python repr.
+    #[inline]
     pub fn quote_for(&mut self, text: &[u8], value: Range<usize>) -> Option<Quote> {
+        let may_be_bare = (text.back(value.start, 1) != b'"') & (text.back(value.start, 1) != b'=');
+        may_be_bare.then(|| self.quote_for_bare(text, value))?
+    }
+
+    fn quote_for_bare(&mut self, text: &[u8], value: Range<usize>) -> Option<Quote> {
         let before = skip_space_back(text, value.start);
         if !matches!(text.back(before, 1), b':' | b',' | b'[') || !is_scalar(&text[value.clone()]) {
             return None;
@@ -90,7 +96,7 @@ impl Quoter {
 
 /// The quote before `end`, unless it opens a string.
 fn closing_quote(text: &[u8], end: usize) -> Option<Quote> {
-    let quote = Quote::before(text, end)?;
+    let quote = Quote::before(text, end)?.without_escaped_backslashes();
     let before = text.skip_back(end - quote.width(), 1, |byte| byte == b' ');
     if !matches!(text.back(before, 1), b':' | b',' | b'[' | b'{') {
         return Some(quote);
@@ -101,8 +107,11 @@ fn closing_quote(text: &[u8], end: usize) -> Option<Quote> {
         .rev()
         .filter_map(|end| Quote::before(text, end))
         .filter(|other| other.mark == quote.mark);
-    let inside = earlier.take_while(|other| other.width().is_multiple_of(quote.width()));
-    let count = inside.filter(|other| other.width() % (2 * quote.width()) == quote.width()).count();
+    let depths = earlier.map(|other| other.without_escaped_backslashes().backslashes);
+    let count = depths
+        .take_while(|&other| other >= quote.backslashes)
+        .filter(|&other| other == quote.backslashes)
+        .count();
     (count % 2 == 1 || end - start == 1024).then_some(quote)
 }
 

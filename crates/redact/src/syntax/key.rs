@@ -69,7 +69,7 @@ impl Key {
 
 #[inline]
 pub(crate) fn is_key_byte(byte: u8) -> bool {
-    is_alnum(byte) || matches!(byte, b'_' | b'-' | b'.' | 0x80..)
+    is_alnum(byte) | (byte == b'_') | (byte == b'-') | (byte == b'.') | (byte >= 0x80)
 }
 
 /// Where a key starts. With `spaces` it may be several words, as in `Nome da mãe:`.

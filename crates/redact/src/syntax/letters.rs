@@ -5,6 +5,8 @@ use super::bytes::{Around, is_escape_letter};
 /// Latin-1 from `À` to `ÿ`, unaccented; `*` is not a letter.
 const UNACCENTED: &[u8; 64] = b"aaaaaaaceeeeiiiidnooooo*ouuuuytsaaaaaaaceeeeiiiidnooooo*ouuuuyty";
 
+const MAX_WORD: usize = 48;
+
 #[derive(Clone, Copy)]
 pub(crate) struct Letter {
     /// `a` to `z`, or `None` for a combining accent.
@@ -41,8 +43,19 @@ pub(crate) fn letter_before(text: &[u8], end: usize) -> Option<Letter> {
 
 /// The end of the letters that start at `start`.
 pub(crate) fn letters_end(text: &[u8], mut start: usize) -> usize {
-    while let Some(letter) = letter_at(text, start) {
+    loop {
+        start = text.skip(start, |byte| byte.is_ascii_alphabetic());
+        let Some(letter) = letter_at(text, start) else { return start };
         start += letter.width;
+    }
+}
+
+/// The start of the letters that end at `end`, looking back no further than any real word.
+pub(crate) fn letters_start(text: &[u8], end: usize) -> usize {
+    let mut start = text.skip_back(end, MAX_WORD, |byte| byte.is_ascii_alphabetic());
+    start += usize::from(is_escape_letter(text, start));
+    while let Some(letter) = letter_before(text, start).filter(|_| end - start < MAX_WORD) {
+        start -= letter.width;
     }
     start
 }
@@ -54,10 +67,10 @@ pub(crate) fn starts_word(text: &[u8], index: usize) -> bool {
         && (!previous.upper || text.at(index + 1).is_ascii_lowercase())
 }
 
-/// The start of the word that ends at `end`, humps included, looking back no further than any real word.
+/// The start of the word that ends at `end`, which may be at a hump.
 pub(crate) fn word_start(text: &[u8], end: usize) -> usize {
     let mut start = end;
-    while let Some(letter) = letter_before(text, start).filter(|_| end - start < 48) {
+    while let Some(letter) = letter_before(text, start).filter(|_| end - start < MAX_WORD) {
         start -= letter.width;
         if starts_word(text, start) {
             break;

@@ -1,6 +1,7 @@
 //! How logs are written: letters, quotes, keys, values and nesting. Nothing here knows about rules.
 
 pub(crate) mod bytes;
+pub(crate) mod entities;
 pub(crate) mod gap;
 pub(crate) mod json;
 pub(crate) mod key;

@@ -44,11 +44,18 @@ impl Quote {
         usize::from(self.backslashes) + 1
     }
 
+    /// In `"a\\"` the backslashes belong to the content, and not to the quote.
+    pub fn without_escaped_backslashes(self) -> Self {
+        Self { backslashes: (1 << self.width().trailing_zeros()) - 1, ..self }
+    }
+
     /// Finds the end of the string whose content starts at `start`.
     pub fn closing(self, text: &[u8], start: usize) -> Closing {
         let mut from = start;
         loop {
-            let found = text.skip(from, |byte| !matches!(byte, b'"' | b'\'' | b'\n' | b'\r'));
+            let found = text.skip_long(from, |byte| {
+                (byte != b'"') & (byte != b'\'') & (byte != b'\n') & (byte != b'\r')
+            });
             if is_line_end(text.at(found)) {
                 return Closing { end: found, closed: false };
             }

@@ -1,6 +1,8 @@
 //! Where the value after a key starts and, if it has no quotes, where it ends.
 
-use super::bytes::{Around, is_alnum, is_backslash, is_blank, is_escape_letter, is_line_end};
+use super::bytes::{
+    Around, is_alnum, is_backslash, is_blank, is_escape_letter, is_line_end, is_token_byte,
+};
 use super::key::{Key, MAX_KEY, is_key_byte};
 use super::quote::{Quote, ends_json_string};
 
@@ -43,15 +45,22 @@ impl Value {
                 let content = start + quote.width();
                 // In `"enter password:","id":7` the quote closes the string that holds the key.
                 let closes = ends_json_string(text, content - 1) || text.at(content) == b' ';
-                return if key.quote.is_none() && closes {
+                let is_outer = match key.quote {
+                    Some(own) if own.mark == b'"' => {
+                        quote.mark == b'"' && quote.backslashes < own.backslashes
+                    }
+                    Some(_) => ends_json_string(text, content - 1),
+                    None => closes,
+                };
+                return if is_outer {
                     Self::Missing
                 } else {
                     Self::Quoted { start: content, quote }
                 };
             }
-            let name_end = text
-                .until(start + MAX_KEY)
-                .skip(start, |byte| is_alnum(byte) || matches!(byte, b'_' | b'.' | b':'));
+            let name_end = text.until(start + MAX_KEY).skip_long(start, |byte| {
+                is_alnum(byte) | (byte == b'_') | (byte == b'.') | (byte == b':')
+            });
             let name = &text[start..name_end];
             let bracket = name_end
                 + usize::from(
@@ -86,7 +95,7 @@ impl Value {
 pub(crate) fn token_end(text: &[u8], start: usize) -> usize {
     let (mut at, mut depth) = (start, 0_usize);
     loop {
-        at = text.skip(at, is_alnum);
+        at = text.skip_long(at, is_token_byte);
         let next = text.at(at + 1);
         let is_last = || !is_alnum(next) && !b"!@#$%*?_-+=(^~".contains(&next);
         match text.at(at) {

@@ -1,0 +1,269 @@
+//! Turns text into bit masks of character classes, and those into masks of triggers, eight blocks at a time.
+
+use fearless_simd::prelude::*;
+use fearless_simd::{u8x16, u8x64, u64x8};
+
+use crate::rules::shapes::SHORTEST_SHAPE;
+use crate::rules::starts::TOKEN_LENGTH;
+
+pub(super) const BLOCK: usize = 64;
+pub(super) const BLOCKS: usize = 128;
+pub(super) const LANES: usize = 8;
+/// Letters that end this many hexadecimal digits and joiners belong to a hash or a UUID, and are no word.
+pub(super) const HASH_LENGTH: usize = 7;
+
+/// One bit for each byte of a window, with room to read a vector past its end.
+#[derive(Clone, Copy)]
+pub(super) struct Mask(pub [u64; BLOCKS + 2 * LANES]);
+
+#[derive(Default)]
+pub(super) struct Classes {
+    lower: Mask,
+    upper: Mask,
+    digit: Mask,
+    /// `a` to `f`.
+    hex: Mask,
+    dot: Mask,
+    high: Mask,
+    /// `_`, `.`, `+`, `/` and `-`.
+    joiner: Mask,
+    space: Mask,
+    backslash: Mask,
+    rare: Mask,
+}
+
+#[derive(Default)]
+pub(super) struct Marks {
+    /// The last letter of a word.
+    pub words: Mask,
+    /// The last digit of a number.
+    pub numbers: Mask,
+    pub starts: Mask,
+    /// The start of a long token that holds a capital.
+    pub maybe_base64: Mask,
+    /// These two tell a digit, a letter, a dot and anything else apart.
+    pub alnum: PackedMask,
+    pub digit_or_dot: PackedMask,
+}
+
+/// The masks of eight blocks, and of the block before and after each.
+#[derive(Clone, Copy)]
+struct Run<S: Simd> {
+    previous: u64x8<S>,
+    this: u64x8<S>,
+    next: u64x8<S>,
+}
+
+/// A set of ASCII bytes in the form of `Starts::rare_bytes`.
+const JOINERS: [u8; 16] = {
+    let (mut set, mut rest) = ([0; 16], b"_.+/-".as_slice());
+    while let [byte, later @ ..] = rest {
+        set[(*byte & 15) as usize] |= 1 << (*byte >> 4);
+        rest = later;
+    }
+    set
+};
+
+impl Classes {
+    /// Classifies a block, given with the byte before it, and returns it with all digits alike and escapes blanked.
+    #[inline(always)]
+    pub fn classify<S: Simd>(
+        &mut self,
+        simd: S,
+        rare: &[u8; 16],
+        block: usize,
+        bytes: &[u8],
+    ) -> u8x64<S> {
+        let splat = |byte: u8| u8x64::splat(simd, byte);
+        let table = |bytes: &[u8; 16]| u8x64::block_splat(u8x16::from_slice(simd, bytes));
+        let (earlier, bytes) =
+            (u8x64::from_slice(simd, &bytes[..BLOCK]), u8x64::from_slice(simd, &bytes[1..=BLOCK]));
+        let column = bytes & splat(15);
+        let escape_letters =
+            table(b"\x01\0r\0t\0\0\0\0\0\0\0\0\0n\0").swizzle_dyn_within_blocks(column);
+        let bytes =
+            (earlier.simd_eq(splat(b'\\')) & bytes.simd_eq(escape_letters)).select(splat(0), bytes);
+        let within = |first: u8, last: u8| (bytes - splat(first)).simd_le(splat(last - first));
+        let row = table(&[1, 2, 4, 8, 16, 32, 64, 128, 0, 0, 0, 0, 0, 0, 0, 0])
+            .swizzle_dyn_within_blocks(bytes >> 4);
+        let is_in =
+            |set: &[u8; 16]| (table(set).swizzle_dyn_within_blocks(column) & row).simd_ne(splat(0));
+
+        let (lower, upper, digit) = (within(b'a', b'z'), within(b'A', b'Z'), within(b'0', b'9'));
+        let (high, joiner, space) =
+            (bytes.simd_ge(splat(0x80)), is_in(&JOINERS), bytes.simd_eq(splat(b' ')));
+        let block = block % BLOCKS;
+        self.lower.0[block] = lower.to_bitmask();
+        self.upper.0[block] = upper.to_bitmask();
+        self.digit.0[block] = digit.to_bitmask();
+        self.hex.0[block] = within(b'a', b'f').to_bitmask();
+        self.dot.0[block] = bytes.simd_eq(splat(b'.')).to_bitmask();
+        self.high.0[block] = high.to_bitmask();
+        self.joiner.0[block] = joiner.to_bitmask();
+        self.space.0[block] = space.to_bitmask();
+        self.backslash.0[block] = bytes.simd_eq(splat(b'\\')).to_bitmask();
+        self.rare.0[block] = is_in(rare).to_bitmask();
+
+        digit.select(splat(b'0'), bytes)
+    }
+
+    /// The window's first block is only looked back at, so it gets no marks of its own.
+    #[inline(always)]
+    pub fn mark_context(&self, marks: &mut Marks) {
+        marks.alnum.0[..8]
+            .copy_from_slice(&(self.lower.0[0] | self.upper.0[0] | self.digit.0[0]).to_le_bytes());
+        marks.digit_or_dot.0[..8].copy_from_slice(&(self.digit.0[0] | self.dot.0[0]).to_le_bytes());
+    }
+
+    /// Marks the triggers in the eight blocks from `first`, which is not the window's first.
+    #[inline(always)]
+    pub fn mark<S: Simd>(&self, simd: S, first: usize, marks: &mut Marks) {
+        let at = (first - 1) % BLOCKS;
+        let run = |mask: &Mask| Run::load(simd, mask, at);
+        let (lower, upper, digit, high) =
+            (run(&self.lower), run(&self.upper), run(&self.digit), run(&self.high));
+        let (alpha, joiner, space) = (lower.or(upper), run(&self.joiner), run(&self.space));
+        let alnum = alpha.or(digit);
+        let (letter, token) = (alpha.or(high), alnum.or(joiner));
+
+        let is_word = letter.or(joiner).before(1) | (upper.this & !alnum.before(1));
+        let stops = !alpha.after(1) & !(high.this & high.after(1));
+        let hump = upper.after(1) & (!upper.this | lower.after(2));
+        let (dot, hex) = (run(&self.dot), run(&self.hex));
+        let hash = hex.or(digit);
+        let is_in_hash = hash.or(joiner).all_before(HASH_LENGTH)
+            | (hash.all_before(2) & hash.after(1) & hash.after(2) & hash.after(3));
+        // A word with more of its token after it must be spelled like one, which most of base64 is not.
+        let is_spelled = (lower.all_before(2) & letter.before(2))
+            | upper.all_before(3)
+            | !alnum.before(2)
+            | high.before(1)
+            | high.this;
+        let is_final = !(alnum.after(1) & alnum.after(2) & alnum.after(3));
+        let words = letter.this & is_word & (stops | hump) & !is_in_hash & (is_spelled | is_final);
+
+        let is_long = token.or(space).all_before(SHORTEST_SHAPE);
+        let stops = !digit.after(1) & (!alpha.after(1) | (dot.before(6) & joiner.before(2)));
+        let is_month = joiner.after(1) & joiner.before(2) & !token.before(SHORTEST_SHAPE as u32);
+        let is_date = digit.after(2) & (is_month | (upper.before(2) & joiner.before(5)));
+        let is_dotted = dot.before(3) & digit.all_before(3) & !(joiner.after(1) & upper.after(2));
+        let numbers =
+            digit.this & stops & is_long & !is_date & !is_dotted & hex.not().all_before(4);
+
+        let tokens = alnum.this & !alnum.before(1) & !token.not().any_within_token();
+        let maybe_base64 = tokens & upper.any_within_token();
+        let starts = maybe_base64
+            | (tokens
+                & !(hash.this
+                    & hash.after(1)
+                    & hash.after(2)
+                    & hash.after(3)
+                    & hash.or(joiner).after(4)))
+            | run(&self.rare).this
+            | (run(&self.backslash).this & token.after(1))
+            | (space.this & letter.ends_of(upper.or(high)))
+            | (high.this & digit.before(1));
+
+        let store =
+            |bits: u64x8<S>, mask: &mut Mask| bits.store_slice(&mut mask.0[at + 1..][..LANES]);
+        store(words, &mut marks.words);
+        store(numbers, &mut marks.numbers);
+        store(starts, &mut marks.starts);
+        store(maybe_base64, &mut marks.maybe_base64);
+        marks.alnum.store(at + 1, alnum.this);
+        marks.digit_or_dot.store(at + 1, digit.this | dot.this);
+    }
+}
+
+impl<S: Simd> Run<S> {
+    #[inline(always)]
+    fn load(simd: S, mask: &Mask, previous: usize) -> Self {
+        let load = |offset: usize| u64x8::from_slice(simd, &mask.0[previous + offset..][..LANES]);
+        Self { previous: load(0), this: load(1), next: load(2) }
+    }
+
+    #[inline(always)]
+    fn or(self, other: Self) -> Self {
+        Self {
+            previous: self.previous | other.previous,
+            this: self.this | other.this,
+            next: self.next | other.next,
+        }
+    }
+
+    #[inline(always)]
+    fn not(self) -> Self {
+        Self { previous: !self.previous, this: !self.this, next: !self.next }
+    }
+
+    /// The bit of the byte `by` places before each position.
+    #[inline(always)]
+    fn before(self, by: u32) -> u64x8<S> {
+        self.this << by | self.previous >> (64 - by)
+    }
+
+    #[inline(always)]
+    fn after(self, by: u32) -> u64x8<S> {
+        self.this >> by | self.next << (64 - by)
+    }
+
+    /// Whether all of the `count` bits that end at each position are set.
+    #[inline(always)]
+    fn all_before(self, count: usize) -> u64x8<S> {
+        let mut all = self.this;
+        for by in 1..count as u32 {
+            all &= self.before(by);
+        }
+        all
+    }
+
+    /// Whether any bit is set over the length of a token from each position.
+    #[inline(always)]
+    fn any_within_token(mut self) -> u64x8<S> {
+        for by in [1, 2, 4, TOKEN_LENGTH as u32 - 8] {
+            (self.this, self.next) = (self.this | self.after(by), self.next | self.next >> by);
+        }
+        self.this
+    }
+
+    /// Just past each run that begins with one of `firsts`: adding its first bit to a run carries it there.
+    #[inline(always)]
+    fn ends_of(self, firsts: Self) -> u64x8<S> {
+        let earlier = self.previous + (firsts.previous & !(self.previous << 1));
+        let carry = (self.previous & !earlier) >> 63;
+        (self.this + (firsts.this & !self.before(1)) + carry) & !self.this
+    }
+}
+
+/// A [`Mask`] as bytes, to be read from any position.
+pub(super) struct PackedMask([u8; 8 * (BLOCKS + 2 * LANES)]);
+
+impl PackedMask {
+    /// The bits of the sixteen positions from `first`.
+    #[inline(always)]
+    pub fn sixteen_from(&self, first: usize) -> u16 {
+        let bytes = &self.0[first / 8 % (8 * BLOCKS)..][..4];
+        (u32::from_le_bytes([bytes[0], bytes[1], bytes[2], bytes[3]]) >> (first % 8)) as u16
+    }
+
+    #[inline(always)]
+    fn store<S: Simd>(&mut self, block: usize, bits: u64x8<S>) {
+        for (bytes, bits) in
+            self.0[8 * block..][..8 * LANES].as_chunks_mut().0.iter_mut().zip(bits.as_slice())
+        {
+            *bytes = bits.to_le_bytes();
+        }
+    }
+}
+
+impl Default for PackedMask {
+    fn default() -> Self {
+        Self([0; 8 * (BLOCKS + 2 * LANES)])
+    }
+}
+
+impl Default for Mask {
+    fn default() -> Self {
+        Self([0; BLOCKS + 2 * LANES])
+    }
+}
