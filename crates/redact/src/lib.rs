@@ -14,6 +14,7 @@ mod examples;
 mod finding;
 #[cfg(test)]
 mod properties;
+mod recent;
 mod redactor;
 mod render;
 mod rules;

@@ -325,6 +325,8 @@ impl KeyUse {
 #[inline]
 pub(crate) fn follower(text: &[u8], end: usize) -> u8 {
     match [0, 1, 2].map(|place| text.at(end + place)) {
+        // A path such as `client::pool`.
+        [b':', b':', _] => 0,
         // A tag's attributes follow it like prose.
         [b' ', b'a'..=b'z', _]
             if matches!(text.back(text.skip_back(end, 8, is_alnum), 1), b'<' | b':' | b'-') =>

@@ -18,6 +18,7 @@ pub(crate) mod bucket {
     /// Set by the scanner where a long token holds a capital.
     pub const BASE64: u64 = 1 << 9;
     pub const LITERALS: u64 = !0 << 10;
+    pub const MARKERS: u64 = 0b111 << 10;
     pub const ESCAPE: u64 = PERCENT | BACKSLASH | ENTITY | CONTROL | TYPOGRAPHY;
 }
 
@@ -118,8 +119,9 @@ impl Starts {
                 ));
             }
             // Literals that start alike share a bucket, which keeps the buckets from blurring.
-            let index = bucket::LITERALS.trailing_zeros()
-                + u32::from(text[0]) % bucket::LITERALS.count_ones();
+            let buckets =
+                if is_marker { bucket::MARKERS } else { bucket::LITERALS & !bucket::MARKERS };
+            let index = buckets.trailing_zeros() + u32::from(text[0]) % buckets.count_ones();
             for place in 0..4 {
                 let bytes = match text.get(place) {
                     Some(b'#') => b'0'..=b'9',

@@ -1,13 +1,15 @@
 //! A run of base64 is masked if what it decodes to would be.
 
-use super::Pass;
 use super::encoded::Nested;
 use super::span::Span;
+use super::{Pass, Unfinished};
 use crate::Field;
-use crate::syntax::bytes::Around;
+use crate::syntax::bytes::{Around, is_token_byte};
 
 /// A longer run is judged a piece at a time, and masked from the first piece that holds anything.
 const MAX_PIECE: usize = 48 << 10;
+/// Pieces overlap, so that a value or its key is whole in one of them.
+const OVERLAP: usize = 1024;
 const SAMPLE: usize = 15;
 const INVALID: u8 = 0xFF;
 
@@ -31,25 +33,34 @@ impl Pass<'_> {
             return;
         }
         let Some(offset) = text.get(at..at + SAMPLE).and_then(alignment_of_text) else { return };
+        self.base64_from(at, at + offset);
+    }
+
+    /// Goes on with a run that was longer than the last window.
+    pub(super) fn resume_base64(&mut self) {
+        if let Some(piece) = self.state.base64_piece.take_if(|piece| *piece < self.limit) {
+            self.base64_from(piece, piece);
+        }
+    }
+
+    /// A mask would start at `start`. The first whole group of four characters is at `piece`.
+    fn base64_from(&mut self, mut start: usize, mut piece: usize) {
         let Some(mut nested) = self.take_nested() else { return };
-        let Nested { scanner, decoded } = &mut *nested;
-        let is_base64 = |byte: u8| SEXTETS[usize::from(byte)] != INVALID;
-        let piece_end = text.until(at + MAX_PIECE).skip(at, is_base64);
-        self.state.done.base64 = piece_end;
-        decode(&text[at + offset..piece_end], &mut decoded.text);
-        scanner.scan_whole(self.rules, &decoded.text, Field::PLAIN);
-        if let Some(rule) = scanner.spans().first().map(|span| span.rule) {
-            let run_end = text.skip(piece_end, is_base64);
-            let end = text.until(run_end + 2).skip(run_end, |byte| byte == b'=');
+        let (text, Nested { scanner, decoded }) = (self.text, &mut *nested);
+        let mut first_found = None;
+        let run_end = loop {
+            let piece_end = text.until(piece + MAX_PIECE).skip_long(piece, is_base64);
+            decode(&text[piece..piece_end], &mut decoded.text);
+            scanner.scan_whole(self.rules, &decoded.text, Field::PLAIN);
             let mut previous = None;
             for inner in scanner.state.spans.drain(..) {
                 if previous.replace((inner.start, inner.end)) != Some((inner.start, inner.end))
                     || inner.is_packed
                 {
                     let value = Some(inner.value(&decoded.text).into());
+                    first_found.get_or_insert(self.state.spans.len());
                     self.state.spans.push(Span {
-                        start: at,
-                        end,
+                        start,
                         quoting: None,
                         decoded: value,
                         is_packed: true,
@@ -57,13 +68,35 @@ impl Pass<'_> {
                     });
                 }
             }
-            self.state.done.base64 = end;
+            if piece_end < piece + MAX_PIECE {
+                break piece_end;
+            }
+            piece = piece_end - OVERLAP;
+            if piece >= self.limit {
+                self.state.base64_piece = Some(piece).filter(|_| first_found.is_none());
+                break if first_found.is_some() {
+                    text.skip_long(piece, is_base64)
+                } else {
+                    piece_end
+                };
+            }
+            start = if first_found.is_some() { start } else { piece };
+        };
+        self.state.done.base64 = run_end;
+        if let Some(first) = first_found {
+            let end = text.until(run_end + 2).skip(run_end, |byte| byte == b'=');
+            self.state.spans[first..].iter_mut().for_each(|span| span.end = end);
             if self.is_cut && end == text.len() {
-                self.state.unfinished = Some(super::Unfinished { rule, at: end, quote: None });
+                self.state.unfinished =
+                    Some(Unfinished { rule: self.state.spans[first].rule, at: end, quote: None });
             }
         }
         self.state.nested = Some(nested);
     }
+}
+
+fn is_base64(byte: u8) -> bool {
+    is_token_byte(byte) & (byte != b'.')
 }
 
 /// How many characters to skip so that the sample decodes to text, if any number does.
@@ -78,7 +111,11 @@ fn alignment_of_text(sample: &[u8]) -> Option<usize> {
     }
     (0..4).find(|offset| {
         let bytes = (bits >> (6 * (3 - offset))).to_be_bytes();
-        reads_as_text(&bytes[7..])
+        // In text the first byte beyond ASCII, if any, starts an accented letter or a byte-order mark.
+        let eight = (bits >> (6 * (3 - offset) + 8)) as u64;
+        let first_high = (eight & 0x8080_8080_8080_8080).leading_zeros();
+        matches!(eight.unbounded_shl(first_high) >> 56, 0 | 0xC3 | 0xEF)
+            && reads_as_text(&bytes[7..])
     })
 }
 
@@ -99,10 +136,20 @@ fn reads_as_text(bytes: &[u8]) -> bool {
 
 fn decode(characters: &[u8], out: &mut Vec<u8>) {
     out.clear();
-    for group in characters.chunks(4) {
-        let bits = group
-            .iter()
-            .fold(0_u32, |bits, &byte| bits << 6 | u32::from(SEXTETS[usize::from(byte)]));
-        out.extend_from_slice(&(bits << (6 * (4 - group.len()))).to_be_bytes()[1..group.len()]);
+    let bits = |group: &[u8]| {
+        group.iter().fold(0_u32, |bits, &byte| bits << 6 | u32::from(SEXTETS[usize::from(byte)]))
+    };
+    let (groups, rest) = characters.as_chunks::<4>();
+    out.resize(3 * groups.len(), 0);
+    for (bytes, group) in out.as_chunks_mut::<3>().0.iter_mut().zip(groups) {
+        bytes.copy_from_slice(&bits(group).to_be_bytes()[1..]);
     }
+    out.extend(
+        bits(rest)
+            .unbounded_shl(6 * (4 - rest.len() as u32))
+            .to_be_bytes()
+            .into_iter()
+            .take(rest.len())
+            .skip(1),
+    );
 }

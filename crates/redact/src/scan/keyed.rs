@@ -36,8 +36,8 @@ impl Pass<'_> {
     /// Handles the key, if any, that holds the word ending at `word_end`. Returns whether its value is dealt with.
     pub(super) fn keyed(&mut self, word_end: usize, is_certain: bool) -> bool {
         let text = self.text;
-        if word_end <= self.state.done.key.max(self.state.done.value) {
-            return word_end <= self.state.done.value;
+        if word_end <= self.state.done.key {
+            return self.state.done.value > word_end;
         }
         let end = text.until(word_end + MAX_KEY).skip_long(word_end, is_key_byte);
         let Some(key) = Key::ending_at(text, end).or_else(|| self.key_with_more_words(end)) else {
@@ -48,7 +48,7 @@ impl Pass<'_> {
             return false;
         };
         self.state.done.key = key.end;
-        let field = self.rules.field(&text[key.start..key.end], key.quote.is_none());
+        let field = self.field(&text[key.start..key.end], key.quote.is_none());
         if field == Field::PLAIN {
             return false;
         }
@@ -81,6 +81,15 @@ impl Pass<'_> {
         }
     }
 
+    fn field(&mut self, key: &[u8], in_prose: bool) -> Field {
+        let context = 2 * self.rules.serial + u64::from(in_prose);
+        self.state.fields.get(context, key).unwrap_or_else(|| {
+            let field = self.rules.field(key, in_prose);
+            self.state.fields.insert(context, key, field);
+            field
+        })
+    }
+
     /// `Endereço de entrega:` goes on after the word that woke the scanner.
     fn key_with_more_words(&self, mut end: usize) -> Option<Key> {
         for _ in 0..3 {
@@ -104,7 +113,6 @@ impl Pass<'_> {
             Value::Missing => return,
             Value::Quoted { start, quote } => {
                 let closing = self.string_end(rule, quote, start);
-                self.state.done.value = closing.end;
                 if !closing.closed && is_line_end(text.at(closing.end)) {
                     self.open_block(rule, key, closing.end, true);
                 }
@@ -129,7 +137,6 @@ impl Pass<'_> {
                 if self.is_something_else(rule, key, range.clone()) {
                     return;
                 }
-                self.state.done.value = range.end;
                 if kind == ValueKind::Address && is_line_end(text.at(range.end)) {
                     self.open_block(rule, key, range.end, true);
                 }
@@ -137,10 +144,13 @@ impl Pass<'_> {
             }
         };
         if self.rules.bears_out(rule, Claim::Certain, &text[range.clone()]) {
+            self.state.done.value = range.end;
             if kind == ValueKind::Secret {
                 self.state.done.token = self.state.done.token.max(range.end);
             }
             self.found_keyed(rule, range);
+        } else {
+            self.state.done.key = range.end;
         }
     }
 

@@ -26,6 +26,7 @@ use std::ops::Range;
 
 use fearless_simd::Level;
 
+use crate::recent::Recent;
 use crate::rules::starts::bucket;
 use crate::rules::{RuleId, RuleSet};
 use crate::syntax::bytes::{Around, is_alnum, is_escape_letter};
@@ -60,11 +61,14 @@ struct State {
     spans: Vec<Span>,
     clues: Vec<Clue>,
     done: Done,
+    fields: Recent<Field, 46>,
     /// How far each woken rule's pattern was searched.
     searched: Vec<(RuleId, usize)>,
     lanes: [Lane; 3],
     table: table::Table,
     unfinished: Option<Unfinished>,
+    /// Where a long run of base64, clean so far, goes on.
+    base64_piece: Option<usize>,
     /// Scans decoded text.
     nested: Option<Box<encoded::Nested>>,
     /// How many decodings deep this scanner is.
@@ -135,6 +139,7 @@ impl Scanner {
         let mut pass = Pass { rules, text, limit: range.end, is_cut, state: &mut self.state };
         pass.finish_value();
         pass.resume_scopes();
+        pass.resume_base64();
         pass.table(range.start);
         pass.unguided_patterns(range.start);
         #[cfg(test)]
@@ -168,7 +173,8 @@ impl Scanner {
 
     /// Follows the text's loss of its first `removed` bytes, and forgets the first `spent` spans.
     pub fn rebase(&mut self, removed: usize, spent: usize) {
-        let State { spans, clues, done, searched, lanes, table, unfinished, .. } = &mut self.state;
+        let State { spans, clues, done, searched, lanes, table, unfinished, base64_piece, .. } =
+            &mut self.state;
         spans.drain(..spent);
         clues.retain(|clue| clue.range.start >= removed);
         let Done {
@@ -202,6 +208,7 @@ impl Scanner {
         .chain(clues.iter_mut().flat_map(|clue| [&mut clue.range.start, &mut clue.range.end]))
         .chain(searched.iter_mut().map(|(_, end)| end))
         .chain(lanes.iter_mut().map(|lane| &mut lane.at))
+        .chain(base64_piece)
         .chain(unfinished.iter_mut().map(|value| &mut value.at));
         positions.for_each(|position| *position = position.saturating_sub(removed));
     }

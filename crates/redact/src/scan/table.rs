@@ -8,6 +8,8 @@ use crate::syntax::letters::letter_at;
 
 /// The header is looked for in this many lines from the top, since a title may stand above it.
 const MAX_TITLE_LINES: u8 = 16;
+/// A longer line that cannot be a header is a log's.
+const MAX_TITLE: usize = 120;
 const MAX_HEADER: usize = 32 << 10;
 /// The table has ended after this many lines in a row without its delimiter.
 const MAX_STRAY_LINES: u8 = 3;
@@ -40,24 +42,38 @@ impl Pass<'_> {
     fn table_header(&mut self) {
         let (text, table) = (self.text, &mut self.state.table);
         let start = table.at + if text.has(table.at, "\u{feff}".as_bytes()) { 3 } else { 0 };
-        let end = text.until(start + MAX_HEADER).line_end(start);
+        let near = text.until(start + MAX_HEADER);
+        let plain_end = near.skip_long(start, |byte| {
+            ((byte >= b' ') | (byte == b'\t'))
+                & (byte != b':')
+                & (byte != b'=')
+                & (byte != b'<')
+                & (byte != b'[')
+                & (byte != b'{')
+        });
+        let end = if is_line_end(near.at(plain_end)) {
+            plain_end
+        } else {
+            near.until(plain_end.max(start + MAX_TITLE)).line_end(plain_end)
+        };
         let line = &text[start..end];
         (table.at, table.lines) = (end + 1, table.lines + u8::from(!line.is_empty()));
-        // A log's first line settles it, and a text of one line has no rows.
+        // A line of a log settles that there is no table, and a text of one line has no rows.
         if end == text.len() || !is_line_end(text[end]) || line.at(0) == b'{' {
             table.lines = MAX_TITLE_LINES;
         }
-        if table.lines == MAX_TITLE_LINES
-            || line.iter().any(|byte| matches!(byte, b'=' | b'{' | b'<' | b'[' | 0x1B))
-        {
+        if table.lines == MAX_TITLE_LINES || plain_end < end || line.is_empty() {
             return;
         }
         let count = |delimiter: &&u8| line.iter().filter(|byte| byte == delimiter).count();
         let delimiter = *DELIMITERS.iter().rev().max_by_key(count).unwrap_or(&b',');
-        let names: Vec<&[u8]> = line.split(|&byte| byte == delimiter).map(column_name).collect();
-        if !names.iter().all(|name| is_column_name(name)) {
+        let names = || line.split(|&byte| byte == delimiter).map(column_name);
+        if !names().all(is_column_name)
+            || names().all(|name| self.rules.field(name, false).is_plain())
+        {
             return;
         }
+        let names: Vec<&[u8]> = names().collect();
         let columns = self.rules.fields(names.iter().copied());
         let is_sure =
             |field: &&Field| matches!(field.claim, Some((_, Claim::Certain | Claim::Likely)));
@@ -148,5 +164,5 @@ fn is_column_name(name: &[u8]) -> bool {
     let has_number = name.windows(5).any(|five| {
         five.iter().all(|byte| matches!(byte, b'0'..=b'9' | b':' | b'-' | b'.' | b'/'))
     });
-    name.len() <= 120 && !has_number && !name.windows(2).any(|pair| pair == b": ")
+    name.len() <= 120 && !has_number
 }

@@ -16,6 +16,9 @@ use crate::syntax::bytes::Around;
 const WINDOW: usize = BLOCKS * BLOCK;
 pub(super) const STRIPE: usize = WINDOW - 2 * BLOCK;
 
+/// Up to this many positions, setting up vectors costs more than it saves.
+const FEW: usize = 12;
+
 /// A window, after the byte that precedes it.
 type Source = [u8; 1 + WINDOW + 4];
 
@@ -210,6 +213,15 @@ impl Positions {
         verdicts: &mut Verdicts,
         mut is_kept: impl FnMut(usize) -> bool,
     ) {
+        if all.count <= FEW {
+            self.count = 0;
+            for &position in &all.list[..all.count] {
+                self.list[self.count] = position;
+                self.count += usize::from(is_kept(usize::from(position) % WINDOW));
+            }
+            self.list[self.count] = u16::MAX;
+            return;
+        }
         // Verdicts go to places known beforehand. A store whose address awaited one would hold up every later load
         // on machines that forbid speculative store bypass, as most sandboxes do.
         let total = all.count.min(WINDOW);

@@ -21,7 +21,8 @@ const MAX_LABELLED: usize = 96;
 impl Pass<'_> {
     pub(super) fn word(&mut self, end: usize) {
         let (text, rules) = (self.text, self.rules);
-        if end <= self.state.done.token {
+        // A private key's header may be the value, or its first line, with the key itself on the lines below.
+        if end <= self.state.done.token.max(self.state.done.value) && !text.has(end, b"-----") {
             return;
         }
         let next = follower(text, end);
@@ -75,8 +76,11 @@ impl Pass<'_> {
     /// A capitalised word ends at `end` and another follows.
     pub(super) fn name_around(&mut self, end: usize) {
         let text = self.text;
+        if end <= self.state.done.name.max(self.state.done.value) {
+            return;
+        }
         let start = letters_start(text, end);
-        if end <= self.state.done.name || !Listed::of(&text[start..end]).may_be_name() {
+        if !Listed::of(&text[start..end]).may_be_name() {
             return;
         }
         if let Some(end) = person::name_end(text, start, Cue::None) {
