@@ -1,0 +1,19 @@
+.PHONY: demo test test-slow bench
+
+demo:
+	@scripts/setup.sh build
+	cargo build --bin sigilo --example hr_server
+	@scripts/demo.sh
+
+test:
+	@scripts/setup.sh build test
+	cargo test --workspace
+
+# Checks that build the project again or call outside tools.
+test-slow:
+	@scripts/setup.sh build
+	tests/install.sh
+
+bench:
+	@scripts/setup.sh build bench
+	cargo bench --workspace --bench '*'

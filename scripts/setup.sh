@@ -1,0 +1,48 @@
+#!/usr/bin/env bash
+# Installs whatever the named jobs (build, test, bench, lint) need and the machine lacks.
+set -euo pipefail
+
+has() { PATH="$PATH:/usr/sbin:/sbin" command -v "$1" >/dev/null; }
+links_pcap() { echo 'int main(void) { return 0; }' | cc -x c - -lpcap -o /dev/null 2>/dev/null; }
+
+missing=()
+# Takes the package's name on Debian and on Fedora.
+want() { if has apt-get; then missing+=("$1"); else missing+=("$2"); fi; }
+
+has cargo || { echo "Rust is missing: install it with rustup, then run this again." >&2; exit 2; }
+for job in "$@"; do
+    case $job in
+        build)
+            has cc || want build-essential gcc
+            links_pcap || want libpcap-dev libpcap-devel
+            ;;
+        test)
+            # Live capture is tested between network namespaces, which only Linux has.
+            [ "$(uname)" = Linux ] || continue
+            has ip || want iproute2 iproute
+            has nsenter || want util-linux util-linux
+            has curl || want curl curl
+            has openssl || want openssl openssl
+            ;;
+        bench) has rg || want ripgrep ripgrep ;;
+        lint)
+            has shellcheck || want shellcheck ShellCheck
+            { cargo fmt --version && cargo clippy --version; } >/dev/null 2>&1 || rustup component add rustfmt clippy
+            ;;
+        *) echo "unknown job: $job" >&2; exit 2 ;;
+    esac
+done
+[ ${#missing[@]} -gt 0 ] || exit 0
+
+as_root() { if [ "$(id -u)" = 0 ]; then "$@"; else sudo "$@"; fi; }
+if ! { has apt-get || has dnf; } || ! { [ "$(id -u)" = 0 ] || has sudo; }; then
+    echo "Please install these packages, then run this again: ${missing[*]}" >&2
+    exit 2
+fi
+echo "Installing system packages: ${missing[*]}" >&2
+if has apt-get; then
+    as_root apt-get update -qq
+    as_root env DEBIAN_FRONTEND=noninteractive apt-get install -y -qq --no-install-recommends "${missing[@]}" >/dev/null
+else
+    as_root dnf install -y -q "${missing[@]}"
+fi
