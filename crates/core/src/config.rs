@@ -71,6 +71,12 @@ impl Config {
         self
     }
 
+    /// Has masks carry no tokens, so that no key is read or made.
+    pub fn without_tokens(mut self) -> Self {
+        self.file.redact.tokens = false;
+        self
+    }
+
     pub fn redactor(&self) -> Result<Redactor, Error> {
         self.redactor_with(|builder| builder)
     }
