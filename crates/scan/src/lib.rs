@@ -1,0 +1,33 @@
+//! Log files in; findings, data subjects and masked text out.
+//!
+//! ```
+//! use sigilo_scan::Scanner;
+//!
+//! let scanner = Scanner::new(sigilo_redact::Redactor::default())?;
+//! let log = "started\n2027-01-02T10:00:00Z refused 529.982.247-25\n";
+//! let mut lines = Vec::new();
+//! let report = scanner.read(log.as_bytes(), |finding| lines.push(finding.line));
+//! assert_eq!((lines, report.headcount.floor), (vec![2], 1));
+//! # Ok::<(), std::io::Error>(())
+//! ```
+
+mod error;
+#[cfg(unix)]
+mod in_place;
+mod locate;
+mod mask;
+mod parallel;
+mod report;
+mod scanner;
+mod text;
+mod walk;
+
+pub use error::ReadError;
+pub use glob::Pattern;
+#[cfg(unix)]
+pub use in_place::{CleanError, Cleaning, Writers};
+pub use mask::Masker;
+pub use parallel::Event;
+pub use report::{Counts, Finding, Period, Report};
+pub use scanner::Scanner;
+pub use walk::{Inputs, Skipped};

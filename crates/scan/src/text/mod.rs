@@ -1,0 +1,135 @@
+//! The one reader of log files: undoes compression and UTF-16, and refuses what is not text.
+
+mod mixed;
+mod sniff;
+
+use std::io::{self, Cursor, ErrorKind, Read};
+
+use encoding_rs::Encoding;
+use encoding_rs_io::DecodeReaderBytesBuilder;
+use flate2::read::MultiGzDecoder;
+
+use crate::ReadError;
+use mixed::Watched;
+
+/// The most that is looked at to tell what a file is.
+const HEAD: usize = 64 << 10;
+/// Rotation gone wrong compresses a log twice; a crafted file could go on for ever.
+const MAX_COMPRESSIONS: usize = 4;
+
+/// What stands between a file's bytes and its text.
+#[derive(Clone, Copy, Debug, Eq, PartialEq)]
+pub(crate) enum Layer {
+    Gzip,
+    Zstd,
+    Utf16(&'static Encoding),
+}
+
+type Source<'a> = Box<dyn Read + 'a>;
+
+pub(crate) struct Text<'a> {
+    head: Cursor<Vec<u8>>,
+    rest: Source<'a>,
+    /// Outermost first.
+    layers: Vec<Layer>,
+    holds_utf16: bool,
+}
+
+impl<'a> Text<'a> {
+    /// Waits for no more than the first line, so that a live stream is not held up.
+    pub fn open(source: impl Read + 'a) -> Result<Self, ReadError> {
+        let mut text = Self::peek(Box::new(source), Vec::new());
+        while let Some(layer) = sniff::layer(text.head()) {
+            if text.layers.len() > MAX_COMPRESSIONS {
+                return Err(ReadError::Nested);
+            }
+            let Self { head, rest, mut layers, .. } = text;
+            let packed = head.chain(rest);
+            let unpacked: Source<'a> = match layer {
+                Layer::Gzip => Box::new(MultiGzDecoder::new(packed)),
+                Layer::Zstd => Box::new(zstd::Decoder::new(packed)?),
+                Layer::Utf16(_) => Box::new(
+                    DecodeReaderBytesBuilder::new().strip_bom(true).build(Watched::new(packed)),
+                ),
+            };
+            layers.push(layer);
+            text = Self::peek(unpacked, layers);
+        }
+        sniff::container(text.head()).map_or(Ok(text), Err)
+    }
+
+    /// The start of the text, which `read` still yields.
+    pub fn head(&self) -> &[u8] {
+        self.head.get_ref()
+    }
+
+    pub fn layers(&self) -> &[Layer] {
+        &self.layers
+    }
+
+    pub fn is_binary(&self) -> bool {
+        sniff::is_binary(self.head())
+    }
+
+    /// As [`Read::read`]. An error comes after all the text that could be had.
+    pub fn read(&mut self, room: &mut [u8]) -> Result<usize, ReadError> {
+        let length = match self.head.read(room)? {
+            0 => read_patiently(&mut self.rest, room).map_err(|error| self.explain(error))?,
+            length => length,
+        };
+        self.holds_utf16 = self.holds_utf16 || mixed::has_utf16(&room[..length]);
+        if length == 0 && self.holds_utf16 {
+            return Err(ReadError::MixedEncodings);
+        }
+        Ok(length)
+    }
+
+    fn peek(mut rest: Source<'a>, layers: Vec<Layer>) -> Self {
+        let (mut head, mut filled) = (vec![0; HEAD], 0);
+        while filled < HEAD {
+            match read_patiently(&mut rest, &mut head[filled..]) {
+                Ok(length @ 1..) => {
+                    filled += length;
+                    if sniff::is_enough(&head[..filled], length) {
+                        break;
+                    }
+                }
+                ending => {
+                    rest = Box::new(Ended(ending.err()));
+                    break;
+                }
+            }
+        }
+        head.truncate(filled);
+        Self { head: Cursor::new(head), rest, layers, holds_utf16: false }
+    }
+
+    fn explain(&self, error: io::Error) -> ReadError {
+        let is_compressed = matches!(self.layers.first(), Some(Layer::Gzip | Layer::Zstd));
+        match error.downcast::<ReadError>() {
+            Ok(error) => error,
+            Err(error) if is_compressed && error.raw_os_error().is_none() => {
+                ReadError::Damaged(error)
+            }
+            Err(error) => ReadError::Io(error),
+        }
+    }
+}
+
+/// A source that ended within the head. Asking it again would lose its error, or wait on a terminal.
+struct Ended(Option<io::Error>);
+
+impl Read for Ended {
+    fn read(&mut self, _: &mut [u8]) -> io::Result<usize> {
+        self.0.take().map_or(Ok(0), Err)
+    }
+}
+
+fn read_patiently(source: &mut impl Read, room: &mut [u8]) -> io::Result<usize> {
+    loop {
+        match source.read(room) {
+            Err(error) if error.kind() == ErrorKind::Interrupted => {}
+            result => return result,
+        }
+    }
+}
