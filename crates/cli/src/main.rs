@@ -4,6 +4,7 @@ mod baseline;
 mod output;
 mod redact;
 mod rules;
+mod scan;
 mod watch;
 
 use std::io;
@@ -29,6 +30,8 @@ struct Cli {
 enum Command {
     /// Mask personal data and secrets in a stream, in files or in a command's output
     Redact(redact::Args),
+    /// Find personal data and secrets that have already leaked into logs
+    Scan(scan::Args),
     /// Show the masking rules, or run their examples
     Rules(rules::Args),
     /// Report connections to endpoints outside the baseline
@@ -73,6 +76,7 @@ fn run(cli: Cli) -> anyhow::Result<ExitCode> {
     let context = Context { config: cli.config.map_or_else(Config::discover, Config::load)? };
     match cli.command {
         Command::Redact(args) => redact::run(args, context),
+        Command::Scan(args) => scan::run(args, context),
         Command::Rules(args) => rules::run(args, &context),
         Command::Watch(args) => watch::run(args, &context),
         Command::Baseline(args) => baseline::run(args, &context),

@@ -2,8 +2,10 @@
 
 use std::fmt::{self, Display, Write as _};
 use std::io::{self, Write};
+use std::path::Path;
 
 use serde::Serialize;
+use sigilo_redact::Redactor;
 
 /// Outside text, shown so that it cannot move the cursor, start a line or reorder its neighbours.
 pub struct Escaped<'a>(pub &'a str);
@@ -25,6 +27,17 @@ fn is_invisible(letter: char) -> bool {
     letter.is_control()
         || matches!(letter, '\u{61c}' | '\u{200b}'..='\u{200f}' | '\u{2028}'..='\u{202e}'
             | '\u{2060}'..='\u{2069}' | '\u{feff}' | '\u{e0000}'..='\u{e007f}')
+}
+
+/// A file's name may itself hold personal data.
+pub fn masked_path(redactor: &Redactor, path: &Path) -> String {
+    String::from_utf8_lossy(&redactor.redact_bytes(path.as_os_str().as_encoded_bytes()))
+        .into_owned()
+}
+
+/// Says what happened to a file, as in `cannot read app.log: …`.
+pub fn note_file(redactor: &Redactor, what: &str, path: &Path, detail: impl Display) {
+    note(format_args!("{what} {}: {detail}", Escaped(&masked_path(redactor, path))));
 }
 
 /// Writes a diagnostic to stderr. Unlike `eprintln!`, it does not panic if stderr is closed.

@@ -59,13 +59,12 @@ pub fn run(
     });
     let mut lost_output = false;
     for copy in copies {
-        if let Err(Failure::Read(error) | Failure::Write(error)) =
-            copy.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))
-        {
-            lost_output |= report_unless_closed(
-                anyhow::Error::new(error).context("cannot pass the command's output on"),
-            );
-        }
+        let error = match copy.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)) {
+            Ok(()) => continue,
+            Err(Failure::Read(error)) => anyhow::Error::new(error),
+            Err(Failure::Write(error)) => anyhow::Error::new(error),
+        };
+        lost_output |= report_unless_closed(error.context("cannot pass the command's output on"));
     }
     Ok(ExitCode::from(if lost_output && code == 0 { FAILED } else { code }))
 }

@@ -1,48 +1,41 @@
 //! Copies one input to one output through the redactor, letting finished lines out whenever the input pauses.
 
 use std::fs::File;
-use std::io::{self, ErrorKind, Read, Write};
+use std::io::{self, Write};
 use std::os::fd::AsFd;
 use std::os::unix::fs::MetadataExt;
 use std::time::Duration;
 
 use rustix::event::{PollFd, PollFlags, poll};
 use sigilo_redact::Redactor;
+use sigilo_scan::{Masker, ReadError};
 
 /// The rest of a pretty-printed record, which may show its first lines to be personal, is awaited this long.
 const MID_RECORD_WAIT: Duration = Duration::from_millis(20);
 
 pub enum Failure {
-    Read(io::Error),
+    Read(ReadError),
     Write(io::Error),
 }
 
 /// What was read before an error is still masked and written.
 pub fn copy(redactor: &Redactor, input: File, out: &mut impl Write) -> Result<(), Failure> {
-    let may_pause = !input.metadata().map_err(Failure::Read)?.is_file();
-    let mut text = &input;
-    let (mut stream, mut masked) = (redactor.stream(), Vec::new());
-    let ending = loop {
-        match stream.fill(|room| text.read(room), &mut masked, &mut ()) {
-            Ok(0) => break Ok(()),
-            Ok(_) => {}
-            Err(error) if error.kind() == ErrorKind::Interrupted => continue,
-            Err(error) => break Err(Failure::Read(error)),
+    let may_pause = !input.metadata().is_ok_and(|metadata| metadata.is_file());
+    let mut masker = Masker::open(redactor, &input).map_err(Failure::Read)?;
+    loop {
+        let step = masker.advance();
+        let patience = |masker: &Masker<'_>| match masker.is_mid_record() {
+            true => MID_RECORD_WAIT,
+            false => Duration::ZERO,
+        };
+        if may_pause && !is_ready(&input, patience(&masker)) {
+            masker.flush();
         }
-        if may_pause
-            && !is_ready(
-                &input,
-                if stream.is_mid_record() { MID_RECORD_WAIT } else { Duration::ZERO },
-            )
-        {
-            stream.flush(&mut masked, &mut ());
+        masker.take(|masked| out.write_all(masked)).map_err(Failure::Write)?;
+        if !step.map_err(Failure::Read)? {
+            return Ok(());
         }
-        out.write_all(&masked).map_err(Failure::Write)?;
-        masked.clear();
-    };
-    stream.finish(&mut masked, &mut ());
-    out.write_all(&masked).map_err(Failure::Write)?;
-    ending
+    }
 }
 
 /// The standard streams buffer by line, which only costs time here.

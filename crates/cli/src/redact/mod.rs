@@ -2,6 +2,7 @@
 
 mod child;
 mod filter;
+mod in_place;
 
 use std::ffi::OsString;
 use std::fs::File;
@@ -17,12 +18,21 @@ use filter::Failure;
 
 #[derive(clap::Args)]
 pub struct Args {
-    /// Files to mask, in order; `-` or none reads stdin
+    /// Files to mask, in order, plain, gzip or zstd; `-` or none reads stdin
     #[arg(value_name = "FILE", conflicts_with = "command")]
     files: Vec<PathBuf>,
     /// Add a keyed pseudonym to each mask, as in [CPF:3f9a1c0b2e7d4a65]
     #[arg(long)]
     tokens: bool,
+    /// Replace the files with their masked form, which destroys evidence
+    #[arg(long, requires = "files", conflicts_with = "command")]
+    in_place: bool,
+    /// Do not ask before replacing files
+    #[arg(long, requires = "in_place")]
+    yes: bool,
+    /// Replace a file even where the system cannot tell whether it is being written
+    #[arg(long, requires = "in_place")]
+    dangerous_assume_closed: bool,
     /// Leave the command's stdout alone, as a stdio server needs
     #[arg(long, requires = "command")]
     stderr_only: bool,
@@ -38,6 +48,7 @@ pub fn run(args: Args, mut context: Context) -> anyhow::Result<ExitCode> {
     let redactor = context.redactor()?;
     match args.command.split_first() {
         Some((program, arguments)) => child::run(&redactor, program, arguments, args.stderr_only),
+        None if args.in_place => in_place::run(&redactor, &args),
         None if args.files.is_empty() => files(&redactor, &[PathBuf::from("-")]),
         None => files(&redactor, &args.files),
     }
@@ -49,17 +60,13 @@ fn files(redactor: &Redactor, paths: &[PathBuf]) -> anyhow::Result<ExitCode> {
     let mut code = ExitCode::SUCCESS;
     for path in paths {
         match open(path, &out)
-            .map_err(Failure::Read)
+            .map_err(|error| Failure::Read(error.into()))
             .and_then(|input| filter::copy(redactor, input, &mut out))
         {
             Ok(()) => {}
             Err(Failure::Write(error)) => return Err(error).context("cannot write the output"),
             Err(Failure::Read(error)) => {
-                let name = path.to_string_lossy();
-                output::note(format_args!(
-                    "cannot read {}: {error}",
-                    output::Escaped(&redactor.redact(&name))
-                ));
+                output::note_file(redactor, "cannot read", path, error);
                 code = ExitCode::from(FAILED);
             }
         }
