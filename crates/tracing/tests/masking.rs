@@ -105,6 +105,16 @@ fn a_masked_number_becomes_a_string() {
 }
 
 #[test]
+fn a_flag_is_masked_only_where_it_is_the_sensitive_fact() {
+    check(
+        || info!(def_fisica = true, senha = false, retry = true),
+        r#"def_fisica="[HEALTH]" senha=false retry=true"#,
+        "/fields/def_fisica",
+        json!("[HEALTH]"),
+    );
+}
+
+#[test]
 fn a_field_name_is_a_key() {
     check(
         || info!(senha = "tulip meadow", user.cpf = 191, r#password = %"x1", token_count = 512),

@@ -74,7 +74,7 @@ impl Masker {
         self.0.redactor.redact_bytes(bytes)
     }
 
-    /// The mask for a number, if it needs one. `size` is roughly its value.
+    /// The mask for a number or flag, if it needs one. `size` is roughly its value.
     #[inline(always)]
     pub(crate) fn number(
         &self,

@@ -100,7 +100,8 @@ impl Visitor<'_> {
 
 impl Visit for Visitor<'_> {
     fn record_bool(&mut self, field: &Field, value: bool) {
-        self.push(field, Value::Bool(value));
+        // Under a key such as `def_fisica` the flag is itself the sensitive fact.
+        self.push_number(field, &value, 0.0, Value::Bool(value));
     }
 
     fn record_i64(&mut self, field: &Field, value: i64) {

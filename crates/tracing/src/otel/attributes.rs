@@ -59,9 +59,11 @@ pub(super) fn masked_resource(masker: &Masker, resource: &Resource) -> Resource 
 fn masked_value(masker: &Masker, hint: Field, value: &Value) -> Option<Value> {
     let integer = |number: &i64| masker.number(hint, number, *number as f64);
     let float = |number: &f64| masker.number(hint, number, *number);
+    let flag = |flag: &bool| masker.number(hint, flag, 0.0);
     let string = |text: &StringValue| changed(masker.text(hint, text.as_str()));
     match value {
-        Value::Bool(_) | Value::Array(Array::Bool(_)) => None,
+        Value::Bool(value) => flag(value).map(Value::from),
+        Value::Array(Array::Bool(items)) => masked_array(items, flag),
         Value::I64(number) => integer(number).map(Value::from),
         Value::F64(number) => float(number).map(Value::from),
         Value::String(text) => string(text).map(Value::from),

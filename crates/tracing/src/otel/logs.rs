@@ -91,7 +91,7 @@ impl Place<'_> {
     fn masked(&self, value: &AnyValue) -> AnyValue {
         let masker = self.masker;
         let masked = match value {
-            AnyValue::Boolean(_) => None,
+            AnyValue::Boolean(flag) => self.first(|hint| masker.number(hint, flag, 0.0)),
             AnyValue::Int(number) => self.first(|hint| masker.number(hint, number, *number as f64)),
             AnyValue::Double(number) => self.first(|hint| masker.number(hint, number, *number)),
             AnyValue::String(text) => self.masked_text(text.as_str()),
