@@ -2,9 +2,11 @@
 
 use std::fs;
 use std::io::ErrorKind;
+use std::num::NonZeroU16;
 use std::ops::Range;
 use std::path::PathBuf;
 
+use jiff::SignedDuration;
 use serde::Deserialize;
 use sigilo_redact::{Builder, Redactor, RuleSpec};
 use toml::Spanned;
@@ -24,6 +26,7 @@ pub struct Config {
 #[serde(default, deny_unknown_fields)]
 struct File {
     redact: Redact,
+    ledger: Ledger,
     rule: Vec<Spanned<RuleSpec>>,
 }
 
@@ -34,6 +37,12 @@ struct Redact {
     disable: Vec<Spanned<String>>,
     allow: Vec<String>,
     tokens: bool,
+}
+
+#[derive(Clone, Debug, Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+struct Ledger {
+    retention_days: Option<NonZeroU16>,
 }
 
 impl Config {
@@ -63,6 +72,13 @@ impl Config {
         config.file = toml::from_str(&text)
             .map_err(|error| config.error_at(error.span(), error.message()))?;
         Ok(config)
+    }
+
+    /// How long the ledger keeps an event's body.
+    pub fn retention(&self) -> SignedDuration {
+        SignedDuration::from_hours(
+            24 * self.file.ledger.retention_days.map_or(180, |days| days.get().into()),
+        )
     }
 
     /// Has masks carry tokens, whatever the file says.

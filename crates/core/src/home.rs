@@ -21,6 +21,11 @@ impl Home {
         Ok(Self::at(base.state_dir().unwrap_or_else(|| base.data_dir()).join("sigilo")))
     }
 
+    /// The system service's home: `$SIGILO_SYSTEM_HOME`, or else `/var/lib/sigilo`.
+    pub fn system() -> Self {
+        Self::at(path_from_env("SIGILO_SYSTEM_HOME").unwrap_or_else(|| "/var/lib/sigilo".into()))
+    }
+
     pub fn at(root: impl Into<PathBuf>) -> Self {
         Self { root: root.into() }
     }

@@ -1,6 +1,7 @@
-//! The secret under which pseudonyms are made.
+//! Secrets: the one under which pseudonyms are made, and others kept the same way.
 
 use std::fs;
+use std::hash::{BuildHasher, RandomState};
 use std::io::{self, ErrorKind, Write};
 use std::path::Path;
 
@@ -10,21 +11,40 @@ use crate::home::path_from_env;
 use crate::{Error, Home};
 
 const SECRET_BYTES: usize = 32;
+const TOKEN_KEY_FILE: &str = "token.key";
 
 /// The key in `$SIGILO_KEY_FILE`, or else the home's own. Either is made on first use, for its owner only.
 pub fn token_key() -> Result<TokenKey, Error> {
     let path = match path_from_env("SIGILO_KEY_FILE") {
         Some(path) => path,
-        None => Home::locate()?.create()?.join("token.key"),
+        None => Home::locate()?.create()?.join(TOKEN_KEY_FILE),
     };
-    Ok(TokenKey::new(&secret(&path)?))
+    Ok(TokenKey::new(&secret_or_new(&path)?))
 }
 
-/// The file's text is the secret, without what an editor or `echo` puts around it.
-fn secret(path: &Path) -> Result<Vec<u8>, Error> {
+/// Those of `$SIGILO_KEY_FILE` and the homes' own keys that exist and that this user may read. None is made.
+pub fn known_token_keys<'a>(homes: impl IntoIterator<Item = &'a Home>) -> Vec<TokenKey> {
+    let paths = path_from_env("SIGILO_KEY_FILE")
+        .into_iter()
+        .chain(homes.into_iter().map(|home| home.path().join(TOKEN_KEY_FILE)));
+    paths.filter_map(|path| Some(TokenKey::new(&secret(&path).ok()?))).collect()
+}
+
+/// A key that lasts only as long as the process.
+pub fn passing_token_key() -> io::Result<TokenKey> {
+    Ok(TokenKey::new(&random_secret()?))
+}
+
+/// [`secret`], after making the file if there is none.
+pub fn secret_or_new(path: &Path) -> Result<Vec<u8>, Error> {
     if !path.exists() {
         create(path).map_err(Error::io("create the key", path))?;
     }
+    secret(path)
+}
+
+/// The file's text is the secret, without what an editor or `echo` puts around it.
+pub fn secret(path: &Path) -> Result<Vec<u8>, Error> {
     let content = fs::read(path).map_err(Error::io("read the key", path))?;
     let secret = content.strip_prefix("\u{feff}".as_bytes()).unwrap_or(&content).trim_ascii();
     // Random bytes may begin or end with what reads as white space.
@@ -36,8 +56,7 @@ fn secret(path: &Path) -> Result<Vec<u8>, Error> {
 
 /// The file appears whole or not at all, and of two processes that race the first one's key stays.
 fn create(path: &Path) -> io::Result<()> {
-    let mut secret = [0; SECRET_BYTES];
-    getrandom::fill(&mut secret).map_err(|error| io::Error::other(error.to_string()))?;
+    let secret = random_secret()?;
     let folder =
         path.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."));
     let mut file = tempfile::NamedTempFile::new_in(folder)?;
@@ -49,6 +68,17 @@ fn create(path: &Path) -> io::Result<()> {
     }
 }
 
+fn random_secret() -> io::Result<[u8; SECRET_BYTES]> {
+    let mut secret = [0; SECRET_BYTES];
+    getrandom::fill(&mut secret).map_err(|error| io::Error::other(error.to_string()))?;
+    Ok(secret)
+}
+
+/// For names that only have to differ.
+pub(crate) fn random_number() -> u64 {
+    RandomState::new().hash_one(std::process::id())
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;
@@ -58,7 +88,8 @@ mod tests {
         let folder = tempfile::tempdir().unwrap();
         let path = folder.path().join("key");
         let secrets: Vec<_> = std::thread::scope(|scope| {
-            let threads: Vec<_> = (0..8).map(|_| scope.spawn(|| secret(&path).unwrap())).collect();
+            let threads: Vec<_> =
+                (0..8).map(|_| scope.spawn(|| secret_or_new(&path).unwrap())).collect();
             threads.into_iter().map(|thread| thread.join().unwrap()).collect()
         });
         assert!(secrets.iter().all(|secret| *secret == secrets[0] && secret.len() == 64));

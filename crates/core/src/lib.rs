@@ -1,13 +1,21 @@
-//! Sigilo's home directory, keys and configuration, and the counting of data subjects.
+//! What every part of Sigilo shares: the home, keys and configuration, events and their way to the disk, and the
+//! counting of data subjects. It links no system library and no SQLite, so that servers can embed it.
 
+mod audit;
 mod config;
 mod error;
+pub mod event;
 mod home;
 mod key;
+mod origin;
+mod outbox;
 mod tally;
 
+pub use audit::{Auditor, Collector, Passage};
 pub use config::Config;
 pub use error::Error;
 pub use home::Home;
-pub use key::token_key;
+pub use key::{known_token_keys, passing_token_key, secret, secret_or_new, token_key};
+pub use origin::{Origin, run_of};
+pub use outbox::{LogStream, Lost, Outbox, Reserve, Sink, Spool, spool_files};
 pub use tally::{Headcount, Tally};

@@ -1,0 +1,91 @@
+//! Gathers the findings of one log event, response or stretch of a stream.
+
+use sigilo_redact::{Finding, Observer, Subject, Subjects, TokenKey};
+
+use crate::event::FindingCount;
+
+/// Pass it to the redactor as its observer, then to [`Auditor::record`](crate::Auditor::record).
+#[derive(Debug)]
+pub struct Collector {
+    grouping: Subjects,
+    pub(super) counts: Vec<FindingCount>,
+    pub(super) subjects: Vec<Subject>,
+    /// How many of `subjects` are from earlier fields, and which of those a later field may add to.
+    earlier: usize,
+    shared: Option<usize>,
+}
+
+impl Collector {
+    pub fn new(key: TokenKey) -> Self {
+        Self {
+            grouping: Subjects::new(key),
+            counts: Vec::new(),
+            subjects: Vec::new(),
+            earlier: 0,
+            shared: None,
+        }
+    }
+
+    /// Whether nothing was found since the last recording.
+    pub fn is_empty(&self) -> bool {
+        self.counts.is_empty() && self.subjects.is_empty()
+    }
+
+    /// Ends a text, or one field of an event. Fields that each hold one person, such as `cpf` and `ssn`, hold the
+    /// same one, unless they have different values of one kind.
+    pub fn end_text(&mut self) {
+        self.subjects.extend(self.grouping.finish());
+        if self.subjects.len() == self.earlier + 1 {
+            match self
+                .shared
+                .filter(|&shared| can_be_one(&self.subjects[shared], &self.subjects[self.earlier]))
+            {
+                Some(shared) => {
+                    let more = self.subjects.remove(self.earlier);
+                    absorb(&mut self.subjects[shared], more);
+                }
+                None => self.shared = Some(self.earlier),
+            }
+        }
+        self.earlier = self.subjects.len();
+    }
+
+    pub(super) fn clear(&mut self) {
+        self.counts.clear();
+        self.subjects.clear();
+        (self.earlier, self.shared) = (0, None);
+    }
+}
+
+impl Observer for Collector {
+    fn found(&mut self, finding: &Finding<'_>) {
+        let rule = finding.rule;
+        match self.counts.iter_mut().find(|counted| counted.rule == rule.id()) {
+            Some(counted) => counted.count += 1,
+            None => self.counts.push(FindingCount {
+                rule: rule.id().into(),
+                category: rule.category(),
+                count: 1,
+            }),
+        }
+        self.subjects.extend(self.grouping.add(finding));
+    }
+}
+
+fn can_be_one(a: &Subject, b: &Subject) -> bool {
+    !a.identifiers
+        .iter()
+        .any(|a| b.identifiers.iter().any(|b| a.kind == b.kind && a.token != b.token))
+}
+
+fn absorb(subject: &mut Subject, more: Subject) {
+    subject.identifiers.extend(more.identifiers);
+    subject.identifiers.sort_unstable_by_key(|identifier| {
+        (identifier.kind, identifier.token, !identifier.confirmed)
+    });
+    subject.identifiers.dedup_by_key(|identifier| (identifier.kind, identifier.token));
+    subject.categories.extend(more.categories);
+    subject.categories.sort_unstable();
+    subject.categories.dedup();
+    subject.birth_date = subject.birth_date.or(more.birth_date);
+}

@@ -1,0 +1,168 @@
+//! Events about personal data: counts and pseudonyms, never a value.
+
+use std::borrow::Cow;
+use std::fmt;
+
+use jiff::Timestamp;
+use jiff::civil::Date;
+use serde::{Deserialize, Serialize};
+use sigilo_redact::{BirthDate, Category, Subject, Token};
+
+/// What passed between `since` and the event's own time.
+#[derive(Clone, Debug, Deserialize, PartialEq, Serialize)]
+pub struct Data {
+    pub since: Timestamp,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub tool: Option<String>,
+    pub findings: Vec<FindingCount>,
+    /// Tokens can be compared only under one key.
+    pub key_id: String,
+    pub subjects: Vec<SubjectRecord>,
+}
+
+#[derive(Clone, Debug, Deserialize, Eq, PartialEq, Serialize)]
+pub struct FindingCount {
+    pub rule: String,
+    pub category: Category,
+    pub count: u64,
+}
+
+/// One record's identifier tokens, categories and age band.
+#[derive(Clone, Debug, Deserialize, Eq, Hash, Ord, PartialEq, PartialOrd, Serialize)]
+pub struct SubjectRecord {
+    /// Valid, and labelled or punctuated. The CPFs and SSNs among these make the floor.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub confirmed: Vec<Pseudonym>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub others: Vec<Pseudonym>,
+    pub categories: Vec<Category>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub band: Option<AgeBand>,
+}
+
+/// Written like a mask, `[CPF:3f9a1c0b2e7d4a65]`, so that it survives a redactor and can be searched for in masked logs.
+#[derive(Clone, Debug, Deserialize, Eq, Hash, Ord, PartialEq, PartialOrd, Serialize)]
+#[serde(into = "String", try_from = "String")]
+pub struct Pseudonym {
+    pub kind: Cow<'static, str>,
+    pub token: Token,
+}
+
+/// As Brazilian law divides ages: at 12, 18 and 60.
+#[derive(Clone, Copy, Debug, Deserialize, Eq, Hash, Ord, PartialEq, PartialOrd, Serialize)]
+#[serde(rename_all = "lowercase")]
+pub enum AgeBand {
+    Child,
+    Adolescent,
+    Adult,
+    Elderly,
+}
+
+/// A file that `scan --record` read.
+#[derive(Clone, Debug, Deserialize, PartialEq, Serialize)]
+pub struct ScannedFile {
+    pub path: String,
+    /// Of the file as it lies on disk. Absent if it could not be read to its end.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub sha256: Option<String>,
+    pub bytes: u64,
+    pub findings: Vec<FindingCount>,
+    /// The times of the first and last line with a finding, where lines carry one.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub earliest: Option<Timestamp>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub latest: Option<Timestamp>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub error: Option<String>,
+}
+
+impl Data {
+    /// Container runtimes cut log lines at 16 KB, and an event may have to travel as one.
+    const MOST_PSEUDONYMS: usize = 64;
+
+    /// The same data in as many parts as it takes to keep each small. The first has the counts.
+    pub fn split(mut self) -> Vec<Self> {
+        let subjects = std::mem::take(&mut self.subjects);
+        let blank = Self { findings: Vec::new(), ..self.clone() };
+        let (mut parts, mut pseudonyms) = (Vec::new(), 0);
+        for subject in subjects {
+            if pseudonyms >= Self::MOST_PSEUDONYMS {
+                parts.push(std::mem::replace(&mut self, blank.clone()));
+                pseudonyms = 0;
+            }
+            pseudonyms += subject.pseudonyms().count();
+            self.subjects.push(subject);
+        }
+        parts.push(self);
+        parts
+    }
+}
+
+impl SubjectRecord {
+    /// `None` if nothing singles the person out.
+    pub fn of(subject: &Subject, today: Date) -> Option<Self> {
+        let pseudonyms = |confirmed: bool| {
+            let chosen =
+                subject.identifiers.iter().filter(|identifier| identifier.confirmed == confirmed);
+            chosen
+                .map(|identifier| Pseudonym {
+                    kind: identifier.kind.into(),
+                    token: identifier.token,
+                })
+                .collect()
+        };
+        (!subject.identifiers.is_empty()).then(|| Self {
+            confirmed: pseudonyms(true),
+            others: pseudonyms(false),
+            categories: subject.categories.clone(),
+            band: subject.birth_date.and_then(|date| AgeBand::of(date, today)),
+        })
+    }
+
+    pub fn pseudonyms(&self) -> impl Iterator<Item = &Pseudonym> {
+        self.confirmed.iter().chain(&self.others)
+    }
+}
+
+impl AgeBand {
+    /// Where the date can be read two ways, the band that the law protects more.
+    pub fn of(birth: BirthDate, today: Date) -> Option<Self> {
+        match birth.ages_on(today.year(), today.month(), today.day()) {
+            (_, ..0) => None,
+            (..12, _) => Some(Self::Child),
+            (..18, _) => Some(Self::Adolescent),
+            (_, ..60) => Some(Self::Adult),
+            _ => Some(Self::Elderly),
+        }
+    }
+}
+
+impl fmt::Display for Pseudonym {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(formatter, "[{}:{}]", self.kind, self.token)
+    }
+}
+
+impl From<Pseudonym> for String {
+    fn from(pseudonym: Pseudonym) -> Self {
+        pseudonym.to_string()
+    }
+}
+
+impl TryFrom<String> for Pseudonym {
+    type Error = &'static str;
+
+    fn try_from(text: String) -> Result<Self, Self::Error> {
+        let parts = text.strip_prefix('[').and_then(|rest| rest.strip_suffix(']')?.split_once(':'));
+        let is_sound = |(kind, token): &(&str, &str)| {
+            token.len() == 16 && kind.bytes().all(|byte| byte.is_ascii_uppercase() || byte == b'_')
+        };
+        let parsed = parts.filter(is_sound).and_then(|(kind, token)| {
+            Some(Self {
+                kind: kind.to_owned().into(),
+                token: Token(u64::from_str_radix(token, 16).ok()?),
+            })
+        });
+        parsed.ok_or("not a pseudonym")
+    }
+}

@@ -1,0 +1,228 @@
+//! What the ledger records. Stored events are never rewritten, so a field may be added here but not changed.
+
+mod data;
+mod network;
+
+use std::fmt;
+use std::str::FromStr;
+
+use jiff::Timestamp;
+use serde::{Deserialize, Serialize};
+
+pub use data::{AgeBand, Data, FindingCount, Pseudonym, ScannedFile, SubjectRecord};
+pub use network::*;
+
+use crate::Origin;
+
+/// The version of the events that this release writes, and the newest that it reads.
+pub const VERSION: u32 = 1;
+
+/// How every event's JSON starts, which is what tells it from the rest of a log stream.
+pub const MARKER: &str = "{\"sigilo\":";
+
+#[derive(Clone, Debug, Deserialize, PartialEq, Serialize)]
+pub struct Event {
+    #[serde(rename = "sigilo")]
+    pub version: u32,
+    pub time: Timestamp,
+    #[serde(flatten)]
+    pub body: Body,
+    #[serde(flatten)]
+    pub origin: Origin,
+    /// What other events call this one in their `refers_to`.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub known_as: Option<String>,
+    /// Events that must not be pruned while this one is kept: names, positions (`#7`) or ranges (`#7-19`).
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub refers_to: Vec<String>,
+    /// Keeps the event past the retention, as an incident's record must be.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub keep_until: Option<Timestamp>,
+    /// Set by the [`Outbox`](crate::Outbox), so that an event that arrives twice is stored once.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub id: Option<EventId>,
+}
+
+#[derive(Clone, Debug, Deserialize, PartialEq, Serialize)]
+#[serde(tag = "type", rename_all = "snake_case")]
+pub enum Body {
+    /// A run began. `what` is the part of Sigilo that records it, such as `layer` or `watch`.
+    Start {
+        what: String,
+        release: String,
+    },
+    /// A run ended in good order. Without this, its counts are "at least".
+    Stop {
+        what: String,
+    },
+    /// A run that may have nothing to say for hours is still there.
+    Alive {
+        what: String,
+    },
+    Gap(Gap),
+    /// Personal data was masked before it was written.
+    Masked(Data),
+    /// Personal data passed through a server without being logged.
+    Observed(Data),
+    /// Personal data was found in the clear in the file of the `scan` event that this refers to.
+    Exposed(Data),
+    Scan(ScannedFile),
+    Novel(Novel),
+    Connections(Connections),
+    Baseline(BaselineChange),
+    /// The bodies at these ranges of positions were dropped for being older than `before`.
+    Prune {
+        before: Timestamp,
+        count: u64,
+        positions: Vec<(u64, u64)>,
+    },
+    /// A writer found these positions without a valid signature, so its own does not vouch for them.
+    Unsigned {
+        first: u64,
+        last: u64,
+    },
+    /// The clock moved by this much at once, and pruning stopped.
+    ClockJump {
+        seconds: i64,
+    },
+}
+
+/// Something went unrecorded between `since` and the event's own time.
+#[derive(Clone, Debug, Deserialize, PartialEq, Serialize)]
+pub struct Gap {
+    pub cause: GapCause,
+    /// How many events, or for `dropped_packets` packets.
+    pub lost: u64,
+    pub since: Timestamp,
+}
+
+#[derive(Clone, Copy, Debug, Deserialize, Eq, PartialEq, Serialize)]
+#[serde(rename_all = "snake_case")]
+pub enum GapCause {
+    Overflow,
+    DiskFull,
+    WriteFailed,
+    /// A line of the spool or of a log was cut or garbled.
+    Unreadable,
+    DroppedPackets,
+}
+
+/// A random number for the process that made the event, and the event's place among that process's.
+#[derive(Clone, Copy, Debug, Deserialize, Eq, PartialEq, Serialize)]
+#[serde(into = "String", try_from = "String")]
+pub struct EventId {
+    pub source: u64,
+    pub sequence: u64,
+}
+
+impl Event {
+    pub fn now(origin: &Origin, body: Body) -> Self {
+        Self::at(Timestamp::now(), origin, body)
+    }
+
+    pub fn at(time: Timestamp, origin: &Origin, body: Body) -> Self {
+        let time = Timestamp::from_microsecond(time.as_microsecond()).unwrap_or(time);
+        Self {
+            version: VERSION,
+            time,
+            body,
+            origin: origin.clone(),
+            known_as: None,
+            refers_to: Vec::new(),
+            keep_until: None,
+            id: None,
+        }
+    }
+
+    /// Appends the event as JSON, with no line end.
+    pub fn write_json(&self, out: &mut Vec<u8>) {
+        serde_json::to_writer(out, self)
+            .expect("an event is plain data, and a vector takes any write");
+    }
+
+    /// Roughly its share of memory, with a plain event as one.
+    pub(crate) fn weight(&self) -> usize {
+        1 + self.body.data().map_or(0, |data| data.subjects.len())
+    }
+}
+
+impl Body {
+    /// Every `type` there is.
+    pub const TYPES: [&str; 14] = [
+        "start",
+        "stop",
+        "alive",
+        "gap",
+        "masked",
+        "observed",
+        "exposed",
+        "scan",
+        "novel",
+        "connections",
+        "baseline",
+        "prune",
+        "unsigned",
+        "clock_jump",
+    ];
+
+    pub fn start(what: &str) -> Self {
+        Self::Start { what: what.into(), release: env!("CARGO_PKG_VERSION").into() }
+    }
+
+    pub fn data(&self) -> Option<&Data> {
+        match self {
+            Self::Masked(data) | Self::Observed(data) | Self::Exposed(data) => Some(data),
+            _ => None,
+        }
+    }
+}
+
+impl fmt::Display for EventId {
+    /// The letter keeps it from ever looking like a card to a redactor further down the log's way.
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(formatter, "s{:016x}n{}", self.source, self.sequence)
+    }
+}
+
+impl FromStr for EventId {
+    type Err = &'static str;
+
+    fn from_str(text: &str) -> Result<Self, Self::Err> {
+        let parts = text.strip_prefix('s').and_then(|rest| rest.split_once('n'));
+        let id = parts.and_then(|(source, sequence)| {
+            Some(Self {
+                source: u64::from_str_radix(source, 16).ok()?,
+                sequence: sequence.parse().ok()?,
+            })
+        });
+        id.ok_or("not an event's id")
+    }
+}
+
+impl From<EventId> for String {
+    fn from(id: EventId) -> Self {
+        id.to_string()
+    }
+}
+
+impl TryFrom<String> for EventId {
+    type Error = &'static str;
+
+    fn try_from(text: String) -> Result<Self, Self::Error> {
+        text.parse()
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_list_of_types_is_that_of_the_enum() {
+        let complaint = serde_json::from_str::<Body>(r#"{"type":"?"}"#).unwrap_err().to_string();
+        assert!(
+            complaint.contains(&format!("one of `{}` at", Body::TYPES.join("`, `"))),
+            "{complaint}"
+        );
+    }
+}

@@ -1,0 +1,117 @@
+//! The names that join events from different parts of Sigilo.
+
+use std::sync::Arc;
+use std::{env, fs};
+
+use serde::{Deserialize, Serialize};
+
+/// Who an event is about. Cloning it is cheap.
+#[derive(Clone, Debug, Default, Deserialize, Eq, Hash, PartialEq, Serialize)]
+pub struct Origin {
+    pub machine: Arc<str>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub agent: Option<Arc<str>>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub server: Option<Arc<str>>,
+    /// One launch of a server; see [`run_of`].
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub run: Option<Arc<str>>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub container: Option<Arc<str>>,
+}
+
+impl Origin {
+    /// This machine, and the container if there is one.
+    pub fn here() -> Self {
+        let mounts = fs::read_to_string("/proc/self/mountinfo").unwrap_or_default();
+        Self {
+            machine: variable("SIGILO_MACHINE")
+                .unwrap_or_else(|| gethostname::gethostname().to_string_lossy().into()),
+            container: variable("SIGILO_CONTAINER")
+                .or_else(|| container_id(&mounts).map(Arc::from)),
+            ..Self::default()
+        }
+    }
+
+    /// This process as a run of its own.
+    pub fn this_run() -> Self {
+        // Without procfs nobody else can derive the name, so it only has to be unique.
+        let run =
+            run_of("self").unwrap_or_else(|| format!("r{:016x}", crate::key::random_number()));
+        Self { run: Some(run.into()), ..Self::here() }
+    }
+
+    /// This process as the server `name`. Under a wrapper it takes the wrapper's names instead, so that their events join.
+    pub fn of_server(name: &str) -> Self {
+        let own = Self::this_run();
+        Self {
+            agent: variable("SIGILO_AGENT"),
+            server: variable("SIGILO_SERVER").or(Some(name.into())),
+            run: variable("SIGILO_RUN").or(own.run),
+            ..own
+        }
+    }
+
+    /// What a wrapper exports to its child for [`of_server`](Self::of_server).
+    pub fn variables(&self) -> impl Iterator<Item = (&'static str, &str)> {
+        let named = [
+            ("SIGILO_AGENT", &self.agent),
+            ("SIGILO_SERVER", &self.server),
+            ("SIGILO_RUN", &self.run),
+        ];
+        named.into_iter().filter_map(|(name, value)| Some((name, value.as_deref()?)))
+    }
+}
+
+/// The run that a process (a pid, or `self`) stands for: boot id, pid namespace, its pid there, and its start in
+/// clock ticks. It reads the same from inside the process's container and from the host.
+pub fn run_of(process: &str) -> Option<String> {
+    let read = |name: &str| fs::read_to_string(format!("/proc/{process}/{name}")).ok();
+    let boot = fs::read_to_string("/proc/sys/kernel/random/boot_id").ok()?.replace('-', "");
+    let namespace = fs::read_link(format!("/proc/{process}/ns/pid")).ok()?;
+    let namespace = namespace.to_str()?.strip_prefix("pid:[")?.strip_suffix(']')?;
+    let (status, stat) = (read("status")?, read("stat")?);
+    let pid =
+        status.lines().find_map(|line| line.strip_prefix("NSpid:"))?.split_whitespace().last()?;
+    // The command's name, in parentheses, may hold anything; the start time is the 20th field after it.
+    let start = stat.rsplit_once(')')?.1.split_whitespace().nth(19)?;
+    Some(format!("b{}n{namespace}p{pid}t{start}", boot.get(..16)?))
+}
+
+/// Runtimes mount `/etc/hostname` from a folder named after the container, or in Kubernetes after the pod's sandbox.
+fn container_id(mounts: &str) -> Option<&str> {
+    let mut sources = mounts.lines().filter_map(|line| {
+        let mut fields = line.split(' ').skip(3);
+        fields.next().filter(|_| fields.next() == Some("/etc/hostname"))
+    });
+    let is_id = |part: &&str| part.len() == 64 && part.bytes().all(|byte| byte.is_ascii_hexdigit());
+    sources.next()?.split('/').find(is_id)
+}
+
+fn variable(name: &str) -> Option<Arc<str>> {
+    env::var(name).ok().filter(|value| !value.is_empty()).map(Arc::from)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_host_that_runs_containers_is_not_one() {
+        let id = "0f".repeat(32);
+        let inside = format!(
+            "71 60 8:1 /var/lib/docker/containers/{id}/hostname /etc/hostname rw - ext4 /dev/sda1 rw\n"
+        );
+        let outside =
+            format!("90 25 0:51 / /var/lib/docker/containers/{id}/mounts/shm rw - tmpfs shm rw\n");
+        assert_eq!([container_id(&inside), container_id(&outside)], [Some(id.as_str()), None]);
+    }
+
+    #[test]
+    #[cfg(target_os = "linux")]
+    fn a_run_has_one_name_from_inside_and_outside() {
+        let own = Origin::this_run().run.unwrap();
+        assert_eq!(run_of(&std::process::id().to_string()).as_deref(), Some(&*own));
+        assert!(own.contains(&format!("p{}t", std::process::id())));
+    }
+}
