@@ -1,0 +1,65 @@
+use std::io;
+use std::path::PathBuf;
+
+use rusqlite::ErrorCode;
+
+/// Why the ledger could not be read or written.
+#[derive(Debug, thiserror::Error)]
+#[non_exhaustive]
+pub enum Error {
+    #[error("{} has format {found}, and this release reads up to {known}; upgrade Sigilo", path.display())]
+    Newer { path: PathBuf, found: u32, known: u32 },
+    #[error("an event has version {0}, which is newer than this release; upgrade Sigilo")]
+    NewerEvent(u32),
+    #[error("{} is not a Sigilo ledger", path.display())]
+    NotALedger { path: PathBuf },
+    #[error("event {position} is not readable; run `sigilo verify`")]
+    BadEvent { position: u64 },
+    #[error("the checkpoint {0}")]
+    BadCheckpoint(String),
+    #[error("the ledger's database: {0}")]
+    Database(rusqlite::Error),
+    #[error("cannot {action} {}", path.display())]
+    Io { action: &'static str, path: PathBuf, source: io::Error },
+    #[error(transparent)]
+    Home(#[from] sigilo_core::Error),
+}
+
+impl Error {
+    pub(crate) fn io(
+        action: &'static str,
+        path: impl Into<PathBuf>,
+    ) -> impl FnOnce(io::Error) -> Self {
+        move |source| Self::Io { action, path: path.into(), source }
+    }
+
+    pub(crate) fn code(&self) -> Option<ErrorCode> {
+        match self {
+            Self::Database(error) => error.sqlite_error_code(),
+            _ => None,
+        }
+    }
+
+    /// Whether the file is no longer a sound database, which is a finding and not a failure to look.
+    pub(crate) fn is_damage(&self) -> bool {
+        matches!(self.code(), Some(ErrorCode::DatabaseCorrupt | ErrorCode::NotADatabase))
+    }
+}
+
+impl From<rusqlite::Error> for Error {
+    fn from(error: rusqlite::Error) -> Self {
+        Self::Database(error)
+    }
+}
+
+impl From<Error> for io::Error {
+    fn from(error: Error) -> Self {
+        match error {
+            Error::Io { source, .. } | Error::Home(sigilo_core::Error::Io { source, .. }) => source,
+            _ if error.code() == Some(ErrorCode::DiskFull) => {
+                Self::new(io::ErrorKind::StorageFull, error)
+            }
+            _ => Self::other(error),
+        }
+    }
+}

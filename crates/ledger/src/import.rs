@@ -1,0 +1,211 @@
+//! Takes in the events that servers wrote to the spool or to their logs, each once however often it is seen.
+
+use std::fs::{self, File, TryLockError};
+use std::io::{BufRead, BufReader, ErrorKind};
+use std::path::Path;
+
+use jiff::Timestamp;
+use rusqlite::params;
+use serde::Deserialize;
+use sha2::{Digest, Sha256};
+use sigilo_core::event::{self, Body, Event, EventId, Gap, GapCause};
+use sigilo_core::{Home, Origin};
+use sigilo_redact::Redactor;
+
+use crate::{Error, Ledger};
+
+/// A commit holds at most this much, so that other writers get their turn.
+const BATCH_BYTES: usize = 4 << 20;
+
+#[derive(Clone, Copy, Debug, Default, Eq, PartialEq)]
+pub struct Imported {
+    pub added: u64,
+    /// Events that the ledger had already.
+    pub known: u64,
+    /// Lines that start like an event and are none. Each is in the ledger as a gap.
+    pub unreadable: u64,
+}
+
+/// Call [`finish`](Self::finish), or the last lines are not stored.
+#[derive(Debug)]
+pub struct Importer<'a> {
+    ledger: &'a mut Ledger,
+    batch: Vec<(EventId, Event)>,
+    bytes: usize,
+    counts: Imported,
+}
+
+#[derive(Deserialize)]
+struct Version {
+    sigilo: u32,
+}
+
+/// Chains the home's spool into its ledger. A home with nothing spooled is not touched.
+pub fn chain_spool(home: &Home) -> Result<Imported, Error> {
+    let files =
+        sigilo_core::spool_files(home).map_err(Error::io("read the spool in", home.path()))?;
+    if files.is_empty() { Ok(Imported::default()) } else { Ledger::open(home)?.chain_spool() }
+}
+
+impl Ledger {
+    pub fn importer(&mut self) -> Importer<'_> {
+        Importer { ledger: self, batch: Vec::new(), bytes: 0, counts: Imported::default() }
+    }
+
+    pub fn chain_spool(&mut self) -> Result<Imported, Error> {
+        let files = sigilo_core::spool_files(&self.home)
+            .map_err(Error::io("read the spool in", self.home.path()))?;
+        let (mut importer, mut abandoned) = (self.importer(), Vec::new());
+        for path in files {
+            if importer.spool_file(&path)? {
+                abandoned.push(path);
+            }
+        }
+        let counts = importer.finish()?;
+        // One that stays is read again, to no effect.
+        abandoned.iter().for_each(|path| _ = fs::remove_file(path));
+        Ok(counts)
+    }
+}
+
+impl Importer<'_> {
+    /// Takes an event's line from a log. Anybody may have written to that, so only what a server records is accepted,
+    /// and its names are masked.
+    pub fn log_line(&mut self, line: &[u8], redactor: &Redactor) -> Result<(), Error> {
+        let event = parse(line)?.map(|mut event| {
+            let mask = |text: &str| redactor.redact(text).into_owned();
+            let Origin { machine, agent, server, run, container } = &mut event.origin;
+            [agent, server, run, container]
+                .into_iter()
+                .flatten()
+                .chain([machine])
+                .for_each(|name| *name = mask(name).into());
+            let texts = match &mut event.body {
+                Body::Start { what, release } => vec![what, release],
+                Body::Stop { what } | Body::Alive { what } => vec![what],
+                Body::Masked(data) | Body::Observed(data) => data
+                    .tool
+                    .iter_mut()
+                    .chain(data.findings.iter_mut().map(|found| &mut found.rule))
+                    .collect(),
+                _ => Vec::new(),
+            };
+            texts.into_iter().for_each(|text| *text = mask(text));
+            event
+        });
+        self.take(line, event)
+    }
+
+    pub fn finish(mut self) -> Result<Imported, Error> {
+        self.commit()?;
+        Ok(self.counts)
+    }
+
+    /// Returns whether the file's writer is gone.
+    fn spool_file(&mut self, path: &Path) -> Result<bool, Error> {
+        let file = match File::open(path) {
+            Err(error) if error.kind() == ErrorKind::NotFound => return Ok(false),
+            file => file.map_err(Error::io("read", path))?,
+        };
+        let is_abandoned = match file.try_lock_shared() {
+            Ok(()) => true,
+            Err(TryLockError::WouldBlock) => false,
+            Err(TryLockError::Error(error)) => return Err(Error::io("lock", path)(error)),
+        };
+        let (mut reader, mut line) = (BufReader::new(file), Vec::new());
+        while reader.read_until(b'\n', &mut line).map_err(Error::io("read", path))? > 0 {
+            // A writer that is still there may be in the middle of this line.
+            if !line.ends_with(b"\n") && !is_abandoned {
+                break;
+            }
+            self.take(&line, parse(&line)?)?;
+            line.clear();
+        }
+        Ok(is_abandoned)
+    }
+
+    fn take(&mut self, line: &[u8], event: Option<Event>) -> Result<(), Error> {
+        let (id, event) = event.and_then(|event| Some((event.id?, event))).unwrap_or_else(|| {
+            self.counts.unreadable += 1;
+            gap_for(line)
+        });
+        // Looking first spares a command that finds nothing new the write lock.
+        let mut is_known = self
+            .ledger
+            .connection
+            .prepare_cached("SELECT 1 FROM imported WHERE source = ? AND sequence = ?")?;
+        if is_known.exists(params![id.source as i64, id.sequence as i64])? {
+            self.counts.known += 1;
+            return Ok(());
+        }
+        drop(is_known);
+        self.batch.push((id, event));
+        self.bytes += line.len();
+        if self.bytes >= BATCH_BYTES { self.commit() } else { Ok(()) }
+    }
+
+    /// Stores what was taken so far.
+    pub fn commit(&mut self) -> Result<(), Error> {
+        if self.batch.is_empty() {
+            return Ok(());
+        }
+        let mut commit = self.ledger.begin()?;
+        for (id, event) in self.batch.drain(..) {
+            let noted = commit
+                .transaction
+                .prepare_cached("INSERT OR IGNORE INTO imported VALUES (?, ?)")?
+                .execute(params![id.source as i64, id.sequence as i64])?;
+            if noted == 0 {
+                self.counts.known += 1;
+            } else {
+                commit.add(&event)?;
+                self.counts.added += 1;
+            }
+        }
+        self.bytes = 0;
+        commit.finish()
+    }
+}
+
+/// `None` unless it is an event of a kind that servers write. A prune event from outside would cover for a deletion.
+fn parse(line: &[u8]) -> Result<Option<Event>, Error> {
+    let event = serde_json::from_slice::<Event>(line).ok();
+    let version = event
+        .as_ref()
+        .map(|event| event.version)
+        .or_else(|| Some(serde_json::from_slice::<Version>(line).ok()?.sigilo));
+    if let Some(version) = version.filter(|&version| version > event::VERSION) {
+        return Err(Error::NewerEvent(version));
+    }
+    Ok(event.filter(|event| {
+        let is_plain =
+            event.known_as.is_none() && event.refers_to.is_empty() && event.keep_until.is_none();
+        let is_sound = |data: &event::Data| {
+            data.key_id.len() == 16 && data.key_id.bytes().all(|byte| byte.is_ascii_hexdigit())
+        };
+        is_plain
+            && match &event.body {
+                Body::Masked(data) | Body::Observed(data) => is_sound(data),
+                body => matches!(
+                    body,
+                    Body::Start { .. } | Body::Stop { .. } | Body::Alive { .. } | Body::Gap(_)
+                ),
+            }
+    }))
+}
+
+/// Its id comes from the line, so that it too is stored once. A cut line still starts with its time.
+fn gap_for(line: &[u8]) -> (EventId, Event) {
+    let hash: [u8; 32] = Sha256::digest(line.trim_ascii()).into();
+    let id = EventId { source: u64::from_be_bytes(hash.as_chunks().0[0]), sequence: 0 };
+    let time =
+        crate::header::Header::time_and_kind(line).map_or_else(Timestamp::now, |(time, _)| time);
+    (
+        id,
+        Event::at(
+            time,
+            &Origin::here(),
+            Body::Gap(Gap { cause: GapCause::Unreadable, lost: 1, since: time }),
+        ),
+    )
+}

@@ -1,0 +1,23 @@
+//! Sigilo's tamper-evident record: events in SQLite, chained by hashes and signed at every commit.
+
+mod append;
+mod chain;
+mod checkpoint;
+mod error;
+mod header;
+mod import;
+mod prune;
+mod query;
+mod store;
+mod upkeep;
+mod verify;
+mod writer;
+
+pub use checkpoint::Checkpoint;
+pub use error::Error;
+pub use import::{Imported, Importer, chain_spool};
+pub use prune::Pruned;
+pub use query::{EventSource, Events, Filter, Stored, merged};
+pub use store::Ledger;
+pub use verify::{Fault, FaultKind, Verdict};
+pub use writer::start_writer;

@@ -1,0 +1,211 @@
+//! Checks a ledger against its own chain, its checkpoints, and checkpoints that were held elsewhere.
+
+mod diagnose;
+mod walk;
+
+use std::{fmt, thread};
+
+use jiff::Timestamp;
+use rusqlite::{Connection, OpenFlags};
+use serde::Serialize;
+use sigilo_core::Home;
+
+use crate::checkpoint::{self, Checkpoint};
+use crate::store::{SCHEMA, connect};
+use crate::{Error, Ledger};
+
+#[derive(Clone, Debug, Default, Serialize)]
+pub struct Verdict {
+    pub ledger: String,
+    /// How many were checked, pruned ones included.
+    pub events: u64,
+    pub pruned: u64,
+    /// When the newest checkpoint that holds was signed.
+    pub signed_at: Option<Timestamp>,
+    /// Ranges of positions that no trusted signature vouches for.
+    pub unsigned: Vec<(u64, u64)>,
+    /// The first thing that is wrong.
+    pub fault: Option<Fault>,
+}
+
+#[derive(Clone, Debug, Eq, PartialEq, Serialize)]
+pub struct Fault {
+    pub kind: FaultKind,
+    /// The first position that is or may be affected.
+    pub position: u64,
+    pub detail: String,
+}
+
+#[derive(Clone, Copy, Debug, Eq, PartialEq, Serialize)]
+#[serde(rename_all = "snake_case")]
+pub enum FaultKind {
+    Edited,
+    Removed,
+    Inserted,
+    Reordered,
+    /// The ledger ends before a checkpoint does.
+    Cut,
+    /// The chain holds together, but is not the one that was signed.
+    Rewritten,
+    /// The database itself, or a checkpoint in it, is not as Sigilo left it.
+    Damaged,
+}
+
+impl Verdict {
+    pub fn is_clean(&self) -> bool {
+        self.fault.is_none() && self.unsigned.is_empty()
+    }
+}
+
+impl Fault {
+    fn new(kind: FaultKind, position: u64, detail: impl Into<String>) -> Self {
+        Self { kind, position, detail: detail.into() }
+    }
+}
+
+impl fmt::Display for Fault {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        formatter.write_str(&self.detail)
+    }
+}
+
+impl Ledger {
+    /// Verifies the home's ledger, if it has one, against those of `held` that are its own. A file too damaged to
+    /// open is a fault too.
+    pub fn verify_home(home: &Home, held: &[Checkpoint]) -> Result<Option<Verdict>, Error> {
+        match Self::read(home) {
+            Ok(None) => Ok(None),
+            Ok(Some(ledger)) => ledger
+                .verify(
+                    &held
+                        .iter()
+                        .filter(|held| held.ledger == ledger.id)
+                        .cloned()
+                        .collect::<Vec<_>>(),
+                )
+                .map(Some),
+            Err(error) if error.is_damage() => Ok(Some(Verdict {
+                fault: Some(Fault::new(FaultKind::Damaged, 1, error.to_string())),
+                ..Verdict::default()
+            })),
+            Err(error) => Err(error),
+        }
+    }
+
+    /// `held` are checkpoints of this ledger from elsewhere. Each is trusted, with its key, as far as it reaches.
+    pub fn verify(&self, held: &[Checkpoint]) -> Result<Verdict, Error> {
+        for checkpoint in held {
+            if checkpoint.ledger != self.id {
+                return Err(Error::BadCheckpoint(format!("is of another ledger than {}", self.id)));
+            } else if !checkpoint.is_signed_by(&checkpoint.public_key) {
+                return Err(Error::BadCheckpoint("does not match its own signature".into()));
+            }
+        }
+        let mut verdict = Verdict { ledger: self.id.clone(), ..Verdict::default() };
+        let path = self.path();
+        let (chain, database) = thread::scope(|scope| {
+            let database =
+                scope.spawn(|| check_database(&connect(&path, OpenFlags::SQLITE_OPEN_READ_ONLY)?));
+            (
+                self.check_chain(held, &mut verdict),
+                database.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)),
+            )
+        });
+        let as_fault = |checked: Result<Option<Fault>, Error>| match checked {
+            Err(error) if error.is_damage() => {
+                Ok(Some(Fault::new(FaultKind::Damaged, verdict.events + 1, error.to_string())))
+            }
+            checked => checked,
+        };
+        verdict.fault = match (as_fault(chain), as_fault(database)?) {
+            // A missing table is why the walk failed.
+            (Err(_), Some(damage)) => Some(damage),
+            (chain, damage) => chain?.or(damage),
+        };
+        Ok(verdict)
+    }
+
+    fn check_chain(
+        &self,
+        held: &[Checkpoint],
+        verdict: &mut Verdict,
+    ) -> Result<Option<Fault>, Error> {
+        // One snapshot, since writers carry on meanwhile.
+        let snapshot = self.connection.unchecked_transaction()?;
+        let keys: Vec<_> = checkpoint::home_key(&self.home)
+            .into_iter()
+            .chain(held.iter().map(|held| held.public_key))
+            .collect();
+        let is_trusted = |checkpoint: &Checkpoint| {
+            checkpoint.ledger == self.id && keys.iter().any(|key| checkpoint.is_signed_by(key))
+        };
+        let stored = checkpoint::all(&snapshot)?;
+        let mut checkpoints: Vec<&Checkpoint> = stored.iter().flatten().chain(held).collect();
+        checkpoints.sort_by_key(|checkpoint| (checkpoint.count, checkpoint.time));
+
+        let walked = walk::walk(&snapshot, &checkpoints, verdict)?;
+        // A head covers everything before it, so of the checkpoints that agree only the last needs its signature checked.
+        let signed_before = |position: u64| {
+            walked
+                .agreeing
+                .iter()
+                .rfind(|checkpoint| checkpoint.count < position && is_trusted(checkpoint))
+        };
+        let signed = signed_before(u64::MAX);
+        verdict.signed_at = signed.map(|checkpoint| checkpoint.time);
+        let signed = signed.map_or(0, |checkpoint| checkpoint.count);
+        if signed < verdict.events && walked.fault.is_none() {
+            verdict.unsigned.push((signed + 1, verdict.events));
+        }
+
+        let contradicted = walked
+            .contradicted
+            .iter()
+            .find(|checkpoint| is_trusted(checkpoint))
+            .map(|checkpoint| {
+                let first = signed_before(checkpoint.count).map_or(0, |earlier| earlier.count) + 1;
+                let detail = format!(
+                    "events {first} to {} are not those that were signed at {}",
+                    checkpoint.count, checkpoint.time
+                );
+                Fault::new(FaultKind::Rewritten, first, detail)
+            });
+        let beyond = checkpoints
+            .iter()
+            .rfind(|checkpoint| checkpoint.count > verdict.events && is_trusted(checkpoint));
+        let cut = beyond.filter(|_| walked.fault.is_none()).map(|checkpoint| {
+            let detail = format!(
+                "events {} to {} were cut from the end; they were signed at {}",
+                verdict.events + 1,
+                checkpoint.count,
+                checkpoint.time
+            );
+            Fault::new(FaultKind::Cut, verdict.events + 1, detail)
+        });
+        let garbled = stored
+            .contains(&None)
+            .then(|| Fault::new(FaultKind::Damaged, 1, "a checkpoint is not readable"));
+        Ok([walked.fault, contradicted, cut]
+            .into_iter()
+            .flatten()
+            .min_by_key(|fault| fault.position)
+            .or(garbled))
+    }
+}
+
+/// Queries go through the schema and the indexes, so an edit there could hide an event whose chain is sound.
+fn check_database(connection: &Connection) -> Result<Option<Fault>, Error> {
+    let query = "SELECT coalesce(group_concat(sql || ';' || char(10), '' ORDER BY rowid), '') FROM sqlite_schema WHERE name NOT LIKE 'sqlite_stat%'";
+    if connection.query_row(query, [], |row| row.get::<_, String>(0))? != SCHEMA {
+        return Ok(Some(Fault::new(
+            FaultKind::Damaged,
+            1,
+            "the database's tables are not those that Sigilo made",
+        )));
+    }
+    connection.execute_batch("PRAGMA cache_size = -65536")?;
+    let report: String =
+        connection.query_row("PRAGMA integrity_check(events)", [], |row| row.get(0))?;
+    Ok((report != "ok")
+        .then(|| Fault::new(FaultKind::Damaged, 1, format!("the database is damaged: {report}"))))
+}
