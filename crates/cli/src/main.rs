@@ -1,6 +1,8 @@
 //! The `sigilo` command: parses, calls, prints.
 
 mod baseline;
+mod context;
+mod ledger;
 mod output;
 mod redact;
 mod rules;
@@ -12,8 +14,8 @@ use std::path::PathBuf;
 use std::process::ExitCode;
 
 use clap::{Parser, Subcommand};
-use sigilo_core::{Config, Home};
-use sigilo_redact::Redactor;
+use context::Context;
+use sigilo_core::Config;
 
 /// Log redaction and egress audit for MCP servers and AI agents.
 #[derive(Parser)]
@@ -38,22 +40,16 @@ enum Command {
     Watch(watch::Args),
     /// Review the endpoints that agents are known to use
     Baseline(baseline::Args),
-}
-
-/// What the subcommands share.
-struct Context {
-    config: Config,
-}
-
-impl Context {
-    /// Located on demand, so that a command that keeps no state runs without a home.
-    fn home(&self) -> anyhow::Result<Home> {
-        Ok(Home::locate()?)
-    }
-
-    fn redactor(&self) -> anyhow::Result<Redactor> {
-        Ok(self.config.redactor()?)
-    }
+    /// Show what the ledger holds
+    Events(ledger::events::Args),
+    /// Check that the ledger is as it was written
+    Verify(ledger::verify::Args),
+    /// Print the ledger's newest signed checkpoint, to be kept somewhere else
+    Checkpoint(ledger::Sources),
+    /// Load the events that servers wrote to their logs
+    Ingest(ledger::ingest::Args),
+    /// Drop the events that are older than the retention
+    Prune(ledger::prune::Args),
 }
 
 /// The job was done and something was found.
@@ -73,13 +69,18 @@ fn main() -> ExitCode {
 }
 
 fn run(cli: Cli) -> anyhow::Result<ExitCode> {
-    let context = Context { config: cli.config.map_or_else(Config::discover, Config::load)? };
+    let context = Context::new(cli.config.map_or_else(Config::discover, Config::load)?);
     match cli.command {
         Command::Redact(args) => redact::run(args, context),
         Command::Scan(args) => scan::run(args, context),
         Command::Rules(args) => rules::run(args, &context),
         Command::Watch(args) => watch::run(args, &context),
         Command::Baseline(args) => baseline::run(args, &context),
+        Command::Events(args) => ledger::events::run(args, &context),
+        Command::Verify(args) => ledger::verify::run(args, &context),
+        Command::Checkpoint(sources) => ledger::verify::print_checkpoints(&sources, &context),
+        Command::Ingest(args) => ledger::ingest::run(args, &context),
+        Command::Prune(args) => ledger::prune::run(args, &context),
     }
 }
 

@@ -30,4 +30,5 @@ pub use mask::Masker;
 pub use parallel::Event;
 pub use report::{Counts, Finding, Period, Report};
 pub use scanner::Scanner;
+pub use text::open_text;
 pub use walk::{Inputs, Skipped};

@@ -27,6 +27,19 @@ pub(crate) enum Layer {
 
 type Source<'a> = Box<dyn Read + 'a>;
 
+/// The unmasked text of a log, out of its compression and in UTF-8 if it was UTF-16.
+pub fn open_text<'a>(source: impl Read + 'a) -> Result<impl Read + 'a, ReadError> {
+    struct Reader<'a>(Text<'a>);
+
+    impl Read for Reader<'_> {
+        fn read(&mut self, room: &mut [u8]) -> io::Result<usize> {
+            self.0.read(room).map_err(io::Error::other)
+        }
+    }
+
+    Text::open(source).map(Reader)
+}
+
 pub(crate) struct Text<'a> {
     head: Cursor<Vec<u8>>,
     rest: Source<'a>,

@@ -1,0 +1,53 @@
+//! What the subcommands share.
+
+use std::cell::Cell;
+
+use anyhow::Context as _;
+use sigilo_core::{Config, Home, Origin, Outbox};
+use sigilo_redact::Redactor;
+
+use crate::output::note;
+
+pub struct Context {
+    pub config: Config,
+    spool_is_stuck: Cell<bool>,
+}
+
+impl Context {
+    pub fn new(config: Config) -> Self {
+        Self { config, spool_is_stuck: Cell::new(false) }
+    }
+
+    /// Located on demand, so that a command that keeps no state runs without a home. What servers have spooled there
+    /// is chained in first.
+    pub fn home(&self) -> anyhow::Result<Home> {
+        let home = Home::locate()?;
+        let chained = sigilo_ledger::chain_spool(&home);
+        let was_stuck = self.spool_is_stuck.replace(chained.is_err());
+        if let Some(error) = chained.err().filter(|_| !was_stuck) {
+            note(format_args!(
+                "spooled events are not in the ledger yet: {:#}",
+                anyhow::Error::new(error)
+            ));
+        }
+        Ok(home)
+    }
+
+    /// Whether the home has events that a reader of its ledger does not see.
+    pub fn spool_is_stuck(&self) -> bool {
+        self.spool_is_stuck.get()
+    }
+
+    /// The way into the home's ledger. `origin` is that of any gap events.
+    pub fn writer(&self, origin: &Origin) -> anyhow::Result<Outbox> {
+        let home = self.home()?;
+        sigilo_ledger::start_writer(&home, self.config.retention(), origin.clone(), |warning| {
+            note(warning)
+        })
+        .with_context(|| format!("cannot record in {}", home.path().display()))
+    }
+
+    pub fn redactor(&self) -> anyhow::Result<Redactor> {
+        Ok(self.config.redactor()?)
+    }
+}

@@ -1,0 +1,180 @@
+//! `sigilo events`.
+
+use std::io::{self, BufWriter, Write};
+use std::process::ExitCode;
+use std::thread;
+use std::time::Duration;
+
+use anyhow::bail;
+use clap::builder::PossibleValuesParser;
+use jiff::Timestamp;
+use jiff::tz::TimeZone;
+use sigilo_core::Home;
+use sigilo_core::event::Body;
+use sigilo_ledger::{EventSource, Filter, Ledger, Stored, merged};
+
+use super::describe::describe;
+use super::subject::Search;
+use super::{Sources, moment};
+use crate::output::{Escaped, note};
+use crate::{Context, FAILED};
+
+const FOLLOW_PAUSE: Duration = Duration::from_millis(200);
+
+#[derive(clap::Args)]
+pub struct Args {
+    /// From this date, time or age: 2027-01-31, 2027-01-31T14:00, 30d
+    #[arg(long, value_name = "WHEN", value_parser = moment::start)]
+    since: Option<Timestamp>,
+    /// Up to this time or age, or through this date
+    #[arg(long, value_name = "WHEN", value_parser = moment::end)]
+    until: Option<Timestamp>,
+    /// Only these types
+    #[arg(long = "type", value_name = "TYPE", value_delimiter = ',', value_parser = PossibleValuesParser::new(Body::TYPES))]
+    types: Vec<String>,
+    /// Only this agent's events
+    #[arg(long, value_name = "NAME")]
+    agent: Option<String>,
+    /// Only this server's events
+    #[arg(long, value_name = "NAME")]
+    server: Option<String>,
+    /// Only where one person's data passed; `-` reads the CPF from stdin
+    #[arg(long, value_name = "-")]
+    subject: Option<String>,
+    /// Keep printing events as they are stored
+    #[arg(long, short)]
+    follow: bool,
+    /// Print the events as stored, as JSON Lines
+    #[arg(long)]
+    json: bool,
+    #[command(flatten)]
+    sources: Sources,
+}
+
+/// A home, its ledger once it has one, and how far that was read.
+struct Source {
+    home: Home,
+    ledger: Option<Ledger>,
+    read_through: u64,
+}
+
+struct Printer<W> {
+    out: W,
+    json: bool,
+    search: Option<Search>,
+    zone: Option<TimeZone>,
+    printed: u64,
+}
+
+pub fn run(args: Args, context: &Context) -> anyhow::Result<ExitCode> {
+    if args.subject.as_ref().is_some_and(|subject| subject != "-") {
+        bail!(
+            "--subject takes only `-`: give the CPF on stdin, so that it stays out of your shell's history"
+        );
+    }
+    let homes = args.sources.homes(context)?;
+    let search = args.subject.map(|_| Search::from_stdin(&homes)).transpose()?;
+    let mut printer = Printer {
+        out: BufWriter::with_capacity(64 << 10, io::stdout().lock()),
+        json: args.json,
+        search,
+        zone: None,
+        printed: 0,
+    };
+    let filter = Filter {
+        since: args.since,
+        until: args.until,
+        types: args.types,
+        agent: args.agent,
+        server: args.server,
+    };
+    let mut sources: Vec<Source> =
+        homes.into_iter().map(|home| Source { home, ledger: None, read_through: 0 }).collect();
+    let mut is_first_round = true;
+    loop {
+        let ranges = sources.iter_mut().map(Source::unread).collect::<anyhow::Result<Vec<_>>>()?;
+        let ledgers: Vec<_> = sources
+            .iter()
+            .zip(ranges)
+            .filter_map(|(source, range)| Some((source.ledger.as_ref()?, range)))
+            .collect();
+        let streams = ledgers.iter().map(|(ledger, (after, through))| match is_first_round {
+            true => ledger.select(&filter, *through),
+            false => ledger.arrivals(&filter, *after, *through),
+        });
+        merged(streams).try_for_each(|stored| printer.print(&stored?))?;
+        printer.out.flush()?;
+        let lacks_keys = printer.search.as_mut().is_some_and(Search::report_missing_keys);
+        if !args.follow {
+            if printer.printed == 0 && !lacks_keys {
+                note(if ledgers.is_empty() {
+                    "nothing has been recorded yet"
+                } else {
+                    "no event matches"
+                });
+            }
+            return Ok(ExitCode::from(if lacks_keys || context.spool_is_stuck() {
+                FAILED
+            } else {
+                0
+            }));
+        }
+        is_first_round = false;
+        thread::sleep(FOLLOW_PAUSE);
+        if !args.sources.only {
+            context.home()?;
+        }
+    }
+}
+
+impl Source {
+    /// The positions after which and through which there is something new.
+    fn unread(&mut self) -> anyhow::Result<(u64, u64)> {
+        if self.ledger.is_none() {
+            self.ledger = super::read(&self.home)?;
+        }
+        let head = self.ledger.as_ref().map_or(Ok(0), Ledger::head)?;
+        Ok((std::mem::replace(&mut self.read_through, head), head))
+    }
+}
+
+impl<W: Write> Printer<W> {
+    /// Columns have fixed widths, since rows are printed before the last is known.
+    fn print(&mut self, stored: &Stored) -> anyhow::Result<()> {
+        let event = (!self.json || self.search.is_some()).then(|| stored.event()).transpose()?;
+        if self
+            .search
+            .as_mut()
+            .zip(event.as_ref())
+            .is_some_and(|(search, event)| !search.matches(event))
+        {
+            return Ok(());
+        }
+        self.printed += 1;
+        let Some(event) = event.filter(|_| !self.json) else {
+            return Ok(writeln!(self.out, "{}", stored.json)?);
+        };
+        if self.printed == 1 {
+            writeln!(
+                self.out,
+                "{:<25}  {:<11}  {:<32}  DETAIL",
+                "TIME", "TYPE", "MACHINE AGENT SERVER"
+            )?;
+        }
+        let zone = self.zone.get_or_insert_with(TimeZone::system).clone();
+        let time = event.time.to_zoned_datetime(zone).strftime("%F %T%:z");
+        let names = [
+            Some(&event.origin.machine),
+            event.origin.agent.as_ref(),
+            event.origin.server.as_ref(),
+        ];
+        let who =
+            Escaped(&names.map(|name| name.map_or("-", |name| &**name)).join(" ")).to_string();
+        Ok(writeln!(
+            self.out,
+            "{time}  {:<11}  {who:<32}  {}",
+            Escaped(stored.kind()).to_string(),
+            Escaped(&describe(&event.body))
+        )?)
+    }
+}

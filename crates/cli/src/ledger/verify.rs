@@ -1,0 +1,137 @@
+//! `sigilo verify` and `sigilo checkpoint`.
+
+use std::fs;
+use std::io::{self, Write};
+use std::path::{Path, PathBuf};
+use std::process::ExitCode;
+
+use anyhow::{Context as _, bail};
+use serde::Serialize;
+use sigilo_ledger::{Checkpoint, Ledger, Verdict};
+
+use super::Sources;
+use crate::output::{self, Escaped, counted};
+use crate::{Context, FAILED, FOUND};
+
+#[derive(clap::Args)]
+pub struct Args {
+    /// Also check against the checkpoints in this file, as `sigilo checkpoint` printed them; may be repeated
+    #[arg(long, value_name = "FILE")]
+    checkpoint: Vec<PathBuf>,
+    /// Print JSON Lines
+    #[arg(long)]
+    json: bool,
+    #[command(flatten)]
+    sources: Sources,
+}
+
+#[derive(Serialize)]
+struct Line<'a> {
+    home: String,
+    clean: bool,
+    #[serde(flatten)]
+    verdict: &'a Verdict,
+}
+
+pub fn run(args: Args, context: &Context) -> anyhow::Result<ExitCode> {
+    let held = args
+        .checkpoint
+        .iter()
+        .map(|path| read_checkpoints(path))
+        .collect::<anyhow::Result<Vec<_>>>()?
+        .concat();
+    let (out, mut verdicts) = (&mut io::stdout().lock(), Vec::new());
+    for home in args.sources.homes(context)? {
+        let Some(verdict) = Ledger::verify_home(&home, &held)
+            .with_context(|| format!("cannot verify {}", home.path().display()))?
+        else {
+            continue;
+        };
+        let line = Line {
+            home: home.path().display().to_string(),
+            clean: verdict.is_clean(),
+            verdict: &verdict,
+        };
+        if args.json { output::json_line(out, "verdict", &line) } else { print(out, &line) }?;
+        verdicts.push(verdict);
+    }
+    // Replacing the whole ledger is the simplest tampering of all.
+    let mut missing: Vec<&str> = held
+        .iter()
+        .map(|held| held.ledger.as_str())
+        .filter(|&id| verdicts.iter().all(|verdict| verdict.ledger != id))
+        .collect();
+    missing.sort_unstable();
+    missing.dedup();
+    for id in &missing {
+        match args.json {
+            true => output::json_line(out, "missing", &serde_json::json!({"ledger": id}))?,
+            false => writeln!(
+                out,
+                "BROKEN: a checkpoint is of the ledger {}, which is not here; it was replaced, or needs --from",
+                Escaped(id)
+            )?,
+        }
+    }
+    if !missing.is_empty() || !verdicts.iter().all(Verdict::is_clean) {
+        return Ok(ExitCode::from(FOUND));
+    }
+    if verdicts.is_empty() {
+        bail!("there is no ledger to verify: nothing has been recorded yet");
+    }
+    Ok(ExitCode::from(if context.spool_is_stuck() { FAILED } else { 0 }))
+}
+
+/// Prints the newest checkpoint of each ledger.
+pub fn print_checkpoints(sources: &Sources, context: &Context) -> anyhow::Result<ExitCode> {
+    let mut checkpoints = Vec::new();
+    for home in sources.homes(context)? {
+        checkpoints
+            .extend(super::read(&home)?.map(|ledger| ledger.checkpoint()).transpose()?.flatten());
+    }
+    if checkpoints.is_empty() {
+        bail!("there is no checkpoint: nothing has been recorded yet");
+    }
+    checkpoints.iter().try_for_each(|checkpoint| {
+        output::json_line(&mut io::stdout().lock(), "checkpoint", checkpoint)
+    })?;
+    Ok(ExitCode::SUCCESS)
+}
+
+fn print(out: &mut impl Write, Line { home, verdict, .. }: &Line<'_>) -> io::Result<()> {
+    let home = Escaped(home);
+    if let Some(fault) = &verdict.fault {
+        writeln!(out, "{home}: BROKEN: {}", Escaped(&fault.detail))?;
+    }
+    for (first, last) in &verdict.unsigned {
+        writeln!(
+            out,
+            "{home}: UNSIGNED: no trusted signature vouches for events {first} to {last}"
+        )?;
+    }
+    if verdict.is_clean() {
+        let signed =
+            verdict.signed_at.map(|time| format!(", signed at {time:.0}")).unwrap_or_default();
+        writeln!(
+            out,
+            "{home}: intact: {}, {} pruned{signed}",
+            counted(verdict.events, "event"),
+            verdict.pruned
+        )?;
+    }
+    Ok(())
+}
+
+/// Any number of them, on a line each or pretty-printed.
+fn read_checkpoints(path: &Path) -> anyhow::Result<Vec<Checkpoint>> {
+    let read = || -> anyhow::Result<Vec<Checkpoint>> {
+        let source: Box<dyn io::Read> =
+            if path == "-" { Box::new(io::stdin()) } else { Box::new(fs::File::open(path)?) };
+        let text = encoding_rs_io::DecodeReaderBytesBuilder::new().strip_bom(true).build(source);
+        let checkpoints = serde_json::Deserializer::from_reader(io::BufReader::new(text))
+            .into_iter()
+            .collect::<Result<Vec<_>, _>>()?;
+        Some(checkpoints).filter(|checkpoints| !checkpoints.is_empty()).context("it is empty")
+    };
+    read().with_context(|| format!("cannot read a checkpoint from {}", path.display()))
+}
