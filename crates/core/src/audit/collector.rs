@@ -50,6 +50,21 @@ impl Collector {
         self.earlier = self.subjects.len();
     }
 
+    /// Joins these fields to earlier ones of the same record, which were recorded already and described `person`.
+    /// Updates `person` for the next ones.
+    pub fn continue_record(&mut self, person: &mut Option<Subject>) {
+        let Some(shared) = self.shared.map(|shared| &mut self.subjects[shared]) else { return };
+        if let Some(earlier) = person.take().filter(|earlier| can_be_one(earlier, shared)) {
+            absorb(shared, earlier);
+        }
+        *person = Some(shared.clone());
+    }
+
+    /// Keeps only the subjects, for findings that may have been counted elsewhere.
+    pub fn forget_counts(&mut self) {
+        self.counts.clear();
+    }
+
     pub(super) fn clear(&mut self) {
         self.counts.clear();
         self.subjects.clear();

@@ -31,7 +31,7 @@ const MOST_TOOLS: usize = 1024;
 const LONGEST_TOOL: usize = 256;
 
 /// How personal data passed through a server.
-#[derive(Clone, Copy, Debug, Eq, Ord, PartialEq, PartialOrd)]
+#[derive(Clone, Copy, Debug, Eq, Hash, Ord, PartialEq, PartialOrd)]
 pub enum Passage {
     /// It was about to be logged, and was masked.
     Masked,
@@ -54,6 +54,7 @@ struct Shared {
     what: String,
     state: Mutex<State>,
     wake: Condvar,
+    has_stopped: Condvar,
 }
 
 #[derive(Debug, Default)]
@@ -61,10 +62,12 @@ struct State {
     sums: BTreeMap<(Passage, Option<String>), Sum>,
     waiting: usize,
     lost: Option<Gap>,
-    /// Hashes of the subjects that this run has recorded.
+    /// Hashes of the subjects that this run has recorded, each with its passage and tool.
     seen: HashSet<u64>,
     has_new_subject: bool,
     is_finished: bool,
+    /// Set once the `stop` event is stored or lost.
+    outcome: Option<Result<(), Lost>>,
 }
 
 #[derive(Debug)]
@@ -86,11 +89,15 @@ impl Auditor {
             what: what.into(),
             state: Mutex::default(),
             wake: Condvar::new(),
+            has_stopped: Condvar::new(),
         });
         let sender = Arc::clone(&shared);
-        let thread = thread::Builder::new()
-            .name("sigilo-audit".into())
-            .spawn(move || sender.send_until_finished())?;
+        let thread = thread::Builder::new().name("sigilo-audit".into()).spawn(move || {
+            sender.send_until_finished();
+            let outcome = sender.outbox.flush();
+            sender.lock().outcome = Some(outcome);
+            sender.has_stopped.notify_all();
+        })?;
         Ok(Self { shared, thread: Mutex::new(Some(thread)) })
     }
 
@@ -112,10 +119,14 @@ impl Auditor {
             .filter_map(|subject| SubjectRecord::of(subject, today))
             .collect();
         let state = &mut *self.shared.lock();
+        if state.is_finished {
+            return collector.clear();
+        }
         let had_new_subject = state.has_new_subject;
         let tool = tool
             .filter(|tool| tool.len() <= LONGEST_TOOL && state.sums.len() < MOST_TOOLS)
             .map(String::from);
+        let route = state.seen.hasher().hash_one((passage, &tool));
         let new_sum =
             || Sum { since: now, last: now, findings: Vec::new(), subjects: HashSet::new() };
         let sum = state.sums.entry((passage, tool)).or_insert_with(new_sum);
@@ -134,7 +145,8 @@ impl Auditor {
                     .lost += 1;
                 continue;
             }
-            state.has_new_subject |= state.seen.insert(state.seen.hasher().hash_one(&subject));
+            state.has_new_subject |=
+                state.seen.insert(state.seen.hasher().hash_one((route, &subject)));
             state.waiting += usize::from(sum.subjects.insert(subject));
         }
         if (state.has_new_subject && !had_new_subject) || state.waiting >= MOST_WAITING / 2 {
@@ -145,10 +157,22 @@ impl Auditor {
 
     /// Sends what is waiting and the `stop` event, and waits until they are stored. Later findings are not recorded.
     pub fn finish(&self) -> Result<(), Lost> {
-        self.shared.lock().is_finished = true;
-        self.shared.wake.notify_one();
+        self.finish_within(Duration::ZERO);
         self.thread.lock().unwrap_or_else(PoisonError::into_inner).take().map(JoinHandle::join);
-        self.shared.outbox.flush()
+        self.shared.lock().outcome.replace(Ok(())).unwrap_or(Ok(()))
+    }
+
+    /// Like [`finish`](Self::finish), but stops waiting after `patience`. It uses no thread-local, so an exit handler
+    /// may call it.
+    pub fn finish_within(&self, patience: Duration) {
+        let mut state = self.shared.lock();
+        state.is_finished = true;
+        self.shared.wake.notify_one();
+        drop(
+            self.shared
+                .has_stopped
+                .wait_timeout_while(state, patience, |state| state.outcome.is_none()),
+        );
     }
 }
 
