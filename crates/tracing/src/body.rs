@@ -1,7 +1,9 @@
 use std::fmt;
+use std::sync::atomic::{AtomicBool, Ordering};
 
 use sigilo_redact::{Field, Redactor};
 
+use crate::audit::Findings;
 use crate::mask::Masker;
 
 const DEFAULT_LIMIT: usize = 2048;
@@ -19,7 +21,12 @@ const DEFAULT_LIMIT: usize = 2048;
 /// assert_eq!(short, r#"(cut from 42 bytes) {"code":"E_LOCKED""#);
 /// ```
 pub fn body(bytes: &(impl AsRef<[u8]> + ?Sized)) -> Body<'_> {
-    Body { bytes: bytes.as_ref(), limit: DEFAULT_LIMIT, masker: None }
+    Body {
+        bytes: bytes.as_ref(),
+        limit: DEFAULT_LIMIT,
+        masker: None,
+        was_shown: AtomicBool::new(false),
+    }
 }
 
 /// A body that both `Display` and `Debug` show masked and capped. Made by [`body`].
@@ -28,6 +35,8 @@ pub struct Body<'a> {
     bytes: &'a [u8],
     limit: usize,
     masker: Option<Masker>,
+    /// Each layer formats it again, and the audit counts it once.
+    was_shown: AtomicBool,
 }
 
 impl Body<'_> {
@@ -48,7 +57,9 @@ impl fmt::Display for Body<'_> {
             Ok(masker) => masker,
             Err(error) => return write!(f, "(body withheld: {error})"),
         };
-        let masked = masker.bytes(Field::PLAIN, self.bytes);
+        let mask = || masker.bytes(Field::PLAIN, self.bytes);
+        let is_repeat = self.was_shown.swap(true, Ordering::Relaxed);
+        let masked = if is_repeat { Findings::of(mask).0 } else { Findings::count(mask) };
         // A character has at most four bytes, so the one that straddles the limit stays whole.
         let head = &masked[..masked.len().min(self.limit.saturating_add(4))];
         let text = String::from_utf8_lossy(head);

@@ -8,6 +8,7 @@ use tracing_subscriber::layer::SubscriberExt;
 use tracing_subscriber::registry::LookupSpan;
 use tracing_subscriber::{EnvFilter, registry};
 
+use crate::audit::{self, KeepToolSpans};
 use crate::error::or_stop;
 use crate::install::install;
 use crate::mask::Masker;
@@ -27,6 +28,7 @@ pub fn builder() -> Builder {
             default_filter: "info".into(),
             color: None,
             redactor: None,
+            audit: None,
         },
         writer: io::stderr,
         is_terminal: io::stderr().is_terminal(),
@@ -48,6 +50,7 @@ struct Settings {
     default_filter: String,
     color: Option<bool>,
     redactor: Option<Redactor>,
+    audit: Option<String>,
 }
 
 impl<W> Builder<W>
@@ -78,6 +81,18 @@ where
         self
     }
 
+    /// Records for the ledger what the process masks, and whose data it was, as the server `name`.
+    ///
+    /// Events go to the spool in Sigilo's home, or to stderr if that cannot be written.
+    ///
+    /// ```no_run
+    /// sigilo_tracing::builder().audit("hr").init();
+    /// ```
+    pub fn audit(mut self, name: &str) -> Self {
+        self.settings.audit = Some(name.into());
+        self
+    }
+
     /// Writes events to `writer` instead of stderr, one `write_all` to a line.
     pub fn writer<T>(self, writer: T) -> Builder<T>
     where
@@ -101,7 +116,8 @@ where
     pub fn try_init(self) -> Result<(), Error> {
         let (filter, layer) = (self.filter(), self.layer()?);
         let (masker, format) = (layer.masker().clone(), layer.format());
-        install(stack(filter, layer).into(), masker, format)
+        let level = filter.max_level_hint();
+        install(stack(filter, layer).into(), level, masker, format)
     }
 
     /// The subscriber that [`init`](Self::init) would install.
@@ -113,10 +129,13 @@ where
 
     /// The masking formatter alone, with no filter, for a stack of your own.
     pub fn layer(self) -> Result<FormatLayer<W>, Error> {
-        let Settings { format, color, redactor, .. } = self.settings;
+        let Settings { format, color, redactor, audit, .. } = self.settings;
         let masker = redactor.map_or_else(Masker::shared, |redactor| Ok(Masker::new(redactor)))?;
         let format = Format::from_env()?.unwrap_or(format);
         let color = color.unwrap_or_else(|| self.is_terminal && variable("NO_COLOR").is_none());
+        if let Some(name) = audit {
+            audit::start(&name, &masker);
+        }
         Ok(FormatLayer::new(masker, format, color, self.writer))
     }
 
@@ -133,7 +152,7 @@ fn stack<W>(
 where
     W: for<'a> MakeWriter<'a> + Send + Sync + 'static,
 {
-    registry().with(layer).with(filter)
+    registry().with(layer).with(KeepToolSpans(filter))
 }
 
 /// An empty variable counts as unset.

@@ -1,4 +1,7 @@
+use std::io::{self, Write};
 use std::iter;
+
+use crate::mask::Masker;
 
 /// Why logging could not be set up.
 #[derive(Debug, thiserror::Error)]
@@ -19,11 +22,18 @@ pub enum Error {
 pub(crate) fn or_stop<T>(result: Result<T, Error>) -> T {
     match result {
         Ok(value) => value,
-        Err(error) => {
-            let causes: Vec<_> = chain(&error).map(ToString::to_string).collect();
-            panic!("sigilo: cannot set up logging: {}", causes.join(": "))
-        }
+        Err(error) => panic!("sigilo: cannot set up logging: {}", causes(&error)),
     }
+}
+
+/// Tells the operator of trouble, in one write so that no log line lands inside it.
+pub(crate) fn warn(masker: &Masker, message: &str) {
+    // `eprintln!` would panic if stderr is what failed.
+    let _ = io::stderr().write_all(format!("sigilo: {}\n", masker.plain_text(message)).as_bytes());
+}
+
+pub(crate) fn causes(error: &(dyn std::error::Error + 'static)) -> String {
+    chain(error).map(ToString::to_string).collect::<Vec<_>>().join(": ")
 }
 
 /// An error and then its sources. The limit ends a chain that loops.

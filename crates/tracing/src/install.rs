@@ -46,13 +46,20 @@ where
 {
     let masker = Masker::shared()?;
     let format = Format::from_env()?.unwrap_or_default();
-    install(RedactedSubscriber::new(subscriber, masker.clone()).into(), masker, format)
+    let level = subscriber.max_level_hint();
+    install(RedactedSubscriber::new(subscriber, masker.clone()).into(), level, masker, format)
 }
 
-pub(crate) fn install(dispatch: Dispatch, masker: Masker, format: Format) -> Result<(), Error> {
+/// `level` is the most verbose that is logged, if that is known.
+pub(crate) fn install(
+    dispatch: Dispatch,
+    level: Option<LevelFilter>,
+    masker: Masker,
+    format: Format,
+) -> Result<(), Error> {
     dispatcher::set_global_default(dispatch).map_err(|_| Error::SubscriberAlreadySet)?;
     masker.share();
     panic::set_hook(masker, format);
-    LogTracer::init_with_filter(LevelFilter::current().as_log())
+    LogTracer::init_with_filter(level.unwrap_or(LevelFilter::TRACE).as_log())
         .map_err(|_| Error::LoggerAlreadySet)
 }

@@ -26,7 +26,10 @@
 //!
 //! registry().with(fmt::layer().json().with_writer(std::io::stderr).redacted()).init();
 //! ```
+//!
+//! [`Builder::audit`] also records whose data passed through which tool, for Sigilo's ledger.
 
+mod audit;
 mod body;
 mod builder;
 mod error;
@@ -40,6 +43,7 @@ mod pool;
 mod span_store;
 mod wrap;
 
+pub use audit::{audit, finish_audit, observe};
 pub use body::{Body, body};
 pub use builder::{Builder, builder};
 pub use error::Error;

@@ -6,6 +6,7 @@ use std::panic::{self, PanicHookInfo};
 use std::thread;
 
 use crate::Format;
+use crate::audit::Findings;
 use crate::builder::variable;
 use crate::error::or_stop;
 use crate::format::{Panic, json, text};
@@ -30,9 +31,10 @@ pub(crate) fn set_hook(masker: Masker, format: Format) {
 /// Sends no event: the panic may come from a layer that holds a lock, and a filter could drop it.
 fn report(info: &PanicHookInfo<'_>, masker: &Masker, format: Format) {
     let thread = thread::current();
+    let message = info.payload_as_str().unwrap_or("Box<dyn Any>");
     let panic = Panic {
         thread: masker.plain_text(thread.name().unwrap_or("<unnamed>")),
-        message: masker.plain_text(info.payload_as_str().unwrap_or("Box<dyn Any>")),
+        message: Findings::count_apart(|| masker.plain_text(message)),
         location: info.location().map(ToString::to_string).unwrap_or_default(),
         // `Backtrace::capture` would obey RUST_LIB_BACKTRACE, which is not meant for panics.
         backtrace: variable("RUST_BACKTRACE").filter(|style| style != "0").map(|style| {

@@ -2,9 +2,9 @@
 
 mod common;
 
-use std::process::Command;
-use std::{env, fmt, fs, io, thread};
+use std::{fmt, io, thread};
 
+use common::child::{Child, with};
 use common::{CPF, assert_has, assert_no_cpf};
 use serde_json::Value;
 use sigilo_tracing::prelude::*;
@@ -12,45 +12,6 @@ use sigilo_tracing::{Error, Format, Redactor, builder, init};
 use tracing::{debug, info, info_span};
 use tracing_subscriber::prelude::*;
 use tracing_subscriber::registry;
-
-const IS_CHILD: &str = "SIGILO_TEST_CHILD";
-
-#[derive(Default)]
-struct Child<'a> {
-    variables: &'a [(&'a str, &'a str)],
-    config: Option<&'a str>,
-    fails: bool,
-}
-
-impl Child<'_> {
-    /// Runs the calling test again in a child, where this call runs `scenario` and exits.
-    fn stderr(self, scenario: impl FnOnce()) -> String {
-        if env::var_os(IS_CHILD).is_some() {
-            scenario();
-            std::process::exit(0);
-        }
-        let home = tempfile::tempdir().unwrap();
-        if let Some(config) = self.config {
-            fs::write(home.path().join("sigilo.toml"), config).unwrap();
-        }
-        let mut command = Command::new(env::current_exe().unwrap());
-        command.args(["--exact", thread::current().name().unwrap(), "--nocapture"]);
-        for name in ["RUST_LOG", "RUST_BACKTRACE", "SIGILO_CONFIG", "SIGILO_LOG_FORMAT"] {
-            command.env_remove(name);
-        }
-        command.env(IS_CHILD, "1").env("SIGILO_HOME", home.path());
-        let output = command.envs(self.variables.iter().copied()).output().unwrap();
-        let stderr = String::from_utf8(output.stderr).unwrap();
-        assert_eq!(output.status.success(), !self.fails, "{stderr}");
-        assert!(!String::from_utf8_lossy(&output.stdout).contains("CPF"), "logged to stdout");
-        assert_eq!(fs::read_dir(home.path()).unwrap().count(), self.config.iter().count());
-        stderr
-    }
-}
-
-fn with<'a>(variables: &'a [(&'a str, &'a str)]) -> Child<'a> {
-    Child { variables, ..Child::default() }
-}
 
 fn log_at_two_levels() {
     info!("tracing info {CPF}");

@@ -11,6 +11,8 @@ use tracing_subscriber::registry::{LookupSpan, SpanRef};
 use super::scalar::push_list;
 use super::text::Text;
 use super::{Format, Line, json};
+use crate::audit::{Witness, is_logged};
+use crate::error::warn;
 use crate::mask::{Fields, Masker, Value};
 use crate::pool::{Pooled, Slot};
 use crate::span_store::SpanStore;
@@ -23,6 +25,7 @@ thread_local! {
 #[derive(Debug)]
 pub struct FormatLayer<W = fn() -> io::Stderr> {
     masker: Masker,
+    witness: Witness,
     format: Format,
     text: Text,
     spans: SpanStore,
@@ -41,7 +44,8 @@ struct RenderedSpan {
 impl<W: for<'a> MakeWriter<'a>> FormatLayer<W> {
     pub(crate) fn new(masker: Masker, format: Format, color: bool, writer: W) -> Self {
         let (text, spans) = (Text { color }, SpanStore::new());
-        Self { masker, format, text, spans, writer, is_failing: AtomicBool::new(false) }
+        let witness = Witness::of_layer();
+        Self { masker, witness, format, text, spans, writer, is_failing: AtomicBool::new(false) }
     }
 
     pub(crate) fn masker(&self) -> &Masker {
@@ -77,11 +81,16 @@ impl<W: for<'a> MakeWriter<'a>> FormatLayer<W> {
         line: &Line<'_>,
         span: Option<SpanRef<'a, S>>,
     ) {
+        let span =
+            span.and_then(
+                |span| if is_logged(&span) { Some(span) } else { span.scope().find(is_logged) },
+            );
+        let from_root = |span: &SpanRef<'a, S>| span.scope().from_root().filter(is_logged);
         match self.format {
             Format::Text => {
                 self.text.start(out, line);
                 if let Some(span) = &span {
-                    span.scope().from_root().for_each(|span| self.push_span(out, &span));
+                    from_root(span).for_each(|span| self.push_span(out, &span));
                 }
                 self.text.finish(out, line, span.is_some());
             }
@@ -91,8 +100,7 @@ impl<W: for<'a> MakeWriter<'a>> FormatLayer<W> {
                     out.extend_from_slice(br#","span":"#);
                     self.push_span(out, span);
                     out.extend_from_slice(br#","spans":"#);
-                    let scope = span.scope().from_root();
-                    push_list(out, b",", scope, |out, span| self.push_span(out, &span));
+                    push_list(out, b",", from_root(span), |out, span| self.push_span(out, &span));
                 }
                 out.extend_from_slice(b"}\n");
             }
@@ -107,10 +115,7 @@ impl<W: for<'a> MakeWriter<'a>> FormatLayer<W> {
         }
         self.is_failing.store(result.is_err(), Ordering::Relaxed);
         if let Err(error) = result {
-            let reason = error.to_string();
-            let reason = self.masker.plain_text(&reason);
-            // `eprintln!` would panic if stderr is what failed.
-            let _ = writeln!(io::stderr(), "sigilo: log lines are being lost: {reason}");
+            warn(&self.masker, &format!("log lines are being lost: {error}"));
         }
     }
 }
@@ -122,7 +127,8 @@ where
 {
     fn on_new_span(&self, attributes: &Attributes<'_>, id: &Id, context: Context<'_, S>) {
         let Some(span) = context.span(id) else { return };
-        let fields = self.masker.record(span.metadata(), attributes);
+        let (fields, findings) = self.masker.record(span.metadata(), attributes);
+        self.witness.new_span(&span, attributes, &fields, findings);
         let mut rendered = RenderedSpan::default();
         self.render_span(&mut rendered, span.name(), &fields);
         self.spans.set(&mut span.extensions_mut(), rendered);
@@ -130,15 +136,30 @@ where
 
     fn on_record(&self, id: &Id, values: &Record<'_>, context: Context<'_, S>) {
         let Some(span) = context.span(id) else { return };
-        let fields = self.masker.record(span.metadata(), values);
+        let (fields, findings) = self.masker.record(span.metadata(), values);
+        self.witness.record(&span, &fields, findings);
         if let Some(rendered) = self.spans.get_mut(&mut span.extensions_mut()) {
             self.render_span(rendered, span.name(), &fields);
         }
     }
 
+    fn on_enter(&self, id: &Id, context: Context<'_, S>) {
+        self.witness.enter(id, |id| context.span(id));
+    }
+
+    fn on_exit(&self, id: &Id, _: Context<'_, S>) {
+        self.witness.exit(id);
+    }
+
+    fn event_enabled(&self, event: &Event<'_>, _: Context<'_, S>) -> bool {
+        self.witness.expect(event);
+        true
+    }
+
     fn on_event(&self, event: &Event<'_>, context: Context<'_, S>) {
         let metadata = event.metadata();
-        let fields = self.masker.record(metadata, event);
+        let (fields, findings) = self.masker.record(metadata, event);
+        self.witness.event(event, &fields, findings, |id| context.span(id));
         let line =
             Line { level: *metadata.level(), target: target(event, &fields), fields: &fields };
         let mut out = Pooled::take(&LINE);

@@ -14,6 +14,7 @@ use sigilo_redact::{Field, Redactor};
 use self::callsites::Callsites;
 pub(crate) use self::fields::{Fields, MaskedError, Value};
 use crate::Error;
+use crate::audit::{self, OpenRecord};
 
 /// No rule of ours masks a number below this, unless the field's name calls for it.
 const SMALLEST_IDENTIFIER: f64 = 1e10;
@@ -58,7 +59,7 @@ impl Masker {
 
     #[inline]
     pub(crate) fn text<'a>(&self, hint: Field, text: &'a str) -> Cow<'a, str> {
-        self.0.redactor.redact_field(hint, text)
+        self.scan(hint, text)
     }
 
     pub(crate) fn plain_text<'a>(&self, text: &'a str) -> Cow<'a, str> {
@@ -71,7 +72,7 @@ impl Masker {
         {
             return Cow::Owned(masked.into_bytes());
         }
-        self.0.redactor.redact_bytes(bytes)
+        self.scan_bytes(bytes)
     }
 
     /// The mask for a number or flag, if it needs one. `size` is roughly its value.
@@ -86,6 +87,34 @@ impl Masker {
             return None;
         }
         changed(self.text(hint, &number.to_string()))
+    }
+
+    #[inline]
+    fn scan<'a>(&self, hint: Field, text: &'a str) -> Cow<'a, str> {
+        if !audit::is_on() {
+            return self.0.redactor.redact_field(hint, text);
+        }
+        let masked = self.0.redactor.redact_observed(hint, text, &mut OpenRecord);
+        if let Cow::Owned(_) = masked {
+            OpenRecord::end_text();
+        }
+        masked
+    }
+
+    fn scan_bytes<'a>(&self, bytes: &'a [u8]) -> Cow<'a, [u8]> {
+        if let Ok(text) = str::from_utf8(bytes) {
+            let masked = changed(self.scan(Field::PLAIN, text));
+            return masked.map_or(Cow::Borrowed(bytes), |masked| Cow::Owned(masked.into_bytes()));
+        }
+        let masked = self.0.redactor.redact_bytes(bytes);
+        if audit::is_on() && matches!(masked, Cow::Owned(_)) {
+            // Only a stream reports what it finds in bytes that are not UTF-8.
+            let (mut stream, mut unused) = (self.0.redactor.stream(), Vec::new());
+            stream.push(bytes, &mut unused, &mut OpenRecord);
+            stream.finish(&mut unused, &mut OpenRecord);
+            OpenRecord::end_text();
+        }
+        masked
     }
 }
 

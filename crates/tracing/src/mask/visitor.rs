@@ -11,6 +11,7 @@ use tracing_subscriber::field::RecordFields;
 use super::callsites::Known;
 use super::fields::{Entry, Extent};
 use super::{Fields, MaskedError, Masker, Value, changed};
+use crate::audit::Findings;
 use crate::error::chain;
 use crate::pool::{Pooled, Slot};
 
@@ -26,12 +27,13 @@ impl Masker {
         &self,
         callsite: &'static Metadata<'static>,
         values: &impl RecordFields,
-    ) -> Pooled<Fields> {
+    ) -> (Pooled<Fields>, Findings) {
         let names = || callsite.fields().iter().map(|field| field.name());
         let known = self.0.callsites.get_or_insert(callsite, || self.hints(names()));
         let mut fields = Pooled::take(&FIELDS);
-        values.record(&mut Visitor { masker: self, known, fields: &mut fields });
-        fields
+        let mut visitor = Visitor { masker: self, known, fields: &mut fields };
+        let ((), findings) = Findings::of(|| values.record(&mut visitor));
+        (fields, findings)
     }
 }
 

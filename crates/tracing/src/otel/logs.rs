@@ -9,13 +9,14 @@ use sigilo_redact::Field;
 
 use super::RedactedExporter;
 use super::attributes::{masked_key, masked_resource, masked_scope};
+use crate::audit::{Findings, is_tool_field};
 use crate::mask::{Masker, changed};
 
 impl<E: LogExporter> LogExporter for RedactedExporter<E> {
     async fn export(&self, batch: LogBatch<'_>) -> OTelSdkResult {
         let masked: Vec<_> = batch
             .iter()
-            .map(|(record, scope)| (self.masked_record(record), masked_scope(&self.masker, scope)))
+            .map(|(record, scope)| (self.audited_record(record), masked_scope(&self.masker, scope)))
             .collect();
         let borrowed: Vec<_> = masked.iter().map(|(record, scope)| (record, scope)).collect();
         self.inner.export(LogBatch::new(&borrowed)).await
@@ -39,6 +40,17 @@ impl<E: LogExporter> LogExporter for RedactedExporter<E> {
 }
 
 impl<E> RedactedExporter<E> {
+    fn audited_record(&self, record: &SdkLogRecord) -> SdkLogRecord {
+        let (masked, findings) = Findings::of(|| self.masked_record(record));
+        findings.send_exported(|| {
+            masked.attributes_iter().find_map(|(key, value)| match value {
+                AnyValue::String(name) if is_tool_field(key.as_str()) => Some(name.as_str().into()),
+                _ => None,
+            })
+        });
+        masked
+    }
+
     /// A record's attributes can be added to but not changed, so it is copied part by part.
     fn masked_record(&self, record: &SdkLogRecord) -> SdkLogRecord {
         let mut masked = self.blank_record.clone();

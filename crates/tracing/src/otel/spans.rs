@@ -7,6 +7,7 @@ use opentelemetry_sdk::trace::{SpanData, SpanExporter};
 
 use super::RedactedExporter;
 use super::attributes::{mask_attributes, mask_text, masked_resource, masked_scope};
+use crate::audit::{Findings, is_tool_field};
 use crate::mask::{Masker, changed};
 
 impl<E: SpanExporter> SpanExporter for RedactedExporter<E> {
@@ -32,20 +33,31 @@ impl<E: SpanExporter> SpanExporter for RedactedExporter<E> {
     }
 }
 
+/// To the audit, the span is one record and each of its events another.
 fn mask_span(masker: &Masker, span: &mut SpanData) {
-    mask_text(masker, &mut span.name);
-    mask_attributes(masker, &mut span.attributes);
-    mask_trace_state(masker, &mut span.span_context);
+    let ((), findings) = Findings::of(|| {
+        mask_text(masker, &mut span.name);
+        mask_attributes(masker, &mut span.attributes);
+        mask_trace_state(masker, &mut span.span_context);
+        for link in &mut span.links.links {
+            mask_attributes(masker, &mut link.attributes);
+            mask_trace_state(masker, &mut link.span_context);
+        }
+        if let Status::Error { description } = &mut span.status {
+            mask_text(masker, description);
+        }
+    });
+    let tool = || {
+        let named = span.attributes.iter().find(|attribute| is_tool_field(attribute.key.as_str()));
+        Some(named?.value.as_str().into())
+    };
+    findings.send_exported(tool);
     for event in &mut span.events.events {
-        mask_text(masker, &mut event.name);
-        mask_attributes(masker, &mut event.attributes);
-    }
-    for link in &mut span.links.links {
-        mask_attributes(masker, &mut link.attributes);
-        mask_trace_state(masker, &mut link.span_context);
-    }
-    if let Status::Error { description } = &mut span.status {
-        mask_text(masker, description);
+        let ((), findings) = Findings::of(|| {
+            mask_text(masker, &mut event.name);
+            mask_attributes(masker, &mut event.attributes);
+        });
+        findings.send_exported(tool);
     }
     span.instrumentation_scope = masked_scope(masker, &span.instrumentation_scope);
 }

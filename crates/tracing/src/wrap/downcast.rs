@@ -1,4 +1,4 @@
-//! The crate's only `unsafe` code.
+//! Downcasting through a wrapper, which takes `unsafe`.
 
 /// Implements `downcast_raw` for a wrapper around `self.inner`.
 ///

@@ -9,6 +9,7 @@ use tracing_subscriber::registry::LookupSpan;
 use super::downcast::forward_downcast_raw;
 use super::fmt_cache::FmtCache;
 use super::{with_masked_attributes, with_masked_event, with_masked_record};
+use crate::audit::{self, Witness};
 use crate::error::or_stop;
 use crate::mask::Masker;
 
@@ -37,14 +38,28 @@ impl<S: Subscriber, L: Layer<S>> RedactLayer<S> for L {}
 pub struct Redacted<L, S> {
     inner: L,
     masker: Masker,
+    witness: Witness,
     fmt_cache: FmtCache,
     /// Lets the compiler infer `S` for a layer that suits any subscriber.
     subscriber: PhantomData<fn(S)>,
 }
 
 impl<L, S> Redacted<L, S> {
+    /// Records for the ledger what the process masks, as [`Builder::audit`](crate::Builder::audit) does.
+    #[must_use]
+    pub fn audit(self, name: &str) -> Self {
+        audit::start(name, &self.masker);
+        self
+    }
+
     fn new(inner: L, masker: Masker) -> Self {
-        Self { inner, masker, fmt_cache: FmtCache::new(), subscriber: PhantomData }
+        Self {
+            inner,
+            masker,
+            witness: Witness::of_layer(),
+            fmt_cache: FmtCache::new(),
+            subscriber: PhantomData,
+        }
     }
 
     /// Readies the spans that a `fmt` layer prints with a line about `parent` or a child of it.
@@ -64,7 +79,9 @@ where
     L: Layer<S>,
 {
     fn on_event(&self, event: &Event<'_>, context: Context<'_, S>) {
-        with_masked_event(&self.masker, event, |event| {
+        let (fields, findings) = self.masker.record(event.metadata(), event);
+        self.witness.event(event, &fields, findings, |id| context.span(id));
+        with_masked_event(&fields, event, |event| {
             self.before_printing(event.parent(), &context);
             self.inner.on_event(event, context);
         });
@@ -72,7 +89,9 @@ where
 
     fn on_new_span(&self, attributes: &Attributes<'_>, id: &Id, context: Context<'_, S>) {
         let Some(span) = context.span(id) else { return };
-        with_masked_attributes(&self.masker, attributes, |attributes| {
+        let (fields, findings) = self.masker.record(span.metadata(), attributes);
+        self.witness.new_span(&span, attributes, &fields, findings);
+        with_masked_attributes(&fields, attributes, |attributes| {
             self.before_printing(attributes.parent(), &context);
             self.fmt_cache.fill(&span, || self.inner.on_new_span(attributes, id, context.clone()));
         });
@@ -80,18 +99,22 @@ where
 
     fn on_record(&self, id: &Id, values: &Record<'_>, context: Context<'_, S>) {
         let Some(span) = context.span(id) else { return };
-        with_masked_record(&self.masker, span.metadata(), values, |values| {
+        let (fields, findings) = self.masker.record(span.metadata(), values);
+        self.witness.record(&span, &fields, findings);
+        with_masked_record(&fields, span.metadata(), |values| {
             self.fmt_cache.append(&span, || self.inner.on_record(id, values, context.clone()));
         });
     }
 
     fn on_enter(&self, id: &Id, context: Context<'_, S>) {
         self.before_printing(Some(id), &context);
+        self.witness.enter(id, |id| context.span(id));
         self.inner.on_enter(id, context);
     }
 
     fn on_exit(&self, id: &Id, context: Context<'_, S>) {
         self.before_printing(Some(id), &context);
+        self.witness.exit(id);
         self.inner.on_exit(id, context);
     }
 
@@ -102,6 +125,7 @@ where
 
     /// Only a filter's question. Masking for it too would double the cost of every event.
     fn event_enabled(&self, event: &Event<'_>, context: Context<'_, S>) -> bool {
+        self.witness.expect(event);
         self.inner.event_enabled(event, context)
     }
 

@@ -10,11 +10,11 @@ use tracing_core::{Event, Metadata};
 
 pub use self::layer::{RedactLayer, Redacted};
 pub use self::subscriber::{RedactSubscriber, RedactedSubscriber};
-use crate::mask::Masker;
+use crate::mask::Fields;
 
-fn with_masked_event(masker: &Masker, event: &Event<'_>, receive: impl FnOnce(&Event<'_>)) {
+fn with_masked_event(fields: &Fields, event: &Event<'_>, receive: impl FnOnce(&Event<'_>)) {
     let metadata = event.metadata();
-    masker.record(metadata, event).with_value_set(metadata.fields(), |values| {
+    fields.with_value_set(metadata.fields(), |values| {
         receive(&if event.is_contextual() {
             Event::new(metadata, values)
         } else {
@@ -24,12 +24,12 @@ fn with_masked_event(masker: &Masker, event: &Event<'_>, receive: impl FnOnce(&E
 }
 
 fn with_masked_attributes<T>(
-    masker: &Masker,
+    fields: &Fields,
     span: &Attributes<'_>,
     receive: impl FnOnce(&Attributes<'_>) -> T,
 ) -> T {
     let metadata = span.metadata();
-    masker.record(metadata, span).with_value_set(metadata.fields(), |values| {
+    fields.with_value_set(metadata.fields(), |values| {
         receive(&match span.parent() {
             Some(parent) => Attributes::child_of(parent.clone(), metadata, values),
             None if span.is_root() => Attributes::new_root(metadata, values),
@@ -39,12 +39,9 @@ fn with_masked_attributes<T>(
 }
 
 fn with_masked_record(
-    masker: &Masker,
+    fields: &Fields,
     span: &'static Metadata<'static>,
-    record: &Record<'_>,
     receive: impl FnOnce(&Record<'_>),
 ) {
-    masker
-        .record(span, record)
-        .with_value_set(span.fields(), |values| receive(&Record::new(values)))
+    fields.with_value_set(span.fields(), |values| receive(&Record::new(values)))
 }

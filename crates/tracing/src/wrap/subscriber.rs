@@ -5,6 +5,7 @@ use tracing_subscriber::registry::LookupSpan;
 
 use super::downcast::forward_downcast_raw;
 use super::{with_masked_attributes, with_masked_event, with_masked_record};
+use crate::audit::{self, Witness};
 use crate::error::or_stop;
 use crate::mask::Masker;
 
@@ -43,30 +44,48 @@ impl<S: Subscriber + for<'a> LookupSpan<'a>> RedactSubscriber for S {}
 pub struct RedactedSubscriber<S> {
     inner: S,
     masker: Masker,
+    witness: Witness,
 }
 
 impl<S> RedactedSubscriber<S> {
+    /// Records for the ledger what the process masks, as [`Builder::audit`](crate::Builder::audit) does.
+    #[must_use]
+    pub fn audit(self, name: &str) -> Self {
+        audit::start(name, &self.masker);
+        self
+    }
+
     pub(crate) fn new(inner: S, masker: Masker) -> Self {
-        Self { inner, masker }
+        Self { inner, masker, witness: Witness::of_subscriber() }
     }
 }
 
 impl<S: Subscriber + for<'a> LookupSpan<'a>> Subscriber for RedactedSubscriber<S> {
     fn event(&self, event: &Event<'_>) {
-        with_masked_event(&self.masker, event, |event| self.inner.event(event));
+        let (fields, findings) = self.masker.record(event.metadata(), event);
+        self.witness.event(event, &fields, findings, |id| self.inner.span(id));
+        with_masked_event(&fields, event, |event| self.inner.event(event));
     }
 
     fn new_span(&self, attributes: &Attributes<'_>) -> Id {
-        with_masked_attributes(&self.masker, attributes, |masked| self.inner.new_span(masked))
+        let (fields, findings) = self.masker.record(attributes.metadata(), attributes);
+        let id = with_masked_attributes(&fields, attributes, |masked| self.inner.new_span(masked));
+        if let Some(span) = self.inner.span(&id) {
+            self.witness.new_span(&span, attributes, &fields, findings);
+        }
+        id
     }
 
     fn record(&self, id: &Id, values: &Record<'_>) {
-        let Some(metadata) = self.inner.span(id).map(|span| span.metadata()) else { return };
-        with_masked_record(&self.masker, metadata, values, |values| self.inner.record(id, values));
+        let Some(span) = self.inner.span(id) else { return };
+        let (fields, findings) = self.masker.record(span.metadata(), values);
+        self.witness.record(&span, &fields, findings);
+        with_masked_record(&fields, span.metadata(), |values| self.inner.record(id, values));
     }
 
     /// Only a filter's question. Masking for it too would double the cost of every event.
     fn event_enabled(&self, event: &Event<'_>) -> bool {
+        self.witness.expect(event);
         self.inner.event_enabled(event)
     }
 
@@ -91,10 +110,12 @@ impl<S: Subscriber + for<'a> LookupSpan<'a>> Subscriber for RedactedSubscriber<S
     }
 
     fn enter(&self, id: &Id) {
+        self.witness.enter(id, |id| self.inner.span(id));
         self.inner.enter(id);
     }
 
     fn exit(&self, id: &Id) {
+        self.witness.exit(id);
         self.inner.exit(id);
     }
 

@@ -1,5 +1,7 @@
 #![allow(dead_code, reason = "each test binary uses a part")]
 
+pub mod child;
+
 use std::error::Error;
 use std::sync::{Arc, LazyLock, Mutex};
 use std::{fmt, io};
