@@ -43,3 +43,25 @@ fn a_layer_keeps_the_note_of_a_cut_inside_a_masked_field() {
     });
     assert_has(&output.text(), "body=(cut from 17 bytes) {\"senha\":\"\n");
 }
+
+#[test]
+fn bytes_printed_as_numbers_are_masked_and_other_numbers_are_not() {
+    let output = Output::default();
+    let log = |bytes: Vec<u8>| {
+        let error = String::from_utf8([&bytes[..], b"\xff"].concat()).unwrap_err();
+        let json = serde_json::json!(bytes).to_string();
+        tracing::info!(?bytes, ?error, json, "{bytes:#?}");
+    };
+    tracing::subscriber::with_default(
+        formatter(Format::Text, &output).subscriber().unwrap(),
+        || {
+            log(format!("doc {CPF}.").into());
+            log(b"doc [CPF].".into());
+        },
+    );
+    let text = output.text();
+    let lines: Vec<_> = text.lines().map(|line| line.split_once("Z ").unwrap().1).collect();
+    // The error also says where the invalid byte was.
+    assert_eq!(lines[0].replace("up_to: 19", "up_to: 10"), lines[1]);
+    assert_has(lines[1], &format!("bytes={:?}", b"doc [CPF]."));
+}

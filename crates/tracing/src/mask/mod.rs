@@ -1,5 +1,6 @@
 //! The only module that calls the engine. Formatter, wrappers, exporter and hook all mask here.
 
+mod byte_lists;
 mod callsites;
 mod fields;
 mod visitor;
@@ -59,7 +60,9 @@ impl Masker {
 
     #[inline]
     pub(crate) fn text<'a>(&self, hint: Field, text: &'a str) -> Cow<'a, str> {
-        self.scan(hint, text)
+        let masked = self.scan(hint, text);
+        byte_lists::mask(&masked, |bytes| changed(self.scan_bytes(bytes)))
+            .map_or(masked, Cow::Owned)
     }
 
     pub(crate) fn plain_text<'a>(&self, text: &'a str) -> Cow<'a, str> {
