@@ -1,15 +1,18 @@
 //! Drives the example MCP server as a client would, and reads what it logged.
 
+mod audit;
+
 use std::env;
 use std::fs::{self, File};
 use std::path::{Path, PathBuf};
 use std::process::Stdio;
 use std::sync::LazyLock;
 
-use rmcp::ServiceExt;
-use rmcp::model::CallToolRequestParams;
+use rmcp::model::{CallToolRequestParams, CallToolResult};
+use rmcp::service::RunningService;
+use rmcp::{RoleClient, ServiceExt};
 use serde_json::{Value, json};
-use tokio::process::Command;
+use tokio::process::{Child, Command};
 
 /// The employee's name, CPF, SSN, birth date and address, in parts, so that half a mask fails.
 const PERSONAL: [&str; 9] = [
@@ -37,28 +40,53 @@ static SERVER: LazyLock<PathBuf> = LazyLock::new(|| {
     path
 });
 
+type Client = RunningService<RoleClient, ()>;
+
+fn isolate(command: &mut std::process::Command, home: &Path) {
+    for name in ["SIGILO_CONFIG", "SIGILO_KEY_FILE", "SIGILO_SERVER"] {
+        command.env_remove(name);
+    }
+    command.env("SIGILO_HOME", home).env("SIGILO_SYSTEM_HOME", home.join("system"));
+}
+
 fn server(home: &Path, format: &str, filter: &str) -> Command {
     let mut command = Command::new(&*SERVER);
-    command.env_remove("SIGILO_CONFIG").env("SIGILO_HOME", home);
+    isolate(command.as_std_mut(), home);
     command.env("SIGILO_LOG_FORMAT", format).env("RUST_LOG", filter).kill_on_drop(true);
     command
+}
+
+async fn connect(mut server: Command, log: File) -> (Child, Client) {
+    let mut child =
+        server.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(log).spawn().unwrap();
+    let pipes = (child.stdout.take().unwrap(), child.stdin.take().unwrap());
+    (child, ().serve(pipes).await.unwrap())
+}
+
+async fn call(client: &Client, tool: &'static str, arguments: Value) -> CallToolResult {
+    let mut call = CallToolRequestParams::new(tool);
+    call.arguments = arguments.as_object().cloned();
+    client.call_tool(call).await.unwrap()
+}
+
+/// Returns the server's stderr.
+async fn pipe_demo_requests(mut server: Command) -> String {
+    let requests = File::open("examples/hr_server/requests.jsonl").unwrap();
+    let output = server.stdin(requests).output().await.unwrap();
+    assert!(output.status.success());
+    String::from_utf8(output.stderr).unwrap()
 }
 
 /// Asks about three employees, and returns the server's stderr.
 async fn log_of_a_session(format: &str, filter: &str) -> String {
     let home = tempfile::tempdir().unwrap();
     let log = home.path().join("stderr");
-    let mut command = server(home.path(), format, filter);
-    command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(File::create(&log).unwrap());
-    let mut child = command.spawn().unwrap();
-    let pipes = (child.stdout.take().unwrap(), child.stdin.take().unwrap());
-    let client = ().serve(pipes).await.unwrap();
+    let command = server(home.path(), format, filter);
+    let (mut child, client) = connect(command, File::create(&log).unwrap()).await;
 
     assert_eq!(client.list_all_tools().await.unwrap()[0].name, "get_benefits");
     for (id, is_error, answer) in [(1001, false, "dental"), (1002, true, "422"), (7, true, "404")] {
-        let mut call = CallToolRequestParams::new("get_benefits");
-        call.arguments = json!({"employee_id": id}).as_object().cloned();
-        let result = client.call_tool(call).await.unwrap();
+        let result = call(&client, "get_benefits", json!({"employee_id": id})).await;
         assert_eq!(result.is_error, Some(is_error));
         assert!(result.content[0].as_text().unwrap().text.contains(answer), "{result:?}");
     }
@@ -96,8 +124,5 @@ async fn the_json_log_is_valid_and_so_is_the_body_inside_it() {
 #[tokio::test]
 async fn the_demo_requests_can_be_piped_in() {
     let home = tempfile::tempdir().unwrap();
-    let requests = File::open("examples/hr_server/requests.jsonl").unwrap();
-    let output = server(home.path(), "", "").stdin(requests).output().await.unwrap();
-    assert!(output.status.success());
-    assert_masked_and_useful(&String::from_utf8(output.stderr).unwrap());
+    assert_masked_and_useful(&pipe_demo_requests(server(home.path(), "", "")).await);
 }
