@@ -1,9 +1,13 @@
 //! Times an event of five fields through the stock layer, through `init()`'s subscriber and through
 //! the stock layer wrapped in `.redacted()`, all filtered alike and writing to a sink.
+//!
+//! An argument picks the rows whose format and event contain it, such as `Json 1 KB`, or `audit`.
+
+mod audit;
 
 use std::hint::black_box;
 use std::time::Instant;
-use std::{io, thread};
+use std::{env, io, thread};
 
 use serde_json::json;
 use sigilo_tracing::prelude::*;
@@ -41,12 +45,18 @@ fn main() {
         case("1 KB, personal, %", &personal, log_with_display, false),
     ];
     let several = thread::available_parallelism().map_or(2, |cores| cores.get().clamp(2, 8));
+    if audit::is_child() {
+        return audit::run(&cases, &redactor, several);
+    }
+    let wanted = env::args().skip(1).find(|word| !word.starts_with('-')).unwrap_or_default();
 
     println!("ns per event on each thread, median of {ROUNDS} interleaved rounds");
     println!("format  event              threads   stock  init()  speed-up  .redacted()   adds");
     for format in [Format::Text, Format::Json] {
         let contenders = contenders(format, &redactor);
-        for case in &cases {
+        for case in
+            cases.iter().filter(|case| format!("{format:?} {}", case.name).contains(&wanted))
+        {
             for threads in [1, several] {
                 let [stock, ours, wrapped] = medians(&contenders, case, threads);
                 println!(
@@ -58,6 +68,9 @@ fn main() {
                 );
             }
         }
+    }
+    if "audit".contains(&wanted) {
+        audit::run_in_child();
     }
 }
 
