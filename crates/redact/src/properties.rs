@@ -38,6 +38,19 @@ const GLUE: [&str; 30] = [
     "\\",
 ];
 
+/// The tables are model-labelled and invented. `«…»` marks what must go, `⏎` is a line feed and `␛` an escape.
+fn marked_cases() -> impl Iterator<Item = String> {
+    let tables = [
+        include_str!("../tests/cases/carriers.txt"),
+        include_str!("../tests/cases/prose.txt"),
+        include_str!("../tests/cases/harmless.txt"),
+    ];
+    let lines = tables.into_iter().flat_map(str::lines);
+    lines
+        .filter(|line| !line.is_empty() && !line.starts_with("# "))
+        .map(|line| line.replace('⏎', "\n").replace('␛', "\x1b"))
+}
+
 fn cases(redactor: &Redactor) -> Vec<String> {
     let specs = redactor.rules().iter().map(|rule| rule.spec());
     // The vendors' tokens are many and alike.
@@ -45,6 +58,8 @@ fn cases(redactor: &Redactor) -> Vec<String> {
         specs.enumerate().filter(|(index, spec)| spec.prefixes.is_empty() || index % 8 == 0);
     specs
         .flat_map(|(_, spec)| spec.examples.iter().chain(&spec.near_misses))
+        .cloned()
+        .chain(marked_cases())
         .map(|case| case.replace(['«', '»'], ""))
         .collect()
 }
@@ -133,6 +148,47 @@ fn every_rule_does_what_its_examples_say() {
         );
     }
     assert!(failures.is_empty(), "{}", failures.join("\n"));
+}
+
+#[test]
+fn every_marked_case_is_masked_as_marked() {
+    let (redactor, mut random) = (Redactor::default(), Rng::with_seed(1));
+    let mut wrong = Vec::new();
+    for line in marked_cases() {
+        let marked = expand(&line, &mut random);
+        let text = marked.replace(['«', '»'], "");
+        let masked = redactor.redact(&text);
+        let streamed = in_pieces(&redactor, text.as_bytes(), &mut random, 1, true);
+        if !redactor.is_masked_as_marked(&marked, &masked)
+            || redactor.redact(&masked) != masked
+            || streamed != masked.as_bytes()
+        {
+            wrong.push(format!("{line}\n  gave {masked:?}"));
+        }
+    }
+    assert!(wrong.is_empty(), "{}", wrong.join("\n"));
+}
+
+#[test]
+fn a_number_in_a_csv_cell_gains_doubled_quotes() {
+    let masked = Redactor::default().redact(r#"7,"{""cpf"":1234567890}""#);
+    assert_eq!(masked, r#"7,"{""cpf"":""[CPF]""}""#);
+}
+
+#[test]
+fn damaged_text_is_masked_the_same_in_any_pieces() {
+    let redactor = Redactor::default();
+    let cases = cases(&redactor);
+    for (seed, mut random) in seeds(3000) {
+        let mut text = jumble(&cases, &mut random, 200, &GLUE);
+        for _ in 0..random.u8(..8) {
+            let at = random.usize(..text.len());
+            text[at] = random.u8(..);
+        }
+        text.truncate(random.usize(1..=text.len()));
+        let streamed = in_pieces(&redactor, &text, &mut random, 7, true);
+        assert_same(seed, &text, &redactor.redact_bytes(&text), &streamed);
+    }
 }
 
 #[test]

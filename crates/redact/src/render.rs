@@ -4,8 +4,11 @@ use std::io::Write;
 
 use crate::rules::RuleSet;
 use crate::scan::span::{Basis, Quoting, Span};
+use crate::syntax::bytes::{Around, is_blank};
 use crate::syntax::gap::Gap;
 use crate::syntax::json::{LIST_REACH, Quoter};
+use crate::syntax::key::is_doubled_key_end;
+use crate::syntax::quote::Quote;
 use crate::{Finding, Observer};
 
 #[derive(Default)]
@@ -70,8 +73,14 @@ impl Renderer {
     #[inline]
     fn write_mask(&mut self, rules: &RuleSet, text: &[u8], span: &Span, out: &mut Vec<u8>) {
         let rule = &rules[span.rule];
+        let in_place = |quote| {
+            let colon = text.skip_back(span.start, 1, is_blank);
+            let is_doubled =
+                colon >= 3 && is_doubled_key_end(text, colon - 3) && quote == Quote::DOUBLE;
+            if is_doubled { Quoting::Doubled } else { Quoting::Plain(quote) }
+        };
         let quoting =
-            self.quoter.quote_for(text, span.start..span.end).map(Quoting::Plain).or(span.quoting);
+            self.quoter.quote_for(text, span.start..span.end).map(in_place).or(span.quoting);
         quoting.inspect(|quoting| quoting.write(out));
         rule.write_mask(out);
         // A run of base64 may hold many people.

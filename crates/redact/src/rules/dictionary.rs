@@ -32,6 +32,10 @@ impl Listed {
         self.0 & COMMON != 0
     }
 
+    pub fn is_in_none(self) -> bool {
+        self.0 == 0
+    }
+
     /// Anything but an ordinary word that nobody is called.
     pub fn may_be_name(self) -> bool {
         self.0 != COMMON

@@ -2,6 +2,7 @@
 
 use super::dictionary::Listed;
 use super::lexicon::{Entry, EntryId, Phrase, role};
+use super::person::is_particle;
 use super::spec::Detector;
 use super::{RuleId, RuleSet};
 use crate::syntax::bytes::Around;
@@ -36,6 +37,8 @@ pub(crate) enum Claim {
 struct Qualifiers {
     roles: u16,
     has_unknown: bool,
+    /// Some unknown word is no classifier, such as the `code` of `race_code`.
+    has_other_subject: bool,
 }
 
 impl Field {
@@ -72,8 +75,12 @@ impl RuleSet {
                 {
                     field.slot = phrase.id;
                 }
-                if entry.has(role::AFFIX | role::PERSON | role::PARTY | role::FACT)
-                    && (is_apart || is_long_qualifier(entry))
+                let links_person = tail.roles & role::PERSON != 0
+                    && !starts_word(key, end)
+                    && is_particle(&entry.letters);
+                if entry
+                    .has(role::AFFIX | role::PERSON | role::PARTY | role::FACT | role::CLASSIFIER)
+                    && (is_apart || links_person || is_long_qualifier(entry))
                 {
                     qualifier = Some(phrase);
                 }
@@ -96,16 +103,18 @@ impl RuleSet {
                         field.claim = self.detector(Detector::PersonName).map(|rule| (rule, claim));
                     }
                     tail.roles |= entry.roles;
-                    tail.has_unknown |= !entry.has(role::AFFIX | role::PERSON | role::PARTY);
+                    let is_unknown = !entry.has(role::AFFIX | role::PERSON | role::PARTY);
+                    tail.has_unknown |= is_unknown;
+                    tail.has_other_subject |= is_unknown && !entry.has(role::CLASSIFIER);
                     start
                 }
                 None => {
-                    tail.has_unknown = true;
+                    (tail.has_unknown, tail.has_other_subject) = (true, true);
                     word_start(key, end)
                 }
             };
             end = previous_word_end(key, start);
-            if in_prose && tail.has_unknown && key[end..start].contains(&b' ') {
+            if in_prose && tail.has_other_subject && key[end..start].contains(&b' ') {
                 break;
             }
         }
@@ -152,13 +161,24 @@ impl RuleSet {
         key: &[u8],
         phrase: &Phrase<'_>,
         end: usize,
-        tail: Qualifiers,
+        mut tail: Qualifiers,
         in_prose: bool,
     ) -> Option<(RuleId, Claim)> {
         let head = self.head(key, phrase.start, in_prose);
-        // `dbpassword` is a password, but `trace` is no race.
-        let is_glued_on =
-            || end - phrase.start < 5 || Listed::of(&key[word_start(key, end)..end]).is_common();
+        let own_rule = phrase.entry.key.map(|key| &self[key.rule]);
+        if own_rule.is_some_and(|rule| rule.kind() == ValueKind::Code) {
+            tail.has_unknown = tail.has_other_subject;
+        }
+        // `dbpassword` is a password and `empssn` an SSN, but `trace` is no race.
+        let is_acronym = || {
+            own_rule.is_some_and(|rule| rule.spec.check.is_some())
+                && phrase.entry.letters.len() > 2
+                && !phrase.entry.letters.iter().any(|letter| b"aeiou".contains(letter))
+        };
+        let is_glued_on = || {
+            (end - phrase.start < 5 && !is_acronym())
+                || Listed::of(&key[word_start(key, end)..end]).is_common()
+        };
         if (!starts_word(key, phrase.start) && head.has_unknown && is_glued_on())
             || (tail.has_unknown && tail.roles & role::FACT != 0)
         {

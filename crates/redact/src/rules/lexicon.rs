@@ -22,9 +22,11 @@ pub(crate) mod role {
     pub const REFERENCE: u16 = 1 << 8;
     pub const HARMLESS: u16 = 1 << 9;
     pub const KIND: u16 = 1 << 10;
-    /// These two start detectors.
-    pub const PRIVATE_KEY: u16 = 1 << 11;
-    pub const RESOURCE_TYPE: u16 = 1 << 12;
+    pub const CLASSIFIER: u16 = 1 << 11;
+    /// These start detectors.
+    pub const PRIVATE_KEY: u16 = 1 << 12;
+    pub const RESOURCE_TYPE: u16 = 1 << 13;
+    pub const INSERT: u16 = 1 << 14;
 }
 
 /// What follows a word: something that may make it a key or introduce a value, something that joins it to a longer
@@ -100,6 +102,7 @@ struct Vocabulary {
     descriptors: Vec<String>,
     described: Vec<String>,
     kinds: Vec<String>,
+    classifiers: Vec<String>,
     measures: Vec<String>,
     references: Vec<String>,
     harmless: Vec<String>,
@@ -121,12 +124,14 @@ impl Lexicon {
             (words.descriptors, role::DESCRIPTOR),
             (words.described, role::DESCRIBED),
             (words.kinds, role::KIND),
+            (words.classifiers, role::CLASSIFIER),
             (words.measures, role::MEASURE),
             (words.references, role::REFERENCE),
             (words.harmless, role::HARMLESS),
         ] {
             lexicon.add(&phrases, |entry, _| entry.roles |= role)?;
         }
+        lexicon.add(&["insert into"], |entry, _| entry.roles |= role::INSERT)?;
         Ok(lexicon)
     }
 
@@ -281,7 +286,7 @@ impl Entry {
         let is_final = self.is_slot() || self.has(role::PERSON | role::PARTY | role::RESOURCE_TYPE);
         self.wakes_at_hump = as_key | when(is_final, ENDED);
         self.wakes_apart = self.wakes_at_hump
-            | when(self.label.is_some() || !self.cue_of.is_empty(), ANY)
+            | when(self.label.is_some() || !self.cue_of.is_empty() || self.has(role::INSERT), ANY)
             | when(self.has(role::TITLE | role::PRIVATE_KEY), ENDED | JOINED)
             | when(self.has(role::PERSON), PROSE);
         // Short phrases end too many ordinary words: `age` ends "message", and `rg` ends "org".

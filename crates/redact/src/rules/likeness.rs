@@ -28,10 +28,13 @@ impl RuleSet {
     fn is_plausible(&self, rule: RuleId, value: &[u8]) -> bool {
         match self[rule].kind() {
             ValueKind::Name => {
+                let words =
+                    || value.split(|&byte| byte == b' ').filter(|word| !person::is_particle(word));
+                let is_family_name =
+                    |word: &[u8]| word.at(0).is_ascii_uppercase() && Listed::of(word).is_surname();
                 is_spelled_like_name(value)
-                    && value
-                        .split(|&byte| byte == b' ')
-                        .all(|word| person::is_particle(word) || Listed::of(word).may_be_name())
+                    && (words().all(|word| Listed::of(word).may_be_name())
+                        || words().next_back().is_some_and(is_family_name))
             }
             // `state` is as often a status as a place.
             ValueKind::Address => {

@@ -2,7 +2,7 @@
 
 use super::dictionary::Listed;
 use crate::syntax::bytes::{Around, is_alnum};
-use crate::syntax::letters::{letter_at, letters_end};
+use crate::syntax::letters::{letter_at, letters_end, letters_start, plain_letters};
 
 const MAX_WORDS: usize = 8;
 const MAX_WORD: usize = 40;
@@ -22,6 +22,8 @@ struct Word {
     end: usize,
     listed: Listed,
     case: Case,
+    /// In no list, and spelled as names are.
+    is_strange: bool,
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -47,15 +49,26 @@ pub(crate) fn name_end(text: &[u8], start: usize, cue: Cue) -> Option<usize> {
         return None;
     }
     let second = first.next(text, first.case);
-    let is_name = second.is_some_and(|Word { listed, case, .. }| {
+    let is_name = second.is_some_and(|Word { listed, case, is_strange, .. }| {
         let is_known = listed.is_surname() || listed.is_given();
         match cue {
             _ if first.case == Case::Lower => is_known && !listed.is_common(),
             Cue::Title => true,
             // Two unknown words in capitals are more often a constant or a company.
-            Cue::Word if first.case == Case::Upper => is_given || is_known,
+            Cue::Word if first.case == Case::Upper => {
+                is_given || is_known || (first.is_strange && is_strange)
+            }
             Cue::Word => is_given || is_rare || !listed.is_common(),
-            Cue::None if is_given && is_rare => is_known || case == first.case,
+            Cue::None if is_given && is_rare => {
+                is_known || (case == first.case && (case == Case::Title || is_strange))
+            }
+            Cue::None
+                if (first.case, case) == (Case::Title, Case::Title)
+                    && (is_given || first.is_strange || (is_rare && first.listed.is_surname()))
+                    && (is_strange || (listed.is_given() && !listed.is_common())) =>
+            {
+                true
+            }
             Cue::None if is_given => {
                 listed.is_surname()
                     && (case == Case::Title || !listed.is_common())
@@ -94,6 +107,20 @@ pub(crate) fn name_end(text: &[u8], start: usize, cue: Cue) -> Option<usize> {
     Some(last.end)
 }
 
+/// Takes in what may precede a name's first full word: "J. Robert", "Jean-Pierre".
+pub(crate) fn name_start(text: &[u8], start: usize) -> usize {
+    let end = match text.until(start) {
+        [.., b'-' | b'\''] => start - 1,
+        [.., b' ', b'A'..=b'Z', b'.', b' '] => return start - 3,
+        _ => return start,
+    };
+    let earlier = letters_start(text, end);
+    let is_part = earlier < end
+        && Word::at(text, earlier).is_some_and(|word| word.case != Case::Lower)
+        && (end - earlier == 1 || Listed::of(&text[earlier..end]).is_given());
+    if is_part { earlier } else { start }
+}
+
 pub(crate) fn is_particle(word: &[u8]) -> bool {
     const PARTICLES: [&[u8]; 16] = [
         b"da", b"de", b"do", b"das", b"dos", b"di", b"del", b"la", b"van", b"von", b"der", b"den",
@@ -116,6 +143,8 @@ impl Word {
             end = letters_end(text, end + 1);
         }
         let is_joined = match text.at(end) {
+            // A file's extension or a note may touch a surname.
+            b'.' | b'(' if is_sure_surname(&text[start..end]) => false,
             b'.' | b'/' | b':' | b'-' => is_alnum(text.at(end + 1)),
             byte => matches!(byte, b'_' | b'=' | b'(' | b'@' | b'0'..=b'9'),
         };
@@ -129,6 +158,12 @@ impl Word {
             rest.iter().any(u8::is_ascii_lowercase),
         ) {
             (true, ..) if end == start + first.width => Case::Initial,
+            // al-Rashid and d'Ávila.
+            (false, false, _)
+                if end > first_end && matches!(&text[start..first_end], b"al" | b"el" | b"d") =>
+            {
+                Case::Title
+            }
             (false, false, _) => Case::Lower,
             (true, false, _) => Case::Title,
             (true, true, false) => Case::Upper,
@@ -144,14 +179,21 @@ impl Word {
         let whole = Listed::of(&text[start..end]);
         let listed = if end == first_end || whole.is_surname() {
             whole
+        } else if first_end - start <= 2 {
+            Listed::of(&text[first_end + 1..end])
         } else {
             Listed::of(&text[start..first_end])
         };
-        Some(Self { end, listed, case })
+        let is_strange = listed.is_in_none() && sounds_like_name(&text[start..end]);
+        Some(Self { end, listed, case, is_strange })
     }
 
     /// The next word of the name, past particles and initials.
     fn next(self, text: &[u8], case: Case) -> Option<Self> {
+        self.next_word(text, case, !self.listed.is_common())
+    }
+
+    fn next_word(self, text: &[u8], case: Case, may_bridge: bool) -> Option<Self> {
         let mut word = self;
         for _ in 0..4 {
             let space =
@@ -166,7 +208,16 @@ impl Word {
             word = Self::at(text, space + 1)?;
             if word.case != Case::Initial && !is_particle(&text[space + 1..word.end]) {
                 // "Costa e Silva" is one person; "Ana Costa e Pedro" is two.
-                let fits = word.listed.may_be_name()
+                // Many surnames are ordinary words. One counts if a listed surname follows it.
+                let is_bridge = || {
+                    may_bridge
+                        && word.case == case
+                        && case == Case::Title
+                        && word
+                            .next_word(text, case, false)
+                            .is_some_and(|next| next.listed.is_surname())
+                };
+                let fits = (word.listed.may_be_name() || is_bridge())
                     && (!after_and || (word.listed.is_surname() && !word.listed.is_given()));
                 let is_acronym =
                     word.case == Case::Upper && case == Case::Title && !word.listed.is_surname();
@@ -182,9 +233,32 @@ impl Word {
     /// The end of "Whitcombe, Robert".
     fn surname_first_end(self, text: &[u8]) -> Option<usize> {
         let given = text.has(self.end, b", ").then(|| Self::at(text, self.end + 2))??;
+        let is_initial = |word: &Self| word.case == Case::Initial && text.at(given.end) == b' ';
         (given.listed.is_given() && given.case == self.case && self.case != Case::Lower)
-            .then_some(given.end)
+            .then(|| Self::at(text, given.end + 1).filter(is_initial).unwrap_or(given).end)
     }
+}
+
+fn is_sure_surname(word: &[u8]) -> bool {
+    let listed = Listed::of(word);
+    !listed.is_common() && (listed.is_surname() || (listed.is_in_none() && sounds_like_name(word)))
+}
+
+/// Rules out acronyms, and the inflections and jargon that no word list has in full.
+fn sounds_like_name(word: &[u8]) -> bool {
+    const ENDINGS: [&str; 24] = [
+        "ing", "ed", "tion", "tions", "sion", "ment", "able", "ity", "izer", "ator", "ize", "ly",
+        "ics", "ware", "base", "ando", "endo", "indo", "cao", "coes", "mento", "dade", "dor",
+        "dos",
+    ];
+    let (mut letters, mut length) = ([0; MAX_WORD], 0);
+    for (slot, letter) in letters.iter_mut().zip(plain_letters(word)) {
+        (*slot, length) = (letter, length + 1);
+    }
+    let letters = &letters[..length];
+    length >= 4
+        && letters.iter().filter(|letter| b"aeiouy".contains(letter)).count() >= 2
+        && !ENDINGS.iter().any(|ending| letters.ends_with(ending.as_bytes()))
 }
 
 /// Whether the only inner capital follows `prefix`, as in McDonald.

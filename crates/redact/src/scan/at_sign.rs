@@ -120,7 +120,16 @@ fn email(text: &[u8], at: usize) -> Option<Range<usize>> {
         return None;
     }
     let start = local_part_start(text, at);
-    (start < at).then_some(start..end)
+    (start < at && &text[start..at] != b"root" && !is_message_id(text, start)).then_some(start..end)
+}
+
+/// Mail servers log `msgid=<…@…>` and `Message-ID: <…@…>`.
+fn is_message_id(text: &[u8], start: usize) -> bool {
+    text.back(start, 1) == b'<' && {
+        let end = text.skip_back(start - 1, 2, |byte| matches!(byte, b'=' | b':' | b' '));
+        let key = &text[text.skip_back(end, 10, is_domain_byte)..end];
+        key.eq_ignore_ascii_case(b"msgid") || key.eq_ignore_ascii_case(b"message-id")
+    }
 }
 
 fn local_part_start(text: &[u8], at: usize) -> usize {

@@ -1,7 +1,6 @@
 //! A run of base64 is masked if what it decodes to would be.
 
 use super::encoded::Nested;
-use super::span::Span;
 use super::{Pass, Unfinished};
 use crate::Field;
 use crate::syntax::bytes::{Around, is_token_byte};
@@ -34,6 +33,7 @@ impl Pass<'_> {
         }
         let Some(offset) = text.get(at..at + SAMPLE).and_then(alignment_of_text) else { return };
         self.base64_from(at, at + offset);
+        self.open_wrapped(at..self.state.done.base64);
     }
 
     /// Goes on with a run that was longer than the last window.
@@ -50,6 +50,7 @@ impl Pass<'_> {
         let mut first_found = None;
         let run_end = loop {
             let piece_end = text.until(piece + MAX_PIECE).skip_long(piece, is_base64);
+            decoded.text.clear();
             decode(&text[piece..piece_end], &mut decoded.text);
             scanner.scan_whole(self.rules, &decoded.text, Field::PLAIN);
             let mut previous = None;
@@ -57,15 +58,8 @@ impl Pass<'_> {
                 if previous.replace((inner.start, inner.end)) != Some((inner.start, inner.end))
                     || inner.is_packed
                 {
-                    let value = Some(inner.value(&decoded.text).into());
                     first_found.get_or_insert(self.state.spans.len());
-                    self.state.spans.push(Span {
-                        start,
-                        quoting: None,
-                        decoded: value,
-                        is_packed: true,
-                        ..inner
-                    });
+                    self.state.spans.push(inner.packed(&decoded.text, start..piece_end));
                 }
             }
             if piece_end < piece + MAX_PIECE {
@@ -95,7 +89,7 @@ impl Pass<'_> {
     }
 }
 
-fn is_base64(byte: u8) -> bool {
+pub(super) fn is_base64(byte: u8) -> bool {
     is_token_byte(byte) & (byte != b'.')
 }
 
@@ -134,14 +128,15 @@ fn reads_as_text(bytes: &[u8]) -> bool {
                 == bytes.len())
 }
 
-fn decode(characters: &[u8], out: &mut Vec<u8>) {
-    out.clear();
+/// Appends to `out`.
+pub(super) fn decode(characters: &[u8], out: &mut Vec<u8>) {
+    let start = out.len();
     let bits = |group: &[u8]| {
         group.iter().fold(0_u32, |bits, &byte| bits << 6 | u32::from(SEXTETS[usize::from(byte)]))
     };
     let (groups, rest) = characters.as_chunks::<4>();
-    out.resize(3 * groups.len(), 0);
-    for (bytes, group) in out.as_chunks_mut::<3>().0.iter_mut().zip(groups) {
+    out.resize(start + 3 * groups.len(), 0);
+    for (bytes, group) in out[start..].as_chunks_mut::<3>().0.iter_mut().zip(groups) {
         bytes.copy_from_slice(&bits(group).to_be_bytes()[1..]);
     }
     out.extend(

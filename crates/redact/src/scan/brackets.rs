@@ -111,7 +111,7 @@ impl Pass<'_> {
         if names_something
             && !text[start].is_ascii_digit()
             && key_end > start
-            && (text.at(key_end) != b'\'' || key_end == start + 1)
+            && (text.at(key_end) != b'\'' || matches!(&text[start..key_end], b"b" | b"u" | b"r"))
         {
             return key_end;
         }

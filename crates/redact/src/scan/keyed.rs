@@ -3,15 +3,16 @@
 use std::ops::Range;
 
 use super::Pass;
+use super::lookalikes::is_schema;
 use super::relatives::Kind;
 use super::scope::{Scope, Syntax};
 use crate::rules::dictionary::Listed;
 use crate::rules::field::Claim;
 use crate::rules::lexicon::role;
-use crate::rules::likeness::{MAX_JUDGED, is_mere_flag, is_one_common_word};
+use crate::rules::likeness::{MAX_JUDGED, is_mere_flag};
 use crate::rules::{RuleId, person};
-use crate::syntax::bytes::{Around, count_digits, is_alnum, is_blank, is_digit, is_line_end};
-use crate::syntax::json::{is_boolean, is_number_byte};
+use crate::syntax::bytes::{Around, is_alnum, is_blank, is_digit, is_line_end};
+use crate::syntax::json::is_number_byte;
 use crate::syntax::key::{Key, MAX_KEY, Separator, is_key_byte};
 use crate::syntax::letters::{letter_at, letters_end};
 use crate::syntax::quote::Quote;
@@ -30,6 +31,11 @@ const SCHEMES: [&str; 10] = [
     "OAuth",
     "Bot",
     "AWS4-HMAC-SHA256",
+];
+
+/// Ordinary words that go on with an address when a number follows.
+const UNITS: [&str; 13] = [
+    "km", "n", "nº", "no", "ap", "apt", "casa", "bloco", "sala", "lote", "quadra", "suite", "unit",
 ];
 
 impl Pass<'_> {
@@ -54,6 +60,9 @@ impl Pass<'_> {
         }
         match (key.separator, field.claim) {
             (Separator::Tag, _) => self.element(field, key.end),
+            // `secret "db-creds" not found` names the secret.
+            (Separator::Space, Some((rule, _))) if self.rules[rule].kind() == ValueKind::Secret => {
+            }
             (_, Some((rule, Claim::Certain))) => self.certain_value(rule, &key),
             _ => self.uncertain_value(field, &key),
         }
@@ -92,10 +101,16 @@ impl Pass<'_> {
 
     /// `Endereço de entrega:` goes on after the word that woke the scanner.
     fn key_with_more_words(&self, mut end: usize) -> Option<Key> {
+        let colon = self.text.until(end + 48).skip_long(end, |byte| byte != b':');
+        if self.text.at(colon) != b':' {
+            return None;
+        }
         for _ in 0..3 {
             let next = letters_end(self.text.until(end + 24), end + 1);
             if self.text.at(end) != b' '
-                || self.rules.lexicon.roles_at(self.text, next) & (role::AFFIX | role::PERSON) == 0
+                || self.rules.lexicon.roles_at(self.text, next)
+                    & (role::AFFIX | role::PERSON | role::CLASSIFIER)
+                    == 0
             {
                 break;
             }
@@ -118,6 +133,11 @@ impl Pass<'_> {
                 }
                 self.past_scheme(kind, start).min(closing.end)..closing.end
             }
+            // PHP's `var_dump`.
+            Value::Below { line_end, .. } if text.has_before(line_end, b"]=>") => {
+                return self.open_scope(Scope { rule, syntax: Syntax::NextLine }, line_end);
+            }
+            Value::Container { bracket, .. } if is_schema(text, bracket) => return,
             Value::Below { line_end, scalar } => {
                 return self.open_block(rule, key, line_end, scalar);
             }
@@ -158,6 +178,8 @@ impl Pass<'_> {
         let near = self.text.until(key.after + MAX_JUDGED + 2);
         match Value::after(near, key) {
             Value::Missing => {}
+            Value::Bare { start }
+                if is_line_or_port(near, key, start) || holds_key(near, start) => {}
             Value::Quoted { start, quote } => {
                 self.cell(field, start..quote.closing(near, start).end)
             }
@@ -222,20 +244,26 @@ impl Pass<'_> {
         let mut end = match self.rules[rule].kind() {
             _ if in_query => token_end(text, start),
             ValueKind::Secret if owns_line => return secret_line_end(text, start),
+            ValueKind::Secret if let Some(end) = setting_end(text, key, start) => return end,
             ValueKind::Secret => return pairs_end(text, start),
             ValueKind::Name => phrase_end(text, start, owns_line, is_proper),
             ValueKind::Address if owns_line || text.at(start).is_ascii_lowercase() => {
                 phrase_end(text, start, true, |_, _| true)
             }
             ValueKind::Address => phrase_end(text, start, true, |word, end| {
-                is_digit(word[0]) || word == b"-" || is_proper(word, end)
+                let is_unit = word.len() <= 6
+                    && text.at(end) == b' '
+                    && is_digit(text.at(end + 1))
+                    && UNITS.iter().any(|unit| unit.as_bytes() == word);
+                is_digit(word[0]) || word == b"-" || is_unit || is_proper(word, end)
             }),
             ValueKind::Code => {
                 phrase_end(text, start, owns_line, |word, end| owns_line || is_proper(word, end))
             }
-            ValueKind::Number => {
-                self.labelled_end(text, rule, start).unwrap_or(start).max(token_end(text, start))
-            }
+            ValueKind::Number => match self.labelled_end(text, rule, start) {
+                Some(end) if text.at(end) == b',' && text.at(end + 1).is_ascii_alphabetic() => end,
+                end => end.unwrap_or(start).max(token_end(text, start)),
+            },
             ValueKind::Word => token_end(text, start),
         };
         // The sentence's full stop.
@@ -256,42 +284,6 @@ impl Pass<'_> {
         Some(pattern.at(text, start..text.len().min(start + MAX_KEY))?.whole.end)
     }
 
-    /// Whether an unquoted value is no value at all: a null, a flag, or prose such as "invalid password: too short".
-    fn is_something_else(&self, rule: RuleId, key: &Key, range: Range<usize>) -> bool {
-        let (text, kind) = (self.text, self.rules[rule].kind());
-        let value = &text[range.clone()];
-        if value.is_empty() || is_null(value) || is_mere_flag(kind, value) {
-            return true;
-        }
-        let first_end = text.until(range.end).skip_long(range.start, |byte| byte != b' ');
-        let first = &text[range.start..first_end];
-        let may_be_prose = key.separator != Separator::Equals
-            && text.back(range.start, 1) == b' '
-            && !is_boolean(value);
-        let is_prose = may_be_prose && is_one_common_word(first) && {
-            let has_more_words = text.at(first_end) == b' '
-                && is_one_common_word(&text[first_end + 1..letters_end(text, first_end + 1)]);
-            let is_sentence =
-                has_more_words && (key.column(text).is_none() || kind == ValueKind::Number);
-            let is_proper = matches!(kind, ValueKind::Name | ValueKind::Address | ValueKind::Code)
-                && first[0].is_ascii_uppercase();
-            (is_sentence && !is_proper)
-                || self.rules.lexicon.roles_at(text, first_end) & role::FACT != 0
-        };
-        is_prose
-            || match kind {
-                ValueKind::Number => {
-                    may_be_prose && key.quote.is_none() && count_digits(value) == 0
-                }
-                ValueKind::Secret => {
-                    let is_count = value.len() <= 2 && count_digits(value) == value.len();
-                    let is_directory = value[0] == b'/' && text.has_before(key.end, b"PWD");
-                    is_count || is_directory || is_object_reference(value)
-                }
-                _ => false,
-            }
-    }
-
     fn past_scheme(&self, kind: ValueKind, start: usize) -> usize {
         let end =
             self.text.until(start + 17).skip_long(start, |byte| is_alnum(byte) | (byte == b'-'));
@@ -303,6 +295,30 @@ impl Pass<'_> {
             start
         }
     }
+}
+
+/// `cpf.ts:120` and `tel.example.com:8000`.
+fn is_line_or_port(text: &[u8], key: &Key, start: usize) -> bool {
+    start == key.end + 1
+        && key.separator == Separator::Colon
+        && (1..=5).contains(&(text.skip(start, is_digit) - start))
+        && text[key.start..key.end].contains(&b'.')
+}
+
+/// In `a=b=c` the first word is judged as a key in its turn, so reading on would go over the text again and again.
+fn holds_key(text: &[u8], start: usize) -> bool {
+    let sign = text.skip_long(start, is_key_byte);
+    text.at(sign) == b'=' && is_alnum(text.at(sign + 1))
+}
+
+/// In a connection string only a semicolon ends a value: `Uid=sa;Pwd=a b;Database=x`.
+fn setting_end(text: &[u8], key: &Key, start: usize) -> Option<usize> {
+    if text.back(key.start, 1) != b';' {
+        return None;
+    }
+    let end =
+        text.until(start + MAX_KEY).skip(start, |byte| byte >= b' ' && !b";=\"'\\".contains(&byte));
+    (text.at(end) == b';').then(|| end.max(token_end(text, start)))
 }
 
 /// A header's or YAML's value: the rest of the line, up to another key.
@@ -337,15 +353,4 @@ fn pairs_end(text: &[u8], start: usize) -> usize {
         end = next_end;
     }
     end
-}
-
-/// Java's `android.os.BinderProxy@2bd79ce`.
-fn is_object_reference(value: &[u8]) -> bool {
-    let value = value.until(MAX_KEY);
-    let class_end = value.skip_long(0, |byte| is_alnum(byte) | (byte == b'.') | (byte == b'$'));
-    let hash_end = value.skip(class_end + 1, |byte| matches!(byte, b'0'..=b'9' | b'a'..=b'f'));
-    value.at(class_end) == b'@'
-        && value[..class_end].contains(&b'.')
-        && hash_end > class_end + 4
-        && !is_alnum(value.at(hash_end))
 }

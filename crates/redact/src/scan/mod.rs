@@ -7,7 +7,9 @@ mod classes;
 mod encoded;
 mod escapes;
 mod keyed;
+mod lookalikes;
 mod memo;
+mod next_line;
 mod numbers;
 mod patterns;
 mod private_key;
@@ -16,9 +18,11 @@ mod reference;
 mod relatives;
 mod scope;
 pub(crate) mod span;
+mod sql;
 mod table;
 mod triggers;
 mod words;
+mod wrapped;
 mod xml;
 mod yaml;
 
@@ -89,6 +93,7 @@ struct Done {
     url: usize,
     password_end: usize,
     clues: usize,
+    statement: usize,
 }
 
 /// A value that runs past the end of a cut line.
@@ -189,6 +194,7 @@ impl Scanner {
             url,
             password_end,
             clues: judged,
+            statement,
         } = done;
         let positions = [
             key,
@@ -201,6 +207,7 @@ impl Scanner {
             url,
             password_end,
             judged,
+            statement,
             &mut table.at,
         ]
         .into_iter()

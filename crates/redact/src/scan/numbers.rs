@@ -74,7 +74,9 @@ impl Pass<'_> {
                 && text.at(plus + 2) != b'5'
         };
         if let Some(end) = end.filter(|end| !is_decimal(end)) {
-            self.found(rule, plus..end, Basis::Punctuated);
+            // "(+55) 11…" starts at its bracket.
+            let is_bracketed = text.back(plus, 1) == b'(' && text[plus..plus + 5].contains(&b')');
+            self.found(rule, plus - usize::from(is_bracketed)..end, Basis::Punctuated);
         }
     }
 

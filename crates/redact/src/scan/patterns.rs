@@ -5,7 +5,7 @@ use std::ops::Range;
 use super::Pass;
 use super::span::Basis;
 use crate::rules::RuleId;
-use crate::syntax::bytes::{Around, follows_alnum, is_token_byte};
+use crate::syntax::bytes::{Around, follows_alnum, is_digit, is_token_byte};
 
 /// A match may start this far before its cue.
 const BEFORE_CUE: usize = 192;
@@ -97,7 +97,9 @@ impl Pass<'_> {
                 }
                 Some(found) => {
                     start = found.value.end.max(start + 1);
-                    if rules[rule].passes_check(&text[found.value.clone()]) {
+                    let is_cut_out =
+                        rules[rule].built_in && is_inside_number(text, found.value.start);
+                    if !is_cut_out && rules[rule].passes_check(&text[found.value.clone()]) {
                         self.found(rule, found.value, Basis::Bare);
                     }
                     line_end = line_end.map(|end| end.max(start));
@@ -119,4 +121,11 @@ impl Pass<'_> {
     fn searched(&self, rule: RuleId) -> usize {
         self.state.searched.iter().find(|(known, _)| *known == rule).map_or(0, |&(_, end)| end)
     }
+}
+
+/// Whether `start` is in the middle of a time, a date or a version: "10:15 Google Drive" is no street.
+fn is_inside_number(text: &[u8], start: usize) -> bool {
+    is_digit(text.at(start))
+        && matches!(text.back(start, 1), b':' | b'.' | b'/' | b'-')
+        && is_digit(text.back(start, 2))
 }

@@ -3,12 +3,13 @@
 use std::ops::Range;
 
 use super::Pass;
+use super::scope::{Scope, Syntax};
 use super::span::{Basis, Span};
 use crate::rules::RuleId;
 use crate::rules::field::Claim;
 use crate::rules::lexicon::role;
 use crate::rules::likeness::is_spelled_like_name;
-use crate::syntax::bytes::{Around, is_backslash, is_blank};
+use crate::syntax::bytes::{Around, is_backslash, is_blank, is_line_end, skip_space};
 use crate::syntax::gap::Gap;
 use crate::syntax::json::is_boolean;
 use crate::syntax::key::{MAX_KEY, is_key_byte};
@@ -74,6 +75,12 @@ impl Pass<'_> {
         if after > end && text.at(after) == b'>' {
             self.element(Field { claim: Some((rule, Claim::Certain)), slot: 0 }, after);
         }
+        let is_last = is_line_end(text.at(after)) || skip_space(text, after) > after + 1;
+        if is_last && text.has_before(key_end, b"form-data; name") {
+            self.open_scope(Scope { rule, syntax: Syntax::NextLine }, after);
+        }
+        // Its siblings lie outside the path's brackets.
+        let end = if text.at(after) == b']' { after + 1 } else { end };
         self.clue(Kind::Description(rule), start..end);
     }
 
@@ -87,6 +94,7 @@ impl Pass<'_> {
             let range = range.clone();
             let field = match *kind {
                 _ if range.start >= before => break,
+                Kind::Generic(_) if self.is_description(index) => continue,
                 Kind::Generic(field) if !is_boolean(&self.text[range.clone()]) => field,
                 _ => continue,
             };
@@ -107,16 +115,26 @@ impl Pass<'_> {
         }
     }
 
+    /// In `name="dob"` the value is another field's name.
+    fn is_description(&self, index: usize) -> bool {
+        matches!(&self.state.clues[index..], [own, Clue { range, kind: Kind::Description(_) }, ..] if own.range == *range)
+    }
+
     fn described(&self, index: usize, field: Field) -> Option<RuleId> {
         if !self.rules.slot(field).has(role::DESCRIBED) {
             return None;
         }
         let (earlier, later) = self.state.clues.split_at(index);
         let own = &later[0].range;
+        // OTLP wraps an attribute's value: `"value": {"stringValue": …}`.
+        let is_wrapped =
+            matches!(&self.rules.slot(field).letters[..], b"stringvalue" | b"intvalue");
+        let is_beside =
+            |gap: Gap| gap.joins_siblings() || (is_wrapped && gap.lowest == 0 && gap.last == 1);
         let neighbours =
             earlier.iter().rev().take(NEIGHBOURS).chain(later[1..].iter().take(NEIGHBOURS));
         neighbours.into_iter().find_map(|clue| match clue.kind {
-            Kind::Description(rule) if self.gap(own, &clue.range)?.joins_siblings() => Some(rule),
+            Kind::Description(rule) if is_beside(self.gap(own, &clue.range)?) => Some(rule),
             _ => None,
         })
     }

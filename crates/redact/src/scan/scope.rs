@@ -4,6 +4,7 @@ use std::ops::Range;
 
 use super::Pass;
 use super::brackets::Brackets;
+use super::lookalikes::is_complaint;
 use super::private_key::PrivateKey;
 use super::span::Basis;
 use super::yaml::Block;
@@ -65,6 +66,8 @@ pub(super) enum Syntax {
     Block(Block),
     Element { depth: usize },
     PrivateKey(PrivateKey),
+    NextLine,
+    WrappedBase64,
 }
 
 /// Where a walk stopped.
@@ -125,8 +128,8 @@ impl Pass<'_> {
     pub(super) fn enclosed(&mut self, rule: RuleId, key_end: Option<usize>, range: Range<usize>) {
         // `"type": "mobile"` helps whoever reads the log and tells nothing about anybody.
         let is_kind = |end: usize| self.rules.lexicon.roles_at(self.text, end) & role::KIND != 0;
-        let is_kept =
-            self.rules[rule].category() != Category::Sensitive && key_end.is_some_and(is_kind);
+        let is_kept = self.rules[rule].category() != Category::Sensitive
+            && key_end.map_or_else(|| is_complaint(&self.text[range.clone()]), is_kind);
         if !is_kept && self.rules.bears_out(rule, Claim::Certain, &self.text[range.clone()]) {
             let is_own_kind = self.rules[rule].spec.check.is_some()
                 && self.rules[rule].passes_check(&self.text[range.clone()]);
@@ -139,6 +142,8 @@ impl Pass<'_> {
             Syntax::Brackets(brackets) => self.walk_brackets(scope.rule, brackets, at),
             Syntax::Block(block) => self.walk_block(scope.rule, block, at),
             Syntax::Element { depth } => self.walk_element(scope.rule, depth, at),
+            Syntax::NextLine => self.walk_next_line(scope.rule, at),
+            Syntax::WrappedBase64 => self.walk_wrapped(at),
             Syntax::PrivateKey(key) => self.walk_private_key(scope.rule, key, at),
         };
         self.state.lanes[lane] = match stop {

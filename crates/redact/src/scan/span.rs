@@ -41,9 +41,13 @@ pub(crate) enum Basis {
 #[derive(Clone, Copy, Debug)]
 pub(crate) enum Quoting {
     Plain(Quote),
+    /// JSON in a CSV cell.
+    Doubled,
     Percent,
     Entity,
-    Unicode { backslashes: u16 },
+    Unicode {
+        backslashes: u16,
+    },
 }
 
 impl Span {
@@ -57,6 +61,12 @@ impl Span {
             decoded: None,
             is_packed: false,
         }
+    }
+
+    /// This span of `decoded`, as one of those in the `run` of base64 that it came from.
+    pub fn packed(&self, decoded: &[u8], run: Range<usize>) -> Self {
+        let decoded = Some(self.value(decoded).into());
+        Self { decoded, is_packed: true, ..Self::new(run, self.rule, self.basis) }
     }
 
     pub fn value<'a>(&'a self, text: &'a [u8]) -> &'a [u8] {
@@ -88,6 +98,7 @@ impl Quoting {
     pub fn write(self, out: &mut Vec<u8>) {
         let (backslashes, mark): (u16, &[u8]) = match &self {
             Self::Plain(quote) => (quote.backslashes, std::slice::from_ref(&quote.mark)),
+            Self::Doubled => (0, b"\"\""),
             Self::Percent => (0, b"%22"),
             Self::Entity => (0, b"&quot;"),
             Self::Unicode { backslashes } => (*backslashes, b"u0022"),

@@ -34,8 +34,14 @@ impl Pass<'_> {
             let entry = phrase.entry;
             is_certain |= entry.key.is_some();
             if letter_before(text, phrase.start).is_some() {
+                // One word may come between, as in `nomedamae`.
+                let before = |end| rules.lexicon.ending_at(text, end);
                 let follows_key = || {
-                    rules.lexicon.ending_at(text, phrase.start).any(|phrase| phrase.entry.is_key())
+                    before(phrase.start).any(|word| {
+                        word.entry.is_key()
+                            || (word.entry.has(role::AFFIX)
+                                && before(word.start).any(|word| word.entry.is_key()))
+                    })
                 };
                 is_keyword |= entry.is_key() || starts_word(text, phrase.start) || follows_key();
             } else {
@@ -58,6 +64,9 @@ impl Pass<'_> {
         }
         if roles & role::RESOURCE_TYPE != 0 {
             self.clinical_resource(end);
+        }
+        if roles & role::INSERT != 0 {
+            self.insert_statement(end);
         }
         if is_keyword && self.keyed(end, is_certain) {
             return;
@@ -85,6 +94,7 @@ impl Pass<'_> {
         }
         if let Some(end) = person::name_end(text, start, Cue::None) {
             self.state.done.name = end;
+            let start = person::name_start(text, start);
             // São José dos Campos and Santa Maria Madalena are places.
             let previous = start.saturating_sub(1);
             let is_saint = |saint: &&str| {
@@ -126,8 +136,13 @@ impl Pass<'_> {
         {
             return;
         }
-        let (near, mut at) = (text.until(label_end + LABEL_REACH), label_end);
-        for words in 0..LABEL_WORDS {
+        let (near, mut at, mut words) = (text.until(label_end + LABEL_REACH), label_end, 0);
+        // Every built-in value has a digit, and looking for one is far cheaper than trying the pattern at each word.
+        let first_digit = near.skip_long(at, |byte| !is_digit(byte) & (byte != b'\n'));
+        if self.rules[rule].built_in && !is_digit(text.at(first_digit)) {
+            return;
+        }
+        while words < LABEL_WORDS {
             while !is_alnum(near.at(at)) && letter_at(near, at).is_none() {
                 let byte = near.at(at);
                 let leaves_field = matches!(byte, b';' | b'{' | b'}' | b'\\' | b'<')
@@ -156,6 +171,8 @@ impl Pass<'_> {
             {
                 return;
             }
+            // Articles and prepositions do not use up the reach.
+            words += usize::from(words < 2 || end - at > 3);
             at = end;
         }
     }

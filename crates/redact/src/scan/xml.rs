@@ -6,7 +6,7 @@ use super::scope::{Scope, Stop, Syntax};
 use crate::Field;
 use crate::rules::RuleId;
 use crate::rules::field::Claim;
-use crate::syntax::bytes::{Around, is_backslash, is_blank, is_escape_letter, is_line_end};
+use crate::syntax::bytes::{Around, is_backslash, is_line_end, skip_space};
 use crate::syntax::quote::{Quote, ends_json_string};
 
 const MAX_TAG: usize = 1024;
@@ -127,18 +127,6 @@ fn text_at(text: &[u8], start: usize) -> std::ops::Range<usize> {
             return start..text.skip_back(end, end - start, is_backslash);
         }
         end += 1;
-    }
-}
-
-/// Skips blanks and escaped line breaks.
-fn skip_space(text: &[u8], mut at: usize) -> usize {
-    loop {
-        at = text.skip(at, is_blank);
-        let letter = text.skip(at, is_backslash);
-        if !is_escape_letter(text, letter) {
-            return at;
-        }
-        at = letter + 1;
     }
 }
 

@@ -126,6 +126,18 @@ pub(crate) fn follows_alnum(text: &[u8], index: usize) -> bool {
     is_alnum(text.back(index, 1)) && !is_escape_letter(text, index - 1)
 }
 
+/// Skips blanks and escaped line breaks.
+pub(crate) fn skip_space(text: &[u8], mut at: usize) -> usize {
+    loop {
+        at = text.skip(at, is_blank);
+        let letter = text.skip(at, is_backslash);
+        if !is_escape_letter(text, letter) {
+            return at;
+        }
+        at = letter + 1;
+    }
+}
+
 /// The end of the terminal control sequence, such as a colour code, whose `[` is at `bracket`.
 pub(crate) fn control_sequence_end(text: &[u8], bracket: usize) -> Option<usize> {
     let last = text.until(bracket + 48).skip(bracket + 1, |byte| matches!(byte, b'0'..=b'?'));

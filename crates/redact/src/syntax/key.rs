@@ -1,6 +1,6 @@
 //! What makes a word a key: `"k":`, `k=`, `k => `, `<k>`, `--k `, `("k", `.
 
-use super::bytes::{Around, is_alnum, is_blank, is_escape_letter, leading_column};
+use super::bytes::{Around, is_alnum, is_blank, is_digit, is_escape_letter, leading_column};
 use super::quote::Quote;
 
 /// Only this much of a key, counted from its end, is read.
@@ -14,6 +14,8 @@ pub(crate) enum Separator {
     Tag,
     /// The key is a command-line option, or the first of a pair.
     Next,
+    /// The key is a word in a sentence, before a quotation: `invalid surname 'X'`.
+    Space,
 }
 
 pub(crate) struct Key {
@@ -29,11 +31,13 @@ impl Key {
     /// Reads the key that ends at `end`, if a separator follows.
     pub fn ending_at(text: &[u8], end: usize) -> Option<Self> {
         let closer = |from: usize| {
-            text.until(from + 2).skip(from, |byte| matches!(byte, b']' | b')' | b'`'))
+            text.until(from + 2).skip(from, |byte| matches!(byte, b']' | b')' | b'`' | b'*'))
         };
         let quote_at = closer(end);
         let quote = Quote::at(text, quote_at);
-        let closed = closer(quote_at + quote.map_or(0, Quote::width));
+        let doubled = usize::from(is_doubled_key_end(text, quote_at));
+        let closed =
+            closer(past_visibility(text, quote_at + quote.map_or(0, Quote::width) + doubled));
         let sign = text.until(closed + 32).skip(closed, is_blank);
         let found = |separator, after| {
             let spaces = quote.is_some() || separator == Separator::Colon;
@@ -43,6 +47,12 @@ impl Key {
             (b':', b':') => None,
             (b':', b'/') if text.at(sign + 2) == b'/' => None,
             (b':' | b'=', b'=') | (b'=', b'>') => found(Separator::Equals, sign + 2),
+            (b'-', b'>') if sign > closed => found(Separator::Colon, sign + 2),
+            (b'L', b'I') if text.has(sign, b"LIKE '") => found(Separator::Equals, sign + 4),
+            // PHP's `serialize`.
+            (b';', b's') if quote.is_some() && text.at(sign + 2) == b':' => {
+                found(Separator::Next, text.until(sign + 12).skip(sign + 3, is_digit) + 1)
+            }
             (b':', _) => found(Separator::Colon, sign + 1),
             (b'=', _) => found(Separator::Equals, sign + 1),
             (b'>' | b'/', _) if quote.is_none() && is_tag_name(text, end) => {
@@ -51,12 +61,18 @@ impl Key {
             (b',', _) if quote.is_some() => {
                 let start = key_start(text, end, false);
                 let opening = start.checked_sub(quote?.width())?;
-                let is_pair = text.back(opening, 1) == b'(' || text.at(start) == b'-';
+                let opening = text.skip_back(opening, 1, |byte| byte == b'b');
+                let is_pair = text.back(opening, 1) == b'('
+                    || text.at(start) == b'-'
+                    || is_list_of_two(text, opening, sign);
                 is_pair.then(|| found(Separator::Next, sign + 1))?
             }
             _ if sign == closed || closed != end => None,
             _ if is_tag_name(text, end) => found(Separator::Tag, end),
             (first, _) if first != b'-' && is_option(text, end) => found(Separator::Next, sign),
+            (b'"' | b'\'' | b'\\', _) if sign == end + 1 && opens_word(text, sign) => {
+                found(Separator::Space, sign)
+            }
             _ => None,
         }
     }
@@ -83,6 +99,38 @@ fn key_start(text: &[u8], end: usize, spaces: bool) -> usize {
     let first = text.until(end).skip(start, |byte| matches!(byte, b' ' | b'[' | b']'));
     // A YAML list's dash is not part of the key; an option's is.
     if text.has(first, b"- ") { (first + 2).min(end) } else { first }
+}
+
+/// JSON in a CSV cell has its quotes doubled: `""cpf"":`.
+pub(crate) fn is_doubled_key_end(text: &[u8], at: usize) -> bool {
+    text.has(at, b"\"\":") && is_key_byte(text.back(at, 1))
+}
+
+/// PHP dumps a property as `[cpf:protected]`.
+fn past_visibility(text: &[u8], at: usize) -> usize {
+    if !text.has(at, b":pr") {
+        return at;
+    }
+    let words: [&[u8]; 2] = [b":protected]", b":private]"];
+    words.iter().find(|word| text.has(at, word)).map_or(at, |word| at + word.len())
+}
+
+/// Whether the key opens an item of `[["k", "v"], …]`, as headers and maps' entries are listed.
+fn is_list_of_two(text: &[u8], opening: usize, comma: usize) -> bool {
+    let is_item = text.back(opening, 1) == b'['
+        && matches!(text.back(text.skip_back(opening - 1, 1, is_blank), 1), b'[' | b',');
+    let value = text.until(comma + 2).skip(comma + 1, is_blank);
+    is_item
+        && Quote::at(text, value).is_some_and(|quote| {
+            let end = quote.closing(text.until(value + 1024), value + quote.width()).end;
+            text.at(end + quote.width()) == b']'
+        })
+}
+
+fn opens_word(text: &[u8], at: usize) -> bool {
+    Quote::at(text, at)
+        .map(|quote| text.at(at + quote.width()))
+        .is_some_and(|first| is_alnum(first) || first == 0xC3)
 }
 
 fn is_tag_name(text: &[u8], end: usize) -> bool {

@@ -5,6 +5,10 @@ use super::bytes::{Around, is_escape_letter};
 /// Latin-1 from `À` to `ÿ`, unaccented; `*` is not a letter.
 const UNACCENTED: &[u8; 64] = b"aaaaaaaceeeeiiiidnooooo*ouuuuytsaaaaaaaceeeeiiiidnooooo*ouuuuyty";
 
+/// Latin Extended-A, from `Ā` to `ſ`, unaccented.
+const EXTENDED: &[u8; 128] = b"AaAaAaCcCcCcCcDdDdEeEeEeEeEeGgGgGgGgHhHhIiIiIiIiIiIiJjKkkLlLlLlL\
+                               lLlNnNnNnnNnOoOoOoOoRrRrRrSsSsSsSsTtTtTtUuUuUuUuUuUuWwYyYZzZzZzs";
+
 const MAX_WORD: usize = 48;
 
 #[derive(Clone, Copy)]
@@ -24,7 +28,7 @@ pub(crate) fn letter_at(text: &[u8], index: usize) -> Option<Letter> {
     let next = text.at(index + 1);
     match (byte, is_continuation(next)) {
         (0xC3, true) => latin1(next + 0x40, 2),
-        (0xC4 | 0xC5, true) => Some(Letter { plain: Some(b'z'), upper: false, width: 2 }),
+        (0xC4 | 0xC5, true) => Some(extended(usize::from(byte & 1) << 6 | usize::from(next & 63))),
         (0xCC, true) => Some(Letter { plain: None, upper: false, width: 2 }),
         (0xC0.., false) => latin1(byte, 1),
         _ => None,
@@ -106,6 +110,10 @@ fn ascii(byte: u8) -> Option<Letter> {
         upper: byte < b'a',
         width: 1,
     })
+}
+
+fn extended(index: usize) -> Letter {
+    Letter { plain: Some(EXTENDED[index] | 0x20), upper: EXTENDED[index] < b'a', width: 2 }
 }
 
 fn latin1(byte: u8, width: usize) -> Option<Letter> {

@@ -39,6 +39,13 @@ impl Quote {
         })
     }
 
+    /// The end of `"word"`, at any depth of escaping, if it starts at `index`.
+    pub fn word_end(text: &[u8], index: usize, word: &[u8]) -> Option<usize> {
+        let width = Self::at(text, index)?.width();
+        let end = index + width + word.len();
+        (text.has(index + width, word) && Self::at(text, end).is_some()).then_some(end + width)
+    }
+
     #[inline]
     pub fn width(self) -> usize {
         usize::from(self.backslashes) + 1
@@ -62,8 +69,8 @@ impl Quote {
             let run = found - text.skip_back(found, found - start, is_backslash) + 1;
             let is_ours = text[found] == self.mark;
             // An apostrophe, or SQL's doubled quote.
-            let is_inner =
-                self.mark == b'\'' && (is_alnum(text.at(found + 1)) || text.at(found + 1) == b'\'');
+            let next = text.at(found + 1);
+            let is_inner = self.mark == b'\'' && (is_alnum(next) || matches!(next, b'\'' | 0xC3));
             if is_ours && !is_inner && run % (2 * self.width()) == self.width() {
                 return Closing { end: found + 1 - self.width(), closed: true };
             }

@@ -3,7 +3,7 @@
 use super::bytes::{
     Around, is_alnum, is_backslash, is_blank, is_escape_letter, is_line_end, is_token_byte,
 };
-use super::key::{Key, MAX_KEY, is_key_byte};
+use super::key::{Key, MAX_KEY, is_doubled_key_end, is_key_byte};
 use super::quote::{Quote, ends_json_string};
 
 /// These hold one value, which is read as if they were not there.
@@ -40,6 +40,7 @@ impl Value {
         if start > key.after && text.back(key.after, 1) == b'=' && starts_key(text, start, b"=") {
             return Self::Missing;
         }
+        start = past_decoration(text, key, start);
         for _ in 0..4 {
             if let Some(quote) = Quote::at(text, start) {
                 let content = start + quote.width();
@@ -75,6 +76,8 @@ impl Value {
                         return Self::Container { start, bracket, typed: true };
                     }
                 }
+                // In `nome: Ana [worker-1]` the bracket is another field's.
+                b'[' if bracket > name_end && is_tag(text, bracket) => break,
                 b'(' | b'[' | b'{' if name.is_empty() || is_type_name(name, bracket > name_end) => {
                     return Self::Container { start, bracket, typed: !name.is_empty() };
                 }
@@ -91,13 +94,32 @@ impl Value {
     }
 }
 
+/// Skips what some formats write between a key and its value.
+fn past_decoration(text: &[u8], key: &Key, start: usize) -> usize {
+    match text.at(start) {
+        b'`' => start + 1,
+        // Markdown's `**CPF:** 1`.
+        b'*' if start == key.after && text.has(start, b"** ") => start + 3,
+        b'"' if text.at(start + 1) == b'"' && is_doubled_key_end(text, key.end) => start + 1,
+        // Spring's validation errors.
+        b'r' if text.has(start, b"rejected value [") => start + 15,
+        _ => start,
+    }
+}
+
+/// Whether the bracket holds one word and nothing else.
+fn is_tag(text: &[u8], bracket: usize) -> bool {
+    let end = text.until(bracket + MAX_KEY).skip(bracket + 1, is_key_byte);
+    text.at(bracket + 1).is_ascii_alphabetic() && text.at(end) == b']'
+}
+
 /// The end of one unquoted word. Punctuation ends it only where it also ends something else, since passwords hold any.
 pub(crate) fn token_end(text: &[u8], start: usize) -> usize {
     let (mut at, mut depth) = (start, 0_usize);
     loop {
         at = text.skip_long(at, is_token_byte);
         let next = text.at(at + 1);
-        let is_last = || !is_alnum(next) && !b"!@#$%*?_-+=(^~".contains(&next);
+        let is_last = || !is_alnum(next) && next != 0xC3 && !b"!@#$%*?_-+=(^~".contains(&next);
         match text.at(at) {
             0..=b' ' => return at,
             b'"' | b'\'' | b'`' if is_last() || at == start => return at,
@@ -145,7 +167,8 @@ pub(crate) fn phrase_end(
             return end;
         }
         let next = token_end(text, space + 1);
-        if next == space + 1 || !continues(&text[space + 1..next], next) {
+        let is_key = text.has(next, b" = ") || text.has(next, b" => ") || text.has(next, b" -> ");
+        if next == space + 1 || is_key || !continues(&text[space + 1..next], next) {
             return end;
         }
         end = next;

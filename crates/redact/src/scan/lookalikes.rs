@@ -1,0 +1,178 @@
+//! What stands where a key's value would, and is none: an error's text, a placeholder, a schema.
+
+use std::ops::Range;
+
+use super::Pass;
+use crate::ValueKind;
+use crate::rules::dictionary::Listed;
+use crate::rules::lexicon::role;
+use crate::rules::likeness::{is_mere_flag, is_one_common_word};
+use crate::rules::{RuleId, person};
+use crate::syntax::bytes::{Around, count_digits, is_alnum, is_blank, is_digit};
+use crate::syntax::json::is_boolean;
+use crate::syntax::key::{Key, MAX_KEY, Separator};
+use crate::syntax::letters::letters_end;
+use crate::syntax::quote::Quote;
+use crate::syntax::value::is_null;
+
+/// A schema's `type` is looked for this far into its object.
+const MAX_SCHEMA: usize = 400;
+
+impl Pass<'_> {
+    /// Whether an unquoted value is no value at all.
+    pub(super) fn is_something_else(&self, rule: RuleId, key: &Key, range: Range<usize>) -> bool {
+        let (text, kind) = (self.text, self.rules[rule].kind());
+        let value = &text[range.clone()];
+        if value.is_empty()
+            || is_null(value)
+            || is_mere_flag(kind, value)
+            || is_placeholder(&value[..value.until(MAX_KEY).skip_long(0, |byte| byte != b' ')])
+        {
+            return true;
+        }
+        let is_spaced = text.back(range.start, 1) == b' ';
+        let is_unspoken = match key.separator {
+            Separator::Equals => is_spaced && is_named_parameter(value),
+            _ if is_spaced => !is_boolean(value) && self.is_prose(kind, key, range),
+            // A Debian package: `passwd:amd64`.
+            _ => matches!(value, b"all" | b"amd64" | b"arm64" | b"armhf" | b"i386"),
+        };
+        is_unspoken
+            || (kind == ValueKind::Secret && {
+                let is_count = value.len() <= 2 && count_digits(value) == value.len();
+                let is_directory = value[0] == b'/' && text.has_before(key.end, b"PWD");
+                is_count || is_directory || is_object_reference(value)
+            })
+    }
+
+    /// Whether a sentence goes on after the colon, as in "invalid password: too short".
+    fn is_prose(&self, kind: ValueKind, key: &Key, range: Range<usize>) -> bool {
+        let (text, value) = (self.text, &self.text[range.clone()]);
+        let first_end = text.until(range.end).skip_long(range.start, |byte| byte != b' ');
+        let first = &text[range.start..first_end];
+        let ends_clause = key.quote.is_none() && text[key.start..key.end].contains(&b' ');
+        match kind {
+            ValueKind::Number if key.quote.is_none() && count_digits(value) == 0 => return true,
+            ValueKind::Word if ends_clause && letters_end(first, 0) == first.len() => return true,
+            ValueKind::Secret if ends_clause && is_http_error(first) => return true,
+            _ if ends_clause && is_error_name(kind, first) => return true,
+            _ if !is_one_common_word(first) => return false,
+            _ => {}
+        }
+        let second = match text.at(first_end) {
+            b' ' => &text[first_end + 1..letters_end(text.until(first_end + 34), first_end + 1)],
+            _ => &[],
+        };
+        let is_sentence = is_one_common_word(second)
+            && (ends_clause || kind == ValueKind::Number || key.column(text).is_none());
+        let is_proper = first[0].is_ascii_uppercase()
+            && match kind {
+                ValueKind::Code => true,
+                ValueKind::Name | ValueKind::Address => {
+                    !second.at(0).is_ascii_lowercase()
+                        || person::is_particle(second)
+                        || Listed::of(first).may_be_name()
+                        || count_digits(value) > 0
+                }
+                _ => false,
+            };
+        (is_sentence && !is_proper)
+            || self.rules.lexicon.roles_at(text, first_end) & role::FACT != 0
+    }
+}
+
+/// Whether the object at `brace` is a JSON Schema, as in a tool's definition, and so describes a field.
+pub(super) fn is_schema(text: &[u8], brace: usize) -> bool {
+    const TYPES: [&[u8]; 6] = [b"string", b"integer", b"number", b"boolean", b"array", b"object"];
+    const KEYWORDS: [&[u8]; 11] = [
+        b"type",
+        b"description",
+        b"title",
+        b"format",
+        b"pattern",
+        b"anyOf",
+        b"items",
+        b"enum",
+        b"default",
+        b"maxLength",
+        b"minLength",
+    ];
+    let first = text.until(brace + 2).skip(brace + 1, is_blank);
+    let Some(quote) = Quote::at(text, first).filter(|_| text[brace] == b'{') else { return false };
+    if !KEYWORDS.iter().any(|keyword| Quote::word_end(text, first, keyword).is_some()) {
+        return false;
+    }
+    let end =
+        text.until(brace + MAX_SCHEMA).skip_long(brace, |byte| (byte != b'}') & (byte >= b' '));
+    let object = &text[brace..end];
+    let value_of = |name: &'static [u8]| {
+        memchr::memchr_iter(quote.mark, object).find_map(|mark| {
+            let colon = Quote::word_end(object, (mark + 1).checked_sub(quote.width())?, name)?;
+            (object.at(colon) == b':')
+                .then(|| object.skip(colon + 1, |byte| matches!(byte, b' ' | b'[')))
+        })
+    };
+    value_of(b"type")
+        .is_some_and(|at| TYPES.iter().any(|name| Quote::word_end(object, at, name).is_some()))
+        && value_of(b"value").is_none()
+}
+
+/// Validators list their complaints under the field's name: `"email": ["can't be blank"]`.
+pub(super) fn is_complaint(value: &[u8]) -> bool {
+    const OPENINGS: [&str; 12] = [
+        "is ", "can't ", "must ", "has ", "This ", "The ", "não ", "já ", "é ", "deve ", "Este ",
+        "O campo ",
+    ];
+    OPENINGS
+        .iter()
+        .filter_map(|opening| value.strip_prefix(opening.as_bytes()))
+        .any(|rest| rest.at(0).is_ascii_lowercase() && count_digits(rest) <= 3)
+}
+
+/// `%s`, `$1`, `?`, `{}` and `${NAME}`, in a template or a prepared statement.
+fn is_placeholder(value: &[u8]) -> bool {
+    match value {
+        [b'?'] | [b'%', b'a'..=b'z'] | [b'%', b'l', b'd' | b'u'] | b"{}" | b"{:?}" | b"{{" => true,
+        [b'$', number @ ..] if (1..=2).contains(&number.len()) => {
+            number.iter().copied().all(is_digit)
+        }
+        [b'$', b'{', name @ .., b'}'] => {
+            name.iter().all(|&byte| byte.is_ascii_uppercase() || byte == b'_')
+        }
+        _ => false,
+    }
+}
+
+/// SQL's `:email` and `@email`.
+fn is_named_parameter(value: &[u8]) -> bool {
+    matches!(value, [b':' | b'@', name @ ..] if name.iter().all(|&byte| byte.is_ascii_alphabetic() || byte == b'_'))
+}
+
+/// `TokenExpiredError`, `ECONNRESET`, or the next link in a chain of causes.
+fn is_error_name(kind: ValueKind, word: &[u8]) -> bool {
+    let name = word.strip_suffix(b":").unwrap_or(word);
+    let is_errno = kind != ValueKind::Name
+        && name.len() > 4
+        && name[0] == b'E'
+        && name.iter().all(u8::is_ascii_uppercase);
+    name.iter().all(|&byte| byte.is_ascii_alphabetic() || byte == b'.')
+        && (is_errno
+            || name.len() < word.len()
+            || name.ends_with(b"Error")
+            || name.ends_with(b"Exception"))
+}
+
+fn is_http_error(word: &[u8]) -> bool {
+    matches!(word, [b'4' | b'5', b'0'..=b'2', b'0'..=b'9'])
+}
+
+/// Java's `android.os.BinderProxy@2bd79ce`.
+fn is_object_reference(value: &[u8]) -> bool {
+    let value = value.until(MAX_KEY);
+    let class_end = value.skip_long(0, |byte| is_alnum(byte) | (byte == b'.') | (byte == b'$'));
+    let hash_end = value.skip(class_end + 1, |byte| matches!(byte, b'0'..=b'9' | b'a'..=b'f'));
+    value.at(class_end) == b'@'
+        && value[..class_end].contains(&b'.')
+        && hash_end > class_end + 4
+        && !is_alnum(value.at(hash_end))
+}
