@@ -195,6 +195,9 @@ impl RuleSet {
         let is_about_people =
             matches!(self[rule].kind(), ValueKind::Name | ValueKind::Address | ValueKind::Code);
         let claim = match roles {
+            _ if tail.has_unknown && tail.roles & role::PERSON != 0 && !head.has_unknown => {
+                Claim::Likely
+            }
             _ if tail.has_unknown => Claim::Doubtful,
             _ if roles & role::PERSON != 0 && is_about_people => Claim::Certain,
             _ if roles & (role::PERSON | role::PARTY) != 0 => Claim::Likely,

@@ -32,7 +32,10 @@ impl RuleSet {
                     || value.split(|&byte| byte == b' ').filter(|word| !person::is_particle(word));
                 let is_family_name =
                     |word: &[u8]| word.at(0).is_ascii_uppercase() && Listed::of(word).is_surname();
+                let is_login =
+                    value.iter().all(u8::is_ascii_lowercase) && !Listed::of(value).is_given();
                 is_spelled_like_name(value)
+                    && !is_login
                     && (words().all(|word| Listed::of(word).may_be_name())
                         || words().next_back().is_some_and(is_family_name))
             }
@@ -100,7 +103,7 @@ pub(crate) fn is_spelled_like_name(value: &[u8]) -> bool {
 }
 
 /// A network, hardware or memory address.
-fn is_technical_address(value: &[u8]) -> bool {
+pub(crate) fn is_technical_address(value: &[u8]) -> bool {
     let word = &value[..value.until(MAX_JUDGED).skip(0, |byte| byte != b' ')];
     let joints =
         |joint: u8| word.windows(2).filter(|pair| pair[0] == joint && is_alnum(pair[1])).count();

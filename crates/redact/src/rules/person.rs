@@ -198,15 +198,12 @@ impl Word {
         for _ in 0..4 {
             let space =
                 word.end + usize::from(word.case == Case::Initial && text.at(word.end) == b'.');
-            // A query string writes spaces as `+`.
-            if !matches!(text.at(space), b' ' | b'+') {
-                return None;
-            }
+            let start = past_spaces(text, space)?;
             let after_and = word.end > self.end
                 && text.back(space, 2) == b' '
                 && matches!(text.back(space, 1), b'e' | b'y');
-            word = Self::at(text, space + 1)?;
-            if word.case != Case::Initial && !is_particle(&text[space + 1..word.end]) {
+            word = Self::at(text, start)?;
+            if word.case != Case::Initial && !is_particle(&text[start..word.end]) {
                 // "Costa e Silva" is one person; "Ana Costa e Pedro" is two.
                 // Many surnames are ordinary words. One counts if a listed surname follows it.
                 let is_bridge = || {
@@ -236,6 +233,16 @@ impl Word {
         let is_initial = |word: &Self| word.case == Case::Initial && text.at(given.end) == b' ';
         (given.listed.is_given() && given.case == self.case && self.case != Case::Lower)
             .then(|| Self::at(text, given.end + 1).filter(is_initial).unwrap_or(given).end)
+    }
+}
+
+/// One space or two. A query string writes them as `+`, and a word processor may make one unbreakable.
+fn past_spaces(text: &[u8], at: usize) -> Option<usize> {
+    match text.get(at..)? {
+        [0xC2, 0xA0, b' ', ..] => Some(at + 3),
+        [0xC2, 0xA0, ..] | [b' ', b' ', ..] => Some(at + 2),
+        [b' ' | b'+', ..] => Some(at + 1),
+        _ => None,
     }
 }
 

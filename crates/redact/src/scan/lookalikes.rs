@@ -63,7 +63,12 @@ impl Pass<'_> {
             b' ' => &text[first_end + 1..letters_end(text.until(first_end + 34), first_end + 1)],
             _ => &[],
         };
+        let is_error_clause =
+            text[key.start..key.end].iter().filter(|&&byte| byte == b' ').count() > 1;
+        let is_next_key =
+            matches!(text.at(first_end + 1 + second.len()), b':' | b'=') && !is_error_clause;
         let is_sentence = is_one_common_word(second)
+            && !is_next_key
             && (ends_clause || kind == ValueKind::Number || key.column(text).is_none());
         let is_proper = first[0].is_ascii_uppercase()
             && match kind {
@@ -72,7 +77,7 @@ impl Pass<'_> {
                     !second.at(0).is_ascii_lowercase()
                         || person::is_particle(second)
                         || Listed::of(first).may_be_name()
-                        || count_digits(value) > 0
+                        || is_digit(value.at(value.skip(0, |byte| !is_digit(byte) && byte != b'[')))
                 }
                 _ => false,
             };

@@ -21,6 +21,7 @@ pub(crate) mod span;
 mod sql;
 mod table;
 mod triggers;
+mod unquoted;
 mod words;
 mod wrapped;
 mod xml;

@@ -55,7 +55,7 @@ impl Pass<'_> {
                 || matches!(text.at(end), b'\\' | b'"' | b'\'')
                 || text.has(end, b" -----")
                 || text.has(end, b"-----");
-            let follows_break = is_line_end(lead_in[1]) || lead_in[0] == b'\\';
+            let follows_break = is_line_end(lead_in[1]) || lead_in == *b"\\A";
             let is_last_line = is_alone
                 && key.lead_in.is_some_and(|last| last == lead_in || follows_break)
                 && (end - at).is_multiple_of(4);

@@ -9,7 +9,7 @@ use crate::rules::RuleId;
 use crate::rules::field::Claim;
 use crate::rules::lexicon::role;
 use crate::rules::likeness::is_spelled_like_name;
-use crate::syntax::bytes::{Around, is_backslash, is_blank, is_line_end, skip_space};
+use crate::syntax::bytes::{Around, is_alnum, is_backslash, is_blank, is_line_end, skip_space};
 use crate::syntax::gap::Gap;
 use crate::syntax::json::is_boolean;
 use crate::syntax::key::{MAX_KEY, is_key_byte};
@@ -38,8 +38,14 @@ pub(super) enum Kind {
 }
 
 impl Pass<'_> {
+    /// Keeps the clues in order: a tag's content is noted before its attributes are read.
     pub(super) fn clue(&mut self, kind: Kind, range: Range<usize>) {
-        self.state.clues.push(Clue { range, kind });
+        let clues = &mut self.state.clues;
+        let place = clues
+            .iter()
+            .rposition(|clue| clue.range.start <= range.start)
+            .map_or(0, |last| last + 1);
+        clues.insert(place, Clue { range, kind });
     }
 
     /// A key's name used as a value may describe a sibling: `{"type":"CPF","number":…}`, `<field name="cpf">…`.
@@ -82,6 +88,21 @@ impl Pass<'_> {
         // Its siblings lie outside the path's brackets.
         let end = if text.at(after) == b']' { after + 1 } else { end };
         self.clue(Kind::Description(rule), start..end);
+    }
+
+    /// A type that stands for a person vouches as a key would: `Customer(name=…`, `Cliente { nome: …`.
+    pub(super) fn person_type(&mut self, end: usize) {
+        let text = self.text;
+        let bracket = end + usize::from(text.at(end) == b' ');
+        if matches!(text.at(bracket), b'(' | b'{' | b'[') {
+            let name = &text[text.skip_back(end, MAX_KEY, is_alnum)..end];
+            let field = self.rules.field(name, false);
+            if name.at(0).is_ascii_uppercase()
+                && matches!(field.claim, Some((_, Claim::Person { .. })))
+            {
+                self.clue(Kind::Parent(field), bracket..bracket);
+            }
+        }
     }
 
     pub(super) fn judge_generic_keys(&mut self, before: usize) {

@@ -53,7 +53,7 @@ impl Pass<'_> {
             (literal, at) = expression(text, skip_space(text, at + 1))?;
             self.state.done.statement = at;
             if let Some(literal) = literal {
-                self.column_cell(field, literal);
+                self.cell_alone(field, literal);
             }
         }
         (text.at(at) == b')').then_some(at + 1)

@@ -1,7 +1,5 @@
 //! CSV, TSV and tables drawn with bars: a column is masked by its header.
 
-use std::ops::Range;
-
 use super::Pass;
 use crate::Field;
 use crate::rules::field::Claim;
@@ -145,17 +143,9 @@ impl Pass<'_> {
         if table.stray_lines == MAX_STRAY_LINES {
             table.columns.clear();
         }
-        if !is_stray {
-            self.column_cell(field, cell);
-        }
-    }
-
-    /// Leaves no clue, since the columns' siblings were weighed with the header.
-    pub(super) fn column_cell(&mut self, field: Field, cell: Range<usize>) {
-        if !field.is_plain() {
-            let clues = self.state.clues.len();
-            self.cell(field, cell);
-            self.state.clues.truncate(clues);
+        if !is_stray && !field.is_plain() {
+            // The columns' siblings were weighed with the header.
+            self.cell_alone(field, cell);
         }
     }
 }

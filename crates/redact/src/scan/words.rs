@@ -88,6 +88,7 @@ impl Pass<'_> {
         if end <= self.state.done.name.max(self.state.done.value) {
             return;
         }
+        let end = end - if text.has_before(end, "\u{a0}".as_bytes()) { 2 } else { 0 };
         let start = letters_start(text, end);
         if !Listed::of(&text[start..end]).may_be_name() {
             return;

@@ -24,6 +24,9 @@ impl Gap {
     /// `None` if another log record begins in between.
     pub fn between(text: &[u8], from: usize, to: usize) -> Option<Self> {
         match memchr::memchr(b'\n', &text[from..to]) {
+            None if text.back(from, 1) == b'>' && text.at(from) == b'<' => {
+                Some(Self::by_tags(&text[from..to]))
+            }
             None => Some(Self::by_brackets(&text[from..to])),
             Some(_) => Self::by_indentation(text, from, to),
         }
@@ -56,6 +59,21 @@ impl Gap {
             }
         }
         gap
+    }
+
+    /// From just inside an element to a text in it, on one line.
+    fn by_tags(span: &[u8]) -> Self {
+        let mut gap = Self { first: 1, ..Self::default() };
+        for open in memchr::memchr_iter(b'<', span) {
+            let is_empty = span.back(span.skip(open, |byte| byte != b'>'), 1) == b'/';
+            match span.at(open + 1) {
+                b'/' | b'\\' => gap.last -= 1,
+                b'!' | b'?' => {}
+                _ => gap.last += i32::from(!is_empty),
+            }
+            gap.lowest = gap.lowest.min(gap.last);
+        }
+        Self { returned: gap.lowest < 0, ..gap }
     }
 
     fn by_indentation(text: &[u8], from: usize, to: usize) -> Option<Self> {

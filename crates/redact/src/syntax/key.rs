@@ -51,7 +51,8 @@ impl Key {
             (b'L', b'I') if text.has(sign, b"LIKE '") => found(Separator::Equals, sign + 4),
             // PHP's `serialize`.
             (b';', b's') if quote.is_some() && text.at(sign + 2) == b':' => {
-                found(Separator::Next, text.until(sign + 12).skip(sign + 3, is_digit) + 1)
+                let colon = text.until(sign + 12).skip(sign + 3, is_digit);
+                (text.at(colon) == b':').then(|| found(Separator::Next, colon + 1))?
             }
             (b':', _) => found(Separator::Colon, sign + 1),
             (b'=', _) => found(Separator::Equals, sign + 1),
@@ -60,7 +61,8 @@ impl Key {
             }
             (b',', _) if quote.is_some() => {
                 let start = key_start(text, end, false);
-                let opening = start.checked_sub(quote?.width())?;
+                let opening = start
+                    - Quote::before(text, start).filter(|&opening| Some(opening) == quote)?.width();
                 let opening = text.skip_back(opening, 1, |byte| byte == b'b');
                 let is_pair = text.back(opening, 1) == b'('
                     || text.at(start) == b'-'

@@ -101,10 +101,33 @@ fn past_decoration(text: &[u8], key: &Key, start: usize) -> usize {
         // Markdown's `**CPF:** 1`.
         b'*' if start == key.after && text.has(start, b"** ") => start + 3,
         b'"' if text.at(start + 1) == b'"' && is_doubled_key_end(text, key.end) => start + 1,
+        b'"' if text.has(start, b"\"\"\"") && is_alnum(text.at(start + 3)) => start + 2,
+        // HTML's `<b>Senha:</b> x`.
+        b'<' if text.at(start + 1) == b'/' && is_label_tag(text, start + 2) => {
+            past_tags(text, start)
+        }
         // Spring's validation errors.
         b'r' if text.has(start, b"rejected value [") => start + 15,
         _ => start,
     }
+}
+
+fn is_label_tag(text: &[u8], name: usize) -> bool {
+    let names: [&[u8]; 7] = [b"b>", b"strong>", b"label>", b"span>", b"td>", b"th>", b"dt>"];
+    names.iter().any(|tag| text.has(name, tag))
+}
+
+/// Skips a closing tag and the opening ones that follow it.
+fn past_tags(text: &[u8], start: usize) -> usize {
+    let (near, mut at) = (text.until(start + MAX_KEY), start);
+    while near.at(at) == b'<' && (at == start || near.at(at + 1) != b'/') {
+        let close = near.skip(at, |byte| byte != b'>' && !is_line_end(byte));
+        if near.at(close) != b'>' {
+            return start;
+        }
+        at = near.skip(close + 1, is_blank);
+    }
+    at
 }
 
 /// Whether the bracket holds one word and nothing else.
@@ -163,6 +186,7 @@ pub(crate) fn phrase_end(
         if text.at(space) != b' '
             || starts_key(text, space + 1, b"=:")
             || text.has(space + 1, b"# ")
+            || text.at(space + 1) == b'{'
         {
             return end;
         }
