@@ -1,4 +1,5 @@
 //! Reads the timestamps that logs carry. `03/04/2027` is not one: it is March or April by country.
+//! `13/04/2027` and `04/13/2027` are.
 
 use jiff::Timestamp;
 use jiff::civil::{Date, Time};
@@ -22,6 +23,14 @@ const DATES: [&[u8]; 9] = [
     b"bbb ed ",
 ];
 
+/// Dates that countries write in either order. They count where only one reading is a date, or both are the same.
+const TWO_WAY_DATES: [[&[u8]; 2]; 4] = [
+    [b"dd/mm/yyyy ", b"mm/dd/yyyy "],
+    [b"dd/mm/yyyy, ", b"mm/dd/yyyy, "],
+    [b"dd-mm-yyyy ", b"mm-dd-yyyy "],
+    [b"dd.mm.yyyy ", b"mm.dd.yyyy "],
+];
+
 /// Supplies what a timestamp leaves out.
 pub(crate) struct Calendar {
     pub zone: TimeZone,
@@ -35,7 +44,8 @@ impl Calendar {
         memchr::memchr_iter(b':', text).find_map(|colon| {
             let (before, clock) = text.split_at(colon.checked_sub(2)?);
             let (time, rest) = time_of_day(clock)?;
-            let date = DATES.iter().find_map(|layout| self.date(before, layout))?;
+            let date = DATES.iter().find_map(|layout| self.date(before, layout));
+            let date = date.or_else(|| self.two_way_date(before))?;
             match offset(rest) {
                 Some(offset) => offset.to_timestamp(date.to_datetime(time)).ok(),
                 None => self.zone.to_timestamp(date.to_datetime(time)).ok(),
@@ -52,6 +62,15 @@ impl Calendar {
         let fraction =
             if whole.len() == 10 { digits(rest.get(1..).unwrap_or(rest)).0 } else { &whole[10..] };
         Timestamp::new(number(&whole[..10])?, nanoseconds(fraction)?).ok()
+    }
+
+    fn two_way_date(&self, before: &[u8]) -> Option<Date> {
+        TWO_WAY_DATES.iter().find_map(|layouts| {
+            match layouts.map(|layout| self.date(before, layout)) {
+                [Some(one), Some(other)] if one != other => None,
+                [one, other] => one.or(other),
+            }
+        })
     }
 
     fn date(&self, before: &[u8], layout: &[u8]) -> Option<Date> {
@@ -91,15 +110,25 @@ fn time_of_day(text: &[u8]) -> Option<(Time, &[u8])> {
         _ => (&[][..], rest),
     };
     let [hour, minute, second] = [[*h0, *h1], [*m0, *m1], [*s0, *s1]].map(|pair| number(&pair));
+    let is_word = rest.get(3).is_none_or(|next| !next.is_ascii_alphanumeric());
+    let (hour, rest) = match (hour?, rest) {
+        (hour @ 1..=12, [b' ', half @ (b'A' | b'P'), b'M', rest @ ..]) if is_word => {
+            (hour % 12 + if *half == b'P' { 12 } else { 0 }, rest)
+        }
+        as_written => as_written,
+    };
     // A leap second is 60.
-    let time = Time::new(hour? as i8, minute? as i8, second?.min(59) as i8, nanoseconds(fraction)?);
+    let time = Time::new(hour as i8, minute? as i8, second?.min(59) as i8, nanoseconds(fraction)?);
     Some((time.ok()?, rest))
 }
 
 fn offset(text: &[u8]) -> Option<Offset> {
     let (sign, hours, minutes) = match *text.strip_prefix(b" ").unwrap_or(text) {
         [b'Z', ..] if text[0] == b'Z' => return Some(Offset::UTC),
-        [b'U', b'T', b'C', ..] | [b'G', b'M', b'T', ..] => return Some(Offset::UTC),
+        [b'U', b'T', b'C', ref rest @ ..] | [b'G', b'M', b'T', ref rest @ ..] => {
+            let is_shifted = matches!(rest, [b'+' | b'-', ..]);
+            return if is_shifted { offset(rest) } else { Some(Offset::UTC) };
+        }
         [sign @ (b'+' | b'-'), h0, h1, b':', m0, m1, ..]
         | [sign @ (b'+' | b'-'), h0, h1, m0 @ b'0'..=b'9', m1, ..] => (sign, [h0, h1], [m0, m1]),
         [sign @ (b'+' | b'-'), h0, h1, ..] => (sign, [h0, h1], *b"00"),
@@ -150,6 +179,8 @@ mod tests {
             "Sat, 02 Jan 2027 13:00:00 GMT",
             "\"Jan 2, 2027 @ 10:00:00.000\"",
             "<14>Jan  2 10:00:00 web sshd[1]:",
+            "2027-01-02 09:00:00 GMT-0400",
+            "2027-01-02 01:00:00 PM UTC",
             "1798894800",
             "1798894800.000",
             "1798894800000",
@@ -162,6 +193,14 @@ mod tests {
     #[test]
     fn a_date_without_a_year_is_not_later_than_its_file() {
         assert_eq!(read("Dec 31 10:00:00.5").as_deref(), Some("2026-12-31T13:00:00.5Z"));
+    }
+
+    #[test]
+    fn a_date_that_reads_only_one_way_is_not_ambiguous() {
+        for text in ["13/04/2027 22:00:00", "04/13/2027, 10:00:00 PM", "13.04.2027 22:00:00"] {
+            assert_eq!(read(text).as_deref(), Some("2027-04-14T01:00:00Z"), "{text}");
+        }
+        assert_eq!(read("04/04/2027 10:00:00").as_deref(), Some("2027-04-04T13:00:00Z"));
     }
 
     #[test]
