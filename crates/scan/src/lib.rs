@@ -20,6 +20,7 @@ mod parallel;
 mod report;
 mod scanner;
 mod text;
+mod unlogged;
 mod walk;
 
 pub use error::ReadError;

@@ -8,7 +8,7 @@ use std::path::{Path, PathBuf};
 use glob::Pattern;
 use walkdir::{DirEntry, WalkDir};
 
-use crate::ReadError;
+use crate::{ReadError, unlogged};
 
 /// The files under some paths.
 #[derive(Debug, Default)]
@@ -20,7 +20,7 @@ pub struct Inputs {
     seen: HashSet<(u64, u64)>,
 }
 
-/// Something in a folder that stores no data.
+/// Something in a folder that cannot be a log.
 #[derive(Debug)]
 pub struct Skipped {
     pub path: PathBuf,
@@ -103,6 +103,10 @@ impl Inputs {
         };
         if !metadata.is_dir() && !metadata.is_file() && !is_named {
             self.skip(path, "it is a pipe, a socket or a device");
+            return false;
+        }
+        if !is_named && let Some(reason) = unlogged::reason(path, metadata.is_dir()) {
+            self.skip(path, reason);
             return false;
         }
         if identity(&metadata).is_some_and(|identity| !self.seen.insert(identity)) {
