@@ -67,9 +67,27 @@ fn a_file_of_two_encodings_is_never_clean() {
         ("a", [narrow.as_bytes(), &utf16(line, u16::to_le_bytes)[2..]].concat()),
         ("b", [&utf16(&narrow, u16::to_le_bytes), line.as_bytes()].concat()),
     ]);
-    for command in ["scan a", "scan b", "redact a", "redact b"] {
-        folder.fails(command, "mixes UTF-16");
+    for name in ["a", "b"] {
+        folder.fails(&format!("scan {name}"), "mixes UTF-16");
+        assert_eq!(text(&folder.fails(&format!("redact {name}"), "mixes UTF-16").stdout), narrow);
     }
+}
+
+#[test]
+fn images_and_history_are_skipped_in_a_folder_but_no_log_is() {
+    let image = [&b"\x89PNG\r\n\x1A\n"[..], &[1; 99]].concat();
+    let folder = Folder::with([
+        ("repository/.git/HEAD", &b"ref: main\n"[..]),
+        ("repository/.git/index", &[1; 99]),
+        ("repository/logo.PNG", &image),
+        ("repository/notes", b"started\n"),
+        ("misnamed/.git/app.log", LEAK.as_bytes()),
+        ("misnamed/app.png", LEAK.as_bytes()),
+        ("misnamed/logo.log", &image),
+    ]);
+    let counts = |code, path| columns(&[folder.scan(code, path).1], &["skipped", "findings"]);
+    assert_eq!([counts(0, "repository"), counts(2, "misnamed")], [["2 0"], ["0 2"]]);
+    folder.fails("scan repository/logo.PNG repository/.git", "it is binary");
 }
 
 #[test]

@@ -9,6 +9,7 @@ use std::sync::atomic::{AtomicU64, Ordering};
 use jiff::Timestamp;
 use jiff::tz::TimeZone;
 use sha2::{Digest, Sha256};
+use sigilo_core::passing_token_key;
 use sigilo_redact::{Redactor, TokenKey};
 
 use crate::locate::{Calendar, Located, Locator};
@@ -18,7 +19,7 @@ use crate::{Finding, Masker, ReadError, Report};
 #[derive(Debug)]
 pub struct Scanner {
     redactor: Redactor,
-    key: TokenKey,
+    pub(crate) key: TokenKey,
     zone: TimeZone,
     wants_digests: bool,
     bytes_read: AtomicU64,
@@ -30,9 +31,7 @@ pub(crate) type Listener<'a> = &'a mut dyn FnMut(&[Located]) -> ControlFlow<()>;
 impl Scanner {
     /// Tokens are made under a random key that is never stored, so they mean nothing outside this scanner.
     pub fn new(redactor: Redactor) -> io::Result<Self> {
-        let mut secret = [0; 32];
-        getrandom::fill(&mut secret).map_err(|error| io::Error::other(error.to_string()))?;
-        Ok(Self::with_key(redactor, TokenKey::new(&secret)))
+        Ok(Self::with_key(redactor, passing_token_key()?))
     }
 
     pub fn with_key(redactor: Redactor, key: TokenKey) -> Self {
@@ -118,7 +117,7 @@ impl Scanner {
         report: &mut Report,
         listener: Listener<'_>,
     ) -> Result<(), ReadError> {
-        let mut masker = Masker::noting(&self.redactor, Some(&self.key), source)?;
+        let mut masker = Masker::noting(&self.redactor, &self.key, source)?;
         let rules = self.redactor.rules();
         let (mut by_rule, mut batch) = (vec![0; rules.len()], Vec::new());
         let ending = loop {

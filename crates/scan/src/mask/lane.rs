@@ -2,9 +2,12 @@
 
 use std::borrow::Cow;
 use std::collections::VecDeque;
+use std::sync::Arc;
 
+use sigilo_core::Auditor;
 use sigilo_redact::{Field, Finding, Observer, Redactor, Stream, Subject, Subjects, TokenKey};
 
+use super::audit::Audit;
 use crate::ReadError;
 use crate::text::Text;
 
@@ -36,21 +39,41 @@ impl Masked {
     }
 }
 
-/// Turns the findings of one text into marks and subjects, if it has a key to make tokens with.
+/// Does with the findings of one text what its purpose asks.
 pub(super) struct Notary {
     redactor: Redactor,
-    key: Option<TokenKey>,
-    grouping: Option<Subjects>,
+    purpose: Purpose,
+}
+
+pub(super) enum Purpose {
+    Mask,
+    /// Marks and subjects go beside the text.
+    Note(TokenKey, Subjects),
+    Audit(Audit),
+}
+
+impl Purpose {
+    pub fn note(key: &TokenKey) -> Self {
+        Self::Note(key.clone(), Subjects::new(key.clone()))
+    }
+
+    pub fn audit(auditor: Arc<Auditor>) -> Self {
+        Self::Audit(Audit::new(auditor))
+    }
 }
 
 impl Notary {
-    pub fn new(redactor: &Redactor, key: Option<&TokenKey>) -> Self {
-        let grouping = key.cloned().map(Subjects::new);
-        Self { redactor: redactor.clone(), key: key.cloned(), grouping }
+    pub fn new(redactor: &Redactor, purpose: Purpose) -> Self {
+        Self { redactor: redactor.clone(), purpose }
     }
 
     pub fn for_another_text(&self) -> Self {
-        Self::new(&self.redactor, self.key.as_ref())
+        let purpose = match &self.purpose {
+            Purpose::Mask => Purpose::Mask,
+            Purpose::Note(key, _) => Purpose::note(key),
+            Purpose::Audit(audit) => Purpose::audit(Arc::clone(&audit.auditor)),
+        };
+        Self::new(&self.redactor, purpose)
     }
 
     /// Masks a short text of its own.
@@ -60,47 +83,55 @@ impl Notary {
         marks: &mut VecDeque<Mark>,
         subjects: &mut Vec<Subject>,
     ) -> Cow<'a, str> {
-        let mut notes = Notes::new(&self.redactor, &mut self.grouping, marks, subjects);
+        let mut notes =
+            Notes { redactor: &self.redactor, purpose: &mut self.purpose, marks, subjects };
         let masked = self.redactor.redact_observed(Field::PLAIN, text, &mut notes);
         self.finish(subjects);
         masked
     }
 
-    fn observe<'a>(&'a mut self, out: &'a mut Masked) -> (&'a mut Vec<u8>, Notes<'a>) {
+    fn observe<T>(
+        &mut self,
+        out: &mut Masked,
+        write: impl FnOnce(&mut Vec<u8>, &mut Notes<'_>) -> T,
+    ) -> T {
         let Masked { text, marks, subjects } = out;
-        (text, Notes::new(&self.redactor, &mut self.grouping, marks, subjects))
+        let (before, purpose) = (text.len(), &mut self.purpose);
+        let result = write(text, &mut Notes { redactor: &self.redactor, purpose, marks, subjects });
+        if let Purpose::Audit(audit) = &mut self.purpose {
+            audit.passed(before, text.len());
+        }
+        result
     }
 
     fn finish(&mut self, subjects: &mut Vec<Subject>) {
-        subjects.extend(self.grouping.as_mut().and_then(Subjects::finish));
+        match &mut self.purpose {
+            Purpose::Mask => {}
+            Purpose::Note(_, grouping) => subjects.extend(grouping.finish()),
+            Purpose::Audit(audit) => audit.end_record(),
+        }
     }
 }
 
 struct Notes<'a> {
     redactor: &'a Redactor,
-    grouping: Option<&'a mut Subjects>,
+    purpose: &'a mut Purpose,
     marks: &'a mut VecDeque<Mark>,
     subjects: &'a mut Vec<Subject>,
 }
 
-impl<'a> Notes<'a> {
-    fn new(
-        redactor: &'a Redactor,
-        grouping: &'a mut Option<Subjects>,
-        marks: &'a mut VecDeque<Mark>,
-        subjects: &'a mut Vec<Subject>,
-    ) -> Self {
-        Self { redactor, grouping: grouping.as_mut(), marks, subjects }
-    }
-}
-
 impl Observer for Notes<'_> {
     fn found(&mut self, finding: &Finding<'_>) {
-        let Some(grouping) = &mut self.grouping else { return };
-        let rule = self.redactor.rules().element_offset(finding.rule);
-        let rule = rule.expect("a redactor reports only its own rules");
-        self.marks.push_back(Mark { offset: finding.output_offset, rule });
-        self.subjects.extend(grouping.add(finding));
+        match self.purpose {
+            Purpose::Mask => {}
+            Purpose::Note(_, grouping) => {
+                let rule = self.redactor.rules().element_offset(finding.rule);
+                let rule = rule.expect("a redactor reports only its own rules");
+                self.marks.push_back(Mark { offset: finding.output_offset, rule });
+                self.subjects.extend(grouping.add(finding));
+            }
+            Purpose::Audit(audit) => audit.found(finding),
+        }
     }
 }
 
@@ -116,22 +147,25 @@ impl Lane {
 
     pub fn fill(&mut self, source: &mut Text<'_>, out: &mut Masked) -> Result<usize, ReadError> {
         let read = |room: &mut [u8]| source.read(room);
-        if self.notary.key.is_none() {
+        if let Purpose::Mask = self.notary.purpose {
             // The engine is faster when it knows that nobody is watching.
             return self.stream.fill(read, &mut out.text, &mut ());
         }
-        let (text, mut notes) = self.notary.observe(out);
-        self.stream.fill(read, text, &mut notes)
+        self.notary.observe(out, |text, notes| self.stream.fill(read, text, notes))
     }
 
     pub fn push(&mut self, piece: &[u8], out: &mut Masked) {
-        let (text, mut notes) = self.notary.observe(out);
-        self.stream.push(piece, text, &mut notes);
+        self.notary.observe(out, |text, notes| self.stream.push(piece, text, notes));
     }
 
     pub fn flush(&mut self, out: &mut Masked) {
-        let (text, mut notes) = self.notary.observe(out);
-        self.stream.flush(text, &mut notes);
+        self.notary.observe(out, |text, notes| self.stream.flush(text, notes));
+        // The next finding, which would end the last record, may never come.
+        if let Purpose::Audit(audit) = &mut self.notary.purpose
+            && matches!(out.text.last(), Some(b'\n' | b'\r'))
+        {
+            audit.end_record();
+        }
     }
 
     pub fn is_mid_record(&self) -> bool {
@@ -139,8 +173,7 @@ impl Lane {
     }
 
     pub fn finish(mut self, out: &mut Masked) {
-        let (text, mut notes) = self.notary.observe(out);
-        self.stream.finish(text, &mut notes);
+        self.notary.observe(out, |text, notes| self.stream.finish(text, notes));
         self.notary.finish(&mut out.subjects);
     }
 }

@@ -1,5 +1,6 @@
 //! Masks one log file. `scan` and `redact` both go through here, so what one finds the other removes.
 
+mod audit;
 mod csv;
 mod envelope;
 mod lane;
@@ -8,14 +9,16 @@ mod writer;
 
 use std::fmt;
 use std::io::Read;
+use std::sync::Arc;
 
+use sigilo_core::Auditor;
 use sigilo_redact::{Redactor, TokenKey};
 
 use crate::ReadError;
-use crate::text::Text;
+use crate::text::{OnMixed, Text};
 use envelope::Format;
 pub(crate) use lane::Masked;
-use lane::{Lane, Notary};
+use lane::{Lane, Notary, Purpose};
 use wrapped::Wrapped;
 
 /// Reads a log of any supported compression, encoding and format, and gives its masked text.
@@ -42,17 +45,29 @@ enum Engine {
 impl<'a> Masker<'a> {
     /// Reads as far as the end of the first line, to tell what `source` is.
     pub fn open(redactor: &Redactor, source: impl Read + 'a) -> Result<Self, ReadError> {
-        Self::noting(redactor, None, source)
+        Self::start(Notary::new(redactor, Purpose::Mask), source, OnMixed::Stop)
     }
 
-    /// With a key, findings and subjects are noted beside the text.
-    pub(crate) fn noting(
+    /// Like [`open`](Self::open), and `auditor` is told of what is masked before it can be taken.
+    pub fn audited(
         redactor: &Redactor,
-        key: Option<&TokenKey>,
+        auditor: Arc<Auditor>,
         source: impl Read + 'a,
     ) -> Result<Self, ReadError> {
-        let text = Text::open(source)?;
-        let notary = Notary::new(redactor, key);
+        Self::start(Notary::new(redactor, Purpose::audit(auditor)), source, OnMixed::Stop)
+    }
+
+    /// Findings and subjects are noted beside the text, which is not fit to be written out.
+    pub(crate) fn noting(
+        redactor: &Redactor,
+        key: &TokenKey,
+        source: impl Read + 'a,
+    ) -> Result<Self, ReadError> {
+        Self::start(Notary::new(redactor, Purpose::note(key)), source, OnMixed::ReadOn)
+    }
+
+    fn start(notary: Notary, source: impl Read + 'a, on_mixed: OnMixed) -> Result<Self, ReadError> {
+        let text = Text::open(source, on_mixed)?;
         let engine = match Format::of(text.head()) {
             Some(format) => Engine::Wrapped(Box::new(Wrapped::new(format, notary))),
             None => Engine::Plain(Box::new(Lane::new(notary))),

@@ -10,6 +10,7 @@ use encoding_rs_io::DecodeReaderBytesBuilder;
 use flate2::read::MultiGzDecoder;
 
 use crate::ReadError;
+pub(crate) use mixed::OnMixed;
 use mixed::Watched;
 
 /// The most that is looked at to tell what a file is.
@@ -37,43 +38,43 @@ pub fn open_text<'a>(source: impl Read + 'a) -> Result<impl Read + 'a, ReadError
         }
     }
 
-    Text::open(source).map(Reader)
+    Text::open(source, OnMixed::ReadOn).map(Reader)
 }
 
 pub(crate) struct Text<'a> {
-    head: Cursor<Vec<u8>>,
-    rest: Source<'a>,
+    head: Vec<u8>,
+    whole: Watched<Source<'a>>,
     /// Outermost first.
     layers: Vec<Layer>,
-    holds_utf16: bool,
 }
 
 impl<'a> Text<'a> {
     /// Waits for no more than the first line, so that a live stream is not held up.
-    pub fn open(source: impl Read + 'a) -> Result<Self, ReadError> {
-        let mut text = Self::peek(Box::new(source), Vec::new());
-        while let Some(layer) = sniff::layer(text.head()) {
-            if text.layers.len() > MAX_COMPRESSIONS {
+    pub fn open(source: impl Read + 'a, on_mixed: OnMixed) -> Result<Self, ReadError> {
+        let ((mut head, mut whole), mut layers) = (peek(Box::new(source)), Vec::new());
+        while let Some(layer) = sniff::layer(&head) {
+            if layers.len() > MAX_COMPRESSIONS {
                 return Err(ReadError::Nested);
             }
-            let Self { head, rest, mut layers, .. } = text;
-            let packed = head.chain(rest);
-            let unpacked: Source<'a> = match layer {
-                Layer::Gzip => Box::new(MultiGzDecoder::new(packed)),
-                Layer::Zstd => Box::new(zstd::Decoder::new(packed)?),
-                Layer::Utf16(_) => Box::new(
-                    DecodeReaderBytesBuilder::new().strip_bom(true).build(Watched::new(packed)),
-                ),
-            };
+            (head, whole) = peek(match layer {
+                Layer::Gzip => Box::new(MultiGzDecoder::new(whole)),
+                Layer::Zstd => Box::new(zstd::Decoder::new(whole)?),
+                Layer::Utf16(encoding) => {
+                    let watched = Watched::new(whole, Some(encoding), on_mixed);
+                    Box::new(DecodeReaderBytesBuilder::new().strip_bom(true).build(watched))
+                }
+            });
             layers.push(layer);
-            text = Self::peek(unpacked, layers);
         }
-        sniff::container(text.head()).map_or(Ok(text), Err)
+        match sniff::container(&head) {
+            Some(error) => Err(error),
+            None => Ok(Self { head, whole: Watched::new(whole, None, on_mixed), layers }),
+        }
     }
 
     /// The start of the text, which `read` still yields.
     pub fn head(&self) -> &[u8] {
-        self.head.get_ref()
+        &self.head
     }
 
     pub fn layers(&self) -> &[Layer] {
@@ -86,35 +87,7 @@ impl<'a> Text<'a> {
 
     /// As [`Read::read`]. An error comes after all the text that could be had.
     pub fn read(&mut self, room: &mut [u8]) -> Result<usize, ReadError> {
-        let length = match self.head.read(room)? {
-            0 => read_patiently(&mut self.rest, room).map_err(|error| self.explain(error))?,
-            length => length,
-        };
-        self.holds_utf16 = self.holds_utf16 || mixed::has_utf16(&room[..length]);
-        if length == 0 && self.holds_utf16 {
-            return Err(ReadError::MixedEncodings);
-        }
-        Ok(length)
-    }
-
-    fn peek(mut rest: Source<'a>, layers: Vec<Layer>) -> Self {
-        let (mut head, mut filled) = (vec![0; HEAD], 0);
-        while filled < HEAD {
-            match read_patiently(&mut rest, &mut head[filled..]) {
-                Ok(length @ 1..) => {
-                    filled += length;
-                    if sniff::is_enough(&head[..filled], length) {
-                        break;
-                    }
-                }
-                ending => {
-                    rest = Box::new(Ended(ending.err()));
-                    break;
-                }
-            }
-        }
-        head.truncate(filled);
-        Self { head: Cursor::new(head), rest, layers, holds_utf16: false }
+        read_patiently(&mut self.whole, room).map_err(|error| self.explain(error))
     }
 
     fn explain(&self, error: io::Error) -> ReadError {
@@ -127,6 +100,27 @@ impl<'a> Text<'a> {
             Err(error) => ReadError::Io(error),
         }
     }
+}
+
+/// The start of `rest`, and a source that still yields all of it.
+fn peek<'a>(mut rest: Source<'a>) -> (Vec<u8>, Source<'a>) {
+    let (mut head, mut filled) = (vec![0; HEAD], 0);
+    while filled < HEAD {
+        match read_patiently(&mut rest, &mut head[filled..]) {
+            Ok(length @ 1..) => {
+                filled += length;
+                if sniff::is_enough(&head[..filled], length) {
+                    break;
+                }
+            }
+            ending => {
+                rest = Box::new(Ended(ending.err()));
+                break;
+            }
+        }
+    }
+    head.truncate(filled);
+    (head.clone(), Box::new(Cursor::new(head).chain(rest)))
 }
 
 /// A source that ended within the head. Asking it again would lose its error, or wait on a terminal.
