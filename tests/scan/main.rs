@@ -4,7 +4,9 @@ mod formats;
 #[cfg(target_os = "linux")]
 mod in_place;
 mod reading;
+mod recording;
 mod reporting;
+mod stored;
 
 use std::fs;
 use std::io::Read;
@@ -41,6 +43,7 @@ impl Folder {
     fn sigilo(&self, arguments: &str) -> Command {
         let mut command = Command::new(env!("CARGO_BIN_EXE_sigilo"));
         command.env_clear().env("SIGILO_HOME", self.path("home")).current_dir(&self.0);
+        command.env("SIGILO_SYSTEM_HOME", self.path("system"));
         command.args(arguments.split(' ')).stdin(Stdio::null());
         command
     }

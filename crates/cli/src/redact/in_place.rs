@@ -17,7 +17,8 @@ pub fn run(redactor: &Redactor, args: &Args) -> anyhow::Result<ExitCode> {
     ensure!(args.files.iter().all(|path| path != "-"), "--in-place needs files, and `-` is stdin");
     ensure!(
         args.yes || (io::stdin().is_terminal() && io::stderr().is_terminal()),
-        "--in-place destroys evidence, and there is no terminal to ask on; add --yes to go ahead"
+        "--in-place destroys evidence, and there is no terminal to ask on; \
+         run `sigilo scan --record` first, then add --yes to go ahead"
     );
     let writers = match args.dangerous_assume_closed {
         true => Writers::DangerouslyAssumedAbsent,
@@ -58,7 +59,8 @@ pub fn run(redactor: &Redactor, args: &Args) -> anyhow::Result<ExitCode> {
 fn confirm(redactor: &Redactor, plans: &[Cleaning]) -> io::Result<bool> {
     plans.iter().for_each(|plan| describe(redactor, "will clean", plan));
     note(
-        "this cannot be undone, and destroys the evidence of whose data leaked; keep a copy first",
+        "this cannot be undone, and destroys the evidence of whose data leaked; \
+         run `sigilo scan --record` and keep a copy first",
     );
     write!(io::stderr(), "Replace {}? [y/N] ", counted(plans.len() as u64, "file"))?;
     let mut answer = String::new();

@@ -6,14 +6,14 @@ mod sarif;
 mod table;
 
 use std::io::{self, BufWriter, ErrorKind, IsTerminal, Write};
-use std::path::PathBuf;
+use std::path::{self, PathBuf};
 use std::process::ExitCode;
 
 use anyhow::{Context as _, ensure};
 use jiff::tz::TimeZone;
 use serde::Serialize;
-use sigilo_core::{Headcount, Tally};
-use sigilo_scan::{Counts, Event, Finding, Inputs, Pattern, Report, Scanner};
+use sigilo_core::{Headcount, Origin, Tally, token_key};
+use sigilo_scan::{Counts, Event, Finding, Inputs, Pattern, Recording, Report, Scanner};
 
 use crate::output::{masked_path, note, note_file};
 use crate::{Context, FAILED, FOUND};
@@ -21,7 +21,7 @@ use progress::Progress;
 
 #[derive(clap::Args)]
 #[command(
-    after_help = "Exit status: 0 if nothing was found, 1 if something was, 2 if a file could not be read."
+    after_help = "Exit status: 0 if nothing was found, 1 if something was, 2 if a file could not be read or recorded."
 )]
 pub struct Args {
     /// Files and folders to scan; `-` or none reads stdin
@@ -39,6 +39,15 @@ pub struct Args {
     /// The zone of timestamps that name none, such as America/Sao_Paulo [default: UTC]
     #[arg(long, value_name = "ZONE", value_parser = TimeZone::get)]
     time_zone: Option<TimeZone>,
+    /// Keep each file's SHA-256, counts and subject tokens in the ledger, as evidence
+    #[arg(long)]
+    record: bool,
+    /// The server that wrote the logs, for the ledger
+    #[arg(long, value_name = "NAME", requires = "record")]
+    server: Option<String>,
+    /// The agent that the logs are of, for the ledger
+    #[arg(long, value_name = "NAME", requires = "record")]
+    agent: Option<String>,
 }
 
 #[derive(Clone, Copy, Eq, PartialEq, clap::ValueEnum)]
@@ -75,9 +84,19 @@ pub fn run(mut args: Args, context: Context) -> anyhow::Result<ExitCode> {
         ensure!(!io::stdin().is_terminal(), "name a file or a folder to scan, or pipe a log in");
         args.paths.push("-".into());
     }
-    // Tokens would need the home's key, and a scan leaves nothing on disk.
-    let redactor = context.config.without_tokens().redactor()?;
-    let scanner = Scanner::new(redactor)?.in_zone(args.time_zone.unwrap_or(TimeZone::UTC));
+    // Tokens in masks would need the home's key, and a plain scan leaves nothing on disk.
+    let redactor = context.config.clone().without_tokens().redactor()?;
+    let scanner = match args.record {
+        true => Scanner::with_key(redactor, token_key()?).with_digests(),
+        false => Scanner::new(redactor)?,
+    };
+    let scanner = scanner.in_zone(args.time_zone.unwrap_or(TimeZone::UTC));
+    let mut recording = None;
+    if args.record {
+        let (server, agent) = (args.server.map(Into::into), args.agent.map(Into::into));
+        let origin = Origin { server, agent, ..Origin::this_run() };
+        recording = Some(Recording::start(&scanner, context.writer(&origin)?, origin));
+    }
     let inputs = Inputs::find(&args.paths, &args.exclude);
     for skipped in inputs.skipped() {
         note_file(scanner.redactor(), "skipped", &skipped.path, skipped.reason);
@@ -85,9 +104,16 @@ pub fn run(mut args: Args, context: Context) -> anyhow::Result<ExitCode> {
     let mut summary = Summary { skipped: inputs.skipped().len() as u64, ..Summary::default() };
     let expected = inputs.len() as u64;
     let format = if args.json { Format::Json } else { args.format };
-    match scan(&scanner, inputs, format, &mut summary) {
+    match scan(&scanner, inputs, format, &mut summary, recording.as_mut()) {
         Err(error) if error.kind() == ErrorKind::BrokenPipe => {}
         printed => printed.context("cannot write the output")?,
+    }
+    if let Some(recording) = recording {
+        ensure!(
+            summary.files == expected,
+            "the output was closed before every file was recorded; scan again, into a file"
+        );
+        recording.finish().context("the record is incomplete; mend the cause and scan again")?;
     }
     if summary.counts.bytes == 0 && summary.unreadable == 0 && summary.files == expected {
         note("nothing was scanned: the paths hold no file with anything in it");
@@ -106,6 +132,7 @@ fn scan(
     inputs: Inputs,
     format: Format,
     summary: &mut Summary,
+    mut recording: Option<&mut Recording<'_>>,
 ) -> io::Result<()> {
     let redactor = scanner.redactor();
     let mut out = BufWriter::with_capacity(64 << 10, io::stdout());
@@ -131,6 +158,11 @@ fn scan(
             };
             if let Some(problem) = &report.problem {
                 progress.suspend(|| note_file(redactor, "cannot read", path, problem));
+            }
+            if let Some(recording) = &mut recording {
+                let absolute = path.canonicalize().or_else(|_| path::absolute(path));
+                let absolute = absolute.ok().filter(|_| path != "-");
+                recording.file(masked_path(redactor, absolute.as_deref().unwrap_or(path)), &report);
             }
             summary.add(&report);
             printer.file(&mut out, name, &report)?;

@@ -67,6 +67,12 @@ pub struct ScannedFile {
     pub sha256: Option<String>,
     pub bytes: u64,
     pub findings: Vec<FindingCount>,
+    /// How many the `exposed` events that refer to this one hold in all, so that a reader can tell if any is missing.
+    #[serde(default)]
+    pub subject_records: u64,
+    /// Records of personal data with no identifier, such as a name alone, which no `exposed` event lists.
+    #[serde(default)]
+    pub unidentified_records: u64,
     /// The times of the first and last line with a finding, where lines carry one.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub earliest: Option<Timestamp>,

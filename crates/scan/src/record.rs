@@ -1,0 +1,76 @@
+//! Turns reports into ledger events.
+
+use jiff::Timestamp;
+use jiff::tz::Offset;
+use sigilo_core::event::{Body, Data, Event, FindingCount, ScannedFile, SubjectRecord};
+use sigilo_core::{Lost, Origin, Outbox};
+
+use crate::{Report, Scanner};
+
+const WHAT: &str = "scan";
+
+/// One scan as a run: `start`, each file's `scan` and `exposed` events, and `stop` if it is finished.
+#[derive(Debug)]
+pub struct Recording<'a> {
+    scanner: &'a Scanner,
+    outbox: Outbox,
+    origin: Origin,
+    files: u64,
+}
+
+impl<'a> Recording<'a> {
+    /// `origin` must name a run of its own, after which the files' events are named. `scanner` should have a lasting
+    /// key, and make digests.
+    pub fn start(scanner: &'a Scanner, outbox: Outbox, origin: Origin) -> Self {
+        outbox.send(Event::now(&origin, Body::start(WHAT)));
+        Self { scanner, outbox, origin, files: 0 }
+    }
+
+    /// `path` must be masked already. Waits for the disk rather than lose an event.
+    pub fn file(&mut self, path: String, report: &Report) {
+        self.files += 1;
+        let name = format!("{}f{}", self.origin.run.as_deref().unwrap_or(WHAT), self.files);
+        let (now, counts) = (Timestamp::now(), &report.counts);
+        let today = Offset::UTC.to_datetime(now).date();
+        let mut subjects: Vec<_> =
+            report.tally.subjects().filter_map(|found| SubjectRecord::of(&found, today)).collect();
+        subjects.sort_unstable();
+        let findings = self.findings(report);
+        let file = ScannedFile {
+            path,
+            sha256: report.sha256.map(|hash| hash.map(|byte| format!("{byte:02x}")).concat()),
+            bytes: counts.bytes,
+            findings: findings.clone(),
+            subject_records: subjects.len() as u64,
+            unidentified_records: report.headcount.unidentified_records,
+            earliest: counts.period.first,
+            latest: counts.period.last,
+            error: report.problem.as_ref().map(ToString::to_string),
+        };
+        let event = |body| Event::at(now, &self.origin, body);
+        self.outbox.send_waiting(Event { known_as: Some(name.clone()), ..event(Body::Scan(file)) });
+        if findings.is_empty() {
+            return;
+        }
+        let since = counts.period.first.map_or(now, |first| first.min(now));
+        let key_id = self.scanner.key.id().to_string();
+        for part in (Data { since, tool: None, findings, key_id, subjects }).split() {
+            let refers_to = vec![name.clone()];
+            self.outbox.send_waiting(Event { refers_to, ..event(Body::Exposed(part)) });
+        }
+    }
+
+    /// Says that no file was left out, and waits until everything is stored.
+    pub fn finish(self) -> Result<(), Lost> {
+        self.outbox.send_waiting(Event::now(&self.origin, Body::Stop { what: WHAT.into() }));
+        self.outbox.flush()
+    }
+
+    fn findings(&self, report: &Report) -> Vec<FindingCount> {
+        let counted = self.scanner.redactor().rules().iter().filter_map(|rule| {
+            let count = *report.counts.rules.get(rule.id())?;
+            Some(FindingCount { rule: rule.id().into(), category: rule.category(), count })
+        });
+        counted.collect()
+    }
+}
