@@ -1,6 +1,9 @@
 //! `sigilo redact` and `sigilo rules`, through the real binary.
 
 mod config;
+mod recording;
+#[path = "../scan/stored.rs"]
+mod stored;
 mod wrapping;
 
 use std::io::{BufRead, BufReader, Read, Write};
@@ -30,7 +33,10 @@ impl Scratch {
     fn command(&self, arguments: &[&str]) -> Command {
         let mut command = Command::new(env!("CARGO_BIN_EXE_sigilo"));
         command.args(arguments).current_dir(self.0.path()).env("SIGILO_HOME", self.path("home"));
-        command.env_remove("SIGILO_CONFIG").env_remove("SIGILO_KEY_FILE");
+        command.env("SIGILO_SYSTEM_HOME", self.path("system"));
+        for name in ["AGENT", "CONFIG", "KEY_FILE", "RUN", "SERVER"] {
+            command.env_remove(format!("SIGILO_{name}"));
+        }
         command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
         command
     }

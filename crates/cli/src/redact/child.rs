@@ -2,7 +2,7 @@
 
 use std::ffi::{OsStr, OsString};
 use std::fs::File;
-use std::io;
+use std::io::{self, ErrorKind, Read, Write};
 use std::os::fd::OwnedFd;
 use std::os::unix::process::ExitStatusExt;
 use std::process::{Child, Command, ExitCode, ExitStatus, Stdio};
@@ -11,12 +11,14 @@ use std::thread;
 use anyhow::Context as _;
 use rustix::process::{Pid, Signal, kill_process};
 use sigilo_redact::Redactor;
+use sigilo_scan::ReadError;
 use signal_hook::consts::{SIGCHLD, SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGUSR1, SIGUSR2};
 use signal_hook::iterator::SignalsInfo;
 use signal_hook::iterator::exfiltrator::WithOrigin;
 
 use super::filter::{self, Failure};
-use super::report_unless_closed;
+use super::recorder::{Plan, Recorder};
+use super::shared_log::SharedLog;
 use crate::FAILED;
 use crate::output::Escaped;
 
@@ -27,46 +29,98 @@ pub fn run(
     program: &OsStr,
     arguments: &[OsString],
     stderr_only: bool,
+    plan: Option<Plan>,
 ) -> anyhow::Result<ExitCode> {
     let mut signals = Signals::new([SIGCHLD, SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGUSR1, SIGUSR2])?;
     let (stdout, stderr) = (filter::unbuffered(&io::stdout())?, filter::unbuffered(&io::stderr())?);
     let mut child = Command::new(program)
         .args(arguments)
+        .envs(plan.iter().flat_map(|plan| plan.origin.variables()))
         .stdout(if stderr_only { Stdio::inherit() } else { Stdio::piped() })
         .stderr(Stdio::piped())
         .spawn()
         .with_context(|| format!("cannot run {}", Escaped(&program.to_string_lossy())))?;
-    let pipes = [
-        (child.stdout.take().map(OwnedFd::from), stdout),
-        (child.stderr.take().map(OwnedFd::from), stderr),
+    let is_one_stream = filter::is_same(&stdout, &stderr);
+    let log = SharedLog::new(stderr);
+    let recorder = plan.and_then(|plan| {
+        let started = Recorder::start(plan, &log);
+        started.inspect_err(|error| log.note(&format!("this run is not recorded: {error}"))).ok()
+    });
+    let pipes: [(_, Box<dyn Write + Send>); 2] = [
+        (
+            child.stdout.take().map(OwnedFd::from),
+            if is_one_stream { Box::new(log.turn()) } else { Box::new(stdout) },
+        ),
+        (child.stderr.take().map(OwnedFd::from), Box::new(log.turn())),
     ];
-    let copies = pipes.map(|(pipe, mut out)| {
-        let redactor = redactor.clone();
-        thread::spawn(move || {
-            pipe.map_or(Ok(()), |pipe| filter::copy(&redactor, File::from(pipe), &mut out))
-        })
+    let code = thread::scope(|scope| {
+        let copies = pipes.map(|(pipe, out)| {
+            let (recorder, log) = (recorder.as_ref(), &log);
+            scope.spawn(move || {
+                pipe.is_none_or(|pipe| relay(redactor, pipe.into(), out, recorder, log))
+            })
+        });
+        let code = exit_code(wait_forwarding(&mut child, &mut signals)?);
+        thread::spawn(move || exit_on_signal(signals, code));
+        let are_whole =
+            copies.map(|copy| copy.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)));
+        io::Result::Ok(if are_whole.contains(&false) && code == 0 { FAILED } else { code })
     });
-    let code = exit_code(wait_forwarding(&mut child, &mut signals)?);
+    recorder.into_iter().for_each(Recorder::finish);
+    // If stderr is gone, there is nowhere to say so.
+    let _ = log.close();
+    Ok(code?.into())
+}
 
-    // The command's own children may still be writing. Now that there is nobody to pass it to, a signal ends the wait.
-    thread::spawn(move || {
-        if signals
-            .forever()
-            .any(|origin| matches!(origin.signal, SIGHUP | SIGINT | SIGQUIT | SIGTERM))
-        {
-            std::process::exit(code.into());
-        }
-    });
-    let mut lost_output = false;
-    for copy in copies {
-        let error = match copy.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)) {
-            Ok(()) => continue,
-            Err(Failure::Read(error)) => anyhow::Error::new(error),
-            Err(Failure::Write(error)) => anyhow::Error::new(error),
+/// Returns whether all that anybody wanted of the stream was passed on.
+fn relay(
+    redactor: &Redactor,
+    mut pipe: File,
+    mut out: impl Write,
+    recorder: Option<&Recorder>,
+    log: &SharedLog,
+) -> bool {
+    let mut is_whole = true;
+    loop {
+        let error = match filter::copy(redactor, &pipe, &mut out, recorder) {
+            Ok(()) => return is_whole,
+            Err(Failure::Write(error)) if error.kind() == ErrorKind::BrokenPipe => return is_whole,
+            Err(Failure::Write(error)) => {
+                log.note(&format!("cannot pass the command's output on: {error}"));
+                return false;
+            }
+            Err(Failure::Read(error)) => error,
         };
-        lost_output |= report_unless_closed(error.context("cannot pass the command's output on"));
+        log.note(&format!("withholding output of the command that cannot be masked: {error}"));
+        is_whole = false;
+        // One line of UTF-16 must not silence a server's log for good.
+        if !(matches!(error, ReadError::MixedEncodings) && skip_to_narrow_line(&mut pipe)) {
+            // Closing the pipe would kill the command.
+            let _ = io::copy(&mut pipe, &mut io::sink());
+            return false;
+        }
     }
-    Ok(ExitCode::from(if lost_output && code == 0 { FAILED } else { code }))
+}
+
+/// Reads to the end of the next whole line that has no NUL, and not beyond. Returns whether there was one.
+fn skip_to_narrow_line(pipe: &mut File) -> bool {
+    let (mut byte, mut has_nul) = ([0], true);
+    while pipe.read_exact(&mut byte).is_ok() {
+        match byte {
+            [b'\n'] if !has_nul => return true,
+            [b'\n'] => has_nul = false,
+            [other] => has_nul |= other == 0,
+        }
+    }
+    false
+}
+
+/// The command's own children may still be writing. Now that there is nobody to pass it to, a signal ends the wait.
+fn exit_on_signal(mut signals: Signals, code: u8) {
+    if signals.forever().any(|origin| matches!(origin.signal, SIGHUP | SIGINT | SIGQUIT | SIGTERM))
+    {
+        std::process::exit(code.into());
+    }
 }
 
 /// The child is reaped here and nowhere else, so a signal cannot reach a process that inherited its id.

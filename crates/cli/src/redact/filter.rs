@@ -4,11 +4,15 @@ use std::fs::File;
 use std::io::{self, Write};
 use std::os::fd::AsFd;
 use std::os::unix::fs::MetadataExt;
+use std::sync::Arc;
 use std::time::Duration;
 
 use rustix::event::{PollFd, PollFlags, poll};
 use sigilo_redact::Redactor;
 use sigilo_scan::{Masker, ReadError};
+
+use super::preview::{Preview, Tee};
+use super::recorder::Recorder;
 
 /// The rest of a pretty-printed record, which may show its first lines to be personal, is awaited this long.
 const MID_RECORD_WAIT: Duration = Duration::from_millis(20);
@@ -18,18 +22,33 @@ pub enum Failure {
     Write(io::Error),
 }
 
-/// What was read before an error is still masked and written.
-pub fn copy(redactor: &Redactor, input: File, out: &mut impl Write) -> Result<(), Failure> {
+/// What was read before an error is still masked, recorded and written.
+pub fn copy(
+    redactor: &Redactor,
+    input: &File,
+    out: &mut impl Write,
+    recorder: Option<&Recorder>,
+) -> Result<(), Failure> {
     let may_pause = !input.metadata().is_ok_and(|metadata| metadata.is_file());
-    let mut masker = Masker::open(redactor, &input).map_err(Failure::Read)?;
+    let preview = recorder.map(|recorder| Preview::new(recorder, redactor));
+    let masker = match &preview {
+        Some(preview) => {
+            Masker::audited(redactor, Arc::clone(&preview.recorder.auditor), Tee(input, preview))
+        }
+        None => Masker::open(redactor, input),
+    };
+    let mut masker = masker.map_err(Failure::Read)?;
     loop {
         let step = masker.advance();
-        let patience = |masker: &Masker<'_>| match masker.is_mid_record() {
-            true => MID_RECORD_WAIT,
-            false => Duration::ZERO,
-        };
-        if may_pause && !is_ready(&input, patience(&masker)) {
-            masker.flush();
+        if may_pause && !is_ready(input, Duration::ZERO) {
+            let is_held = masker.is_mid_record() && {
+                preview.iter().for_each(Preview::look_if_overdue);
+                is_ready(input, MID_RECORD_WAIT)
+            };
+            if !is_held {
+                masker.flush();
+                preview.iter().for_each(Preview::flushed);
+            }
         }
         masker.take(|masked| out.write_all(masked)).map_err(Failure::Write)?;
         if !step.map_err(Failure::Read)? {
@@ -43,11 +62,9 @@ pub fn unbuffered(stream: &impl AsFd) -> io::Result<File> {
     Ok(stream.as_fd().try_clone_to_owned()?.into())
 }
 
-/// Appending a file to itself would never end.
-pub fn is_same_file(a: &File, b: &File) -> bool {
-    let identity = |file: &File| {
-        file.metadata().ok().filter(|meta| meta.is_file()).map(|meta| (meta.dev(), meta.ino()))
-    };
+/// Whether both are one file, pipe or terminal.
+pub fn is_same(a: &File, b: &File) -> bool {
+    let identity = |file: &File| file.metadata().ok().map(|meta| (meta.dev(), meta.ino()));
     identity(a).is_some_and(|a| Some(a) == identity(b))
 }
 

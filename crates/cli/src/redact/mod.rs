@@ -1,8 +1,13 @@
 //! `sigilo redact`.
 
 mod child;
+mod destination;
 mod filter;
 mod in_place;
+mod preview;
+mod recorder;
+mod server_name;
+mod shared_log;
 
 use std::ffi::OsString;
 use std::fs::File;
@@ -11,10 +16,13 @@ use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
 use anyhow::Context as _;
+use clap::builder::NonEmptyStringValueParser;
+use sigilo_core::{Origin, passing_token_key, token_key};
 use sigilo_redact::Redactor;
 
-use crate::{Context, FAILED, is_closed_pipe, output};
+use crate::{Context, FAILED, output};
 use filter::Failure;
+use recorder::Plan;
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -36,6 +44,15 @@ pub struct Args {
     /// Leave the command's stdout alone, as a stdio server needs
     #[arg(long, requires = "command")]
     stderr_only: bool,
+    /// The command's name in the ledger [default: that of its script or program]
+    #[arg(long, value_name = "NAME", requires = "command", value_parser = NonEmptyStringValueParser::new())]
+    server: Option<String>,
+    /// The agent that the command serves, for the ledger
+    #[arg(long, value_name = "NAME", requires = "command", value_parser = NonEmptyStringValueParser::new())]
+    agent: Option<String>,
+    /// Keep the command's run, counts and subject tokens out of the ledger
+    #[arg(long, requires = "command", conflicts_with_all = ["server", "agent"])]
+    no_record: bool,
     /// Run this command and mask its output
     #[arg(last = true, value_name = "CMD")]
     command: Vec<OsString>,
@@ -45,13 +62,35 @@ pub fn run(args: Args, mut context: Context) -> anyhow::Result<ExitCode> {
     if args.tokens {
         context.config = context.config.with_tokens();
     }
-    let redactor = context.redactor()?;
     match args.command.split_first() {
-        Some((program, arguments)) => child::run(&redactor, program, arguments, args.stderr_only),
-        None if args.in_place => in_place::run(&redactor, &args),
-        None if args.files.is_empty() => files(&redactor, &[PathBuf::from("-")]),
-        None => files(&redactor, &args.files),
+        Some((program, arguments)) => {
+            let (redactor, plan) = match args.no_record {
+                true => (context.redactor()?, None),
+                false => plan(&args, &context).map(|(redactor, plan)| (redactor, Some(plan)))?,
+            };
+            child::run(&redactor, program, arguments, args.stderr_only, plan)
+        }
+        None if args.in_place => in_place::run(&context.redactor()?, &args),
+        None if args.files.is_empty() => files(&context.redactor()?, &[PathBuf::from("-")]),
+        None => files(&context.redactor()?, &args.files),
     }
+}
+
+/// A home without a key stops neither the masking nor the recording.
+fn plan(args: &Args, context: &Context) -> anyhow::Result<(Redactor, Plan)> {
+    let (key, key_problem) = match token_key() {
+        Ok(key) => (key, None),
+        Err(error) => (passing_token_key()?, Some(format!("{:#}", anyhow::Error::new(error)))),
+    };
+    // Only masks with tokens need the key. Any other fault in the configuration comes up again.
+    let redactor = context.redactor().or_else(|_| {
+        let config = context.config.clone().without_tokens();
+        config.redactor_with(|builder| builder.tokens(key.clone()))
+    })?;
+    let server = args.server.clone().unwrap_or_else(|| server_name::of(&args.command, &redactor));
+    let mut origin = Origin::of_server(&server);
+    origin.agent = origin.agent.or(args.agent.as_deref().map(Into::into));
+    Ok((redactor, Plan { retention: context.config.retention(), origin, key, key_problem }))
 }
 
 /// Like `cat`, goes on to the next file after one that cannot be read.
@@ -61,7 +100,7 @@ fn files(redactor: &Redactor, paths: &[PathBuf]) -> anyhow::Result<ExitCode> {
     for path in paths {
         match open(path, &out)
             .map_err(|error| Failure::Read(error.into()))
-            .and_then(|input| filter::copy(redactor, input, &mut out))
+            .and_then(|input| filter::copy(redactor, &input, &mut out, None))
         {
             Ok(()) => {}
             Err(Failure::Write(error)) => return Err(error).context("cannot write the output"),
@@ -76,16 +115,9 @@ fn files(redactor: &Redactor, paths: &[PathBuf]) -> anyhow::Result<ExitCode> {
 
 fn open(path: &Path, out: &File) -> io::Result<File> {
     let input = if path == "-" { filter::unbuffered(&io::stdin())? } else { File::open(path)? };
-    if filter::is_same_file(&input, out) {
+    // Appending a file to itself would never end.
+    if filter::is_same(&input, out) && input.metadata()?.is_file() {
         return Err(io::Error::other("it is also the output"));
     }
     Ok(input)
-}
-
-fn report_unless_closed(error: anyhow::Error) -> bool {
-    let is_reported = !is_closed_pipe(&error);
-    if is_reported {
-        output::note(format_args!("{error:#}"));
-    }
-    is_reported
 }
