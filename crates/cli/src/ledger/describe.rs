@@ -1,6 +1,8 @@
 //! One line about an event, for people.
 
-use sigilo_core::event::{Body, Destination, FindingCount, GapCause};
+use sigilo_core::event::{
+    BaselineAction, BaselineChange, Body, ChangedVia, FindingCount, GapCause, Watching, Witness,
+};
 
 use crate::output::counted;
 
@@ -38,14 +40,20 @@ pub fn describe(body: &Body) -> String {
                 findings(&file.findings).unwrap_or_else(|| "nothing found".into())
             )
         }
-        Body::Novel(novel) => format!("{} ({})", endpoint(&novel.destination), novel.severity),
-        Body::Connections(sum) => format!(
-            "{}: {}, {} sent",
-            endpoint(&sum.destination),
-            counted(sum.count, "connection"),
-            counted(sum.bytes_sent, "byte")
-        ),
-        Body::Baseline(change) => format!("{} {} by {}", change.action, change.endpoint, change.by),
+        Body::Watching(watching) => coverage(watching),
+        Body::Novel(novel) => {
+            format!("{} ({}){}", novel.destination.endpoint, novel.severity, source(&novel.witness))
+        }
+        Body::Connections(sum) => {
+            let amount = match sum.bytes_sent {
+                Some(bytes) => {
+                    format!("{}, {} sent", counted(sum.count, "connection"), counted(bytes, "byte"))
+                }
+                None => counted(sum.count, "lookup"),
+            };
+            format!("{}: {amount}{}", sum.destination.endpoint, source(&sum.witness))
+        }
+        Body::Baseline(change) => baseline_change(change),
         Body::Prune { before, count, .. } => {
             format!("{} from before {before:.0}", counted(*count, "event"))
         }
@@ -68,9 +76,34 @@ fn findings(counts: &[FindingCount]) -> Option<String> {
     })
 }
 
-fn endpoint(destination: &Destination) -> String {
-    let host =
-        destination.host.clone().or_else(|| Some(destination.ip?.to_string())).unwrap_or_default();
-    let port = destination.port.map(|port| format!(":{port}")).unwrap_or_default();
-    format!("{host}{port}/{}", destination.transport)
+fn coverage(watching: &Watching) -> String {
+    let parts = [
+        watching.interface.as_ref().map(|interface| format!("interface {interface}")),
+        watching.capture.as_ref().map(|capture| format!("capture {capture}")),
+        (!watching.sources.is_empty()).then(|| format!("only {}", watching.sources.join(" "))),
+        watching.learning.then(|| "learning".into()),
+        watching.actor.by.as_ref().map(|account| format!("run by {account}")),
+    ];
+    parts.into_iter().flatten().collect::<Vec<_>>().join(", ")
+}
+
+fn baseline_change(change: &BaselineChange) -> String {
+    let what = match (change.via, change.action) {
+        (ChangedVia::Learn, _) => "learned",
+        (ChangedVia::Accept, _) => "accepted",
+        (ChangedVia::Forget, _) => "forgotten",
+        (ChangedVia::Found, _) => "found in the baseline",
+        (ChangedVia::Edit, BaselineAction::Added) => "added by an edit",
+        (ChangedVia::Edit, BaselineAction::Removed) => "removed by an edit",
+    };
+    let who = match (&change.actor.by, &change.file_owner) {
+        (Some(account), _) => format!(" by {account}"),
+        (None, Some(owner)) => format!("; {owner} owns the file"),
+        (None, None) => String::new(),
+    };
+    format!("{} {what}{who}{}", change.endpoint, source(&change.witness))
+}
+
+fn source(witness: &Witness) -> String {
+    witness.capture.as_ref().map(|capture| format!("; from capture {capture}")).unwrap_or_default()
 }

@@ -67,6 +67,7 @@ pub enum Body {
     /// Personal data was found in the clear in the file of the `scan` event that this refers to.
     Exposed(Data),
     Scan(ScannedFile),
+    Watching(Watching),
     Novel(Novel),
     Connections(Connections),
     Baseline(BaselineChange),
@@ -148,7 +149,7 @@ impl Event {
 
 impl Body {
     /// Every `type` there is.
-    pub const TYPES: [&str; 14] = [
+    pub const TYPES: [&str; 15] = [
         "start",
         "stop",
         "alive",
@@ -157,6 +158,7 @@ impl Body {
         "observed",
         "exposed",
         "scan",
+        "watching",
         "novel",
         "connections",
         "baseline",

@@ -1,9 +1,28 @@
-//! Events from the egress monitor. `host` is always a destination.
+//! Events from the egress monitor. `host` is always a destination, and the event's `agent`, `server` and `run` are
+//! those of whoever connected, never the monitor's own.
 
-use std::net::IpAddr;
+use std::net::{IpAddr, SocketAddr};
+use std::ops::Not;
 
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
+
+/// What a run of the monitor covers. Whatever lies outside it is unknown.
+#[derive(Clone, Debug, Deserialize, PartialEq, Serialize)]
+pub struct Watching {
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub interface: Option<String>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub capture: Option<String>,
+    /// If there are any, only what these networks started was looked at.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub sources: Vec<String>,
+    /// New endpoints joined the baseline instead of being reported.
+    pub learning: bool,
+    pub baseline: String,
+    #[serde(flatten)]
+    pub actor: Actor,
+}
 
 /// An endpoint outside the baseline was reached.
 #[derive(Clone, Debug, Deserialize, PartialEq, Serialize)]
@@ -11,30 +30,117 @@ pub struct Novel {
     #[serde(flatten)]
     pub destination: Destination,
     pub severity: String,
+    pub reason: String,
+    pub source: SocketAddr,
+    /// The connection was open before the capture began, so the event's time is not its start.
+    #[serde(default, skip_serializing_if = "Not::not")]
+    pub midstream: bool,
+    #[serde(flatten)]
+    pub process: Process,
+    #[serde(flatten)]
+    pub witness: Witness,
 }
 
-/// The connections to one endpoint between `since` and the event's own time.
+/// Part of the traffic to one endpoint: first at `since`, last at the event's own time. Parts add up.
 #[derive(Clone, Debug, Deserialize, PartialEq, Serialize)]
 pub struct Connections {
     #[serde(flatten)]
     pub destination: Destination,
     pub since: Timestamp,
+    /// Connections opened, or lookups made. Zero if only an older connection sent more.
     pub count: u64,
-    pub bytes_sent: u64,
+    /// TCP or UDP payload. Not measured for lookups.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub bytes_sent: Option<u64>,
+    #[serde(flatten)]
+    pub process: Process,
+    #[serde(flatten)]
+    pub witness: Witness,
 }
 
 #[derive(Clone, Debug, Deserialize, PartialEq, Serialize)]
 pub struct Destination {
+    /// As the baseline spells it, which is what joins the events about one endpoint.
+    pub endpoint: String,
     pub host: Option<String>,
+    /// Absent for a lookup, whose transport is `dns`.
     pub port: Option<u16>,
     pub transport: String,
+    /// The first peer on the wire: the resolver for a lookup, the proxy for a proxied request.
     pub ip: Option<IpAddr>,
+    pub named_by: Option<String>,
 }
 
+/// The process that connected, as far as it is known.
+#[derive(Clone, Debug, Default, Deserialize, PartialEq, Serialize)]
+pub struct Process {
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub pid: Option<u32>,
+    #[serde(default, rename = "process", skip_serializing_if = "Option::is_none")]
+    pub name: Option<String>,
+    /// The method that found it.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub attributed_by: Option<String>,
+}
+
+/// Which run of the monitor saw something.
+#[derive(Clone, Debug, Default, Deserialize, PartialEq, Serialize)]
+pub struct Witness {
+    /// The `run` of its `start`, `watching`, `alive`, `gap` and `stop` events.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub watch: Option<String>,
+    /// The file that it read. The event's `machine` is then where that was read, not where it was recorded.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub capture: Option<String>,
+}
+
+/// One entry joined or left a baseline. The event's `agent` and `server` are the entry's, and may be `*`.
 #[derive(Clone, Debug, Deserialize, PartialEq, Serialize)]
 pub struct BaselineChange {
-    pub action: String,
+    pub action: BaselineAction,
+    pub via: ChangedVia,
     pub endpoint: String,
-    /// The account that made the change.
-    pub by: String,
+    pub baseline: String,
+    #[serde(flatten)]
+    pub actor: Actor,
+    /// Where the change was only noticed afterwards, the file's owner and time are all that points to who made it.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub file_owner: Option<String>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub file_modified: Option<Timestamp>,
+    #[serde(flatten)]
+    pub witness: Witness,
+}
+
+#[derive(Clone, Copy, Debug, Deserialize, Eq, PartialEq, Serialize)]
+#[serde(rename_all = "snake_case")]
+pub enum BaselineAction {
+    Added,
+    Removed,
+}
+
+#[derive(Clone, Copy, Debug, Deserialize, Eq, PartialEq, Serialize)]
+#[serde(rename_all = "snake_case")]
+pub enum ChangedVia {
+    Learn,
+    Accept,
+    Forget,
+    /// By hand, by another program, or by a command that records in another home.
+    Edit,
+    /// The entry was there when this home first saw the file.
+    Found,
+}
+
+/// Who ran a command. What is not known is absent.
+#[derive(Clone, Debug, Default, Deserialize, PartialEq, Serialize)]
+pub struct Actor {
+    /// The account's name; under sudo, that of the account that ran sudo.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub by: Option<String>,
+    /// The account that the command ran as.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub uid: Option<u32>,
+    /// The account that logged in, as the kernel keeps it through `su` and `sudo`.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub login_uid: Option<u32>,
 }
