@@ -8,7 +8,8 @@ use std::time::Duration;
 use jiff::Timestamp;
 use serde::Serialize;
 
-use crate::{Endpoint, Entry, Host, Reason, Service, Severity, Who};
+use crate::severity::is_metadata_address;
+use crate::{Endpoint, Entry, Host, Reason, Service, Severity, Usage, Who};
 
 #[derive(Clone, Debug, PartialEq)]
 pub enum Event {
@@ -17,6 +18,7 @@ pub enum Event {
     Novel(Novel),
     /// The entry is new to the monitor's baseline; storing it is up to the caller.
     Learned(Entry),
+    Usage(Usage),
 }
 
 /// One connection or lookup.
@@ -51,6 +53,16 @@ impl Contact {
             _ => Service::Port(Some(self.port), Some(self.transport)),
         };
         Endpoint { host: self.host.clone().unwrap_or_else(|| self.ip.into()), service }
+    }
+
+    /// What a baseline must cover to allow this.
+    pub(crate) fn entry(&self) -> Entry {
+        let mut endpoint = self.endpoint();
+        // A metadata service answers to any name, so a familiar one must not excuse the visit.
+        if endpoint.service != Service::Lookup && is_metadata_address(self.ip) {
+            endpoint.host = self.ip.into();
+        }
+        Entry { owner: self.owner.clone(), endpoint }
     }
 }
 

@@ -7,7 +7,7 @@ use jiff::Timestamp;
 
 use crate::flow::Sighting;
 use crate::recent::Recent;
-use crate::severity::{is_metadata, is_metadata_address};
+use crate::severity::is_metadata;
 use crate::{Baseline, Contact, Entry, Event, Host, Novel, Owner, Reason, Service};
 
 /// Beyond this, the oldest lookup is judged without waiting for its connection.
@@ -25,7 +25,7 @@ pub enum Mode {
 
 #[derive(Debug)]
 pub(crate) struct Judge {
-    pub baseline: Baseline,
+    baseline: Baseline,
     pub events: Vec<Event>,
     pub novel: u64,
     pub learned: u64,
@@ -54,6 +54,14 @@ impl Judge {
         }
     }
 
+    /// An endpoint that was accepted after its alert is reported afresh if it is ever forgotten.
+    pub fn set_baseline(&mut self, baseline: Baseline) {
+        for entry in self.reported.remove_if(|entry| baseline.covers(entry)) {
+            self.reported_names.remove(&entry.endpoint.host);
+        }
+        self.baseline = baseline;
+    }
+
     pub fn consider(&mut self, sighting: Sighting) {
         match sighting {
             Sighting::Connection(contact) => {
@@ -80,7 +88,7 @@ impl Judge {
     }
 
     fn hold(&mut self, lookup: Contact) {
-        let entry = entry_for(&lookup);
+        let entry = lookup.entry();
         if self.baseline.covers(&entry) {
             return;
         }
@@ -118,7 +126,7 @@ impl Judge {
     }
 
     fn decide(&mut self, contact: Contact) {
-        let entry = entry_for(&contact);
+        let entry = contact.entry();
         if self.baseline.covers(&entry) {
             return;
         }
@@ -149,13 +157,4 @@ impl Judge {
         self.reported_names.get(&host).is_none()
             && self.reported_names.insert(host, Some(entry.owner.clone())).is_none()
     }
-}
-
-fn entry_for(contact: &Contact) -> Entry {
-    let mut endpoint = contact.endpoint();
-    // A metadata service answers to any name, so a familiar one must not excuse the visit.
-    if endpoint.service != Service::Lookup && is_metadata_address(contact.ip) {
-        endpoint.host = contact.ip.into();
-    }
-    Entry { owner: contact.owner.clone(), endpoint }
 }

@@ -17,6 +17,7 @@ mod packet;
 mod recent;
 mod severity;
 pub mod synthetic;
+mod usage;
 mod vantage;
 
 pub use baseline::{
@@ -28,4 +29,5 @@ pub use ipnet::IpNet;
 pub use judge::Mode;
 pub use monitor::Monitor;
 pub use severity::{Reason, Severity};
+pub use usage::{INTERVAL, Route, Usage};
 pub use vantage::Vantage;

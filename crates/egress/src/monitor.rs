@@ -11,6 +11,7 @@ use crate::event::timestamp;
 use crate::flow::{Reporter, Tracker};
 use crate::judge::Judge;
 use crate::packet::{Packet, Skipped};
+use crate::usage::interval_of;
 use crate::{Baseline, Event, Mode, Summary, Vantage};
 
 /// How long a flow may go without naming itself while someone waits for alerts.
@@ -83,15 +84,16 @@ impl Monitor {
         self.sweep(now, LIVE_PATIENCE);
     }
 
-    /// Reports everything that is still waiting for a name or a connection.
+    /// Reports everything that is still waiting for a name, a connection or the end of its interval.
     pub fn finish(&mut self) {
         self.sweep(Duration::MAX, Duration::ZERO);
         self.judge.release_until(Timestamp::MAX);
+        self.reporter.sums.close_before(u64::MAX);
     }
 
     /// Takes the events so far. They pile up until this is called.
     pub fn events(&mut self) -> impl Iterator<Item = Event> {
-        self.judge.events.drain(..)
+        self.judge.events.drain(..).chain(self.reporter.sums.closed.drain(..).map(Event::Usage))
     }
 
     pub fn summary(&self) -> Summary {
@@ -100,7 +102,7 @@ impl Monitor {
     }
 
     pub fn set_baseline(&mut self, baseline: Baseline) {
-        self.judge.baseline = baseline;
+        self.judge.set_baseline(baseline);
     }
 
     pub fn set_own_addresses(&mut self, addresses: Vec<IpAddr>) {
@@ -112,6 +114,8 @@ impl Monitor {
         self.judge_sightings();
         // A lookup waits longer than a flow, so that the flow that follows it is judged first.
         self.judge.release_until(timestamp(now.saturating_sub(2 * patience)));
+        // A flow that is still waiting for its name may yet add to the interval in which it began.
+        self.reporter.sums.close_before(interval_of(now.saturating_sub(patience)));
         self.frames_until_sweep = 4096 + 4 * self.tracker.len();
     }
 

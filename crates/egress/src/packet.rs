@@ -18,6 +18,8 @@ pub(crate) struct Packet<'a> {
     /// All zero for UDP.
     pub tcp: Tcp,
     pub payload: &'a [u8],
+    /// Of the payload as it was sent, which a snap length or fragmentation may have cut.
+    pub length: u32,
     /// The payload was longer on the wire.
     pub clipped: bool,
 }
@@ -55,6 +57,7 @@ impl<'a> Packet<'a> {
         if is_group(destination) || (inner.fragmented && !is_first_fragment(&ip)) {
             return Err(Skipped::Other);
         }
+        let mut declared_length = 0;
         let (transport, ports, tcp, payload) = match inner.ip_number {
             IpNumber::TCP => {
                 let tcp = TcpSlice::from_slice(inner.payload).map_err(|_| unreadable())?;
@@ -64,10 +67,16 @@ impl<'a> Packet<'a> {
             IpNumber::UDP if !link.is_broadcast(frame.data) => {
                 let udp = UdpHeaderSlice::from_slice(inner.payload).map_err(|_| unreadable())?;
                 let ports = (udp.source_port(), udp.destination_port());
+                if inner.fragmented {
+                    declared_length =
+                        u32::from(udp.length()).saturating_sub(udp.slice().len() as u32);
+                }
                 (Transport::Udp, ports, Tcp::default(), &inner.payload[udp.slice().len()..])
             }
             _ => return Err(Skipped::Other),
         };
+        let clipped = clipped && inner.incomplete;
+        let cut = if clipped { frame.wire_length - frame.data.len() as u32 } else { 0 };
         Ok(Self {
             time: frame.time,
             source: SocketAddr::new(ip.source_addr(), ports.0),
@@ -75,7 +84,8 @@ impl<'a> Packet<'a> {
             transport,
             tcp,
             payload,
-            clipped: clipped && inner.incomplete,
+            length: declared_length.max(payload.len() as u32 + cut),
+            clipped,
         })
     }
 

@@ -34,6 +34,17 @@ impl<K: Hash + Eq, V> Recent<K, V> {
         let older = self.old.remove(&key);
         self.young.insert(key, value).or(older)
     }
+
+    pub fn remove(&mut self, key: &K) {
+        self.young.remove(key);
+        self.old.remove(key);
+    }
+
+    /// Returns the keys that were removed.
+    pub fn remove_if(&mut self, matches: impl Fn(&K) -> bool) -> Vec<K> {
+        let young = self.young.extract_if(|key, _| matches(key));
+        young.chain(self.old.extract_if(|key, _| matches(key))).map(|(key, _)| key).collect()
+    }
 }
 
 #[cfg(test)]

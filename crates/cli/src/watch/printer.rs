@@ -26,6 +26,7 @@ impl Printer {
 
     pub fn event(&mut self, event: &Event) -> io::Result<()> {
         match event {
+            Event::Usage(_) => Ok(()),
             Event::Connection(_) | Event::Lookup(_) if !self.all => Ok(()),
             Event::Connection(contact) => self.contact("connection", contact),
             Event::Lookup(contact) => self.contact("lookup", contact),

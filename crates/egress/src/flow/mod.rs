@@ -1,5 +1,6 @@
 //! Groups packets into flows, and reports each flow once its name is settled.
 
+mod meter;
 mod reporter;
 mod state;
 mod table;
@@ -50,6 +51,7 @@ impl Tracker {
             reporter.summary.evicted += u64::from(!was_reused && !displaced.is_closed());
             self.held_bytes -= displaced.held();
             displaced.settle(reporter);
+            displaced.hand_in(reporter);
         }
     }
 
@@ -61,6 +63,7 @@ impl Tracker {
             if is_expired || flow.age(now) >= patience {
                 flow.settle(reporter);
             }
+            flow.hand_in(reporter);
             self.held_bytes -= if is_expired { flow.held() } else { 0 };
             !is_expired
         });

@@ -9,6 +9,7 @@ use crate::event::timestamp;
 use crate::host::{Hosts, Mask, split_port};
 use crate::naming::dns::Message;
 use crate::naming::{Asked, Claim, Resolutions};
+use crate::usage::{Amount, Route, Sums};
 use crate::{Contact, Host, NamedBy, Summary, Transport, Vantage};
 
 #[derive(Debug)]
@@ -30,6 +31,7 @@ pub(crate) struct Reporter {
     pub vantage: Vantage,
     pub summary: Summary,
     pub sightings: Vec<Sighting>,
+    pub sums: Sums,
     pub(super) resolutions: Resolutions,
     hosts: Hosts,
 }
@@ -40,6 +42,7 @@ impl Reporter {
             vantage,
             summary: Summary::default(),
             sightings: Vec::new(),
+            sums: Sums::default(),
             resolutions: Resolutions::new(),
             hosts: Hosts::new(mask),
         }
@@ -57,15 +60,21 @@ impl Reporter {
             let contact = self.contact(ends, transport, time, Some((host, NamedBy::Lookup)));
             self.summary.lookups += 1;
             self.summary.inbound += u64::from(contact.inbound);
+            if !contact.inbound && !is_derived {
+                self.sums.add(&Route::from(&contact), Amount::contact(time));
+            }
             self.sightings.push(Sighting::Lookup { contact, is_derived });
         }
     }
 
-    pub(super) fn connection(&mut self, contact: Contact) {
+    /// Returns where the flow's bytes count, unless it is inbound.
+    pub(super) fn connection(&mut self, contact: Contact, time: Duration) -> Option<Route> {
         self.summary.connections += 1;
         self.summary.inbound += u64::from(contact.inbound);
         self.summary.clipped += u64::from(contact.clipped && !contact.inbound);
+        let route = (!contact.inbound).then(|| Route::from(&contact));
         self.sightings.push(Sighting::Connection(contact));
+        route.inspect(|route| self.sums.add(route, Amount::contact(time)))
     }
 
     /// An address is no name, unless it is a proxy's target and so all there is to go by.

@@ -4,6 +4,7 @@ use std::net::SocketAddr;
 use std::time::Duration;
 
 use super::Reporter;
+use super::meter::Meter;
 use crate::link::word;
 use crate::naming::dns::{self, Message};
 use crate::naming::{Opening, Stream};
@@ -28,6 +29,7 @@ pub(super) struct Flow {
     name: Option<(Host, NamedBy)>,
     target_port: Option<u16>,
     reader: Reader,
+    meter: Meter,
     /// Whether the client and the server have finished sending.
     finished: [bool; 2],
     has_data: bool,
@@ -75,6 +77,7 @@ impl Flow {
             name: resolutions.name(client.ip(), server.ip(), packet.time),
             target_port: None,
             reader,
+            meter: Meter::starting_at(first_byte),
             finished: [false; 2],
             has_data: false,
             is_midstream: first_byte.is_none() && (is_tcp || is_reply),
@@ -111,6 +114,15 @@ impl Flow {
             Reader::Done => self.settle(reporter),
             Reader::Opening(_) => {}
         }
+        // After reading, so that a request counts for the host that it names.
+        if packet.source == self.client {
+            self.meter.count(packet, &mut reporter.sums);
+        }
+    }
+
+    /// Adds the bytes sent so far to the sums, if the flow has been reported.
+    pub fn hand_in(&mut self, reporter: &mut Reporter) {
+        self.meter.hand_in(&mut reporter.sums);
     }
 
     /// Reports the flow with what is known, unless that has been done. A name that the client
@@ -174,6 +186,7 @@ impl Flow {
             (self.client, self.server) = (self.server, self.client);
             self.name = reporter.resolutions.name(self.client.ip(), self.server.ip(), packet.time);
             self.reader = Reader::Opening(Box::default());
+            self.meter = Meter::default();
         }
         let Reader::Opening(opening) = &mut self.reader else { return };
         let Some(claim) = opening.read(packet.tcp.sequence, packet.payload) else {
@@ -234,7 +247,8 @@ impl Flow {
         contact.port = self.target_port.unwrap_or(contact.port);
         contact.midstream = self.is_midstream;
         contact.clipped = self.is_clipped && self.name.is_none();
-        reporter.connection(contact);
+        let route = reporter.connection(contact, time);
+        self.meter.set_route(route, &mut reporter.sums);
     }
 }
 

@@ -1,0 +1,107 @@
+//! Sums connections and bytes by endpoint and interval, in bounded memory.
+
+use std::net::IpAddr;
+use std::time::Duration;
+
+use foldhash::HashMap;
+use jiff::Timestamp;
+
+use crate::event::timestamp;
+use crate::{Contact, Entry, Host, NamedBy};
+
+/// Intervals are the clock's minutes, so that the sums of different machines line up.
+pub const INTERVAL: Duration = Duration::from_secs(60);
+/// Beyond this, the sums are given out early, and the rest of their interval follows in others.
+const MOST_SUMS: usize = 7_000;
+
+/// What one owner sent to one endpoint within one interval.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Usage {
+    /// As the first of the connections took it.
+    pub route: Route,
+    pub first: Timestamp,
+    pub last: Timestamp,
+    /// Connections opened, or lookups made.
+    pub count: u64,
+    pub bytes_sent: u64,
+}
+
+/// Who sent to which endpoint, and how that showed on the wire.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Route {
+    pub entry: Entry,
+    pub host: Option<Host>,
+    pub ip: IpAddr,
+    pub named_by: Option<NamedBy>,
+}
+
+impl From<&Contact> for Route {
+    fn from(contact: &Contact) -> Self {
+        let Contact { ip, named_by, .. } = *contact;
+        Self { entry: contact.entry(), host: contact.host.clone(), ip, named_by }
+    }
+}
+
+/// Activity within one interval.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Amount {
+    first: Duration,
+    last: Duration,
+    count: u64,
+    bytes: u64,
+}
+
+impl Amount {
+    pub fn contact(time: Duration) -> Self {
+        Self { first: time, last: time, count: 1, bytes: 0 }
+    }
+
+    pub fn bytes(time: Duration, bytes: u64) -> Self {
+        Self { first: time, last: time, count: 0, bytes }
+    }
+
+    pub fn interval(&self) -> u64 {
+        interval_of(self.first)
+    }
+
+    pub fn add(&mut self, other: Self) {
+        (self.first, self.last) = (self.first.min(other.first), self.last.max(other.last));
+        self.count += other.count;
+        self.bytes += other.bytes;
+    }
+}
+
+#[derive(Debug, Default)]
+pub(crate) struct Sums {
+    open: HashMap<(u64, Entry), (Route, Amount)>,
+    pub closed: Vec<Usage>,
+}
+
+impl Sums {
+    pub fn add(&mut self, route: &Route, amount: Amount) {
+        if self.open.len() >= MOST_SUMS {
+            self.close_before(u64::MAX);
+        }
+        self.open
+            .entry((amount.interval(), route.entry.clone()))
+            .and_modify(|(_, sum)| sum.add(amount))
+            .or_insert_with(|| (route.clone(), amount));
+    }
+
+    pub fn close_before(&mut self, interval: u64) {
+        let first_new = self.closed.len();
+        let ended = self.open.extract_if(|(own, _), _| *own < interval);
+        self.closed.extend(ended.map(|(_, (route, amount))| Usage {
+            route,
+            first: timestamp(amount.first),
+            last: timestamp(amount.last),
+            count: amount.count,
+            bytes_sent: amount.bytes,
+        }));
+        self.closed[first_new..].sort_unstable_by_key(|usage| usage.last);
+    }
+}
+
+pub(crate) fn interval_of(time: Duration) -> u64 {
+    time.as_secs() / INTERVAL.as_secs()
+}
