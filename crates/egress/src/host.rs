@@ -134,6 +134,12 @@ fn mask_label_length(text: &[u8]) -> Option<usize> {
     (inside[0].is_ascii_alphabetic() && inside[length] == b']').then_some(length + 2)
 }
 
+/// First whole, since a secret is known by its case. Then label by label, since a dot beside a
+/// number makes it look like a version.
+pub(crate) fn mask_name(name: &str, mask: impl Fn(&str) -> Cow<'_, str>) -> String {
+    mask(name).split('.').map(&mask).collect::<Vec<_>>().join(".")
+}
+
 /// The only way from bytes on the wire to a [`Host`], so that no name escapes the mask.
 pub(crate) struct Hosts {
     mask: Mask,
@@ -160,11 +166,8 @@ impl Hosts {
         if let Some(address) = parse_address(text) {
             return Some(address.into());
         }
-        // First as sent, since a secret is known by its case. Then label by label, since a dot
-        // beside a number makes it look like a version. Last as it will be shown.
-        let whole = (self.mask)(text);
-        let labels: Vec<_> = whole.split('.').map(&self.mask).collect();
-        let joined = labels.join(".");
+        // Masked again at the end, as it will be shown.
+        let joined = mask_name(text, &self.mask);
         let tail = joined.ceil_char_boundary(joined.len().saturating_sub(LONGEST_NAME));
         Host::new(&(self.mask)(Host::new(&joined[tail..])?.as_str()))
     }

@@ -21,7 +21,8 @@ mod usage;
 mod vantage;
 
 pub use baseline::{
-    Baseline, BaselineError, BaselineFile, Endpoint, Entry, ParseError, Service, SyntaxError, Who,
+    Baseline, BaselineError, BaselineFile, Draft, Endpoint, Entry, LockedBaseline, ParseError,
+    Service, SyntaxError, Who,
 };
 pub use event::{Contact, Event, NamedBy, Novel, Owner, Summary, Transport};
 pub use host::Host;

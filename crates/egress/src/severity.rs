@@ -40,8 +40,7 @@ impl Serialize for Severity {
     }
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
-#[serde(rename_all = "snake_case")]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Reason {
     Metadata,
     DataInName,
@@ -88,6 +87,19 @@ impl Reason {
         }
     }
 
+    pub fn as_str(self) -> &'static str {
+        match self {
+            Self::Metadata => "metadata",
+            Self::DataInName => "data_in_name",
+            Self::NewDomain => "new_domain",
+            Self::BareAddress => "bare_address",
+            Self::NewPort => "new_port",
+            Self::Sibling => "sibling",
+            Self::Loopback => "loopback",
+            Self::Midstream => "midstream",
+        }
+    }
+
     pub fn describe(self) -> &'static str {
         match self {
             Self::Metadata => "cloud metadata service",
@@ -99,6 +111,12 @@ impl Reason {
             Self::Loopback => "service on the same machine",
             Self::Midstream => "open before the capture began",
         }
+    }
+}
+
+impl Serialize for Reason {
+    fn serialize<S: serde::Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        serializer.serialize_str(self.as_str())
     }
 }
 

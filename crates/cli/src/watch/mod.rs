@@ -1,6 +1,8 @@
 //! `sigilo watch`: report connections to endpoints outside the baseline.
 
+mod keeper;
 mod printer;
+mod recorder;
 mod session;
 
 use std::fs::{self, File};
@@ -12,12 +14,15 @@ use std::sync::Arc;
 use std::sync::atomic::AtomicBool;
 
 use anyhow::{Context as _, bail, ensure};
+use keeper::Keeper;
 use printer::Printer;
+use recorder::Recorder;
 use session::Session;
+use sigilo_core::event::ChangedVia;
 use sigilo_egress::capture::{CaptureError, Interface, Recording, Source};
-use sigilo_egress::{IpNet, Mode, Monitor, Summary, Vantage, Who};
+use sigilo_egress::{BaselineFile, IpNet, Mode, Monitor, Summary, Vantage, Who};
 
-use crate::baseline::{Location, one_agent};
+use crate::baseline::{Location, UNRECORDED, one_agent};
 use crate::output::{counted, note};
 use crate::{Context, FOUND};
 
@@ -53,31 +58,30 @@ pub struct Args {
 }
 
 pub fn run(args: Args, context: &Context) -> anyhow::Result<ExitCode> {
-    let (file, baseline, mode) = if args.learn {
-        let file = args.location.file_to_write(context)?;
-        let baseline = file.load()?.unwrap_or_default();
-        (file, baseline, Mode::Learn)
-    } else {
-        (args.location.file(context)?, args.location.load(context)?, Mode::Watch)
+    let file = args.location.file(context)?;
+    let (baseline, mode) = match args.learn {
+        true => (file.load()?.unwrap_or_default(), Mode::Learn),
+        false => (args.location.load(context)?, Mode::Watch),
     };
     let redactor = context.redactor()?;
     let is_unlearned = baseline.entries().len() == 0;
     let source = open_source(&args).with_context(|| failure(&args))?;
-    if args.learn {
-        // A baseline that cannot be written should say so now, and not after a day of learning.
-        file.update(|_| ())?;
-    }
+    let mut recorder = open_recorder(&file, &args, context)?;
     let printer = Printer::new(open_output(&args, file.path())?, &args);
     let own = source.own_addresses().unwrap_or_default();
     let vantage = Vantage { own, sources: args.source.clone(), agent: args.agent.clone() };
     let monitor = Monitor::new(baseline, mode, vantage, move |name| redactor.redact(name));
     let stop = stop_on_signals().context("cannot handle signals")?;
+    if let Some(recorder) = &mut recorder {
+        recorder.start(&args);
+    }
     if args.read.is_none() {
         let doing = if args.learn { "learning" } else { "watching" };
         note(format_args!("{doing} on {}; Ctrl-C stops", args.interface));
     }
 
-    let (summary, outcome) = Session::new(source, monitor, printer, file, mode).run(&stop);
+    let (summary, outcome) =
+        Session { source, monitor, printer, keeper: Keeper::new(file), recorder, mode }.run(&stop);
     if summary.novel > 0 && !args.json {
         note(match is_unlearned && !args.learn {
             true => "the baseline is empty, so everything is novel; start with --learn",
@@ -99,6 +103,27 @@ fn open_source(args: &Args) -> Result<Box<dyn Source>, CaptureError> {
         Some(path) => Box::new(Recording::open(path)?),
         None => Box::new(Interface::open(&args.interface)?),
     })
+}
+
+/// Without a ledger, traffic can still be judged, but nothing may be learned.
+fn open_recorder(
+    file: &BaselineFile,
+    args: &Args,
+    context: &Context,
+) -> anyhow::Result<Option<Recorder>> {
+    let opened = Recorder::open(file, args, context);
+    if args.learn {
+        let recorder = opened.context(UNRECORDED)?;
+        // A baseline that cannot be written should say so now, and not after a day of learning.
+        recorder.journal.change(ChangedVia::Learn, |_| ())?;
+        return Ok(Some(recorder));
+    }
+    let recorder = opened.inspect_err(|error| {
+        note(format_args!(
+            "this run is not recorded: {error:#}; set SIGILO_HOME to a folder that can be written"
+        ))
+    });
+    Ok(recorder.inspect(|recorder| _ = keeper::record_edits(&recorder.journal)).ok())
 }
 
 fn failure(args: &Args) -> String {

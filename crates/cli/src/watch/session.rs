@@ -1,41 +1,30 @@
-//! Moves frames from the source to the monitor, and its events to the output and the baseline.
+//! Moves frames from the source to the monitor, and its events to the ledger, the output and the baseline.
 
 use std::io;
 use std::sync::atomic::{AtomicBool, Ordering};
-use std::time::{Duration, Instant, SystemTime};
+use std::time::{Duration, Instant};
 
 use anyhow::Context as _;
 use sigilo_egress::capture::{Progress, Source};
-use sigilo_egress::{BaselineFile, Entry, Event, Mode, Monitor, Summary};
+use sigilo_egress::{Event, Mode, Monitor, Summary};
 
-use super::Printer;
-use crate::output::note;
+use super::{Keeper, Printer, Recorder};
 
 /// How often a live capture looks at the clock, the baseline file and the machine's addresses.
 const UPKEEP: Duration = Duration::from_millis(250);
 const WRITE_FAILED: &str = "cannot write the output";
 
 pub struct Session {
-    source: Box<dyn Source>,
-    monitor: Monitor,
-    printer: Printer,
-    file: BaselineFile,
-    mode: Mode,
-    revision: Option<(SystemTime, u64)>,
-    unsaved: Vec<Entry>,
+    pub source: Box<dyn Source>,
+    pub monitor: Monitor,
+    pub printer: Printer,
+    pub keeper: Keeper,
+    /// `None` if the home cannot be written, which a learner does not start with.
+    pub recorder: Option<Recorder>,
+    pub mode: Mode,
 }
 
 impl Session {
-    pub fn new(
-        source: Box<dyn Source>,
-        monitor: Monitor,
-        printer: Printer,
-        file: BaselineFile,
-        mode: Mode,
-    ) -> Self {
-        Self { source, monitor, printer, file, mode, revision: None, unsaved: Vec::new() }
-    }
-
     /// However it ends, what was read is judged, what was learned is saved, and both are counted.
     pub fn run(mut self, stop: &AtomicBool) -> (Summary, anyhow::Result<()>) {
         let read = self.read_all(stop);
@@ -43,11 +32,18 @@ impl Session {
         let printed = self.deliver();
         let saved = self.save();
         let summary = Summary { dropped: self.source.dropped(), ..self.monitor.summary() };
+        let is_complete = read.is_ok() && summary.clipped == 0 && summary.unsupported.is_empty();
+        let recorded = self
+            .recorder
+            .as_mut()
+            .map_or(Ok(()), |recorder| recorder.finish(summary.dropped, is_complete));
+        let recorded = recorded
+            .context("the ledger lacks part of this run; check the disk that holds SIGILO_HOME");
         let closed = match read.is_ok() || summary.packets > 0 {
             true => self.printer.summary(&summary),
             false => Ok(()),
         };
-        (summary, saved.and(read).and(printed.and(closed).context(WRITE_FAILED)))
+        (summary, saved.and(recorded).and(read).and(printed.and(closed).context(WRITE_FAILED)))
     }
 
     fn read_all(&mut self, stop: &AtomicBool) -> anyhow::Result<()> {
@@ -64,11 +60,7 @@ impl Session {
                 }
                 Progress::Live(_) | Progress::Recorded => {}
             }
-            match self.deliver() {
-                // Learning is for the baseline, and goes on when no one reads along.
-                Err(error) if error.kind() == io::ErrorKind::BrokenPipe && self.is_learning() => {}
-                printed => printed.context(WRITE_FAILED)?,
-            }
+            self.deliver_or_fail()?;
         }
     }
 
@@ -77,42 +69,44 @@ impl Session {
             self.monitor.set_own_addresses(addresses);
         }
         self.monitor.tick(now);
-        if self.is_learning() {
-            return self.save();
+        // What was learned is saved first, or reloading would forget it.
+        self.deliver_or_fail()?;
+        self.save()?;
+        let journal = self.recorder.as_ref().map(|recorder| &recorder.journal);
+        if let Some(baseline) = self.keeper.reload(journal) {
+            self.monitor.set_baseline(baseline);
         }
-        let revision = self.file.revision();
-        if std::mem::replace(&mut self.revision, revision) != revision {
-            match self.file.load() {
-                Ok(Some(baseline)) => self.monitor.set_baseline(baseline),
-                // An editor may remove the file for a moment while it saves.
-                Ok(None) => {}
-                Err(error) => {
-                    let error = anyhow::Error::new(error);
-                    note(format_args!("{error:#}; keeping the last good one"));
-                }
-            }
+        if let Some(recorder) = &mut self.recorder {
+            recorder.keep_up(self.source.dropped());
         }
         Ok(())
     }
 
-    /// Takes every event, even after one fails to print, so that nothing learned is lost.
+    fn deliver_or_fail(&mut self) -> anyhow::Result<()> {
+        match self.deliver() {
+            // Learning is for the baseline, and goes on when no one reads along.
+            Err(error) if error.kind() == io::ErrorKind::BrokenPipe && self.is_learning() => Ok(()),
+            printed => printed.context(WRITE_FAILED),
+        }
+    }
+
+    /// Takes every event, even after one fails to print, so that the ledger and the baseline lose none.
     fn deliver(&mut self) -> io::Result<()> {
         let mut printed = Ok(());
         for event in self.monitor.events() {
+            if let Some(recorder) = &mut self.recorder {
+                recorder.event(&event);
+            }
             printed = printed.and_then(|()| self.printer.event(&event));
             if let Event::Learned(entry) = event {
-                self.unsaved.push(entry);
+                self.keeper.learn(entry);
             }
         }
         printed.and_then(|()| self.printer.flush())
     }
 
     fn save(&mut self) -> anyhow::Result<()> {
-        if !self.unsaved.is_empty() {
-            self.file.update(|baseline| baseline.extend(self.unsaved.iter().cloned()))?;
-            self.unsaved.clear();
-        }
-        Ok(())
+        self.recorder.as_ref().map_or(Ok(()), |recorder| self.keeper.save(&recorder.journal))
     }
 
     fn is_learning(&self) -> bool {

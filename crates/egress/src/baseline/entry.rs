@@ -1,5 +1,6 @@
 //! The parts of a baseline entry, and how each is spelled.
 
+use std::borrow::Cow;
 use std::fmt;
 use std::net::IpAddr;
 use std::str::FromStr;
@@ -7,7 +8,7 @@ use std::sync::{Arc, LazyLock};
 
 use serde::Serialize;
 
-use crate::host::{parse_address, split_port};
+use crate::host::{mask_name, parse_address, split_port};
 use crate::{Host, Owner, Transport};
 
 /// One owner's permission to reach one endpoint. Any part may be a wildcard.
@@ -73,6 +74,11 @@ impl Service {
         }
     }
 
+    /// `None` for a lookup, and for any port.
+    pub fn port(self) -> Option<u16> {
+        if let Self::Port(port, _) = self { port } else { None }
+    }
+
     /// The port and transport columns.
     pub fn columns(self) -> (String, &'static str) {
         match self {
@@ -95,6 +101,17 @@ impl Service {
         };
         let port = (port != "*").then(|| port.parse()).transpose();
         Ok(Self::Port(port.map_err(|_| SyntaxError::Port)?, transport))
+    }
+}
+
+impl Endpoint {
+    /// Its spelling, masked as a name from the wire is. One that a person wrote may hold anything.
+    pub fn masked(&self, mask: impl Fn(&str) -> Cow<'_, str>) -> String {
+        let (text, host) = (self.to_string(), self.host.as_str());
+        match self.host.address() {
+            Some(_) => text,
+            None => text.replacen(host, &mask_name(host, mask), 1),
+        }
     }
 }
 

@@ -15,6 +15,22 @@ pub struct BaselineFile {
     path: PathBuf,
 }
 
+/// A baseline that no other writer can change until this is dropped.
+#[derive(Debug)]
+pub struct LockedBaseline<'a> {
+    file: &'a BaselineFile,
+    baseline: Baseline,
+    metadata: Metadata,
+    _lock: File,
+}
+
+/// New contents, on disk but not yet in the baseline's place. Dropping it changes nothing.
+#[derive(Debug)]
+pub struct Draft<'a> {
+    file: &'a BaselineFile,
+    replacement: Option<(NamedTempFile, PathBuf)>,
+}
+
 #[derive(Debug, thiserror::Error)]
 #[non_exhaustive]
 pub enum BaselineError {
@@ -47,19 +63,11 @@ impl BaselineFile {
         Some((metadata.modified().ok()?, metadata.len()))
     }
 
-    /// Applies `change` to what the file holds now, so that concurrent writers lose nothing.
-    /// Makes the file if need be, and leaves it untouched if no entry comes or goes.
-    pub fn update<T>(&self, change: impl FnOnce(&mut Baseline) -> T) -> Result<T, BaselineError> {
-        let locked = self.lock().map_err(self.failed_to("write"))?;
-        let mut baseline = self.read(&locked)?;
-        let before = baseline.to_string();
-        let result = change(&mut baseline);
-        let after = baseline.to_string();
-        let metadata = locked.metadata().map_err(self.failed_to("read"))?;
-        if after != before || metadata.len() == 0 {
-            self.replace(&after, &metadata).map_err(self.failed_to("write"))?;
-        }
-        Ok(result)
+    /// Reads what the file holds now, so that concurrent writers lose nothing. Makes it if need be.
+    pub fn lock(&self) -> Result<LockedBaseline<'_>, BaselineError> {
+        let lock = self.open_locked().map_err(self.failed_to("write"))?;
+        let metadata = lock.metadata().map_err(self.failed_to("read"))?;
+        Ok(LockedBaseline { file: self, baseline: self.read(&lock)?, metadata, _lock: lock })
     }
 
     fn read(&self, file: &File) -> Result<Baseline, BaselineError> {
@@ -69,7 +77,7 @@ impl BaselineFile {
         parsed.map_err(|source| BaselineError::Invalid { path: self.path.clone(), source })
     }
 
-    fn lock(&self) -> io::Result<File> {
+    fn open_locked(&self) -> io::Result<File> {
         loop {
             let mut options = File::options();
             let file =
@@ -85,7 +93,7 @@ impl BaselineFile {
         }
     }
 
-    fn replace(&self, text: &str, old: &Metadata) -> io::Result<()> {
+    fn write_beside(&self, text: &str, old: &Metadata) -> io::Result<(NamedTempFile, PathBuf)> {
         // Through a symbolic link, it is the target that should change.
         let path = fs::canonicalize(&self.path)?;
         let directory = path.parent().unwrap_or(&path);
@@ -99,15 +107,45 @@ impl BaselineFile {
         }
         draft.as_file().set_permissions(old.permissions())?;
         draft.as_file().sync_all()?;
-        draft.persist(&path)?;
-        #[cfg(unix)]
-        File::open(directory)?.sync_all()?;
-        Ok(())
+        Ok((draft, path))
     }
 
     fn failed_to(&self, action: &'static str) -> impl FnOnce(io::Error) -> BaselineError {
         move |source| BaselineError::Io { action, path: self.path.clone(), source }
     }
+}
+
+impl LockedBaseline<'_> {
+    pub fn baseline(&self) -> &Baseline {
+        &self.baseline
+    }
+
+    /// Whether nothing has ever been written to the file.
+    pub fn is_new(&self) -> bool {
+        self.metadata.len() == 0
+    }
+
+    /// The file is left untouched if `changed` says the same.
+    pub fn draft(&self, changed: &Baseline) -> Result<Draft<'_>, BaselineError> {
+        let (file, text) = (self.file, changed.to_string());
+        let differs = self.is_new() || text != self.baseline.to_string();
+        let written = differs.then(|| file.write_beside(&text, &self.metadata)).transpose();
+        Ok(Draft { file, replacement: written.map_err(file.failed_to("write"))? })
+    }
+}
+
+impl Draft<'_> {
+    pub fn commit(self) -> Result<(), BaselineError> {
+        let Some((draft, path)) = self.replacement else { return Ok(()) };
+        replace(draft, &path).map_err(self.file.failed_to("write"))
+    }
+}
+
+fn replace(draft: NamedTempFile, path: &Path) -> io::Result<()> {
+    draft.persist(path)?;
+    #[cfg(unix)]
+    File::open(path.parent().unwrap_or(path))?.sync_all()?;
+    Ok(())
 }
 
 #[cfg(unix)]

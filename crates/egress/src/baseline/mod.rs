@@ -7,7 +7,7 @@ mod text;
 use std::collections::BTreeMap;
 
 pub use entry::{Endpoint, Entry, Service, SyntaxError, Who};
-pub use file::{BaselineError, BaselineFile};
+pub use file::{BaselineError, BaselineFile, Draft, LockedBaseline};
 use foldhash::HashMap;
 use text::Notes;
 pub use text::ParseError;
@@ -31,6 +31,11 @@ impl Baseline {
     /// In the order of the file.
     pub fn entries(&self) -> impl ExactSizeIterator<Item = &Entry> {
         self.entries.keys()
+    }
+
+    /// The entries that `other` does not list.
+    pub fn missing_from(&self, other: &Self) -> impl Iterator<Item = &Entry> {
+        self.entries().filter(|entry| !other.entries.contains_key(entry))
     }
 
     /// False if this very entry was there already.

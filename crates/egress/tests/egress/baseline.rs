@@ -29,6 +29,13 @@ fn entries(baseline: &Baseline) -> Vec<Entry> {
     baseline.entries().cloned().collect()
 }
 
+fn add(file: &BaselineFile, entry: Entry) {
+    let locked = file.lock().unwrap();
+    let mut changed = locked.baseline().clone();
+    changed.insert(entry);
+    locked.draft(&changed).unwrap().commit().unwrap();
+}
+
 #[test]
 fn format_1_is_written_back_as_it_was_read() {
     assert_eq!(FORMAT_1.parse::<Baseline>().unwrap().to_string(), FORMAT_1);
@@ -110,7 +117,7 @@ fn a_newer_format_is_refused_as_newer_and_left_alone() {
     let text = "some new syntax\nsigilo-baseline 2\n";
     assert_eq!(text.parse::<Baseline>().unwrap_err().problem, SyntaxError::Newer(2));
     fs::write(file.path(), text).unwrap();
-    file.update(|baseline| baseline.insert(entry("a", None, "a.example"))).unwrap_err();
+    file.lock().unwrap_err();
     assert_eq!(fs::read_to_string(file.path()).unwrap(), text);
 }
 
@@ -124,7 +131,7 @@ fn concurrent_writers_lose_nothing_and_leave_nothing_behind() {
                 for port in 0..10 {
                     let entry =
                         entry(&format!("agent-{writer}"), None, &format!("a.example:{port}"));
-                    file.update(|baseline| baseline.insert(entry.clone())).unwrap();
+                    add(file, entry.clone());
                     assert!(file.load().unwrap().unwrap().covers(&entry));
                 }
             });
@@ -144,7 +151,7 @@ fn an_update_keeps_the_link_and_the_permissions() {
     fs::set_permissions(&target, fs::Permissions::from_mode(0o640)).unwrap();
     symlink(&target, &link).unwrap();
     let added = entry("b", None, "b.example:1/tcp");
-    BaselineFile::at(&link).update(|baseline| baseline.insert(added)).unwrap();
+    add(&BaselineFile::at(&link), added);
     assert!(link.is_symlink());
     assert_eq!(fs::metadata(&target).unwrap().permissions().mode() & 0o777, 0o640);
     let expected = FORMAT_1.replace("claude-code", "b - b.example 1 tcp\nclaude-code");

@@ -1,11 +1,18 @@
 //! `sigilo baseline`: review and change the endpoints that agents are known to use.
 
+mod account;
+mod journal;
+
 use std::io::{self, BufWriter, Write};
 use std::path::PathBuf;
 use std::process::ExitCode;
 
+pub use account::actor;
 use anyhow::{Context as _, bail};
+pub use journal::{Journal, UNRECORDED, full_path, origin_of};
 use serde::Serialize;
+use sigilo_core::Origin;
+use sigilo_core::event::{ChangedVia, Witness};
 use sigilo_egress::{
     Baseline, BaselineFile, Endpoint, Entry, Host, Owner, Service, SyntaxError, Transport, Who,
 };
@@ -59,12 +66,9 @@ impl Location {
         }))
     }
 
-    /// Makes the home too, if that is where the file goes.
-    pub fn file_to_write(&self, context: &Context) -> anyhow::Result<BaselineFile> {
-        if self.baseline.is_none() {
-            context.home()?.create()?;
-        }
-        self.file(context)
+    fn journal(&self, context: &Context) -> anyhow::Result<Journal> {
+        Journal::open(self.file(context)?, &Origin::here(), Witness::default(), context)
+            .context(UNRECORDED)
     }
 
     /// The default file may not exist yet, but one that was named and is missing is a mistake.
@@ -123,9 +127,10 @@ pub fn write_json(out: &mut impl Write, kind: &str, entry: &Entry) -> io::Result
         endpoint: &'a Endpoint,
     }
     let Entry { owner, endpoint } = entry;
-    let (port, transport) = match endpoint.service {
-        Service::Lookup => (None, Some("dns")),
-        Service::Port(port, transport) => (port, transport.map(Transport::as_str)),
+    let port = endpoint.service.port();
+    let transport = match endpoint.service {
+        Service::Lookup => Some("dns"),
+        Service::Port(_, transport) => transport.map(Transport::as_str),
     };
     output::json_line(out, kind, &Line { owner, host: &endpoint.host, port, transport, endpoint })
 }
@@ -155,7 +160,9 @@ fn accept(endpoints: &[Endpoint], args: &Args, context: &Context) -> anyhow::Res
     };
     let entry = |endpoint: &Endpoint| Entry { owner: owner.clone(), endpoint: endpoint.clone() };
     let entries: Vec<_> = endpoints.iter().map(entry).collect();
-    args.location.file_to_write(context)?.update(|baseline| baseline.extend(entries.clone()))?;
+    args.location
+        .journal(context)?
+        .change(ChangedVia::Accept, |baseline| baseline.extend(entries.clone()))?;
     Ok(entries)
 }
 
@@ -176,14 +183,14 @@ fn forget(endpoints: &[Endpoint], args: &Args, context: &Context) -> anyhow::Res
             format!("no entry matches {wanted}; `sigilo baseline show` lists them")
         })?;
     }
-    Ok(args.location.file(context)?.update(|baseline| {
+    args.location.journal(context)?.change(ChangedVia::Forget, |baseline| {
         let removed =
             baseline.remove(|entry| endpoints.iter().any(|wanted| matches(wanted, entry)));
         for entry in removed.iter().filter(|entry| baseline.covers(entry)) {
             output::note(format_args!("another entry still allows {}", entry.endpoint));
         }
         removed
-    })?)
+    })
 }
 
 fn is_chosen(entry: &Entry, args: &Args) -> bool {

@@ -1,0 +1,136 @@
+//! Records every change to a baseline, and makes none that it could not record.
+//!
+//! The home keeps a copy of each baseline as its ledger knows it. Whatever differs from the copy
+//! was changed from outside. The copy's lock is held throughout, so that one command's change is
+//! never taken for an edit by another.
+
+use std::fs;
+use std::path::{Path, PathBuf};
+
+use anyhow::Context as _;
+use sha2::{Digest, Sha256};
+use sigilo_core::event::{Actor, BaselineAction, BaselineChange, Body, ChangedVia, Event, Witness};
+use sigilo_core::{Origin, Outbox};
+use sigilo_egress::{Baseline, BaselineFile, LockedBaseline, Owner, Who};
+use sigilo_redact::Redactor;
+
+use super::account;
+use crate::Context;
+use crate::output::masked_path;
+
+pub const UNRECORDED: &str = "the baseline was not changed, since the change could not be \
+                              recorded; set SIGILO_HOME to a folder that can be written";
+
+pub struct Journal {
+    pub outbox: Outbox,
+    file: BaselineFile,
+    copy: BaselineFile,
+    name: String,
+    origin: Origin,
+    witness: Witness,
+    redactor: Redactor,
+}
+
+impl Journal {
+    /// `origin` is that of the command, and `witness` names it if it is a `watch`.
+    pub fn open(
+        file: BaselineFile,
+        origin: &Origin,
+        witness: Witness,
+        context: &Context,
+    ) -> anyhow::Result<Self> {
+        let (outbox, redactor) = (context.writer(origin)?, context.redactor()?);
+        let folder = context.home()?.path().join("baselines");
+        fs::create_dir_all(&folder).with_context(|| format!("cannot make {}", folder.display()))?;
+        let path = full_path(file.path());
+        let digest = Sha256::digest(path.as_os_str().as_encoded_bytes());
+        let key = u128::from_be_bytes(digest.as_chunks().0[0]);
+        let copy = BaselineFile::at(folder.join(format!("{key:032x}.txt")));
+        let (name, origin) = (masked_path(&redactor, &path), origin.clone());
+        Ok(Self { outbox, file, copy, name, origin, witness, redactor })
+    }
+
+    /// The baseline's path, as events give it.
+    pub fn name(&self) -> &str {
+        &self.name
+    }
+
+    /// Records what was changed from outside, and returns the result. The file may be read-only.
+    pub fn catch_up(&self) -> anyhow::Result<Baseline> {
+        let copy = self.copy.lock()?;
+        let current = self.file.load()?.unwrap_or_default();
+        self.record_edits(&copy, &current);
+        self.outbox.flush()?;
+        copy.draft(&current)?.commit()?;
+        Ok(current)
+    }
+
+    pub fn change<T>(
+        &self,
+        via: ChangedVia,
+        change: impl FnOnce(&mut Baseline) -> T,
+    ) -> anyhow::Result<T> {
+        let copy = self.copy.lock().context(UNRECORDED)?;
+        let file = self.file.lock()?;
+        let mut changed = file.baseline().clone();
+        let result = change(&mut changed);
+        // Written before the record and put in place after it, so that a failure leaves neither.
+        let drafts = [file.draft(&changed)?, copy.draft(&changed).context(UNRECORDED)?];
+        self.record_edits(&copy, file.baseline());
+        self.record(file.baseline(), &changed, via);
+        self.outbox.flush().context(UNRECORDED)?;
+        drafts.into_iter().try_for_each(|draft| draft.commit())?;
+        Ok(result)
+    }
+
+    fn record_edits(&self, copy: &LockedBaseline<'_>, current: &Baseline) {
+        let via = if copy.is_new() { ChangedVia::Found } else { ChangedVia::Edit };
+        self.record(copy.baseline(), current, via);
+    }
+
+    fn record(&self, before: &Baseline, after: &Baseline, via: ChangedVia) {
+        let (actor, file) = match via {
+            ChangedVia::Edit | ChangedVia::Found => {
+                (Actor::default(), fs::metadata(self.file.path()).ok())
+            }
+            _ => (account::actor(&self.redactor), None),
+        };
+        let file_owner = file.as_ref().and_then(|file| account::owner_of(file, &self.redactor));
+        let file_modified = file.and_then(|file| file.modified().ok()?.try_into().ok());
+        let removed = before.missing_from(after).map(|entry| (BaselineAction::Removed, entry));
+        let added = after.missing_from(before).map(|entry| (BaselineAction::Added, entry));
+        for (action, entry) in removed.chain(added) {
+            let change = BaselineChange {
+                action,
+                via,
+                endpoint: entry.endpoint.masked(|text| self.redactor.redact(text)),
+                baseline: self.name.clone(),
+                actor: actor.clone(),
+                file_owner: file_owner.clone(),
+                file_modified,
+                witness: self.witness.clone(),
+            };
+            let origin = origin_of(&entry.owner, &self.origin, &self.redactor);
+            self.outbox.send_waiting(Event::now(&origin, Body::Baseline(change)));
+        }
+    }
+}
+
+/// The run and container of the command that records say nothing about the owner, and are left out.
+pub fn origin_of(owner: &Owner, command: &Origin, redactor: &Redactor) -> Origin {
+    let mask = |name: &Who| redactor.redact(name.as_str()).into();
+    Origin {
+        machine: command.machine.clone(),
+        agent: Some(mask(&owner.agent)),
+        server: owner.server.as_ref().map(mask),
+        ..Origin::default()
+    }
+}
+
+/// One spelling for a file, the same before and after it is made.
+pub fn full_path(path: &Path) -> PathBuf {
+    let absolute = std::path::absolute(path).unwrap_or_else(|_| path.to_owned());
+    let in_real_folder =
+        || Some(fs::canonicalize(absolute.parent()?).ok()?.join(absolute.file_name()?));
+    in_real_folder().unwrap_or(absolute)
+}

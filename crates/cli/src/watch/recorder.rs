@@ -1,0 +1,168 @@
+//! The monitor's events as the ledger's, and the signs of life that show when it was watching.
+
+use std::path::Path;
+use std::time::{Duration, Instant};
+
+use jiff::Timestamp;
+use sigilo_core::event::{self, Body, Destination, Gap, GapCause, Process, Watching, Witness};
+use sigilo_core::{Lost, Origin};
+use sigilo_egress::{BaselineFile, Event, INTERVAL, Novel, Route, Service, Usage};
+use sigilo_redact::Redactor;
+
+use super::Args;
+use crate::Context;
+use crate::baseline::{Journal, actor, full_path, origin_of};
+use crate::output::masked_path;
+
+/// A long overload is recorded in gaps this far apart.
+const GAP_PAUSE: Duration = Duration::from_secs(5);
+/// A file can be read faster than its events are stored, and would fill the memory with them.
+const MOST_QUEUED_FROM_A_FILE: u32 = 8192;
+
+pub struct Recorder {
+    pub journal: Journal,
+    origin: Origin,
+    witness: Witness,
+    redactor: Redactor,
+    /// The time of the last `alive` event.
+    last_alive: Option<Timestamp>,
+    /// How many dropped packets are recorded, and when that was last known to be all of them.
+    drops: (u64, Timestamp),
+    last_gap: Option<Instant>,
+    queued: u32,
+    lost: Option<Lost>,
+}
+
+impl Recorder {
+    pub fn open(file: &BaselineFile, args: &Args, context: &Context) -> anyhow::Result<Self> {
+        let (origin, redactor) = (Origin::this_run(), context.redactor()?);
+        let capture = args.read.as_deref().map(|path| match path == Path::new("-") {
+            true => "-".into(),
+            false => masked_path(&redactor, &full_path(path)),
+        });
+        let witness = Witness { watch: origin.run.as_deref().map(String::from), capture };
+        Ok(Self {
+            journal: Journal::open(file.clone(), &origin, witness.clone(), context)?,
+            origin,
+            witness,
+            redactor,
+            last_alive: None,
+            drops: (0, Timestamp::now()),
+            last_gap: None,
+            queued: 0,
+            lost: None,
+        })
+    }
+
+    /// Call it once the capture is open. It returns when the start is on disk.
+    pub fn start(&mut self, args: &Args) {
+        self.about_itself(Body::start(self.what()));
+        self.about_itself(Body::Watching(Watching {
+            interface: args.read.is_none().then(|| self.redactor.redact(&args.interface).into()),
+            capture: self.witness.capture.clone(),
+            sources: args.source.iter().map(ToString::to_string).collect(),
+            learning: args.learn,
+            baseline: self.journal.name().into(),
+            actor: actor(&self.redactor),
+        }));
+        self.flush();
+    }
+
+    pub fn event(&mut self, event: &Event) {
+        let (process, witness) = (Process::default(), || self.witness.clone());
+        let (time, owner, body) = match event {
+            Event::Novel(Novel { contact, severity, reason, .. }) => {
+                let novel = event::Novel {
+                    destination: destination(&contact.into()),
+                    severity: severity.as_str().into(),
+                    reason: reason.as_str().into(),
+                    source: contact.source,
+                    midstream: contact.midstream,
+                    process,
+                    witness: witness(),
+                };
+                (contact.time, &contact.owner, Body::Novel(novel))
+            }
+            Event::Usage(Usage { route, first, last, count, bytes_sent }) => {
+                let is_measured = route.entry.endpoint.service != Service::Lookup;
+                let sum = event::Connections {
+                    destination: destination(route),
+                    // As exact as the event's own time, which it must not follow.
+                    since: Timestamp::from_microsecond(first.as_microsecond()).unwrap_or(*first),
+                    count: *count,
+                    bytes_sent: is_measured.then_some(*bytes_sent),
+                    process,
+                    witness: witness(),
+                };
+                (*last, &route.entry.owner, Body::Connections(sum))
+            }
+            Event::Connection(_) | Event::Lookup(_) | Event::Learned(_) => return,
+        };
+        let origin = origin_of(owner, &self.origin, &self.redactor);
+        self.journal.outbox.send(event::Event::at(time, &origin, body));
+        self.queued += u32::from(self.witness.capture.is_some());
+        if self.queued == MOST_QUEUED_FROM_A_FILE {
+            self.flush();
+        }
+    }
+
+    /// `dropped` is the capture's total so far.
+    pub fn keep_up(&mut self, dropped: u64) {
+        if self.last_gap.is_none_or(|last| last.elapsed() >= GAP_PAUSE) {
+            self.record_drops(dropped);
+        }
+        // By the wall clock, which unlike the steady one goes on while the machine sleeps.
+        let now = Timestamp::now();
+        if self.last_alive.is_none_or(|last| now.duration_since(last).unsigned_abs() >= INTERVAL) {
+            self.last_alive = Some(now);
+            self.about_itself(Body::Alive { what: self.what().into() });
+        }
+    }
+
+    /// A run that failed gets no `stop`, so that its counts read as "at least".
+    pub fn finish(&mut self, dropped: u64, is_complete: bool) -> Result<(), Lost> {
+        self.record_drops(dropped);
+        let what = self.what().into();
+        self.about_itself(if is_complete { Body::Stop { what } } else { Body::Alive { what } });
+        self.flush();
+        self.lost.take().map_or(Ok(()), Err)
+    }
+
+    fn record_drops(&mut self, dropped: u64) {
+        let (recorded, since) = std::mem::replace(&mut self.drops, (dropped, Timestamp::now()));
+        if dropped > recorded {
+            self.last_gap = Some(Instant::now());
+            let lost = dropped - recorded;
+            self.about_itself(Body::Gap(Gap { cause: GapCause::DroppedPackets, lost, since }));
+        }
+    }
+
+    /// Reading a file is not monitoring this machine, and must not look like it.
+    fn what(&self) -> &'static str {
+        if self.witness.capture.is_some() { "capture" } else { "watch" }
+    }
+
+    fn about_itself(&self, body: Body) {
+        self.journal.outbox.send(event::Event::now(&self.origin, body));
+    }
+
+    fn flush(&mut self) {
+        self.queued = 0;
+        if let Err(lost) = self.journal.outbox.flush() {
+            let earlier = self.lost.as_ref().map_or(0, |earlier| earlier.count);
+            self.lost = Some(Lost { count: earlier + lost.count, ..lost });
+        }
+    }
+}
+
+fn destination(route: &Route) -> Destination {
+    let service = route.entry.endpoint.service;
+    Destination {
+        endpoint: route.entry.endpoint.to_string(),
+        host: route.host.as_ref().map(ToString::to_string),
+        port: service.port(),
+        transport: service.columns().1.into(),
+        ip: Some(route.ip),
+        named_by: route.named_by.map(|by| by.as_str().into()),
+    }
+}
