@@ -3,7 +3,7 @@
 use std::io::{BufRead, BufReader, Lines, Write};
 use std::process::{Child, ChildStderr, Command, Stdio};
 use std::sync::mpsc::{Receiver, channel};
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use rustix::process::{Pid, Signal, kill_process};
 use serde_json::Value;
@@ -66,7 +66,22 @@ impl Lab {
         let mut command = self.client.command("env");
         command.args(launcher).arg(env!("CARGO_BIN_EXE_sigilo")).args(arguments.split_whitespace());
         command.env("SIGILO_HOME", self.scratch.path());
+        command.env("SIGILO_SYSTEM_HOME", self.scratch.path().join("system"));
         command
+    }
+
+    #[track_caller]
+    pub fn events(&self, types: &str) -> Vec<Value> {
+        crate::stored::events(|arguments| self.sigilo(&[], arguments), types)
+    }
+
+    /// Returns once the ledger holds this many events of these types.
+    pub fn await_events(&self, types: &str, count: usize) {
+        let started = Instant::now();
+        while self.events(types).len() < count {
+            assert!(started.elapsed() < GIVE_UP, "only {:#?}", self.events(types));
+            std::thread::sleep(Duration::from_millis(50));
+        }
     }
 
     /// Returns once the capture is open.

@@ -3,6 +3,9 @@
 #![cfg(target_os = "linux")]
 
 mod lab;
+mod recording;
+#[path = "../watch/stored.rs"]
+mod stored;
 
 use lab::Lab;
 use rustix::process::Signal;
@@ -63,6 +66,7 @@ fn a_learner_that_is_killed_has_saved_what_it_learned() {
     drop(learner);
     let baseline = std::fs::read_to_string(lab.scratch.path().join("baseline.txt")).unwrap();
     assert!(baseline.contains("local - api.example 443 tcp\n"), "{baseline}");
+    assert_eq!(lab.events("baseline")[0]["endpoint"], "api.example:443/tcp");
 }
 
 #[test]
@@ -89,6 +93,9 @@ fn dropped_packets_are_counted_and_are_not_a_clean_result() {
     let (code, summary, stderr) = watcher.stop(Signal::TERM);
     assert!(summary["dropped"].as_u64().unwrap() > 0 && stderr.contains("dropped"), "{summary}");
     assert_eq!(code, Some(2));
+    let gaps = lab.events("gap");
+    assert!(gaps.iter().all(|gap| gap["cause"] == "dropped_packets"));
+    assert_eq!(summary["dropped"].as_u64(), gaps.iter().map(|gap| gap["lost"].as_u64()).sum());
 }
 
 #[test]

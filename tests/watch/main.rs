@@ -1,15 +1,19 @@
 //! `sigilo watch --read` and `sigilo baseline`, through the real binary.
 
 mod failures;
+mod journal;
+mod recording;
 mod reporting;
 mod review;
 #[path = "../../examples/captures/samples.rs"]
 mod samples;
+mod stored;
 
 use std::fs;
 use std::process::{Command, Stdio};
 
 use serde_json::Value;
+use stored::columns;
 use tempfile::TempDir;
 
 /// A working directory that holds the sample captures, with a home of its own inside.
@@ -46,8 +50,14 @@ impl Scratch {
         let mut command = Command::new(env!("CARGO_BIN_EXE_sigilo"));
         command.args(arguments.split(' ')).current_dir(self.0.path());
         command.env("SIGILO_HOME", self.0.path().join("home")).env_remove("SIGILO_CONFIG");
+        command.env("SIGILO_SYSTEM_HOME", self.0.path().join("system"));
         command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
         command
+    }
+
+    #[track_caller]
+    fn events(&self, types: &str) -> Vec<Value> {
+        stored::events(|arguments| self.command(arguments), types)
     }
 
     #[track_caller]

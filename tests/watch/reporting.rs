@@ -74,6 +74,7 @@ fn concurrent_learners_lose_nothing() {
         assert!(learner.wait_with_output().unwrap().status.success());
     }
     assert_eq!(scratch.expect(0, "baseline show --json").lines("endpoint").len(), 8 * 4);
+    assert_eq!(crate::columns(&scratch.events("baseline"), "via"), json!(vec![["learn"]; 8 * 4]));
 }
 
 #[test]
