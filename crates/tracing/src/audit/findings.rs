@@ -26,9 +26,11 @@ impl Findings {
     /// Runs `mask`, and keeps what it finds apart from any record that is open around it.
     #[inline]
     pub(crate) fn of<T>(mask: impl FnOnce() -> T) -> (T, Self) {
-        let outer = is_on().then(|| Outer(swap_open(Some(Self::default()))));
-        let masked = mask();
-        (masked, outer.as_ref().and_then(|_| swap_open(None)).unwrap_or_default())
+        if !is_on() {
+            return (mask(), Self::default());
+        }
+        let _outer = Outer(swap_open(Some(Self::default())));
+        (mask(), swap_open(None).unwrap_or_default())
     }
 
     /// Runs `mask` as a part of the open record, or else as a record of its own.
@@ -114,6 +116,7 @@ fn with_open<T>(change: impl FnOnce(&mut Findings) -> T) -> Option<T> {
     Some(result)
 }
 
+#[inline]
 fn swap_open(findings: Option<Findings>) -> Option<Findings> {
     OPEN.try_with(|open| open.replace(findings)).ok().flatten()
 }

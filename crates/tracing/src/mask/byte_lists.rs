@@ -8,12 +8,16 @@ const FEWEST_BYTES: usize = 6;
 /// if it changes none.
 #[inline]
 pub(super) fn mask(text: &str, mask: impl Fn(&[u8]) -> Option<Vec<u8>>) -> Option<String> {
-    if text.len() < 2 * FEWEST_BYTES {
-        return None;
-    }
+    if text.len() < 2 * FEWEST_BYTES { None } else { mask_lists(text, mask) }
+}
+
+fn mask_lists(text: &str, mask: impl Fn(&[u8]) -> Option<Vec<u8>>) -> Option<String> {
     let (mut out, mut written) = (String::new(), 0);
     for bracket in memchr::memchr_iter(b'[', text.as_bytes()) {
         let items = text[bracket + 1..].trim_ascii_start();
+        if !items.as_bytes().first().is_some_and(u8::is_ascii_digit) {
+            continue;
+        }
         let Some(list) = List::starting(items) else { continue };
         let Some(masked) = mask(&list.bytes) else { continue };
         let start = text.len() - items.len();

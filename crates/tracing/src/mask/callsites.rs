@@ -16,6 +16,8 @@ type Link = OnceLock<Box<Node>>;
 #[derive(Default)]
 pub(super) struct Callsites(OnceLock<Box<[Link; BUCKETS]>>);
 
+/// Aligned, like [`Known`], so as to share no cache line with the buffers of the thread that made it.
+#[repr(align(128))]
 struct Node {
     callsite: &'static Metadata<'static>,
     fields: Vec<Known>,
@@ -23,6 +25,7 @@ struct Node {
 }
 
 /// What is known of one field of one callsite.
+#[repr(align(128))]
 pub(super) struct Known {
     pub(super) hint: Field,
     /// Its first short value that was clean. Most messages, and many fields, never have another.

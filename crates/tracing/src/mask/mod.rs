@@ -58,7 +58,7 @@ impl Masker {
         self.0.redactor.fields(&names.map(without_raw_prefix).collect::<Vec<_>>())
     }
 
-    #[inline]
+    #[inline(always)]
     pub(crate) fn text<'a>(&self, hint: Field, text: &'a str) -> Cow<'a, str> {
         let masked = self.scan(hint, text);
         byte_lists::mask(&masked, |bytes| changed(self.scan_bytes(bytes)))
@@ -92,11 +92,16 @@ impl Masker {
         changed(self.text(hint, &number.to_string()))
     }
 
-    #[inline]
+    #[inline(always)]
     fn scan<'a>(&self, hint: Field, text: &'a str) -> Cow<'a, str> {
-        if !audit::is_on() {
-            return self.0.redactor.redact_field(hint, text);
+        if audit::is_on() {
+            self.scan_audited(hint, text)
+        } else {
+            self.0.redactor.redact_field(hint, text)
         }
+    }
+
+    fn scan_audited<'a>(&self, hint: Field, text: &'a str) -> Cow<'a, str> {
         let masked = self.0.redactor.redact_observed(hint, text, &mut OpenRecord);
         if let Cow::Owned(_) = masked {
             OpenRecord::end_text();
