@@ -51,7 +51,9 @@ fn main() {
     let wanted = env::args().skip(1).find(|word| !word.starts_with('-')).unwrap_or_default();
 
     println!("ns per event on each thread, median of {ROUNDS} interleaved rounds");
-    println!("format  event              threads   stock  init()  speed-up  .redacted()   adds");
+    println!(
+        "format  event              threads   stock  init()  speed-up  .redacted()   adds  engine"
+    );
     for format in [Format::Text, Format::Json] {
         let contenders = contenders(format, &redactor);
         for case in
@@ -60,11 +62,12 @@ fn main() {
             for threads in [1, several] {
                 let [stock, ours, wrapped] = medians(&contenders, case, threads);
                 println!(
-                    "{:<7} {:<18} {threads:>7} {stock:>7.0} {ours:>7.0} {:>8.2}x {wrapped:>12.0} {:>5.0}%",
+                    "{:<7} {:<18} {threads:>7} {stock:>7.0} {ours:>7.0} {:>8.2}x {wrapped:>12.0} {:>5.0}% {:>7.0}",
                     format!("{format:?}"),
                     case.name,
                     stock / ours,
                     (wrapped / stock - 1.0) * 100.0,
+                    engine_nanoseconds(&redactor, case),
                 );
             }
         }
@@ -101,11 +104,7 @@ fn medians(contenders: &[Dispatch; 3], case: &Case, threads: usize) -> [f64; 3] 
     let rounds: Vec<_> = (0..ROUNDS)
         .map(|_| contenders.each_ref().map(|dispatch| nanoseconds(dispatch, case, threads)))
         .collect();
-    [0, 1, 2].map(|contender| {
-        let mut times: Vec<_> = rounds.iter().map(|round| round[contender]).collect();
-        times.sort_by(f64::total_cmp);
-        times[ROUNDS / 2]
-    })
+    [0, 1, 2].map(|contender| median(rounds.iter().map(|round| round[contender]).collect()))
 }
 
 /// The time that an event takes on the slowest of `threads` threads.
@@ -127,6 +126,23 @@ fn nanoseconds(dispatch: &Dispatch, case: &Case, threads: usize) -> f64 {
             (0..threads).map(|_| scope.spawn(|| dispatcher::with_default(dispatch, run))).collect();
         workers.into_iter().map(|worker| worker.join().unwrap()).fold(0.0, f64::max)
     })
+}
+
+/// The part of either masked time that goes to scanning the body, on one thread.
+fn engine_nanoseconds(redactor: &Redactor, case: &Case) -> f64 {
+    let round = |_| {
+        let start = Instant::now();
+        for body in case.bodies.iter().cycle().take(EVENTS_PER_ROUND) {
+            black_box(redactor.redact(black_box(body)));
+        }
+        start.elapsed().as_nanos() as f64 / EVENTS_PER_ROUND as f64
+    };
+    median((0..ROUNDS).map(round).collect())
+}
+
+fn median(mut times: Vec<f64>) -> f64 {
+    times.sort_by(f64::total_cmp);
+    times[times.len() / 2]
 }
 
 /// Upstream error bodies of at least 1 KB, with or without one person's five values.
