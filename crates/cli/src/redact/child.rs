@@ -6,10 +6,12 @@ use std::io::{self, ErrorKind, Read, Write};
 use std::os::fd::OwnedFd;
 use std::os::unix::process::ExitStatusExt;
 use std::process::{Child, Command, ExitCode, ExitStatus, Stdio};
+use std::sync::Arc;
 use std::thread;
 
 use anyhow::Context as _;
 use rustix::process::{Pid, Signal, kill_process};
+use sigilo_core::Auditor;
 use sigilo_redact::Redactor;
 use sigilo_scan::ReadError;
 use signal_hook::consts::{SIGCHLD, SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGUSR1, SIGUSR2};
@@ -17,7 +19,7 @@ use signal_hook::iterator::SignalsInfo;
 use signal_hook::iterator::exfiltrator::WithOrigin;
 
 use super::filter::{self, Failure};
-use super::recorder::{Plan, Recorder};
+use super::recorder::Plan;
 use super::shared_log::SharedLog;
 use crate::FAILED;
 use crate::output::Escaped;
@@ -42,8 +44,8 @@ pub fn run(
         .with_context(|| format!("cannot run {}", Escaped(&program.to_string_lossy())))?;
     let is_one_stream = filter::is_same(&stdout, &stderr);
     let log = SharedLog::new(stderr);
-    let recorder = plan.and_then(|plan| {
-        let started = Recorder::start(plan, &log);
+    let auditor = plan.and_then(|plan| {
+        let started = plan.start(log.clone()).map(Arc::new);
         started.inspect_err(|error| log.note(&format!("this run is not recorded: {error}"))).ok()
     });
     let pipes: [(_, Box<dyn Write + Send>); 2] = [
@@ -55,9 +57,9 @@ pub fn run(
     ];
     let code = thread::scope(|scope| {
         let copies = pipes.map(|(pipe, out)| {
-            let (recorder, log) = (recorder.as_ref(), &log);
+            let (auditor, log) = (auditor.as_ref(), &log);
             scope.spawn(move || {
-                pipe.is_none_or(|pipe| relay(redactor, pipe.into(), out, recorder, log))
+                pipe.is_none_or(|pipe| relay(redactor, pipe.into(), out, auditor, log))
             })
         });
         let code = exit_code(wait_forwarding(&mut child, &mut signals)?);
@@ -66,7 +68,8 @@ pub fn run(
             copies.map(|copy| copy.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)));
         io::Result::Ok(if are_whole.contains(&false) && code == 0 { FAILED } else { code })
     });
-    recorder.into_iter().for_each(Recorder::finish);
+    // Any loss has been warned of, and the exit status is the command's.
+    let _ = auditor.map(|auditor| auditor.finish());
     // If stderr is gone, there is nowhere to say so.
     let _ = log.close();
     Ok(code?.into())
@@ -77,12 +80,12 @@ fn relay(
     redactor: &Redactor,
     mut pipe: File,
     mut out: impl Write,
-    recorder: Option<&Recorder>,
+    auditor: Option<&Arc<Auditor>>,
     log: &SharedLog,
 ) -> bool {
     let mut is_whole = true;
     loop {
-        let error = match filter::copy(redactor, &pipe, &mut out, recorder) {
+        let error = match filter::copy(redactor, &pipe, &mut out, auditor) {
             Ok(()) => return is_whole,
             Err(Failure::Write(error)) if error.kind() == ErrorKind::BrokenPipe => return is_whole,
             Err(Failure::Write(error)) => {

@@ -8,11 +8,11 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use rustix::event::{PollFd, PollFlags, poll};
+use sigilo_core::Auditor;
 use sigilo_redact::Redactor;
 use sigilo_scan::{Masker, ReadError};
 
 use super::preview::{Preview, Tee};
-use super::recorder::Recorder;
 
 /// The rest of a pretty-printed record, which may show its first lines to be personal, is awaited this long.
 const MID_RECORD_WAIT: Duration = Duration::from_millis(20);
@@ -27,13 +27,13 @@ pub fn copy(
     redactor: &Redactor,
     input: &File,
     out: &mut impl Write,
-    recorder: Option<&Recorder>,
+    auditor: Option<&Arc<Auditor>>,
 ) -> Result<(), Failure> {
     let may_pause = !input.metadata().is_ok_and(|metadata| metadata.is_file());
-    let preview = recorder.map(|recorder| Preview::new(recorder, redactor));
-    let masker = match &preview {
-        Some(preview) => {
-            Masker::audited(redactor, Arc::clone(&preview.recorder.auditor), Tee(input, preview))
+    let preview = auditor.map(|auditor| Preview::new(auditor, redactor));
+    let masker = match auditor.zip(preview.as_ref()) {
+        Some((auditor, preview)) => {
+            Masker::audited(redactor, Arc::clone(auditor), Tee(input, preview))
         }
         None => Masker::open(redactor, input),
     };

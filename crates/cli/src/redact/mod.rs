@@ -1,7 +1,6 @@
 //! `sigilo redact`.
 
 mod child;
-mod destination;
 mod filter;
 mod in_place;
 mod preview;

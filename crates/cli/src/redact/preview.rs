@@ -4,23 +4,19 @@
 //! Flushing it would weaken the masking, and waiting would leave its subjects unrecorded, so a copy is read instead.
 
 use std::cell::RefCell;
-use std::collections::HashSet;
 use std::io::{self, Read};
 use std::time::{Duration, Instant};
 
-use sigilo_core::event::SubjectRecord;
-use sigilo_redact::{Field, Finding, Redactor, Subjects};
-
-use super::recorder::Recorder;
+use sigilo_core::{Auditor, Passage};
+use sigilo_redact::{Field, Redactor};
 
 /// How long lines are held before their copy is read.
 const PATIENCE: Duration = Duration::from_millis(20);
 /// More than the masker holds back, with the record that the auditor has open.
 const KEPT: usize = 16 << 10;
-const MAX_REMEMBERED: usize = 1 << 16;
 
 pub struct Preview<'a> {
-    pub recorder: &'a Recorder,
+    auditor: &'a Auditor,
     redactor: &'a Redactor,
     held: RefCell<Held>,
 }
@@ -32,15 +28,14 @@ struct Held {
     starts_mid_line: bool,
     /// When the oldest input came that has not been looked at.
     since: Option<Instant>,
-    sent: HashSet<SubjectRecord>,
 }
 
 /// Copies what is read for a [`Preview`].
 pub struct Tee<'a, R>(pub R, pub &'a Preview<'a>);
 
 impl<'a> Preview<'a> {
-    pub fn new(recorder: &'a Recorder, redactor: &'a Redactor) -> Self {
-        Self { recorder, redactor, held: RefCell::default() }
+    pub fn new(auditor: &'a Auditor, redactor: &'a Redactor) -> Self {
+        Self { auditor, redactor, held: RefCell::default() }
     }
 
     pub fn look_if_overdue(&self) {
@@ -48,15 +43,13 @@ impl<'a> Preview<'a> {
         if held.since.take_if(|since| since.elapsed() >= PATIENCE).is_none() {
             return;
         }
-        let (mut grouping, mut subjects) = (Subjects::new(self.recorder.key.clone()), Vec::new());
-        let mut observer = |finding: &Finding<'_>| subjects.extend(grouping.add(finding));
+        let mut collector = self.auditor.collector();
         let lines = String::from_utf8_lossy(held.whole_lines());
-        self.redactor.redact_observed(Field::PLAIN, &lines, &mut observer);
-        subjects.extend(grouping.finish());
-        if held.sent.len() > MAX_REMEMBERED {
-            held.sent.clear();
-        }
-        self.recorder.send_ahead(&subjects, |subject| held.sent.insert(subject.clone()));
+        self.redactor.redact_observed(Field::PLAIN, &lines, &mut collector);
+        collector.end_text();
+        // The findings are counted when they are masked.
+        collector.forget_counts();
+        self.auditor.record(Passage::Masked, None, &mut collector);
     }
 
     /// The auditor has had every finished line.

@@ -1,16 +1,14 @@
-//! Records a wrapped command's run.
+//! Starts the recording of a wrapped command's run.
 
 use std::io;
-use std::sync::Arc;
 
-use jiff::tz::Offset;
-use jiff::{SignedDuration, Timestamp};
-use sigilo_core::event::{Body, Data, Event, SubjectRecord};
-use sigilo_core::{Auditor, Origin, Outbox};
-use sigilo_redact::{Subject, TokenKey};
+use jiff::SignedDuration;
+use sigilo_core::event::Event;
+use sigilo_core::{Auditor, Home, LogStream, Origin, Outbox, Sink};
+use sigilo_redact::TokenKey;
 
-use super::destination::Destination;
 use super::shared_log::SharedLog;
+use crate::output::note;
 
 /// What recording takes, gathered before the command starts.
 pub struct Plan {
@@ -21,45 +19,61 @@ pub struct Plan {
     pub key_problem: Option<String>,
 }
 
-pub struct Recorder {
-    pub auditor: Arc<Auditor>,
-    pub key: TokenKey,
-    origin: Origin,
-    /// For subjects that go ahead of their findings, which the auditor counts when they are masked.
-    ahead: Outbox,
+/// The ledger, or else stderr. The first write opens it, on the outbox's thread, so that the command never waits.
+struct Destination {
+    plan: Plan,
+    log: SharedLog,
+    /// Set by the first write, to `None` if the home cannot be written.
+    ledger: Option<Option<Outbox>>,
 }
 
-impl Recorder {
-    pub fn start(plan: Plan, log: &SharedLog) -> io::Result<Self> {
-        let Plan { retention, origin, key, key_problem } = plan;
-        let destination = Destination::new(retention, origin.clone(), log.clone(), key_problem);
-        let outbox = || {
-            let log = log.clone();
-            Outbox::start(destination.clone(), origin.clone(), move |warning| log.note(warning))
+impl Plan {
+    pub fn start(self, log: SharedLog) -> io::Result<Auditor> {
+        let (origin, key) = (self.origin.clone(), self.key.clone());
+        let destination = Destination { plan: self, log: log.clone(), ledger: None };
+        let outbox = Outbox::start(destination, origin.clone(), move |warning| log.note(warning))?;
+        Auditor::start(outbox, origin, key, "redact")
+    }
+}
+
+impl Sink for Destination {
+    fn write(&mut self, events: &[Event]) -> io::Result<()> {
+        if self.ledger.is_none() {
+            self.ledger = Some(self.open());
+        }
+        let Some(Some(ledger)) = &self.ledger else {
+            return LogStream(self.log.clone()).write(events);
         };
-        let ahead = outbox()?;
-        let auditor = Arc::new(Auditor::start(outbox()?, origin.clone(), key.clone(), "redact")?);
-        Ok(Self { auditor, key, origin, ahead })
+        events.iter().for_each(|event| ledger.send_waiting(event.clone()));
+        // The ledger's own outbox retries, warns of a loss and counts it in a gap.
+        let _ = ledger.flush();
+        Ok(())
+    }
+}
+
+impl Destination {
+    fn open(&self) -> Option<Outbox> {
+        let ledger = self.start_writer();
+        let no_ledger = ledger.as_ref().err().map(|error| {
+            format!("{error:#}; events go to stderr for `sigilo ingest`, unless given --no-record")
+        });
+        let no_key = self.plan.key_problem.as_ref().map(|problem| {
+            format!(
+                "{problem}; tokens match within this run only, until SIGILO_KEY_FILE names a key"
+            )
+        });
+        let problems: Vec<_> = no_ledger.into_iter().chain(no_key).collect();
+        if !problems.is_empty() {
+            self.log.note(&problems.join("; also "));
+        }
+        ledger.ok()
     }
 
-    /// Records those of `subjects` that `is_new` accepts, with no counts.
-    pub fn send_ahead(&self, subjects: &[Subject], is_new: impl FnMut(&SubjectRecord) -> bool) {
-        let since = Timestamp::now();
-        let today = Offset::UTC.to_datetime(since).date();
-        let records = subjects.iter().filter_map(|subject| SubjectRecord::of(subject, today));
-        let subjects: Vec<_> = records.filter(is_new).collect();
-        if subjects.is_empty() {
-            return;
-        }
-        let key_id = self.key.id().to_string();
-        for part in (Data { since, tool: None, findings: Vec::new(), key_id, subjects }).split() {
-            self.ahead.send(Event::now(&self.origin, Body::Masked(part)));
-        }
-    }
-
-    /// The outboxes have warned of any loss, and the exit status is the command's.
-    pub fn finish(self) {
-        let _ = self.ahead.flush();
-        let _ = self.auditor.finish();
+    /// Unlike other commands it leaves the spool to the writer's upkeep, since a backlog would hold up new subjects.
+    fn start_writer(&self) -> anyhow::Result<Outbox> {
+        let (home, origin) = (Home::locate()?, self.plan.origin.clone());
+        Ok(sigilo_ledger::start_writer(&home, self.plan.retention, origin, |warning| {
+            note(warning)
+        })?)
     }
 }
