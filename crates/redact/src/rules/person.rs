@@ -79,7 +79,7 @@ pub(crate) fn name_end(text: &[u8], start: usize, cue: Cue) -> Option<usize> {
                     && listed.is_surname()
                     && !listed.is_common()
                     && case == first.case
-                    && (case == Case::Title || first.listed.is_surname())
+                    && (case == Case::Title || first.listed.is_surname() || first.is_strange)
             }
         }
     });
