@@ -129,7 +129,7 @@ impl Drop for Ledger {
     }
 }
 
-pub(crate) fn connect(path: &Path, access: OpenFlags) -> Result<Connection, Error> {
+fn connect(path: &Path, access: OpenFlags) -> Result<Connection, Error> {
     // A path that starts with `file:` would be taken for a URI.
     let path = std::path::absolute(path).map_err(Error::io("read", path))?;
     let mut connection =

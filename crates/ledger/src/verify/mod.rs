@@ -1,17 +1,16 @@
 //! Checks a ledger against its own chain, its checkpoints, and checkpoints that were held elsewhere.
 
 mod diagnose;
+mod layout;
 mod walk;
 
-use std::{fmt, thread};
+use std::fmt;
 
 use jiff::Timestamp;
-use rusqlite::{Connection, OpenFlags};
 use serde::Serialize;
 use sigilo_core::Home;
 
 use crate::checkpoint::{self, Checkpoint};
-use crate::store::{SCHEMA, connect};
 use crate::{Error, Ledger};
 
 #[derive(Clone, Debug, Default, Serialize)]
@@ -102,25 +101,11 @@ impl Ledger {
             }
         }
         let mut verdict = Verdict { ledger: self.id.clone(), ..Verdict::default() };
-        let path = self.path();
-        let (chain, database) = thread::scope(|scope| {
-            let database =
-                scope.spawn(|| check_database(&connect(&path, OpenFlags::SQLITE_OPEN_READ_ONLY)?));
-            (
-                self.check_chain(held, &mut verdict),
-                database.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)),
-            )
-        });
-        let as_fault = |checked: Result<Option<Fault>, Error>| match checked {
+        verdict.fault = match self.check_chain(held, &mut verdict) {
             Err(error) if error.is_damage() => {
-                Ok(Some(Fault::new(FaultKind::Damaged, verdict.events + 1, error.to_string())))
+                Some(Fault::new(FaultKind::Damaged, verdict.events + 1, error.to_string()))
             }
-            checked => checked,
-        };
-        verdict.fault = match (as_fault(chain), as_fault(database)?) {
-            // A missing table is why the walk failed.
-            (Err(_), Some(damage)) => Some(damage),
-            (chain, damage) => chain?.or(damage),
+            checked => checked?,
         };
         Ok(verdict)
     }
@@ -132,6 +117,9 @@ impl Ledger {
     ) -> Result<Option<Fault>, Error> {
         // One snapshot, since writers carry on meanwhile.
         let snapshot = self.connection.unchecked_transaction()?;
+        if let Some(fault) = layout::wrong_schema(&snapshot)? {
+            return Ok(Some(fault));
+        }
         let keys: Vec<_> = checkpoint::home_key(&self.home)
             .into_iter()
             .chain(held.iter().map(|held| held.public_key))
@@ -185,27 +173,14 @@ impl Ledger {
         let garbled = stored
             .contains(&None)
             .then(|| Fault::new(FaultKind::Damaged, 1, "a checkpoint is not readable"));
-        Ok([walked.fault, contradicted, cut]
+        match [walked.fault, contradicted, cut]
             .into_iter()
             .flatten()
             .min_by_key(|fault| fault.position)
-            .or(garbled))
+            .or(garbled)
+        {
+            None => layout::wrong_index(&snapshot, &walked.filed),
+            fault => Ok(fault),
+        }
     }
-}
-
-/// Queries go through the schema and the indexes, so an edit there could hide an event whose chain is sound.
-fn check_database(connection: &Connection) -> Result<Option<Fault>, Error> {
-    let query = "SELECT coalesce(group_concat(sql || ';' || char(10), '' ORDER BY rowid), '') FROM sqlite_schema WHERE name NOT LIKE 'sqlite_stat%'";
-    if connection.query_row(query, [], |row| row.get::<_, String>(0))? != SCHEMA {
-        return Ok(Some(Fault::new(
-            FaultKind::Damaged,
-            1,
-            "the database's tables are not those that Sigilo made",
-        )));
-    }
-    connection.execute_batch("PRAGMA cache_size = -65536")?;
-    let report: String =
-        connection.query_row("PRAGMA integrity_check(events)", [], |row| row.get(0))?;
-    Ok((report != "ok")
-        .then(|| Fault::new(FaultKind::Damaged, 1, format!("the database is damaged: {report}"))))
 }

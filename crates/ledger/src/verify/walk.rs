@@ -4,6 +4,7 @@ use rusqlite::types::ValueRef;
 use rusqlite::{Connection, OptionalExtension, Row};
 use sigilo_core::event::{Body, Event};
 
+use super::layout::Filed;
 use super::{Fault, FaultKind, Verdict, diagnose};
 use crate::chain::{self, GENESIS};
 use crate::header::Header;
@@ -12,6 +13,7 @@ use crate::{Checkpoint, Error};
 #[derive(Default)]
 pub(super) struct Walked<'a> {
     pub fault: Option<Fault>,
+    pub filed: Filed,
     /// The checkpoints whose head is, or is not, the link at their count. Their signatures are not yet checked.
     pub agreeing: Vec<&'a Checkpoint>,
     pub contradicted: Vec<&'a Checkpoint>,
@@ -82,6 +84,9 @@ pub(super) fn walk<'a>(
                 }
             }
             _ => {}
+        }
+        if let ValueRef::Integer(time) = row.get_ref(5)? {
+            walked.filed.add(stored, time, bytes(row, 6));
         }
         (verdict.events, head) = (position, link);
     };
