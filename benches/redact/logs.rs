@@ -154,6 +154,7 @@ pub fn hostile(length: usize) -> Vec<(&'static str, String)> {
         ("eyJ-eyJ-…", repeated("eyJ-")),
         ("open brackets", "\"endereco\":".to_owned() + &repeated("[")),
         ("generic keys", repeated(r#"{"name":"Item","number":"12345"},"#)),
+        ("a key every 6 bytes", repeated("cpf=1 ")),
         ("names", repeated("Marina Teles Duarte, ")),
     ]
 }

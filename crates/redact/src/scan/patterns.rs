@@ -4,17 +4,18 @@ use std::ops::Range;
 
 use super::Pass;
 use super::span::Basis;
+use crate::ValueKind;
 use crate::rules::RuleId;
 use crate::syntax::bytes::{Around, follows_alnum, is_digit, is_token_byte};
 
-/// A match may start this far before its cue.
-const BEFORE_CUE: usize = 192;
-/// Matches that start within this distance after a cue are taken in the same search.
-const AFTER_CUE: usize = 512;
+/// How far a match may reach before and after its cue.
+const AROUND_CUE: (usize, usize) = (192, 512);
+const AROUND_STREET: (usize, usize) = (96, 160);
 /// No pattern sees further than this past the start of its match.
 const MAX_MATCH: usize = 16 << 10;
 /// Ordinary text does not have this many false prefixes close together in one unbroken run.
 const MAX_FAILURES: usize = 8;
+const FAILURE_DISTANCE: usize = 512;
 
 impl Pass<'_> {
     pub(super) fn literals(&mut self, at: usize, buckets: u64) {
@@ -30,13 +31,17 @@ impl Pass<'_> {
 
     /// Searches the rule's pattern around `at`, unless an earlier cue's search covered it.
     pub(super) fn wake(&mut self, rule: RuleId, at: usize) {
-        let searched = self.searched(rule);
-        if at >= searched {
-            let start = at.saturating_sub(BEFORE_CUE).max(searched);
+        let (searched, is_address) =
+            (self.searched(rule), self.rules[rule].kind() == ValueKind::Address);
+        if at >= searched && (!is_address || may_be_in_address(self.text, at)) {
+            let (before, after) = if is_address { AROUND_STREET } else { AROUND_CUE };
+            // A lone cue pays only for its own surroundings. Where cues crowd, one search serves many.
+            let shared = if searched > 0 && at - searched < after { 4 * after } else { 1 };
+            let start = at.saturating_sub(before).max(searched);
             let start = memchr::memrchr2(b'\n', b'\r', &self.text[start..at])
                 .map_or(start, |end| start + end + 1);
-            let end = self.text.until(at + 2 * AFTER_CUE).line_end(at);
-            self.search(rule, start..end, end.min(at + AFTER_CUE));
+            let end = self.text.until(at + shared + after).line_end(at);
+            self.search(rule, start..end, end.min(at + shared));
         }
     }
 
@@ -72,7 +77,7 @@ impl Pass<'_> {
         if previous == start && done.failures > 0 {
             return None;
         }
-        let is_same_run = start - previous <= AFTER_CUE
+        let is_same_run = start - previous <= FAILURE_DISTANCE
             && self.text[previous..start].iter().all(|&byte| is_token_byte(byte) && byte != b'/');
         done.failures = if is_same_run { done.failures + 1 } else { 1 };
         (done.failures > MAX_FAILURES).then(|| start..self.text.skip(start, is_token_byte))
@@ -128,4 +133,23 @@ fn is_inside_number(text: &[u8], start: usize) -> bool {
     is_digit(text.at(start))
         && matches!(text.back(start, 1), b':' | b'.' | b'/' | b'-')
         && is_digit(text.back(start, 2))
+}
+
+/// "run", "way" and "via" are everyday words. In an address, the one that ends at `end` has nothing but words
+/// between it and a capital or a house number.
+fn may_be_in_address(text: &[u8], end: usize) -> bool {
+    let is_plain = |byte: u8| {
+        (byte.wrapping_sub(b'a') < 26)
+            | (byte == b' ')
+            | (byte == b',')
+            | (byte == b'.')
+            | (byte >= 0x80)
+    };
+    let is_marked = |byte: u8| byte.is_ascii_uppercase() || byte.is_ascii_digit();
+    let later = text.until(end + 64).skip_long(end, is_plain);
+    let is_marked_later = later < end + 64 && is_marked(text.at(later));
+    let start = end.saturating_sub(48);
+    is_marked_later
+        || (text.until(end).skip_long(start, is_plain) < end
+            && is_marked(text.back(text.skip_back(end, 48, is_plain), 1)))
 }
