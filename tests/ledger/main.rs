@@ -1,53 +1,30 @@
 //! `sigilo events`, `verify`, `checkpoint`, `ingest` and `prune`, through the real binary.
 
+#[path = "../common/mod.rs"]
+mod common;
 mod ingesting;
 mod reading;
+mod released;
 mod verifying;
 
-use std::fs;
 use std::io::Write;
-use std::path::PathBuf;
-use std::process::{Command, Stdio};
+use std::process::Command;
 
+use common::{SIGILO, Scratch};
 use jiff::Timestamp;
 use serde_json::Value;
 use sigilo_core::event::{Body, Event};
 use sigilo_core::{Home, Origin};
 use sigilo_ledger::Ledger;
-use tempfile::TempDir;
-
-/// A working directory with the user's `home` and the `system` service's inside.
-struct Scratch(TempDir);
 
 impl Scratch {
-    fn new() -> Self {
-        Self(tempfile::tempdir().unwrap())
-    }
-
-    fn path(&self, name: &str) -> PathBuf {
-        self.0.path().join(name)
-    }
-
-    fn write(&self, name: &str, contents: impl AsRef<[u8]>) {
-        fs::write(self.path(name), contents).unwrap();
-    }
-
     fn store(&self, home: &str, events: &[Event]) {
         Ledger::open(&Home::at(self.path(home))).unwrap().append(events).unwrap();
     }
 
     fn command(&self, arguments: &str) -> Command {
-        self.command_at(env!("CARGO_BIN_EXE_sigilo").into(), arguments)
-    }
-
-    fn command_at(&self, binary: PathBuf, arguments: &str) -> Command {
-        let mut command = Command::new(binary);
-        command.args(arguments.split(' ')).current_dir(self.0.path()).env("TZ", "<-03>3");
-        command
-            .env("SIGILO_HOME", self.path("home"))
-            .env("SIGILO_SYSTEM_HOME", self.path("system"));
-        command.env_remove("SIGILO_CONFIG").env_remove("SIGILO_KEY_FILE");
-        command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
+        let mut command = self.program(SIGILO, arguments.split(' '));
+        command.env("TZ", "<-03>3");
         command
     }
 

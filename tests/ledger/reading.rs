@@ -161,7 +161,7 @@ fn the_services_group_reads_and_verifies_its_ledger_but_not_its_keys() {
     sigilo_ledger::chain_spool(&Home::at(scratch.path("system"))).unwrap();
     let as_reader = |group: u32, arguments: &str| {
         // Through a shell, which retries while another test's child still holds the fresh copy open.
-        let mut command = scratch.command_at("sh".into(), "-c");
+        let mut command = scratch.program("sh", ["-c"]);
         command.arg(format!("for _ in 1 2 3 4 5; do ./sigilo -V >/dev/null 2>&1 && break; sleep 0.2; done; exec ./sigilo {arguments}")).uid(READER).gid(group);
         command
     };

@@ -1,5 +1,7 @@
 //! `sigilo redact` and `sigilo rules`, through the real binary.
 
+#[path = "../common/mod.rs"]
+mod common;
 mod config;
 mod recording;
 #[path = "../scan/stored.rs"]
@@ -7,38 +9,14 @@ mod stored;
 mod wrapping;
 
 use std::io::{BufRead, BufReader, Read, Write};
-use std::path::PathBuf;
 use std::process::{Command, Output, Stdio};
 use std::{fs, thread};
 
-use tempfile::TempDir;
-
-/// A working directory with a home of its own inside.
-struct Scratch(TempDir);
+use common::{SIGILO, Scratch};
 
 impl Scratch {
-    fn new() -> Self {
-        Self(tempfile::tempdir().unwrap())
-    }
-
-    fn path(&self, name: &str) -> PathBuf {
-        self.0.path().join(name)
-    }
-
-    fn write(&self, name: &str, contents: impl AsRef<[u8]>) {
-        fs::create_dir_all(self.path(name).parent().unwrap()).unwrap();
-        fs::write(self.path(name), contents).unwrap();
-    }
-
     fn command(&self, arguments: &[&str]) -> Command {
-        let mut command = Command::new(env!("CARGO_BIN_EXE_sigilo"));
-        command.args(arguments).current_dir(self.0.path()).env("SIGILO_HOME", self.path("home"));
-        command.env("SIGILO_SYSTEM_HOME", self.path("system"));
-        for name in ["AGENT", "CONFIG", "KEY_FILE", "RUN", "SERVER"] {
-            command.env_remove(format!("SIGILO_{name}"));
-        }
-        command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
-        command
+        self.program(SIGILO, arguments)
     }
 
     /// Returns stdout and stderr.

@@ -15,7 +15,7 @@ fn a_truncated_capture_gives_what_was_read_and_then_an_error() {
 
 #[test]
 fn what_is_no_capture_is_not_reported_as_clean() {
-    let scratch = Scratch::new();
+    let scratch = Scratch::with_samples();
     scratch.write("notes.txt", "some notes");
     scratch.write("empty", "");
     for (name, words) in [("notes.txt", "not a pcap"), ("empty", "is empty"), ("gone", "read gone")]
@@ -30,7 +30,7 @@ fn what_is_no_capture_is_not_reported_as_clean() {
 
 #[test]
 fn an_unsupported_link_type_is_named() {
-    let (scratch, [(_, mut capture), _]) = (Scratch::new(), samples::samples());
+    let (scratch, [(_, mut capture), _]) = (Scratch::with_samples(), samples::samples());
     capture[20] = 127;
     scratch.write("radio.pcap", capture);
     scratch.expect(2, "watch --read radio.pcap").says("127 (IEEE802_11_RADIO) is not supported");
@@ -38,7 +38,7 @@ fn an_unsupported_link_type_is_named() {
 
 #[test]
 fn a_short_snap_length_is_named_and_teaches_no_address() {
-    let (scratch, mut traffic) = (Scratch::new(), Traffic::default());
+    let (scratch, mut traffic) = (Scratch::with_samples(), Traffic::default());
     traffic.exchange("192.0.2.1", 443, &client_hello("a.example"));
     for snap_length in [40, 54, 96, 1000] {
         scratch.write("short.pcap", traffic.to_clipped_pcap(snap_length));
@@ -49,7 +49,7 @@ fn a_short_snap_length_is_named_and_teaches_no_address() {
 
 #[test]
 fn a_missing_or_bad_baseline_stops_the_run() {
-    let scratch = Scratch::new();
+    let scratch = Scratch::with_samples();
     let watch = "watch --baseline team.txt --read usual.pcap";
     scratch.expect(2, watch).says("team.txt does not exist");
     scratch.write("team.txt", "sigilo-baseline 1\n\na - a.example https tcp\n");

@@ -25,7 +25,7 @@ fn each_change_is_recorded_once_and_one_that_changes_nothing_is_not() {
 
 #[test]
 fn an_edit_between_runs_is_recorded_and_not_laid_on_whoever_noticed_it() {
-    let scratch = Scratch::new();
+    let scratch = Scratch::with_samples();
     scratch.write("team.txt", "a - old.example 443 tcp\n");
     scratch.expect(1, "watch --read usual.pcap --baseline team.txt");
     scratch.write("team.txt", "a - new.example 443 tcp\n");
@@ -46,7 +46,7 @@ fn an_edit_between_runs_is_recorded_and_not_laid_on_whoever_noticed_it() {
 #[cfg(unix)]
 #[test]
 fn sudo_names_its_caller_and_only_root_is_believed_about_that() {
-    let (scratch, uid) = (Scratch::new(), rustix::process::getuid());
+    let (scratch, uid) = (Scratch::with_samples(), rustix::process::getuid());
     let mut command = scratch.command("baseline accept a.example");
     assert!(command.env("SUDO_UID", "54321").output().unwrap().status.success());
     let change = &scratch.events("baseline")[0];
@@ -56,7 +56,7 @@ fn sudo_names_its_caller_and_only_root_is_believed_about_that() {
 
 #[test]
 fn without_a_ledger_traffic_is_judged_but_the_baseline_is_not_changed() {
-    let (scratch, entries) = (Scratch::new(), "* * * * *\n");
+    let (scratch, entries) = (Scratch::with_samples(), "* * * * *\n");
     // Unlike a folder's permissions, this stops root too.
     scratch.write("home", "");
     scratch.write("team.txt", entries);

@@ -1,5 +1,7 @@
 //! `sigilo watch --read` and `sigilo baseline`, through the real binary.
 
+#[path = "../common/mod.rs"]
+mod common;
 mod failures;
 mod journal;
 mod recording;
@@ -10,14 +12,11 @@ mod samples;
 mod stored;
 
 use std::fs;
-use std::process::{Command, Stdio};
+use std::process::Command;
 
+use common::{SIGILO, Scratch};
 use serde_json::Value;
 use stored::columns;
-use tempfile::TempDir;
-
-/// A working directory that holds the sample captures, with a home of its own inside.
-struct Scratch(TempDir);
 
 struct Ran {
     code: i32,
@@ -26,33 +25,25 @@ struct Ran {
 }
 
 impl Scratch {
-    fn new() -> Self {
-        let scratch = Self(tempfile::tempdir().unwrap());
+    /// Holds the sample captures.
+    fn with_samples() -> Self {
+        let scratch = Self::new();
         samples::samples().iter().for_each(|(name, contents)| scratch.write(name, contents));
         scratch
     }
 
     fn trained() -> Self {
-        let scratch = Self::new();
+        let scratch = Self::with_samples();
         scratch.expect(0, "watch --learn --read usual.pcap");
         scratch
     }
 
-    fn write(&self, name: &str, contents: impl AsRef<[u8]>) {
-        fs::write(self.0.path().join(name), contents).unwrap();
-    }
-
     fn read(&self, name: &str) -> String {
-        fs::read_to_string(self.0.path().join(name)).unwrap()
+        fs::read_to_string(self.path(name)).unwrap()
     }
 
     fn command(&self, arguments: &str) -> Command {
-        let mut command = Command::new(env!("CARGO_BIN_EXE_sigilo"));
-        command.args(arguments.split(' ')).current_dir(self.0.path());
-        command.env("SIGILO_HOME", self.0.path().join("home")).env_remove("SIGILO_CONFIG");
-        command.env("SIGILO_SYSTEM_HOME", self.0.path().join("system"));
-        command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
-        command
+        self.program(SIGILO, arguments.split(' '))
     }
 
     #[track_caller]

@@ -12,7 +12,7 @@ const MINUTE: Duration = Duration::from_secs(60);
 
 /// The sums of a capture in which something is novel.
 fn sums(capture: Vec<u8>, fields: &str) -> Value {
-    let scratch = Scratch::new();
+    let scratch = Scratch::with_samples();
     scratch.write("traffic.pcap", capture);
     scratch.expect(1, "watch --read traffic.pcap");
     columns(&scratch.events("connections"), fields)
@@ -132,7 +132,7 @@ fn a_flood_of_endpoints_still_adds_up() {
 
 #[test]
 fn a_capture_that_was_not_read_whole_has_no_stop() {
-    let (scratch, [(_, whole), _]) = (Scratch::new(), samples::samples());
+    let (scratch, [(_, whole), _]) = (Scratch::with_samples(), samples::samples());
     scratch.write("cut.pcap", &whole[..whole.len() - 20]);
     scratch.expect(2, "watch --read cut.pcap");
     assert_eq!(columns(&scratch.events("start,stop"), "type"), json!([["start"]]));
@@ -141,7 +141,7 @@ fn a_capture_that_was_not_read_whole_has_no_stop() {
 
 #[test]
 fn no_event_holds_a_value_that_the_engine_masks() {
-    let (scratch, mut traffic) = (Scratch::new(), Traffic::default());
+    let (scratch, mut traffic) = (Scratch::with_samples(), Traffic::default());
     traffic.visit("529.982.247-25.a.example", "192.0.2.1");
     scratch.write("529.982.247-25.pcap", traffic.to_pcap());
     let shared = "--baseline 529.982.247-25.txt --agent ana@example.com";

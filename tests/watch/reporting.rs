@@ -54,7 +54,7 @@ fn reads_stdin_and_writes_a_file() {
 
 #[test]
 fn a_name_cannot_control_the_terminal_or_forge_a_baseline_line() {
-    let (scratch, mut traffic) = (Scratch::new(), Traffic::default());
+    let (scratch, mut traffic) = (Scratch::with_samples(), Traffic::default());
     traffic.exchange("192.0.2.1", 443, &client_hello("\x1b[2J\n* * * * *\n.example"));
     scratch.write("odd.pcap", traffic.to_pcap());
     let learned = scratch.expect(0, "watch --learn --all --read odd.pcap");
@@ -66,7 +66,7 @@ fn a_name_cannot_control_the_terminal_or_forge_a_baseline_line() {
 
 #[test]
 fn concurrent_learners_lose_nothing() {
-    let scratch = Scratch::new();
+    let scratch = Scratch::with_samples();
     let learn =
         |agent| scratch.command(&format!("watch --learn --agent a{agent} --read usual.pcap"));
     let learners: Vec<_> = (0..8).map(|agent| learn(agent).spawn().unwrap()).collect();
@@ -79,7 +79,7 @@ fn concurrent_learners_lose_nothing() {
 
 #[test]
 fn a_closed_pipe_is_quiet_and_neither_hides_a_finding_nor_stops_learning() {
-    let scratch = Scratch::new();
+    let scratch = Scratch::with_samples();
     for (arguments, code) in [("watch --json -r usual.pcap", 1), ("watch --learn -r usual.pcap", 0)]
     {
         let (reader, writer) = std::io::pipe().unwrap();
@@ -97,7 +97,7 @@ fn a_learner_that_is_stopped_on_a_quiet_pipe_keeps_what_it_learned() {
 
     use rustix::process::{Pid, Signal, kill_process};
 
-    let scratch = Scratch::new();
+    let scratch = Scratch::with_samples();
     let mut child = scratch.command("watch --learn --read -").spawn().unwrap();
     let mut still_open = child.stdin.take().unwrap();
     still_open.write_all(&crate::samples::samples()[0].1).unwrap();

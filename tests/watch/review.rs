@@ -44,7 +44,7 @@ fn forgetting_says_when_a_wildcard_still_allows_the_endpoint() {
 
 #[test]
 fn shows_a_table_of_one_agents_endpoints() {
-    let scratch = Scratch::new();
+    let scratch = Scratch::with_samples();
     scratch.expect(0, "baseline show").says("no endpoints are known yet");
     scratch.write("team.txt", "b - b.example 1 tcp\na - a.example - dns\n* * *.example 443 *\n");
     assert_eq!(
