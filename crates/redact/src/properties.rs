@@ -173,6 +173,16 @@ fn every_marked_case_is_masked_as_marked() {
 fn a_number_in_a_csv_cell_gains_doubled_quotes() {
     let masked = Redactor::default().redact(r#"7,"{""cpf"":1234567890}""#);
     assert_eq!(masked, r#"7,"{""cpf"":""[CPF]""}""#);
+    let row = r#""{""senha"":""tigre 42"",""cpf"":52998224725,""nomeMae"":""Xkq Wvz""}""#;
+    assert_eq!(
+        Redactor::default().redact(row),
+        r#""{""senha"":""[SECRET]"",""cpf"":""[CPF]"",""nomeMae"":""[NAME]""}""#
+    );
+    let row = r#""{""seen"":[1,52998224725]}","{""endereco"":{""rua"":""Um"",""n"":12}}""#;
+    assert_eq!(
+        Redactor::default().redact(row),
+        r#""{""seen"":[1,""[CPF]""]}","{""endereco"":{""rua"":""[ADDRESS]"",""n"":""[ADDRESS]""}}""#
+    );
 }
 
 #[test]

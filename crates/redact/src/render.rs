@@ -74,13 +74,18 @@ impl Renderer {
     fn write_mask(&mut self, rules: &RuleSet, text: &[u8], span: &Span, out: &mut Vec<u8>) {
         let rule = &rules[span.rule];
         let in_place = |quote| {
-            let colon = text.skip_back(span.start, 1, is_blank);
+            // A list's items have their key further back.
+            let colon = text.skip_back(span.start, 256, |byte| {
+                is_blank(byte) || matches!(byte, b'0'..=b'9' | b',' | b'[')
+            });
             let is_doubled =
                 colon >= 3 && is_doubled_key_end(text, colon - 3) && quote == Quote::DOUBLE;
-            if is_doubled { Quoting::Doubled } else { Quoting::Plain(quote) }
+            if is_doubled { Quoting::Doubled(0) } else { Quoting::Plain(quote) }
         };
-        let quoting =
-            self.quoter.quote_for(text, span.start..span.end).map(in_place).or(span.quoting);
+        let quoting = match (self.quoter.quote_for(text, span.start..span.end), span.quoting) {
+            (None, decoded) | (_, decoded @ Some(Quoting::Doubled(_))) => decoded,
+            (Some(quote), _) => Some(in_place(quote)),
+        };
         quoting.inspect(|quoting| quoting.write(out));
         rule.write_mask(out);
         // A run of base64 may hold many people.

@@ -1,5 +1,7 @@
 //! Scans a line again with its escapes undone, and carries what it finds back to the original.
 
+use std::ops::Range;
+
 use super::escapes::{Decoded, is_escape};
 use super::scope::{DECODED, KEYED};
 use super::span::{Quoting, Span};
@@ -25,25 +27,61 @@ impl Pass<'_> {
         if at < self.state.done.decoded || !is_escape(text, at) {
             return;
         }
-        let Some(mut nested) = self.take_nested() else { return };
         let floor = at.saturating_sub(BEFORE);
         let start =
             memchr::memrchr2(b'\n', b'\r', &text[floor..at]).map_or(floor, |end| floor + end + 1);
-        let end = text.until(at + AFTER).line_end(at);
-        let (is_first, is_last) = (is_line_end(text.back(start, 1)), is_line_end(text.at(end)));
-        // A value near a cut may be only part of one. The next piece starts early enough to see it whole.
-        let trusted =
-            if is_first { start } else { start + 64 }..if is_last { end } else { end - BEFORE / 2 };
+        let line = start..text.until(at + AFTER).line_end(at);
+        let is_whole = (is_line_end(text.back(line.start, 1)), is_line_end(text.at(line.end)));
+        let trusted = trusted_part(&line, is_whole);
         self.state.done.decoded = trusted.end;
+        self.rescan(line, trusted, false);
+    }
 
+    /// JSON in a CSV cell has its quotes doubled. `at` is inside one of its keys.
+    pub(super) fn doubled(&mut self, at: usize) {
+        let text = self.text;
+        if at < self.state.done.doubled {
+            return;
+        }
+        // Only the cell's own quotes come in runs of odd length.
+        let is_quote = |byte| byte == b'"';
+        let run_start = |mark: usize| text.skip_back(mark, BEFORE, is_quote);
+        let is_edge = |&mark: &usize| {
+            !is_quote(text[mark])
+                || (!is_quote(text.at(mark + 1)) && (mark - run_start(mark)).is_multiple_of(2))
+        };
+        let marks = |from: usize, to: usize| {
+            memchr::memchr3_iter(b'"', b'\n', b'\r', &text[from..to]).map(move |mark| from + mark)
+        };
+        let (floor, ceiling) = (at.saturating_sub(BEFORE), text.len().min(at + AFTER));
+        let (opening, closing) =
+            (marks(floor, at).rfind(is_edge), marks(at, ceiling).find(is_edge));
+        let start =
+            opening.map(|mark| 1 + if is_quote(text[mark]) { run_start(mark) } else { mark });
+        let cell = start.unwrap_or(floor)..closing.unwrap_or(ceiling);
+        let is_whole =
+            (opening.is_some() || floor == 0, closing.is_some() || ceiling == text.len());
+        let trusted = trusted_part(&cell, is_whole);
+        self.state.done.doubled = trusted.end;
+        self.rescan(cell, trusted, true);
+    }
+
+    fn rescan(&mut self, piece: Range<usize>, trusted: Range<usize>, is_doubled: bool) {
+        let (text, end) = (self.text, piece.end);
+        let Some(mut nested) = self.take_nested() else { return };
         let Nested { scanner, decoded } = &mut *nested;
-        decoded.fill(text, start..end);
+        if is_doubled {
+            decoded.fill_undoubled(text, piece);
+        } else {
+            decoded.fill(text, piece);
+        }
         scanner.scan_whole(self.rules, &decoded.text, Field::PLAIN);
         let mut quoter = Quoter::default();
         for inner in scanner.state.spans.drain(..) {
             let mut range = decoded.original(inner.start..inner.end);
             // Decoding must not let a value run over a quote that the original's syntax needs.
-            if let Some(quote) = memchr::memchr(b'"', &text[range.clone()]) {
+            if let Some(quote) = memchr::memchr(b'"', &text[range.clone()]).filter(|_| !is_doubled)
+            {
                 range.end = text.skip_back(range.start + quote, quote, is_backslash);
             }
             let quote = quoter.quote_for(&decoded.text, inner.start..inner.end);
@@ -52,8 +90,13 @@ impl Pass<'_> {
                     .checked_sub(1)
                     .is_none_or(|at| text[at] != b'"')
             };
-            let quoting = quote
-                .map(|quote| decoded.quoting.filter(is_plain).unwrap_or(Quoting::Plain(quote)));
+            let quoting = quote.map(|quote| match decoded.quoting {
+                Some(Quoting::Doubled(_)) if quote.mark == b'"' => {
+                    Quoting::Doubled(quote.backslashes)
+                }
+                Some(Quoting::Doubled(_)) => Quoting::Plain(quote),
+                encoded => encoded.filter(is_plain).unwrap_or(Quoting::Plain(quote)),
+            });
             if trusted.contains(&range.start) && !range.is_empty() && !self.is_masks(range.clone())
             {
                 let value = Some(inner.value(&decoded.text).into());
@@ -67,7 +110,7 @@ impl Pass<'_> {
             }
         }
         // A key that only decoding revealed may have its object on the following lines.
-        let open = scanner.state.lanes[KEYED].open.filter(|_| is_last);
+        let open = scanner.state.lanes[KEYED].open.filter(|_| is_line_end(text.at(end)));
         self.state.nested = Some(nested);
         if let Some(scope) = open {
             self.open_in(DECODED, scope, end);
@@ -83,4 +126,9 @@ impl Pass<'_> {
             Box::new(Nested { scanner, decoded: Decoded::default() })
         }))
     }
+}
+
+/// A value near a cut may be only part of one. The next piece starts early enough to see it whole.
+fn trusted_part(piece: &Range<usize>, (is_first, is_last): (bool, bool)) -> Range<usize> {
+    piece.start + if is_first { 0 } else { 64 }..piece.end - if is_last { 0 } else { BEFORE / 2 }
 }

@@ -67,6 +67,22 @@ impl Decoded {
         }
     }
 
+    /// Undoes only the doubling of quotes in a CSV cell.
+    pub fn fill_undoubled(&mut self, text: &[u8], range: Range<usize>) {
+        (self.origin, self.quoting) = (range.start, Some(Quoting::Doubled(0)));
+        self.text.clear();
+        self.replacements.clear();
+        let mut copied = range.start;
+        for pair in memchr::memmem::find_iter(&text[range.clone()], b"\"\"") {
+            let at = range.start + pair;
+            self.text.extend_from_slice(&text[copied..=at]);
+            let end = self.text.len();
+            self.replacements.push(Replacement { decoded: end - 1..end, original: at..at + 2 });
+            copied = at + 2;
+        }
+        self.text.extend_from_slice(&text[copied..range.end]);
+    }
+
     /// Where a decoded range lies in the original, without the colour codes at its ends.
     pub fn original(&self, range: Range<usize>) -> Range<usize> {
         let last = |count: usize| count.checked_sub(1).map(|index| &self.replacements[index]);

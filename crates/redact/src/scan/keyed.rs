@@ -11,7 +11,7 @@ use crate::rules::field::Claim;
 use crate::rules::lexicon::role;
 use crate::rules::likeness::{MAX_JUDGED, is_mere_flag, is_technical_address};
 use crate::syntax::bytes::{Around, is_alnum, is_digit, is_line_end};
-use crate::syntax::key::{Key, MAX_KEY, Separator, is_key_byte};
+use crate::syntax::key::{Key, MAX_KEY, Separator, is_doubled_key_end, is_key_byte};
 use crate::syntax::letters::letters_end;
 use crate::syntax::quote::Quote;
 use crate::syntax::value::{Value, is_null, token_end};
@@ -52,6 +52,13 @@ impl Pass<'_> {
         let field = self.field(&text[key.start..key.end], key.quote.is_none());
         if field == Field::PLAIN {
             return false;
+        }
+        if key.quote.is_some() && is_doubled_key_end(text, key.end) {
+            self.doubled(key.end - 1);
+            // Its members can only be told apart with the quotes undoubled.
+            if matches!(Value::after(text, &key), Value::Container { .. }) {
+                return false;
+            }
         }
         match (key.separator, field.claim) {
             (Separator::Tag, _) => self.element(field, key.end),

@@ -41,8 +41,8 @@ pub(crate) enum Basis {
 #[derive(Clone, Copy, Debug)]
 pub(crate) enum Quoting {
     Plain(Quote),
-    /// JSON in a CSV cell.
-    Doubled,
+    /// JSON in a CSV cell, after this many backslashes.
+    Doubled(u16),
     Percent,
     Entity,
     Unicode {
@@ -98,7 +98,7 @@ impl Quoting {
     pub fn write(self, out: &mut Vec<u8>) {
         let (backslashes, mark): (u16, &[u8]) = match &self {
             Self::Plain(quote) => (quote.backslashes, std::slice::from_ref(&quote.mark)),
-            Self::Doubled => (0, b"\"\""),
+            Self::Doubled(backslashes) => (*backslashes, b"\"\""),
             Self::Percent => (0, b"%22"),
             Self::Entity => (0, b"&quot;"),
             Self::Unicode { backslashes } => (*backslashes, b"u0022"),
