@@ -110,7 +110,8 @@ impl RuleSet {
                 }
                 None => {
                     (tail.has_unknown, tail.has_other_subject) = (true, true);
-                    word_start(key, end)
+                    let start = word_start(key, end);
+                    self.flat_key_end(key, start, end).unwrap_or(start)
                 }
             };
             end = previous_word_end(key, start);
@@ -119,6 +120,24 @@ impl RuleSet {
             }
         }
         field
+    }
+
+    /// Where the key ends that opens a word such as `senhacertificado`.
+    fn flat_key_end(&self, key: &[u8], start: usize, end: usize) -> Option<usize> {
+        if end - start < 8 || !Listed::of(&key[start..end]).is_in_none() {
+            return None;
+        }
+        let entry = |start: usize, end: usize| {
+            let phrase = self.lexicon.ending_at(key, end).find(|phrase| phrase.start == start);
+            phrase.map(|phrase| phrase.entry)
+        };
+        (start + 3..end - 2).find(|&split| {
+            entry(start, split)
+                .and_then(|entry| entry.key)
+                .is_some_and(|key| key.allows(true, true))
+                && !entry(split, end).is_some_and(|rest| rest.has(role::FACT))
+                && Listed::of(&key[split..end]).is_common()
+        })
     }
 
     /// The fields of one record, where a personal one vouches for its generic siblings.
@@ -175,8 +194,16 @@ impl RuleSet {
                 && phrase.entry.letters.len() > 2
                 && !phrase.entry.letters.iter().any(|letter| b"aeiou".contains(letter))
         };
+        // `keystorepass` is a password, but `cachebypass` ends in a longer word.
+        let is_flat_secret = || {
+            let start = word_start(key, end);
+            own_rule.is_some_and(|rule| rule.kind() == ValueKind::Secret)
+                && end - phrase.start > 2
+                && phrase.start >= start + 3
+                && !(start..phrase.start - 1).any(|from| Listed::of(&key[from..end]).is_common())
+        };
         let is_glued_on = || {
-            (end - phrase.start < 5 && !is_acronym())
+            (end - phrase.start < 5 && !is_acronym() && !is_flat_secret())
                 || Listed::of(&key[word_start(key, end)..end]).is_common()
         };
         if (!starts_word(key, phrase.start) && head.has_unknown && is_glued_on())
