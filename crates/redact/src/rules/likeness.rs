@@ -34,10 +34,11 @@ impl RuleSet {
                     |word: &[u8]| word.at(0).is_ascii_uppercase() && Listed::of(word).is_surname();
                 let is_login =
                     value.iter().all(u8::is_ascii_lowercase) && !Listed::of(value).is_given();
-                is_spelled_like_name(value)
+                (is_spelled_like_name(value)
                     && !is_login
                     && (words().all(|word| Listed::of(word).may_be_name())
-                        || words().next_back().is_some_and(is_family_name))
+                        || words().next_back().is_some_and(is_family_name)))
+                    || has_emoji(value)
             }
             // `state` is as often a status as a place.
             ValueKind::Address => {
@@ -100,6 +101,14 @@ pub(crate) fn is_spelled_like_name(value: &[u8]) -> bool {
         byte.is_ascii_alphabetic() || matches!(byte, b' ' | b'-' | b'.' | b',' | b'\'' | 0x80..)
     };
     value.len() > 1 && value.iter().all(is_allowed) && (!is_identifier || value.contains(&b' '))
+}
+
+/// People decorate the names they choose. The halves of an escaped emoji each decode to U+FFFD.
+fn has_emoji(value: &[u8]) -> bool {
+    !value.is_ascii()
+        && value.windows(2).any(|pair| {
+            matches!(pair, [0xF0, 0x9F] | [0xE2, 0x98..=0x9E | 0xAD] | [0xEF, 0xB8 | 0xBF])
+        })
 }
 
 /// A network, hardware or memory address.
