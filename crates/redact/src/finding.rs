@@ -13,6 +13,8 @@ pub struct Finding<'a> {
     pub(crate) basis: Basis,
     /// The way from the finding before, or `None` if this one is in another record.
     pub(crate) gap: Option<Gap>,
+    /// See [`is_in_next_record`](crate::syntax::gap::is_in_next_record).
+    pub(crate) is_in_next_record: bool,
 }
 
 /// Is told of each finding, in the order of the text.

@@ -5,7 +5,7 @@ use std::io::Write;
 use crate::rules::RuleSet;
 use crate::scan::span::{Basis, Quoting, Span};
 use crate::syntax::bytes::{Around, is_blank};
-use crate::syntax::gap::Gap;
+use crate::syntax::gap::{Gap, is_in_next_record};
 use crate::syntax::json::{LIST_REACH, Quoter};
 use crate::syntax::key::is_doubled_key_end;
 use crate::syntax::quote::Quote;
@@ -52,6 +52,10 @@ impl Renderer {
                     value,
                     basis: span.basis,
                     gap,
+                    is_in_next_record: gap.is_some_and(Gap::passes_to_item)
+                        && from.is_some_and(|from| {
+                            is_in_next_record(text, from, span.start..span.end)
+                        }),
                 });
             }
             self.spans += 1;

@@ -80,10 +80,9 @@ impl Subjects {
             Some(gap) if self.open.len() < MAX_FINDINGS => {
                 let leaves_record = self.open.iter().all(|open| member.dip < open.depth);
                 // `[{"cpf":…},{"ssn":…}]` may be one person's documents; records of several fields are people.
-                let is_next_item = leaves_record
-                    && !gap.passed_key_above
-                    && gap.last > gap.lowest
-                    && self.open.len() > 1;
+                let follows_fields =
+                    !gap.passed_key_above() && gap.last > gap.lowest && self.open.len() > 1;
+                let is_next_item = leaves_record && (follows_fields || finding.is_in_next_record);
                 if is_next_item {
                     self.open.len()
                 } else {
@@ -195,6 +194,33 @@ mod tests {
         );
         let yaml = "rows:\n- dob: 2015-01-20\n  cpf: 52998224725\n  email: a@example.com\n- cpf: 11144477735\n  ssn: 123451029\n- dob: 1950-01-20\n  ssn: 123451030\n";
         assert_eq!(subjects(yaml), expected);
+    }
+
+    #[test]
+    fn search_hits_are_apart_and_a_persons_documents_are_not() {
+        use serde_json::json;
+        let (cpf, ssn) = ("529.982.247-25", "123-45-1029");
+        let (a, b) = (format!("a {cpf}"), format!("b {ssn}"));
+        let (apart, together): (&[&str], &[&str]) = (&["CPF", "SSN"], &["CPF SSN"]);
+        for (value, expected) in [
+            (
+                json!([{"_id": "1", "_source": {"message": a}}, {"_id": "2", "_source": {"message": b}}]),
+                apart,
+            ),
+            (
+                json!([{"_id": "1", "_source": {"cpf": cpf}}, {"_id": "2", "_source": {"ssn": ssn}}]),
+                apart,
+            ),
+            (json!([{"message": a}, {"message": b}]), apart),
+            (json!({"ids": [{"cpf": cpf}, {"ssn": ssn}]}), together),
+            (
+                json!({"identifier": [{"system": "urn:a", "value": cpf}, {"system": "urn:b", "value": ssn}]}),
+                together,
+            ),
+        ] {
+            assert_eq!(subjects(&value.to_string()), expected, "{value}");
+            assert_eq!(subjects(&format!("{value:#}")), expected, "{value:#}");
+        }
     }
 
     #[test]

@@ -1,6 +1,8 @@
 //! How two positions are related in the nesting of a record: by brackets on one line, by indentation across lines.
 
-use super::bytes::{Around, is_blank, is_line_end};
+use std::ops::Range;
+
+use super::bytes::{Around, is_alnum, is_blank, is_line_end};
 use super::key::{MAX_KEY, is_key_byte};
 
 /// How far back the start of a line is looked for.
@@ -16,8 +18,8 @@ pub(crate) struct Gap {
     pub last: i32,
     /// Whether the way left what was opened just after the start.
     pub returned: bool,
-    /// Whether a key stood at a shallower depth, as none does between the items of an array.
-    pub passed_key_above: bool,
+    /// The shallowest depth at which a key stood, or zero.
+    lowest_key: i32,
 }
 
 impl Gap {
@@ -32,13 +34,23 @@ impl Gap {
         }
     }
 
+    /// Whether a key stood at a shallower depth, as none does between the items of an array.
+    pub fn passed_key_above(self) -> bool {
+        self.lowest_key < 0
+    }
+
     pub fn joins_siblings(self) -> bool {
         self.lowest == 0 && self.last == 0
     }
 
     /// Whether the two ends lie at one depth in neighbouring items of an array.
     pub fn joins_items(self) -> bool {
-        self.last == 0 && self.lowest < 0 && !self.passed_key_above
+        self.last == 0 && self.lowest < 0 && !self.passed_key_above()
+    }
+
+    /// Whether the way leaves one item of an array and enters another, to any depth.
+    pub fn passes_to_item(self) -> bool {
+        self.lowest < self.lowest_key && self.last > self.lowest
     }
 
     /// Whether the end is a member of what opens at the start, or of one of its items.
@@ -54,7 +66,7 @@ impl Gap {
             match byte {
                 b'{' | b'[' | b'(' => gap.last += 1,
                 b'}' | b']' | b')' => gap.descend_to(gap.last - 1),
-                b':' | b'=' => gap.passed_key_above |= gap.last < 0,
+                b':' | b'=' => gap.lowest_key = gap.lowest_key.min(gap.last),
                 _ => {}
             }
         }
@@ -91,7 +103,9 @@ impl Gap {
             // A YAML list may sit at its parent's own indentation.
             gap.descend_to(line.indent + i32::from(line.is_item) - origin);
             gap.last = line.level - origin;
-            gap.passed_key_above |= line.is_member && gap.last < 0;
+            if line.is_member {
+                gap.lowest_key = gap.lowest_key.min(gap.last);
+            }
             if gap.first == 0 && line.is_member {
                 gap.first = gap.last;
             }
@@ -105,6 +119,19 @@ impl Gap {
         self.lowest = self.lowest.min(depth);
         self.returned |= depth <= 0;
     }
+}
+
+/// Whether the object that holds `value`, in an array, is a record of its own and not one of a person's documents:
+/// it has a record's keys, or the value is part of a message. The previous value ended at `from`.
+pub(crate) fn is_in_next_record(text: &[u8], from: usize, value: Range<usize>) -> bool {
+    let holds = |word: &[u8]| memchr::memmem::find(&text[from..value.start], word).is_some();
+    let follows_word =
+        matches!(text.back(value.start, 1), b' ' | b'=') && !text.has_before(value.start, b"\": ");
+    let is_in_message =
+        follows_word || (text.at(value.end) == b' ' && is_alnum(text.at(value.end + 1)));
+    holds(b"},")
+        && holds(b"\":")
+        && (is_in_message || holds(b"\"_id") || holds(b"\"_source") || holds(b"timestamp"))
 }
 
 #[derive(Clone, Copy)]
