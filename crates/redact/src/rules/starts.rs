@@ -11,15 +11,17 @@ pub(crate) mod bucket {
     pub const PERCENT: u64 = 1 << 2;
     pub const BACKSLASH: u64 = 1 << 3;
     pub const ENTITY: u64 = 1 << 4;
-    pub const CONTROL: u64 = 1 << 5;
+    /// Two letters or digits and a dot, as a CNPJ starts.
+    pub const DOTTED: u64 = 1 << 5;
     pub const CAPITAL: u64 = 1 << 6;
     pub const PARTICLE: u64 = 1 << 7;
+    /// Colour codes too.
     pub const TYPOGRAPHY: u64 = 1 << 8;
     /// Set by the scanner where a long token holds a capital.
     pub const BASE64: u64 = 1 << 9;
     pub const LITERALS: u64 = !0 << 10;
     pub const MARKERS: u64 = 0b111 << 10;
-    pub const ESCAPE: u64 = PERCENT | BACKSLASH | ENTITY | CONTROL | TYPOGRAPHY;
+    pub const ESCAPE: u64 = PERCENT | BACKSLASH | ENTITY | TYPOGRAPHY;
 }
 
 /// A prefix counts only where this many token bytes follow its start.
@@ -67,7 +69,11 @@ impl Starts {
                     |byte| entities::may_have(2, byte),
                 ],
             ),
-            (bucket::CONTROL, b"\x1B", &[|byte| byte == b'[']),
+            (
+                bucket::DOTTED,
+                b"0123456789abcdefghijklmnopqrstuvwxyz",
+                &[is_alnum, |byte| byte == b'.', is_alnum],
+            ),
             (bucket::CAPITAL, b" +", &[|byte| matches!(byte, b'A'..=b'Z' | 0xC0..)]),
             (
                 bucket::PARTICLE,
@@ -78,7 +84,11 @@ impl Starts {
                     |byte| b" +sln".contains(&byte),
                 ],
             ),
-            (bucket::TYPOGRAPHY, b"\xC2\xE2", &[|byte| matches!(byte, 0xA0 | 0x80 | 0x88)]),
+            (
+                bucket::TYPOGRAPHY,
+                b"\x1B\xC2\xE2",
+                &[|byte| matches!(byte, b'[' | 0xA0 | 0x80 | 0x88)],
+            ),
         ];
         for (bucket, first, rest) in built_in {
             starts.allow(bucket, |place, byte| {

@@ -250,6 +250,8 @@ impl Pass<'_> {
             self.name_around(at);
         } else if buckets & bucket::ESCAPE != 0 {
             self.encoded(at);
+        } else if buckets & bucket::DOTTED != 0 {
+            self.dotted(at);
         }
     }
 

@@ -26,6 +26,20 @@ impl Pass<'_> {
         }
     }
 
+    /// An alphanumeric CNPJ in lower case ends like a hash, so it is noticed by its start.
+    pub(super) fn dotted(&mut self, start: usize) {
+        let Some(mut value) = self.text[start..].first_chunk::<18>().copied() else { return };
+        if value[10] != b'/' || value[15] != b'-' || !value.iter().any(u8::is_ascii_lowercase) {
+            return;
+        }
+        value.make_ascii_uppercase();
+        for shape in set_bits(!0).flat_map(|bucket| self.rules.shapes.in_bucket(bucket)) {
+            if !shape.is_cue && shape.matching(&value, value.len()) == Some(0..value.len()) {
+                self.shaped(shape, start..start + value.len());
+            }
+        }
+    }
+
     #[inline]
     fn shaped(&mut self, shape: &Shape, mut range: Range<usize>) {
         let (text, rule) = (self.text, &self.rules[shape.rule]);
@@ -139,7 +153,19 @@ fn stands_alone(text: &[u8], shape: &Shape, range: &Range<usize>) -> bool {
     let has_word_before = before == b'-' && second_before.is_ascii_alphabetic() && after != b'-';
     !(is_touched
         || (goes_on(before, second_before, group_before) && !has_word_before)
-        || goes_on(after, second_after, group_after))
+        || (goes_on(after, second_after, group_after)
+            && !(value.len() > 16 && has_expiry(text, range.end))))
+}
+
+/// A year or `MMYY` after a card's last group, unless the row of numbers goes on.
+fn has_expiry(text: &[u8], end: usize) -> bool {
+    let is_date = matches!(
+        text[end..],
+        [b' ', b'2', b'0', b'1'..=b'4', ..]
+            | [b' ', b'0', b'1'..=b'9', b'1'..=b'4', ..]
+            | [b' ', b'1', b'0'..=b'2', b'1'..=b'4', ..]
+    );
+    is_date && !(text.at(end + 5) == b' ' && (6..10).all(|ahead| is_digit(text.at(end + ahead))))
 }
 
 fn has_zero_fraction(text: &[u8], end: usize) -> bool {

@@ -12,13 +12,15 @@ use crate::rules::likeness::is_spelled_like_name;
 use crate::syntax::bytes::{Around, is_alnum, is_backslash, is_blank, is_line_end, skip_space};
 use crate::syntax::gap::Gap;
 use crate::syntax::json::is_boolean;
-use crate::syntax::key::{MAX_KEY, is_key_byte};
+use crate::syntax::key::{Key, MAX_KEY, is_key_byte};
 use crate::syntax::quote::Quote;
+use crate::syntax::value::Value;
 use crate::{Field, ValueKind};
 
 /// A relative counts within this many bytes, and among this many neighbours on each side.
 pub(crate) const RELATIVE_REACH: usize = 1024;
 const NEIGHBOURS: usize = 6;
+const NAMESAKE_REACH: usize = 128;
 
 pub(super) struct Clue {
     pub range: Range<usize>,
@@ -77,6 +79,9 @@ impl Pass<'_> {
         let Some((rule, Claim::Certain)) = self.rules.field(&text[start..end], false).claim else {
             return;
         };
+        if self.rules[rule].kind() == ValueKind::Number {
+            self.namesake(rule, key_end, end);
+        }
         let after = end + Quote::at(text, end).map_or(0, Quote::width);
         if after > end && text.at(after) == b'>' {
             self.element(Field { claim: Some((rule, Claim::Certain)), slot: 0 }, after);
@@ -88,6 +93,39 @@ impl Pass<'_> {
         // Its siblings lie outside the path's brackets.
         let end = if text.at(after) == b']' { after + 1 } else { end };
         self.clue(Kind::Description(rule), start..end);
+    }
+
+    /// `idType` and `tipoId` speak of the sibling `id`, a key too common to be looked at by itself.
+    fn namesake(&mut self, rule: RuleId, key_end: usize, value_end: usize) {
+        let text = self.text;
+        let key = &text[text.skip_back(key_end, MAX_KEY, is_key_byte)..key_end];
+        let is_type =
+            |word: &[u8]| word.eq_ignore_ascii_case(b"type") || word.eq_ignore_ascii_case(b"tipo");
+        let stem = match key.len() {
+            ..6 => return,
+            length if is_type(&key[length - 4..]) => &key[..length - 4],
+            _ if is_type(&key[..4]) => &key[4..],
+            _ => return,
+        };
+        let stem = stem.strip_prefix(b"_").or(stem.strip_suffix(b"_")).unwrap_or(stem);
+        let first = text.skip_back(key_end, NAMESAKE_REACH, |byte| !is_line_end(byte));
+        let near = text.until(text.until(value_end + NAMESAKE_REACH).line_end(value_end));
+        for start in first..near.len().saturating_sub(stem.len()) {
+            let end = start + stem.len();
+            if is_key_byte(text.back(start, 1)) || !text[start..end].eq_ignore_ascii_case(stem) {
+                continue;
+            }
+            let value = match Key::ending_at(near, end).map(|key| Value::after(near, &key)) {
+                Some(Value::Quoted { start, quote }) => start..quote.closing(near, start).end,
+                Some(Value::Bare { start }) => start..near.skip(start, is_key_byte),
+                _ => continue,
+            };
+            if self.rules.bears_out(rule, Claim::Likely, &text[value.clone()])
+                && self.gap(&value, &(key_end..value_end)).is_some_and(Gap::joins_siblings)
+            {
+                return self.found(rule, value, Basis::Described);
+            }
+        }
     }
 
     /// A type that stands for a person vouches as a key would: `Customer(name=…`, `Cliente { nome: …`.
