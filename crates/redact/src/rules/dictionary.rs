@@ -10,6 +10,9 @@ static TABLE: &[u8; 4 * SLOTS] = include_bytes!(concat!(env!("OUT_DIR"), "/words
 pub(crate) struct Listed(u8);
 
 impl Listed {
+    /// For a word whose spelling alone shows it to be a name.
+    pub const NAME: Self = Self(GIVEN | SURNAME);
+
     pub fn of(word: &[u8]) -> Self {
         let is_plain = word.iter().all(u8::is_ascii_alphabetic);
         let fingerprint = if is_plain {

@@ -27,6 +27,7 @@ pub(crate) mod role {
     pub const PRIVATE_KEY: u16 = 1 << 12;
     pub const RESOURCE_TYPE: u16 = 1 << 13;
     pub const INSERT: u16 = 1 << 14;
+    pub const FAMILY: u16 = 1 << 15;
 }
 
 /// What follows a word: something that may make it a key or introduce a value, something that joins it to a longer
@@ -97,6 +98,7 @@ struct Vocabulary {
     people: Vec<String>,
     parties: Vec<String>,
     titles: Vec<String>,
+    families: Vec<String>,
     affixes: Vec<String>,
     facts: Vec<String>,
     descriptors: Vec<String>,
@@ -119,6 +121,7 @@ impl Lexicon {
             (words.people, role::PERSON),
             (words.parties, role::PARTY),
             (words.titles, role::TITLE),
+            (words.families, role::FAMILY),
             (words.affixes, role::AFFIX),
             (words.facts, role::FACT),
             (words.descriptors, role::DESCRIPTOR),
@@ -287,7 +290,10 @@ impl Entry {
         self.wakes_at_hump = as_key | when(is_final, ENDED);
         self.wakes_apart = self.wakes_at_hump
             | when(self.label.is_some() || !self.cue_of.is_empty() || self.has(role::INSERT), ANY)
-            | when(self.has(role::TITLE | role::PRIVATE_KEY), ENDED | JOINED)
+            | when(self.has(role::TITLE | role::PRIVATE_KEY), JOINED)
+            // Logs are full of `ms`, so that title needs its dot.
+            | when(self.has(role::TITLE | role::PRIVATE_KEY) && !self.has(role::MEASURE), ENDED)
+            | when(self.has(role::FAMILY), ANY)
             | when(self.has(role::PERSON), PROSE);
         // Short phrases end too many ordinary words: `age` ends "message", and `rg` ends "org".
         let is_left_open =

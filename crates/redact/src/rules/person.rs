@@ -2,7 +2,7 @@
 
 use super::dictionary::Listed;
 use crate::syntax::bytes::{Around, is_alnum};
-use crate::syntax::letters::{letter_at, letters_end, letters_start, plain_letters};
+use crate::syntax::letters::{letter_at, letters_end, letters_start, plain_letters, vietnamese};
 
 const MAX_WORDS: usize = 8;
 const MAX_WORD: usize = 40;
@@ -142,6 +142,10 @@ impl Word {
         {
             end = letters_end(text, end + 1);
         }
+        let syllable_end = (first.upper && end == first_end)
+            .then(|| second_syllable_end(text, start, end))
+            .flatten();
+        end = syllable_end.unwrap_or(end);
         let is_joined = match text.at(end) {
             // A file's extension or a note may touch a surname.
             b'.' | b'(' if is_sure_surname(&text[start..end]) => false,
@@ -177,7 +181,10 @@ impl Word {
             _ => return None,
         };
         let whole = Listed::of(&text[start..end]);
-        let listed = if end == first_end || whole.is_surname() {
+        let listed = if syllable_end.is_some() || (first.upper && is_vietnamese(&text[start..end]))
+        {
+            Listed::NAME
+        } else if end == first_end || whole.is_surname() {
             whole
         } else if first_end - start <= 2 {
             Listed::of(&text[first_end + 1..end])
@@ -237,13 +244,37 @@ impl Word {
 }
 
 /// One space or two. A query string writes them as `+`, and a word processor may make one unbreakable.
-fn past_spaces(text: &[u8], at: usize) -> Option<usize> {
+pub(crate) fn past_spaces(text: &[u8], at: usize) -> Option<usize> {
     match text.get(at..)? {
-        [0xC2, 0xA0, b' ', ..] => Some(at + 3),
+        [0xC2, 0xA0, b' ', ..] | [0xE2, 0x80, 0xAF, ..] => Some(at + 3),
         [0xC2, 0xA0, ..] | [b' ', b' ', ..] => Some(at + 2),
         [b' ' | b'+', ..] => Some(at + 1),
         _ => None,
     }
+}
+
+/// Korean and Chinese given names go on in lower case: Min-jun. A list keeps "Sign-in" and "Re-run" out.
+fn second_syllable_end(text: &[u8], start: usize, hyphen: usize) -> Option<usize> {
+    const SYLLABLES: &str = "ah bin chul eun fen gyu ha hee ho hoon hua hui hwa hwan hye hyeon hyuk hyun ja jae ji jie jin \
+        joo joon ju jun jung kyu kyung li ling mei mi min ming na ra seo seok seong sik soo su suk sung ting wei won woo \
+        wook yeon yeong ying yong yoon young yu yun";
+    if text.at(hyphen) != b'-' || !(2..=5).contains(&(hyphen - start)) {
+        return None;
+    }
+    let end = letters_end(text, hyphen + 1);
+    SYLLABLES
+        .split(' ')
+        .any(|syllable| syllable.as_bytes() == &text[hyphen + 1..end])
+        .then_some(end)
+}
+
+/// The lists drop accents, so they take many Vietnamese names for ordinary words.
+fn is_vietnamese(word: &[u8]) -> bool {
+    !word.is_ascii()
+        && (0..word.len()).any(|at| {
+            vietnamese(&word[at..]).is_some()
+                || matches!(word[at..], [0xC4, 0x83 | 0x90 | 0xA9, ..] | [0xC5, 0xA9, ..])
+        })
 }
 
 fn is_sure_surname(word: &[u8]) -> bool {

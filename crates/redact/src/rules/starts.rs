@@ -79,9 +79,9 @@ impl Starts {
                 bucket::PARTICLE,
                 b" +",
                 &[
-                    |byte| b"dv".contains(&byte),
-                    |byte| b"aeio".contains(&byte),
-                    |byte| b" +sln".contains(&byte),
+                    |byte| b"adev".contains(&byte),
+                    |byte| b"aeilo".contains(&byte),
+                    |byte| b" +-sln".contains(&byte),
                 ],
             ),
             (

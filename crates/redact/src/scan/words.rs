@@ -77,7 +77,11 @@ impl Pass<'_> {
         if let Some(rule) = label {
             self.labelled(rule, end);
         }
-        if roles & (role::PERSON | role::PARTY | role::TITLE) != 0 {
+        if roles & role::FAMILY != 0 {
+            self.name_before(end);
+        }
+        let is_unit = roles & role::MEASURE != 0 && !text.has_before(end, b"Ms");
+        if roles & (role::PERSON | role::PARTY | role::TITLE) != 0 && !is_unit {
             self.name_after(end, if roles & role::TITLE != 0 { Cue::Title } else { Cue::Word });
         }
     }
@@ -90,7 +94,10 @@ impl Pass<'_> {
         }
         let end = end - if text.has_before(end, "\u{a0}".as_bytes()) { 2 } else { 0 };
         let start = letters_start(text, end);
-        if !Listed::of(&text[start..end]).may_be_name() {
+        if &text[start..end] == b"Ms" {
+            return self.name_after(end, Cue::Title);
+        }
+        if !Listed::of(&text[start..end]).may_be_name() && text[start..end].is_ascii() {
             return;
         }
         if let Some(end) = person::name_end(text, start, Cue::None) {
@@ -107,6 +114,18 @@ impl Pass<'_> {
         }
     }
 
+    /// A family name ends at `end`, and a hyphenated given name may precede it.
+    fn name_before(&mut self, end: usize) {
+        let text = self.text;
+        let syllable = letters_start(text, letters_start(text, end).saturating_sub(1));
+        if text.back(syllable, 1) == b'-' {
+            let start = letters_start(text, syllable - 1);
+            if let Some(end) = person::name_end(text, start, Cue::None) {
+                self.found_name(start, end);
+            }
+        }
+    }
+
     fn name_after(&mut self, cue_end: usize, cue: Cue) {
         let text = self.text;
         let is_filler = |byte| {
@@ -114,6 +133,9 @@ impl Pass<'_> {
                 || (byte == b'.' && cue == Cue::Title)
         };
         let mut start = text.until(cue_end + 4).skip(cue_end, is_filler);
+        if !text.at(start).is_ascii() {
+            start = person::past_spaces(text, start).unwrap_or(start);
+        }
         start += Quote::at(text, start).filter(|_| start > cue_end).map_or(0, Quote::width);
         if let Some(end) = person::name_end(text, start, cue).filter(|_| start > cue_end) {
             self.found_name(start, end);

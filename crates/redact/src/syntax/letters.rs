@@ -29,6 +29,7 @@ pub(crate) fn letter_at(text: &[u8], index: usize) -> Option<Letter> {
     match (byte, is_continuation(next)) {
         (0xC3, true) => latin1(next + 0x40, 2),
         (0xC4 | 0xC5, true) => Some(extended(usize::from(byte & 1) << 6 | usize::from(next & 63))),
+        (0xC6 | 0xE1, true) => vietnamese(&text[index..]),
         (0xCC, true) => Some(Letter { plain: None, upper: false, width: 2 }),
         (0xC0.., false) => latin1(byte, 1),
         _ => None,
@@ -39,7 +40,10 @@ pub(crate) fn letter_at(text: &[u8], index: usize) -> Option<Letter> {
 #[inline]
 pub(crate) fn letter_before(text: &[u8], end: usize) -> Option<Letter> {
     match text.back(end, 1) {
-        0xC0.. => letter_at(text, end - 1),
+        0xC0.. => letter_at(text, end - 1).filter(|letter| letter.width == 1),
+        0x80.. if text.back(end, 3) == 0xE1 && is_continuation(text.back(end, 2)) => {
+            vietnamese(&text[end - 3..])
+        }
         0x80.. => letter_at(text, end.wrapping_sub(2)).filter(|letter| letter.width == 2),
         byte => ascii(byte).filter(|_| !is_escape_letter(text, end - 1)),
     }
@@ -114,6 +118,21 @@ fn ascii(byte: u8) -> Option<Letter> {
 
 fn extended(index: usize) -> Letter {
     Letter { plain: Some(EXTENDED[index] | 0x20), upper: EXTENDED[index] < b'a', width: 2 }
+}
+
+/// `Ơ`, `Ư`, and the block from `Ạ` to `ỹ`, where each capital precedes its small letter.
+pub(crate) fn vietnamese(text: &[u8]) -> Option<Letter> {
+    const PAIRS: &[u8; 45] = b"aaaaaaaaaaaaeeeeeeeeiioooooooooooouuuuuuuyyyy";
+    let (plain, upper, width) = match *text {
+        [0xC6, last @ (0xA0 | 0xA1), ..] => (b'o', last == 0xA0, 2),
+        [0xC6, last @ (0xAF | 0xB0), ..] => (b'u', last == 0xAF, 2),
+        [0xE1, middle @ (0xBA | 0xBB), last @ 0x80..=0xBF, ..] => {
+            let index = (usize::from(middle & 1) << 6 | usize::from(last & 63)).checked_sub(32)?;
+            (*PAIRS.get(index / 2)?, index % 2 == 0, 3)
+        }
+        _ => return None,
+    };
+    Some(Letter { plain: Some(plain), upper, width })
 }
 
 fn latin1(byte: u8, width: usize) -> Option<Letter> {
