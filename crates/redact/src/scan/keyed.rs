@@ -180,7 +180,8 @@ impl Pass<'_> {
                 range
             }
         };
-        if self.rules.bears_out(rule, Claim::Certain, &text[range.clone()]) {
+        let value = &text[range.clone()];
+        if self.rules.bears_out(rule, Claim::Certain, value) && !self.is_stand_in(key, value) {
             self.state.done.value = range.end;
             if kind == ValueKind::Secret {
                 self.state.done.token = self.state.done.token.max(range.end);

@@ -45,6 +45,33 @@ impl Pass<'_> {
             })
     }
 
+    /// Whether a value, quoted or not, only says what belongs in its place or how credentials are sent.
+    pub(super) fn is_stand_in(&self, key: &Key, value: &[u8]) -> bool {
+        let name = &self.text[key.start..key.end];
+        let is_word_byte =
+            |byte: &u8| byte.is_ascii_alphabetic() || matches!(byte, b'_' | b'-' | b'.');
+        match value {
+            _ if value.len() > MAX_KEY => false,
+            [b'<', words @ .., b'>'] => {
+                words.iter().all(is_word_byte) && !self.rules.field(words, false).is_plain()
+            }
+            // `${NAME:-default}` holds a value.
+            [b'$', b'{', words @ .., b'}'] => {
+                words.iter().all(|byte| is_word_byte(byte) || is_digit(*byte))
+            }
+            b"include" | b"same-origin" | b"omit" => name.ends_with(b"credentials"),
+            // Usage text repeats the option in capitals: `--api-key API_KEY`.
+            [b'A'..=b'Z', _, ..] if name.starts_with(b"--") => {
+                let capital =
+                    |&byte: &u8| if byte == b'-' { b'_' } else { byte.to_ascii_uppercase() };
+                let start = name.len().saturating_sub(value.len());
+                name.back(start, 1) == b'-'
+                    && name[start..].iter().map(capital).eq(value.iter().copied())
+            }
+            _ => false,
+        }
+    }
+
     /// Whether a sentence goes on after the colon, as in "invalid password: too short".
     fn is_prose(&self, kind: ValueKind, key: &Key, range: Range<usize>) -> bool {
         let (text, value) = (self.text, &self.text[range.clone()]);
