@@ -186,6 +186,12 @@ fn a_number_in_a_csv_cell_gains_doubled_quotes() {
 }
 
 #[test]
+fn a_header_without_separators_names_its_column() {
+    let masked = Redactor::default().redact("id,senhaportal,cpfemissor\n7,tigre,123");
+    assert_eq!(masked, "id,senhaportal,cpfemissor\n7,[SECRET],[CPF]");
+}
+
+#[test]
 fn damaged_text_is_masked_the_same_in_any_pieces() {
     let redactor = Redactor::default();
     let cases = cases(&redactor);
