@@ -41,9 +41,7 @@ fn a_checkpoint_kept_elsewhere_shows_a_rollback_and_a_replacement() {
 
     scratch.write("home/ledger.db", backup);
     scratch.expect(0, "verify");
-    assert!(
-        scratch.expect(1, "verify --checkpoint held.json").0.contains("events 2 to 2 were cut")
-    );
+    assert!(scratch.expect(1, "verify --checkpoint held.json").0.contains("event 2 was cut"));
     fs::remove_dir_all(scratch.path("home")).unwrap();
     assert!(scratch.expect(1, "verify --checkpoint held.json").0.contains("which is not here"));
     scratch.write("empty.json", "");
@@ -61,7 +59,7 @@ fn a_ledger_without_its_keys_is_unsigned_and_not_intact() {
         scratch
             .expect(1, "verify")
             .0
-            .contains("UNSIGNED: no trusted signature vouches for events 1 to 1")
+            .contains("UNSIGNED: no trusted signature vouches for event 1\n")
     );
 }
 

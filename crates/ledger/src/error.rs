@@ -13,6 +13,8 @@ pub enum Error {
     NewerEvent(u32),
     #[error("{} is not a Sigilo ledger", path.display())]
     NotALedger { path: PathBuf },
+    #[error("the ledger's id was removed or edited")]
+    NoId,
     #[error("event {position} is not readable; run `sigilo verify`")]
     BadEvent { position: u64 },
     #[error("the checkpoint {0}")]
@@ -42,7 +44,8 @@ impl Error {
 
     /// Whether the file is no longer a sound database, which is a finding and not a failure to look.
     pub(crate) fn is_damage(&self) -> bool {
-        matches!(self.code(), Some(ErrorCode::DatabaseCorrupt | ErrorCode::NotADatabase))
+        matches!(self, Self::NoId | Self::NotALedger { .. })
+            || matches!(self.code(), Some(ErrorCode::DatabaseCorrupt | ErrorCode::NotADatabase))
     }
 }
 

@@ -81,12 +81,17 @@ impl Ledger {
         if !path.try_exists().map_err(Error::io("read", &path))? {
             return Ok(None);
         }
-        let connection = connect(&path, OpenFlags::SQLITE_OPEN_READ_ONLY)?;
-        if is_blank(&connection, &path)? {
-            Ok(None)
-        } else {
-            Self::over(connection, home, None).map(Some)
+        let mut connection = connect(&path, OpenFlags::SQLITE_OPEN_READ_ONLY)?;
+        let mut blank = is_blank(&connection, &path);
+        let code = blank.as_ref().err().and_then(Error::code);
+        // SQLite cannot make its side files beside a read-only copy. A writer would have left them, so there is none.
+        if matches!(code, Some(ErrorCode::ReadOnly | ErrorCode::CannotOpen))
+            && matches!(home.path().join(format!("{FILE}-wal")).try_exists(), Ok(false))
+        {
+            connection = connect_immutable(&path)?;
+            blank = is_blank(&connection, &path);
         }
+        if blank? { Ok(None) } else { Self::over(connection, home, None).map(Some) }
     }
 
     pub fn exists_in(home: &Home) -> bool {
@@ -115,7 +120,15 @@ impl Ledger {
     }
 
     fn over(connection: Connection, home: &Home, writing: Option<Writing>) -> Result<Self, Error> {
-        let id = connection.query_row("SELECT id FROM ledger", [], |row| row.get(0))?;
+        let id = connection.query_row("SELECT id FROM ledger", [], |row| row.get(0)).map_err(
+            |error| {
+                match error.sqlite_error_code() {
+                    // No such table, column or row, or not text.
+                    None | Some(ErrorCode::Unknown) => Error::NoId,
+                    Some(_) => error.into(),
+                }
+            },
+        )?;
         Ok(Self { connection, home: home.clone(), id, writing })
     }
 }
@@ -132,8 +145,20 @@ impl Drop for Ledger {
 fn connect(path: &Path, access: OpenFlags) -> Result<Connection, Error> {
     // A path that starts with `file:` would be taken for a URI.
     let path = std::path::absolute(path).map_err(Error::io("read", path))?;
-    let mut connection =
-        Connection::open_with_flags(path, access | OpenFlags::SQLITE_OPEN_NO_MUTEX)?;
+    guarded(Connection::open_with_flags(path, access | OpenFlags::SQLITE_OPEN_NO_MUTEX)?)
+}
+
+/// Reads the file without locks or side files.
+fn connect_immutable(path: &Path) -> Result<Connection, Error> {
+    let escaped: String =
+        path.as_os_str().as_encoded_bytes().iter().map(|byte| format!("%{byte:02X}")).collect();
+    let flags = OpenFlags::SQLITE_OPEN_READ_ONLY
+        | OpenFlags::SQLITE_OPEN_URI
+        | OpenFlags::SQLITE_OPEN_NO_MUTEX;
+    guarded(Connection::open_with_flags(format!("file:{escaped}?immutable=1"), flags)?)
+}
+
+fn guarded(mut connection: Connection) -> Result<Connection, Error> {
     connection.busy_handler(Some(wait))?;
     // The file may be anybody's, and its schema must not get to run anything.
     connection.set_db_config(DbConfig::SQLITE_DBCONFIG_ENABLE_TRIGGER, false)?;
@@ -148,7 +173,7 @@ fn is_blank(connection: &Connection, path: &Path) -> Result<bool, Error> {
         connection.query_row(QUERY, [], |row| Ok((row.get(0)?, row.get(1)?, row.get(2)?)))?;
     match found {
         (0, 0, 0) => Ok(true),
-        (application, ..) if application != i64::from(APPLICATION) => {
+        (application, format, _) if application != i64::from(APPLICATION) || format == 0 => {
             Err(Error::NotALedger { path: path.into() })
         }
         (_, FORMAT, _) => Ok(false),

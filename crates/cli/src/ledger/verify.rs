@@ -104,10 +104,12 @@ fn print(out: &mut impl Write, Line { home, verdict, .. }: &Line<'_>) -> io::Res
         writeln!(out, "{home}: BROKEN: {}", Escaped(&fault.detail))?;
     }
     for (first, last) in &verdict.unsigned {
-        writeln!(
-            out,
-            "{home}: UNSIGNED: no trusted signature vouches for events {first} to {last}"
-        )?;
+        let events = if first == last {
+            format!("event {first}")
+        } else {
+            format!("events {first} to {last}")
+        };
+        writeln!(out, "{home}: UNSIGNED: no trusted signature vouches for {events}")?;
     }
     if verdict.is_clean() {
         let signed =

@@ -31,9 +31,13 @@ impl Filed {
 }
 
 pub(super) fn wrong_schema(snapshot: &Connection) -> Result<Option<Fault>, Error> {
-    let query = "SELECT coalesce(group_concat(sql || ';' || char(10), '' ORDER BY rowid), '') FROM sqlite_schema WHERE name NOT LIKE 'sqlite_stat%'";
+    // In any order, since VACUUM puts the indexes last.
+    let mut statements: Vec<&str> = SCHEMA.split_inclusive('\n').collect();
+    statements.sort_unstable();
+    let expected = statements.concat();
+    let query = "SELECT coalesce(group_concat(sql || ';' || char(10), '' ORDER BY sql), '') FROM sqlite_schema WHERE name NOT LIKE 'sqlite_stat%'";
     let is_ours = snapshot
-        .query_row(query, [], |row| Ok(row.get_ref(0)? == ValueRef::Text(SCHEMA.as_bytes())))?;
+        .query_row(query, [], |row| Ok(row.get_ref(0)? == ValueRef::Text(expected.as_bytes())))?;
     Ok((!is_ours).then(|| {
         Fault::new(FaultKind::Damaged, 1, "the database's tables are not those that Sigilo made")
     }))

@@ -153,8 +153,9 @@ impl Ledger {
             .map(|checkpoint| {
                 let first = signed_before(checkpoint.count).map_or(0, |earlier| earlier.count) + 1;
                 let detail = format!(
-                    "events {first} to {} are not those that were signed at {}",
-                    checkpoint.count, checkpoint.time
+                    "{} changed after being signed at {}",
+                    events_were(first, checkpoint.count),
+                    checkpoint.time
                 );
                 Fault::new(FaultKind::Rewritten, first, detail)
             });
@@ -163,9 +164,8 @@ impl Ledger {
             .rfind(|checkpoint| checkpoint.count > verdict.events && is_trusted(checkpoint));
         let cut = beyond.filter(|_| walked.fault.is_none()).map(|checkpoint| {
             let detail = format!(
-                "events {} to {} were cut from the end; they were signed at {}",
-                verdict.events + 1,
-                checkpoint.count,
+                "{} cut from the end after being signed at {}",
+                events_were(verdict.events + 1, checkpoint.count),
                 checkpoint.time
             );
             Fault::new(FaultKind::Cut, verdict.events + 1, detail)
@@ -182,5 +182,13 @@ impl Ledger {
             None => layout::wrong_index(&snapshot, &walked.filed),
             fault => Ok(fault),
         }
+    }
+}
+
+fn events_were(first: u64, last: u64) -> String {
+    if first == last {
+        format!("event {first} was")
+    } else {
+        format!("events {first} to {last} were")
     }
 }

@@ -2,7 +2,7 @@
 
 use rusqlite::types::ValueRef;
 use rusqlite::{Connection, OptionalExtension, Row};
-use sigilo_core::event::{Body, Event};
+use sigilo_core::event::{self, Body, Event};
 
 use super::layout::Filed;
 use super::{Fault, FaultKind, Verdict, diagnose};
@@ -80,7 +80,18 @@ pub(super) fn walk<'a>(
                 match serde_json::from_slice::<Event>(bytes(row, 4)).map(|event| event.body) {
                     Ok(Body::Prune { positions, .. }) => pruned.extend(positions),
                     Ok(Body::Unsigned { first, last }) => verdict.unsigned.push((first, last)),
-                    _ => return Err(Error::BadEvent { position }),
+                    _ => match Header::of(bytes(row, 4)).map(|header| header.version) {
+                        Some(version) if version > event::VERSION => {
+                            return Err(Error::NewerEvent(version));
+                        }
+                        _ => {
+                            break Some(Fault::new(
+                                FaultKind::Damaged,
+                                position,
+                                format!("event {position} is not one that Sigilo wrote"),
+                            ));
+                        }
+                    },
                 }
             }
             _ => {}
