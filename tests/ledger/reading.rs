@@ -179,4 +179,52 @@ fn the_services_group_reads_and_verifies_its_ledger_but_not_its_keys() {
     );
     let (stdout, stderr) = finish(0, as_reader(READER, "events"), "");
     assert!(stdout.is_empty() && stderr.contains("the group sigilo may read it"), "{stderr}");
+
+    // As in a read-only copy of the database alone.
+    for side in ["system/ledger.db-wal", "system/ledger.db-shm"] {
+        fs::remove_file(scratch.path(side)).unwrap();
+    }
+    assert!(finish(0, as_reader(SERVICE_GROUP, "verify"), "").0.contains("intact: 3 events"));
+}
+
+#[test]
+fn what_a_copy_shares_with_its_ledger_is_shown_once() {
+    let scratch = Scratch::new();
+    scratch.store("home", &[alive("shared", "2020-01-01T00:00:00Z")]);
+    fs::create_dir(scratch.path("copy")).unwrap();
+    fs::copy(scratch.path("home/ledger.db"), scratch.path("copy/ledger.db")).unwrap();
+    scratch.store("home", &[alive("ours", "2020-01-02T00:00:00Z")]);
+    scratch.store("copy", &[alive("theirs", "2020-01-02T00:00:00Z")]);
+    assert_eq!(scratch.listed("--from copy --type alive"), ["shared", "ours", "theirs"]);
+}
+
+#[test]
+fn a_home_that_is_a_file_is_not_blamed_on_the_spool() {
+    let scratch = Scratch::new();
+    scratch.write("home", "");
+    assert!(!scratch.expect(2, "ingest").1.contains("spool"));
+}
+
+#[test]
+fn follow_does_not_write_while_the_spool_is_quiet() {
+    let scratch = Scratch::new();
+    let spool = Spool::open(&Home::at(scratch.path("home"))).unwrap();
+    scratch.store("system", &[alive("first", "now")]);
+    let mut child = scratch.command("events --json --follow").spawn().unwrap();
+    let mut lines = BufReader::new(child.stdout.take().unwrap()).lines();
+    lines.next();
+    let mut pass_rounds = || {
+        for _ in 0..2 {
+            scratch.store("system", &[alive("next", "now")]);
+            lines.next().unwrap().unwrap();
+        }
+    };
+    pass_rounds();
+    // Opening the ledger for writing would put it back.
+    fs::remove_file(scratch.path("home/ledger.pub")).unwrap();
+    pass_rounds();
+    child.kill().unwrap();
+    child.wait().unwrap();
+    assert!(!scratch.path("home/ledger.pub").exists());
+    drop(spool);
 }

@@ -61,7 +61,8 @@ impl Stored {
     }
 }
 
-/// Interleaves streams that are each in time order. An error comes out as soon as it is met.
+/// Interleaves streams that are each in time order. An error comes out as soon as it is met, and an
+/// event that copies of a ledger share comes out once.
 pub fn merged<'a>(streams: impl IntoIterator<Item = Events<'a>>) -> Events<'a> {
     let mut streams: Vec<_> = streams.into_iter().map(Iterator::peekable).collect();
     Box::new(std::iter::from_fn(move || {
@@ -73,7 +74,16 @@ pub fn merged<'a>(streams: impl IntoIterator<Item = Events<'a>>) -> Events<'a> {
             .enumerate()
             .filter_map(|(index, stream)| Some((order(stream.peek()?), index)))
             .min()?;
-        streams[earliest].next()
+        let next = streams[earliest].next()?;
+        if let Ok(stored) = &next {
+            let is_copy = |other: &Result<Stored, Error>| {
+                other.as_ref().is_ok_and(|other| {
+                    other.position == stored.position && other.json == stored.json
+                })
+            };
+            streams[earliest + 1..].iter_mut().for_each(|stream| _ = stream.next_if(is_copy));
+        }
+        Some(next)
     }))
 }
 

@@ -1,6 +1,7 @@
 //! `sigilo events`.
 
 use std::io::{self, BufWriter, Write};
+use std::path::PathBuf;
 use std::process::ExitCode;
 use std::thread;
 use std::time::Duration;
@@ -90,6 +91,8 @@ pub fn run(args: Args, context: &Context) -> anyhow::Result<ExitCode> {
     };
     let mut sources: Vec<Source> =
         homes.into_iter().map(|home| Source { home, ledger: None, read_through: 0 }).collect();
+    let own_home = (!args.sources.only).then(Home::locate).transpose()?;
+    let mut chained = Vec::new();
     let mut is_first_round = true;
     loop {
         let ranges = sources.iter_mut().map(Source::unread).collect::<anyhow::Result<Vec<_>>>()?;
@@ -121,10 +124,18 @@ pub fn run(args: Args, context: &Context) -> anyhow::Result<ExitCode> {
         }
         is_first_round = false;
         thread::sleep(FOLLOW_PAUSE);
-        if !args.sources.only {
+        // Chaining opens the ledger for writing and reads every spool file again.
+        let spooled = own_home.as_ref().map(spool_sizes).unwrap_or_default();
+        if spooled != chained || context.spool_is_stuck() {
             context.home()?;
+            chained = spooled;
         }
     }
+}
+
+fn spool_sizes(home: &Home) -> Vec<(u64, PathBuf)> {
+    let files = sigilo_core::spool_files(home).unwrap_or_default();
+    files.into_iter().map(|path| (path.metadata().map_or(0, |file| file.len()), path)).collect()
 }
 
 impl Source {

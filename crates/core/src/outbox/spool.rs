@@ -106,7 +106,9 @@ impl<W: Write + Send + 'static> Sink for LogStream<W> {
 /// The home's spool files, oldest first.
 pub fn spool_files(home: &Home) -> io::Result<Vec<PathBuf>> {
     match files_in(&home.path().join("spool")) {
-        Err(error) if error.kind() == ErrorKind::NotFound => Ok(Vec::new()),
+        Err(error) if matches!(error.kind(), ErrorKind::NotFound | ErrorKind::NotADirectory) => {
+            Ok(Vec::new())
+        }
         files => files,
     }
 }
