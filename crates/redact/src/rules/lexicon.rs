@@ -45,6 +45,7 @@ pub(crate) struct Entry {
     pub weak_key: Option<KeyUse>,
     pub label: Option<RuleId>,
     pub cue_of: Vec<RuleId>,
+    pub is_cue_in_lower_case: bool,
     pub member_of: Vec<RuleId>,
     pub sibling_of: Vec<RuleId>,
     /// The followers before which the phrase wakes the scanner: when no letter precedes it, when it starts at a
@@ -52,6 +53,8 @@ pub(crate) struct Entry {
     pub wakes_apart: u8,
     pub wakes_at_hump: u8,
     pub wakes_glued: u8,
+    /// Those of `wakes_apart` that hold without a capital.
+    pub wakes_in_lower_case: u8,
 }
 
 /// A rule's use of a phrase as a key.
@@ -260,6 +263,7 @@ impl Phrase<'_> {
     #[inline]
     pub fn followers(&self, text: &[u8]) -> u8 {
         match letter_before(text, self.start) {
+            None if text[self.start].is_ascii_lowercase() => self.entry.wakes_in_lower_case,
             None => self.entry.wakes_apart,
             Some(_) if starts_word(text, self.start) => {
                 self.entry.wakes_at_hump | self.entry.wakes_glued
@@ -288,13 +292,14 @@ impl Entry {
         let as_key = when(self.key.is_some(), ANY) | when(self.weak_key.is_some(), ENDED | JOINED);
         let is_final = self.is_slot() || self.has(role::PERSON | role::PARTY | role::RESOURCE_TYPE);
         self.wakes_at_hump = as_key | when(is_final, ENDED);
-        self.wakes_apart = self.wakes_at_hump
-            | when(self.label.is_some() || !self.cue_of.is_empty() || self.has(role::INSERT), ANY)
+        self.wakes_in_lower_case = self.wakes_at_hump
+            | when(self.label.is_some() || self.is_cue_in_lower_case || self.has(role::INSERT), ANY)
             | when(self.has(role::TITLE | role::PRIVATE_KEY), JOINED)
             // Logs are full of `ms`, so that title needs its dot.
             | when(self.has(role::TITLE | role::PRIVATE_KEY) && !self.has(role::MEASURE), ENDED)
-            | when(self.has(role::FAMILY), ANY)
             | when(self.has(role::PERSON), PROSE);
+        self.wakes_apart =
+            self.wakes_in_lower_case | when(!self.cue_of.is_empty() || self.has(role::FAMILY), ANY);
         // Short phrases end too many ordinary words: `age` ends "message", and `rg` ends "org".
         let is_left_open =
             [self.key, self.weak_key].into_iter().flatten().any(|key| key.allows(true, false));

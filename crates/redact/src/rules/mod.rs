@@ -159,7 +159,10 @@ impl Tables {
         lexicon.add(&spec.members, |entry, _| entry.member_of.push(id))?;
         lexicon.add(&spec.siblings, |entry, _| entry.sibling_of.push(id))?;
         lexicon.add(&spec.labels, |entry, _| entry.label = Some(id))?;
-        lexicon.add(&spec.cues, |entry, _| entry.cue_of.push(id))?;
+        lexicon.add(&spec.cues, |entry, spelling| {
+            entry.cue_of.push(id);
+            entry.is_cue_in_lower_case |= !spelling.starts_with(char::is_uppercase);
+        })?;
         match spec.detector {
             Some(Detector::PrivateKey) => lexicon
                 .add(&["private key[ block]"], |entry, _| entry.roles |= role::PRIVATE_KEY)?,

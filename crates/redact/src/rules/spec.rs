@@ -51,7 +51,7 @@ pub struct RuleSpec {
     /// `pattern` is tried only where a long token starts with one of these. `#` is a digit.
     #[serde(default)]
     pub prefixes: Vec<String>,
-    /// `pattern` is searched only near these words.
+    /// `pattern` is searched only near these words. One written with a capital counts only with it.
     #[serde(default)]
     pub cues: Vec<String>,
     /// `pattern` is searched only near these shapes.
