@@ -150,7 +150,7 @@ impl Shape {
     }
 
     /// Where the shape lies, if it does with its last digit just before `anchor`.
-    #[inline]
+    #[inline(always)]
     pub fn matching(&self, text: &[u8], anchor: usize) -> Option<std::ops::Range<usize>> {
         let start = anchor.checked_sub(self.anchor)?;
         let bytes: [u8; LONGEST_SHAPE] = text[start..]

@@ -4,12 +4,12 @@
 //! `reference.rs` says the same a byte at a time.
 
 use fearless_simd::prelude::*;
-use fearless_simd::{Level, dispatch, mask8x64, u8x64, u16x32};
+use fearless_simd::{Level, dispatch, mask8x64, u8x64, u16x32, u64x8};
 
 use super::classes::{BLOCK, BLOCKS, Classes, LANES, Marks, Mask};
 use super::memo::{LONG_BEFORE, Memo, SHORT};
-use crate::rules::RuleSet;
 use crate::rules::starts::{TOKEN_LENGTH, bucket};
+use crate::rules::{RuleSet, set_bits};
 use crate::syntax::bytes::Around;
 
 /// A stripe with a block of context on each side.
@@ -188,21 +188,37 @@ impl Positions {
     fn fill<S: Simd>(&mut self, simd: S, mask: &mut Mask, length: usize) {
         let last = length.div_ceil(BLOCK);
         mask.0[last] &= !0 >> (last * BLOCK - length);
-        let (mut count, mut base) = (0, u16x32::splat(simd, 0));
-        for &bits in &mask.0[1..=last] {
-            base += u16x32::splat(simd, BLOCK as u16);
-            let offsets = u8x64::from_fn(simd, |lane| lane as u8)
-                .compress(mask8x64::from_bitmask(simd, bits));
-            let free = &mut self.list[count % WINDOW..][..BLOCK];
-            (offsets.split().0.widen().0 + base.split().0).store_slice(&mut free[..16]);
-            if bits.count_ones() > 16 {
-                let (first, second) = offsets.widen();
-                (first + base).store_slice(&mut free[..32]);
-                (second + base).store_slice(&mut free[32..]);
+        let mut count = 0;
+        for first in (1..last + 1).step_by(64) {
+            // Half the blocks have no number, and half no start.
+            let mut occupied = 0;
+            for offset in (0..64.min(last + 1 - first)).step_by(LANES) {
+                let masks = u64x8::from_slice(simd, &mask.0[first + offset..][..LANES]);
+                occupied |= masks.simd_ne(u64x8::splat(simd, 0)).to_bitmask() << offset;
             }
-            count += bits.count_ones() as usize;
+            for block in set_bits(occupied & !0 >> (first + 63).saturating_sub(last))
+                .map(|offset| first + offset)
+            {
+                count += self.list_block(simd, count, block, mask.0[block % BLOCKS]);
+            }
         }
         self.count = count;
+    }
+
+    /// Writes the block's positions from `count` on, and returns how many there are.
+    #[inline(always)]
+    fn list_block<S: Simd>(&mut self, simd: S, count: usize, block: usize, bits: u64) -> usize {
+        let offsets =
+            u8x64::from_fn(simd, |lane| lane as u8).compress(mask8x64::from_bitmask(simd, bits));
+        let base = u16x32::splat(simd, (block * BLOCK) as u16);
+        let free = &mut self.list[count % WINDOW..][..BLOCK];
+        (offsets.split().0.widen().0 + base.split().0).store_slice(&mut free[..16]);
+        if bits.count_ones() > 16 {
+            let (first, second) = offsets.widen();
+            (first + base).store_slice(&mut free[..32]);
+            (second + base).store_slice(&mut free[32..]);
+        }
+        bits.count_ones() as usize
     }
 
     #[inline(always)]
