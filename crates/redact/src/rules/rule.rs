@@ -85,6 +85,7 @@ impl Rule {
         self.spec.value
     }
 
+    #[inline]
     pub(crate) fn passes_check(&self, value: &[u8]) -> bool {
         self.spec.check.is_none_or(|check| check.passes(value))
     }

@@ -11,6 +11,8 @@ pub(super) const BLOCKS: usize = 128;
 pub(super) const LANES: usize = 8;
 /// Letters that end this many hexadecimal digits and joiners belong to a hash or a UUID, and are no word.
 pub(super) const HASH_LENGTH: usize = 7;
+/// No key has this many letters and digits in a row, with a digit among the later ones, and then goes on.
+pub(super) const NOISE_LENGTH: usize = 14;
 
 /// One bit for each byte of a window, with room to read a vector past its end.
 #[derive(Clone, Copy)]
@@ -139,8 +141,14 @@ impl Classes {
             | !alnum.before(2)
             | high.before(1)
             | high.this;
+        let is_in_noise =
+            alnum.all_before(NOISE_LENGTH) & !digit.not().all_before(NOISE_LENGTH - 4);
         let is_final = !(alnum.after(1) & alnum.after(2) & alnum.after(3));
-        let words = letter.this & is_word & (stops | hump) & !is_in_hash & (is_spelled | is_final);
+        let words = letter.this
+            & is_word
+            & (stops | hump)
+            & !is_in_hash
+            & ((is_spelled & !is_in_noise) | is_final);
 
         let is_long = token.or(space).all_before(SHORTEST_SHAPE);
         let stops = !digit.after(1) & (!alpha.after(1) | (dot.before(6) & joiner.before(2)));

@@ -233,6 +233,7 @@ impl Scanner {
 }
 
 impl Pass<'_> {
+    #[inline]
     fn start(&mut self, Hit { at, buckets }: Hit) {
         if at < self.state.done.token && buckets & bucket::ESCAPE == 0 {
             return;
@@ -270,6 +271,7 @@ impl Pass<'_> {
     }
 
     /// Records a value, unless it is allowed or already a mask. Its ends never split a character or an escape.
+    #[inline]
     fn found(&mut self, rule: RuleId, Range { mut start, mut end }: Range<usize>, basis: Basis) {
         let text = self.text;
         if is_escape_letter(text, start) && basis != Basis::Continuation {

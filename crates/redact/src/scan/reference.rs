@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use super::Pass;
-use super::classes::HASH_LENGTH;
+use super::classes::{HASH_LENGTH, NOISE_LENGTH};
 use super::triggers::Hit;
 use crate::rules::shapes::may_end_shape;
 use crate::rules::starts::{TOKEN_LENGTH, bucket, starts_like_hash};
@@ -37,10 +37,12 @@ impl Pass<'_> {
                 || last(3).all(|byte| byte.is_ascii_uppercase())
                 || !is_alnum(byte(-2))
                 || !last(2).all(|byte| byte.is_ascii());
+            let is_in_noise = last(NOISE_LENGTH).all(is_alnum)
+                && last(NOISE_LENGTH - 4).any(|byte| byte.is_ascii_digit());
             let is_final = !(1..=3).map(byte).all(is_alnum);
             if is_letter(this)
                 && is_word
-                && (is_spelled || is_final)
+                && ((is_spelled && !is_in_noise) || is_final)
                 && (stops || hump)
                 && !is_in_hex
             {

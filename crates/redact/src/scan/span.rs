@@ -84,7 +84,10 @@ pub(crate) fn sort(spans: &mut [Span]) {
     let mut budget = 4 * spans.len();
     for next in 1..spans.len() {
         let mut place = next;
-        while place > 0 && order(&spans[place - 1], &spans[place]).is_gt() {
+        while place > 0
+            && spans[place - 1].start >= spans[place].start
+            && order(&spans[place - 1], &spans[place]).is_gt()
+        {
             if budget == 0 {
                 return spans.sort_by(order);
             }
