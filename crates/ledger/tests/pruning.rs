@@ -73,3 +73,15 @@ fn backdating_an_event_does_not_get_it_pruned() {
     assert!(scratch.open().prune(days_ago(180)).unwrap_err().to_string().contains("sigilo verify"));
     assert_eq!(scratch.verify().fault.unwrap().kind, FaultKind::Edited);
 }
+
+#[test]
+fn an_edit_after_pruned_events_is_not_blamed_on_them() {
+    let scratch = Scratch::with(&[alive("old", days_ago(200)), alive("recent", days_ago(1))]);
+    scratch.open().prune(days_ago(180)).unwrap();
+    scratch
+        .database()
+        .execute_batch("UPDATE events SET salt = zeroblob(16) WHERE position = 2")
+        .unwrap();
+    let fault = scratch.verify().fault.unwrap();
+    assert_eq!((fault.kind, fault.position), (FaultKind::Edited, 2));
+}

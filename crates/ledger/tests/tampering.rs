@@ -80,6 +80,7 @@ fn each_kind_of_tampering_is_named_with_its_position() {
         (remove("position = 1"), Removed, 1),
         (remove("position = 4") + &renumber("position > 4", "position - 1"), Removed, 4),
         ("DELETE FROM events WHERE position = 4".into(), Removed, 4),
+        ("DELETE FROM events WHERE position = 4; UPDATE events SET time = 0 WHERE position = 7".into(), Removed, 4),
         (renumber("position >= 4", "position + 1") + &copy_2_to(4), Inserted, 4),
         (copy_2_to(0), Inserted, 1),
         ("INSERT INTO events SELECT 99, time, type, salt, event FROM events WHERE position = 2".into(), Inserted, 99),

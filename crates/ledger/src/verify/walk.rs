@@ -102,15 +102,23 @@ pub(super) fn walk<'a>(
         (verdict.events, head) = (position, link);
     };
     verdict.pruned = missing.iter().map(|(first, last)| last - first + 1).sum();
-    // Past a fault there may be prune events that were not reached.
-    if walked.fault.is_none() {
-        walked.fault = first_uncovered(&missing, pruned).map(|position| {
-            Fault::new(
-                FaultKind::Removed,
-                position,
-                format!("the body of event {position} was removed, and no prune event covers it"),
-            )
-        });
+    // The prune events past a fault were not reached. Though unverified, they are the best guide to what went before it.
+    if walked.fault.is_some() {
+        let mut query =
+            snapshot.prepare("SELECT event FROM events WHERE type = 'prune' AND position > ?")?;
+        let mut rows = query.query([verdict.events as i64])?;
+        while let Some(row) = rows.next()? {
+            if let Ok(Event { body: Body::Prune { positions, .. }, .. }) =
+                serde_json::from_slice(bytes(row, 0))
+            {
+                pruned.extend(positions);
+            }
+        }
+    }
+    if let Some(position) = first_uncovered(&missing, pruned) {
+        let detail =
+            format!("the body of event {position} was removed, and no prune event covers it");
+        walked.fault = Some(Fault::new(FaultKind::Removed, position, detail));
     }
     Ok(walked)
 }
