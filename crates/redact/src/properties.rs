@@ -331,3 +331,27 @@ fn json_stays_valid_at_every_depth() {
         assert!(is_intact, "seed {seed}:\n{text}\n{masked}");
     }
 }
+
+#[test]
+fn narrower_instruction_sets_give_the_same_masks() {
+    use fearless_simd::Level;
+    let mut levels = vec![Level::baseline()];
+    #[cfg(target_arch = "x86_64")]
+    levels.extend(
+        [Level::new().as_sse4_2().map(Level::Sse4_2), Level::new().as_avx2().map(Level::Avx2)]
+            .into_iter()
+            .flatten(),
+    );
+    let redactor = Redactor::default();
+    let cases = cases(&redactor);
+    for (seed, mut random) in seeds(20) {
+        let text = jumble(&cases, &mut random, 20_000, &GLUE);
+        for &level in &levels {
+            let (mut stream, mut out) = (redactor.stream(), Vec::new());
+            stream.scanner.level = level;
+            stream.push(&text, &mut out, &mut ());
+            stream.finish(&mut out, &mut ());
+            assert_same(seed, &text, &redactor.redact_bytes(&text), &out);
+        }
+    }
+}

@@ -47,7 +47,7 @@ use triggers::{Hit, STRIPE, Trigger, Triggers};
 
 pub(crate) struct Scanner {
     triggers: Box<Triggers>,
-    level: Level,
+    pub level: Level,
     state: State,
     #[cfg(test)]
     pub use_reference: bool,
