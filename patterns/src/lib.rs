@@ -1,18 +1,14 @@
 //! Sigilo's rules and word lists, as embedded data.
 
-macro_rules! named {
-    ($($path:literal),+ $(,)?) => { &[$(($path, include_str!(concat!("../", $path)))),+] };
-}
-
-/// The name and TOML text of each file of rules.
-pub const RULES: &[(&str, &str)] = named![
-    "rules/brazil.toml",
-    "rules/documents.toml",
-    "rules/people.toml",
-    "rules/financial.toml",
-    "rules/sensitive.toml",
-    "rules/credentials.toml",
-    "rules/tokens.toml",
+/// The TOML text of each file of rules.
+pub const RULES: &[&str] = &[
+    include_str!("../rules/brazil.toml"),
+    include_str!("../rules/documents.toml"),
+    include_str!("../rules/people.toml"),
+    include_str!("../rules/financial.toml"),
+    include_str!("../rules/sensitive.toml"),
+    include_str!("../rules/credentials.toml"),
+    include_str!("../rules/tokens.toml"),
 ];
 
 /// Words that say how to read the keys and text around a value, as TOML.

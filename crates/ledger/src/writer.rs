@@ -29,10 +29,7 @@ pub fn start_writer(
 ) -> Result<Outbox, Error> {
     let reserve = Reserve::in_folder(home.path());
     // Even opening takes a little room.
-    let ledger = Ledger::open(home).or_else(|_| {
-        reserve.release();
-        Ledger::open(home)
-    })?;
+    let ledger = reserve.spend_on(|| Ledger::open(home))?;
     let upkeep = Upkeep::new(Ledger::open(home)?, retention, Moment::now(), Box::new(warn))?;
     let (stopper, stop) = mpsc::channel();
     let no_thread = || Error::io("start a thread for", home.path());
@@ -51,11 +48,7 @@ impl Sink for Writer {
     }
 
     fn write_gap(&mut self, gap: &Event) -> io::Result<()> {
-        let appended = self.ledger.append(slice::from_ref(gap)).or_else(|_| {
-            self.reserve.release();
-            self.ledger.append(slice::from_ref(gap))
-        });
-        Ok(appended?)
+        Ok(self.reserve.spend_on(|| self.ledger.append(slice::from_ref(gap)))?)
     }
 }
 

@@ -79,7 +79,7 @@ impl Builder {
             return Err(error);
         }
         let mut rules = Vec::new();
-        for (_, text) in sigilo_patterns::RULES {
+        for text in sigilo_patterns::RULES {
             rules.extend(parse(text)?.into_iter().map(|spec| Rule::new(spec, true)));
         }
         for spec in self.rules {

@@ -5,7 +5,7 @@ use std::path::PathBuf;
 const SIZE: u64 = 512 << 10;
 
 /// Disk space set aside, so that a full disk still has room for the event that says so.
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub struct Reserve(PathBuf);
 
 impl Reserve {
@@ -26,7 +26,15 @@ impl Reserve {
         file.and_then(|mut file| file.write_all(&filler)).inspect_err(|_| self.release())
     }
 
-    pub fn release(&self) {
+    /// Runs `write`, and if it fails, once more with the reserved space given back.
+    pub fn spend_on<T, E>(&self, mut write: impl FnMut() -> Result<T, E>) -> Result<T, E> {
+        write().or_else(|_| {
+            self.release();
+            write()
+        })
+    }
+
+    fn release(&self) {
         // It is gone already if another writer met the full disk first.
         let _ = fs::remove_file(&self.0);
     }

@@ -88,11 +88,7 @@ impl Sink for Spool {
     }
 
     fn write_gap(&mut self, gap: &Event) -> io::Result<()> {
-        let gap = std::slice::from_ref(gap);
-        self.append(gap).or_else(|_| {
-            self.reserve.release();
-            self.append(gap)
-        })
+        self.reserve.clone().spend_on(|| self.append(std::slice::from_ref(gap)))
     }
 }
 

@@ -152,12 +152,11 @@ impl RuleSpec {
 
     pub(crate) fn validate(&self) -> Result<(), &'static str> {
         let is_id = |byte: u8| byte.is_ascii_alphanumeric() || b"-_.".contains(&byte);
-        let is_label = |byte: u8| matches!(byte, b'A'..=b'Z' | b'0'..=b'9' | b'_');
         let lists = [&self.keys, &self.weak_keys, &self.labels, &self.shapes];
         if self.id.is_empty() || !self.id.bytes().all(is_id) {
             Err("`id` takes letters, digits, dashes, dots and underscores")
         } else if !self.label.starts_with(char::is_uppercase)
-            || !self.label.bytes().all(is_label)
+            || !self.label.bytes().all(super::is_label_byte)
             || self.label.len() > MAX_LABEL
         {
             Err("`label` takes up to 32 capitals, digits and underscores, as in BADGE_NUMBER")
