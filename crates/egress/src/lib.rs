@@ -14,6 +14,7 @@ mod link;
 mod monitor;
 mod naming;
 mod packet;
+pub mod process;
 mod recent;
 mod severity;
 pub mod synthetic;
