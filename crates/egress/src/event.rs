@@ -3,13 +3,14 @@
 use std::collections::BTreeMap;
 use std::net::{IpAddr, SocketAddr};
 use std::ops::Not;
+use std::sync::Arc;
 use std::time::Duration;
 
 use jiff::Timestamp;
 use serde::Serialize;
 
 use crate::severity::is_metadata_address;
-use crate::{Endpoint, Entry, Host, Reason, Service, Severity, Usage, Who};
+use crate::{Attribution, Endpoint, Entry, Host, Reason, Service, Severity, Usage, Who};
 
 #[derive(Clone, Debug, PartialEq)]
 pub enum Event {
@@ -33,6 +34,9 @@ pub struct Contact {
     pub named_by: Option<NamedBy>,
     #[serde(flatten)]
     pub owner: Owner,
+    /// `None` where agents are told apart by address.
+    #[serde(flatten)]
+    pub process: Option<Arc<Attribution>>,
     pub source: SocketAddr,
     /// Made by someone who is not being watched, and so not judged.
     #[serde(skip_serializing_if = "Not::not")]
@@ -53,6 +57,11 @@ impl Contact {
             _ => Service::Port(Some(self.port), Some(self.transport)),
         };
         Endpoint { host: self.host.clone().unwrap_or_else(|| self.ip.into()), service }
+    }
+
+    /// Whether this is the agent's own traffic, and the agent is one that fetches web pages itself.
+    pub fn is_browsing(&self) -> bool {
+        self.owner.server.is_none() && self.process.as_ref().is_some_and(|process| process.browses)
     }
 
     /// What a baseline must cover to allow this.
@@ -145,6 +154,8 @@ pub struct Summary {
     pub learned: u64,
     /// Connections and lookups that were not judged, since no watched host made them.
     pub inbound: u64,
+    /// Flows whose process was not found, and which were therefore not judged.
+    pub unattributed: u64,
     /// Packets that are not unicast TCP or UDP, and fragments after the first.
     pub other: u64,
     pub malformed: u64,

@@ -4,6 +4,7 @@
 //! each of those is judged against a [`Baseline`]. Only [`capture`] and [`BaselineFile`] do I/O:
 //! the [`Monitor`] is handed its bytes and its time, which is a `Duration` since the Unix epoch.
 
+mod agents;
 mod baseline;
 pub mod capture;
 mod event;
@@ -21,6 +22,7 @@ pub mod synthetic;
 mod usage;
 mod vantage;
 
+pub use agents::{Attribution, Role};
 pub use baseline::{
     Baseline, BaselineError, BaselineFile, Draft, Endpoint, Entry, LockedBaseline, ParseError,
     Service, SyntaxError, Who,
@@ -32,4 +34,4 @@ pub use judge::Mode;
 pub use monitor::Monitor;
 pub use severity::{Reason, Severity};
 pub use usage::{INTERVAL, Route, Usage};
-pub use vantage::Vantage;
+pub use vantage::{Scope, Vantage};

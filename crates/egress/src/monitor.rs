@@ -1,7 +1,7 @@
 //! Frames and time in, events out.
 
 use std::borrow::Cow;
-use std::net::IpAddr;
+use std::net::{IpAddr, SocketAddr};
 use std::time::Duration;
 
 use jiff::Timestamp;
@@ -11,8 +11,9 @@ use crate::event::timestamp;
 use crate::flow::{Reporter, Tracker};
 use crate::judge::Judge;
 use crate::packet::{Packet, Skipped};
+use crate::process::{Opened, Process};
 use crate::usage::interval_of;
-use crate::{Baseline, Event, Mode, Summary, Vantage};
+use crate::{Baseline, Event, Mode, Summary, Transport, Vantage};
 
 /// How long a flow may go without naming itself while someone waits for alerts.
 const LIVE_PATIENCE: Duration = Duration::from_secs(2);
@@ -47,7 +48,7 @@ impl Monitor {
         baseline: Baseline,
         mode: Mode,
         vantage: Vantage,
-        mask: impl Fn(&str) -> Cow<'_, str> + Send + 'static,
+        mask: impl Fn(&str) -> Cow<'_, str> + Send + Sync + 'static,
     ) -> Self {
         Self {
             tracker: Tracker::new(),
@@ -77,6 +78,20 @@ impl Monitor {
             Some(left) => self.frames_until_sweep = left,
             None => self.sweep(frame.time, RECORDED_PATIENCE),
         }
+    }
+
+    /// Tells who opened a socket, before or up to a second after its first packet is observed.
+    ///
+    /// Ports are reused, so a UDP socket must be announced again when it sends after a second's pause.
+    pub fn attribute(&mut self, _opened: Opened) {}
+
+    /// Tells of a process in the scope that was running at the start or has run a new program.
+    /// This is how a server started by `docker run`, whose client opens no socket, gets listed.
+    pub fn notice(&mut self, _process: &Process) {}
+
+    /// Takes the source and destination of each new flow whose socket has not been announced.
+    pub fn unowned(&mut self) -> Vec<(SocketAddr, SocketAddr, Transport)> {
+        Vec::new()
     }
 
     /// Tells the time during a live capture, so that a silent flow is reported promptly.

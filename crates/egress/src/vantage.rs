@@ -1,6 +1,7 @@
 //! Which hosts are being watched, and so which way a flow goes and whose it is.
 
 use std::net::{IpAddr, SocketAddr};
+use std::sync::Arc;
 
 use ipnet::IpNet;
 
@@ -18,7 +19,25 @@ pub struct Vantage {
     /// If there are any, only what these networks start is judged.
     pub sources: Vec<IpNet>,
     /// One name for everything that is judged, in place of each source host's address.
+    /// Where processes are known, it also takes in those that are no known agent.
     pub agent: Option<Who>,
+    pub scope: Scope,
+    /// Every socket in the scope is announced, so a flow without one is from outside the scope.
+    pub sees_every_socket: bool,
+}
+
+/// Whose traffic is watched. All but the first need [`Monitor::attribute`](crate::Monitor::attribute).
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub enum Scope {
+    /// Each source address is an agent.
+    #[default]
+    Addresses,
+    /// The agents among this machine's processes.
+    Agents,
+    /// The same within a cgroup, given from the root of the hierarchy.
+    Cgroup(Arc<str>),
+    /// Every announced socket, as [`Vantage::agent`]. `parent` is the pid that started the command.
+    Command { parent: u32 },
 }
 
 impl Vantage {

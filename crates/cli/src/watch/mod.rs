@@ -69,7 +69,12 @@ pub fn run(args: Args, context: &Context) -> anyhow::Result<ExitCode> {
     let mut recorder = open_recorder(&file, &args, context)?;
     let printer = Printer::new(open_output(&args, file.path())?, &args);
     let own = source.own_addresses().unwrap_or_default();
-    let vantage = Vantage { own, sources: args.source.clone(), agent: args.agent.clone() };
+    let vantage = Vantage {
+        own,
+        sources: args.source.clone(),
+        agent: args.agent.clone(),
+        ..Vantage::default()
+    };
     let monitor = Monitor::new(baseline, mode, vantage, move |name| redactor.redact(name));
     let stop = stop_on_signals().context("cannot handle signals")?;
     if let Some(recorder) = &mut recorder {

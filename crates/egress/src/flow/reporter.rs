@@ -106,6 +106,7 @@ impl Reporter {
             ip: server.ip(),
             named_by,
             owner: self.vantage.owner(client.ip(), inbound),
+            process: None,
             source: client,
             inbound,
             midstream: false,

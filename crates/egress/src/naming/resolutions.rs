@@ -6,7 +6,7 @@ use std::time::Duration;
 use super::dns::Message;
 use crate::host::Hosts;
 use crate::recent::Recent;
-use crate::{Host, NamedBy};
+use crate::{Host, NamedBy, Owner};
 
 /// Clients keep using an address long after its time to live.
 const GRACE: Duration = Duration::from_secs(3600);
@@ -15,8 +15,10 @@ const ONE_LOOKUP: Duration = Duration::from_secs(5);
 
 #[derive(Debug)]
 pub(crate) struct Resolutions {
+    /// Whose flow is being read, where processes are known. It then stands for the client's address.
+    pub owner: Option<Owner>,
     /// By client and address, the name and when to stop believing it.
-    answers: Recent<(IpAddr, IpAddr), (Host, Duration)>,
+    answers: Recent<(Asker, IpAddr), (Host, Duration)>,
     any_answers: Recent<IpAddr, (Host, Duration)>,
     /// By client socket and message id, so that a repeat or a response is not another lookup.
     queries: Recent<(SocketAddr, u16), (Host, Duration)>,
@@ -24,6 +26,12 @@ pub(crate) struct Resolutions {
     asked_of: Recent<(IpAddr, Option<Host>), Duration>,
     /// By the target of a CNAME, the name that led to it.
     aliases: Recent<Host, (Host, Duration)>,
+}
+
+#[derive(Debug, PartialEq, Eq, Hash)]
+enum Asker {
+    Address(IpAddr),
+    Process(Box<Owner>),
 }
 
 /// A lookup, seen for the first time.
@@ -37,6 +45,7 @@ pub(crate) struct Asked {
 impl Resolutions {
     pub fn new() -> Self {
         Self {
+            owner: None,
             answers: Recent::new(28_000),
             any_answers: Recent::new(28_000),
             queries: Recent::new(3_500),
@@ -80,12 +89,29 @@ impl Resolutions {
         let believed = |answer: Option<&(Host, Duration)>, by| {
             answer.filter(|(_, expiry)| now <= *expiry).map(|(host, _)| (host.clone(), by))
         };
-        believed(self.answers.get(&(client, server)), NamedBy::Dns)
+        believed(self.answers.get(&(self.asker(client), server)), NamedBy::Dns)
             .or_else(|| believed(self.any_answers.get(&server), NamedBy::DnsGuess))
     }
 
     pub fn has_resolved(&self, client: IpAddr, server: IpAddr) -> bool {
-        self.answers.get(&(client, server)).is_some()
+        self.answers.get(&(self.asker(client), server)).is_some()
+    }
+
+    /// Keeps an answer to a process that is not watched, as a guess for those that are.
+    pub fn overhear(
+        &mut self,
+        response: &Message<'_>,
+        client: IpAddr,
+        now: Duration,
+        hosts: &mut Hosts,
+    ) {
+        if let Some(host) = hosts.get(&response.question) {
+            self.remember(response, &host, client, now, hosts);
+        }
+    }
+
+    fn asker(&self, client: IpAddr) -> Asker {
+        self.owner.clone().map_or(Asker::Address(client), |owner| Asker::Process(owner.into()))
     }
 
     fn remember(
@@ -104,7 +130,7 @@ impl Resolutions {
         for (address, lifetime) in answer.addresses.into_iter().filter(|(ip, _)| !ip.is_loopback())
         {
             let believed = (host.clone(), now.saturating_add(lifetime + GRACE));
-            self.answers.insert((client, address), believed.clone());
+            self.answers.insert((self.asker(client), address), believed.clone());
             self.any_answers.insert(address, believed);
         }
     }
