@@ -23,10 +23,16 @@ for job in "$@"; do
             has nsenter || want util-linux util-linux
             has curl || want curl curl
             has openssl || want openssl openssl
+            has node || want nodejs nodejs
+            has python3 || want python3 python3
             ;;
         bench) has rg || want ripgrep ripgrep ;;
         lint)
             has shellcheck || want shellcheck ShellCheck
+            has clang-14 || want clang-14 clang14
+            has clang-format-14 || want clang-format-14 clang14-tools-extra
+            has llvm-strip-14 || want llvm-14 llvm14
+            [ -f /usr/include/bpf/bpf_helpers.h ] || want libbpf-dev libbpf-devel
             { cargo fmt --version && cargo clippy --version; } >/dev/null 2>&1 || rustup component add rustfmt clippy
             ;;
         *) echo "unknown job: $job" >&2; exit 2 ;;

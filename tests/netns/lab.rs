@@ -1,12 +1,14 @@
 //! Two new network namespaces, joined only to each other.
 
 use std::io::{BufRead, BufReader, Lines, Write};
+use std::path::Path;
 use std::process::{Child, ChildStderr, Command, Stdio};
 use std::sync::mpsc::{Receiver, channel};
 use std::time::{Duration, Instant};
 
 use rustix::process::{Pid, Signal, kill_process};
 use serde_json::Value;
+use sigilo_egress::owners::Cgroup;
 use tempfile::TempDir;
 
 /// Only there so that a broken build fails rather than hangs.
@@ -22,15 +24,20 @@ pub struct Lab {
 }
 
 /// Lives as long as the process that holds it, and has no name on the machine.
-pub struct Namespace(Process);
+pub struct Namespace(Process, Option<Enclosure>);
+
+/// A new cgroup, which is all that a watch attaches to.
+struct Enclosure(Cgroup);
 
 /// Killed when dropped.
-struct Process(Child);
+pub struct Process(pub Child);
 
 pub struct Watcher {
     process: Process,
     lines: Receiver<Value>,
     seen: Vec<Value>,
+    /// What it said on starting.
+    pub greeting: String,
     stderr: Lines<BufReader<ChildStderr>>,
 }
 
@@ -45,7 +52,9 @@ impl Lab {
             let _ = writeln!(std::io::stderr(), "skipped {test}: network namespaces need root");
             return None;
         }
-        let (client, server) = (Namespace::new(), Namespace::new());
+        let scratch = tempfile::tempdir().unwrap();
+        let (mut client, server) = (Namespace::new(), Namespace::new());
+        client.1 = Some(Enclosure::new(scratch.path()));
         client.run(&format!("ip link add wire type veth peer name wire netns {}", server.pid()));
         for (namespace, number) in [(&client, 1), (&server, 2)] {
             namespace.run(&format!(
@@ -58,7 +67,7 @@ impl Lab {
         let mut listener = server.command("openssl");
         listener.args(["s_server", "-nocert", "-www", "-accept", "443"]);
         let _listener = Process::start(listener.stderr(Stdio::null()), "ACCEPT");
-        Some(Self { client, server, scratch: tempfile::tempdir().unwrap(), _listener })
+        Some(Self { client, server, scratch, _listener })
     }
 
     /// Runs `sigilo` on the client, behind the words of `launcher`.
@@ -84,21 +93,42 @@ impl Lab {
         }
     }
 
-    /// Returns once the capture is open.
+    /// The cgroup of whatever `client.run` and `client.start` start.
+    pub fn cgroup(&self) -> &Path {
+        self.client.1.as_ref().unwrap().0.folder()
+    }
+
+    /// Watches the client's cgroup, as the agent `local`.
     pub fn watch(&self, arguments: &str) -> Watcher {
-        let mut command = self.sigilo(&[], &format!("watch --json {arguments}"));
+        self.watch_cgroup(&[], &format!("--agent local {arguments}"))
+    }
+
+    pub fn watch_cgroup(&self, launcher: &[&str], arguments: &str) -> Watcher {
+        self.start_watch(launcher, &format!("--cgroup {} {arguments}", self.cgroup().display()))
+    }
+
+    /// Captures the client's packets, with no regard to processes.
+    pub fn watch_addresses(&self, arguments: &str) -> Watcher {
+        self.start_watch(&[], &format!("--source 10.77.0.1 {arguments}"))
+    }
+
+    /// Returns once the capture is open.
+    fn start_watch(&self, launcher: &[&str], arguments: &str) -> Watcher {
+        let mut command = self.sigilo(launcher, &format!("watch --json {arguments}"));
         let mut child = command.stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap();
         let stdout = BufReader::new(child.stdout.take().unwrap());
         let mut stderr = BufReader::new(child.stderr.take().unwrap()).lines();
         let process = Process(child);
-        let greeting = stderr.next().unwrap().unwrap();
-        assert!(greeting.contains("Ctrl-C stops"), "{greeting}");
+        let mut greeting = String::new();
+        while !greeting.contains("Ctrl-C stops") {
+            greeting += &stderr.next().expect(&greeting).unwrap();
+        }
         let (sender, lines) = channel();
         std::thread::spawn(move || {
             let parse = |line: String| serde_json::from_str(&line).unwrap();
             stdout.lines().map_while(Result::ok).try_for_each(|line| sender.send(parse(line)))
         });
-        Watcher { process, lines, seen: Vec::new(), stderr }
+        Watcher { process, lines, seen: Vec::new(), greeting, stderr }
     }
 
     /// The server has no certificate, so curl gets as far as its hello or request and then fails.
@@ -111,12 +141,27 @@ impl Namespace {
     fn new() -> Self {
         let mut holder = Command::new("unshare");
         holder.args(["--net", "sh", "-c", "echo ready; exec cat"]);
-        Self(Process::start(&mut holder, "ready"))
+        Self(Process::start(&mut holder, "ready"), None)
     }
 
-    pub fn run(&self, script: &str) {
-        let output = self.command("bash").args(["-ec", script]).output().unwrap();
+    /// Returns what it printed.
+    pub fn run(&self, script: &str) -> String {
+        let output = self.shell(script).output().unwrap();
         assert!(output.status.success(), "{script}\n{}", String::from_utf8_lossy(&output.stderr));
+        String::from_utf8_lossy(&output.stdout).into()
+    }
+
+    /// Returns once the script has printed `ready`. It should end in `exec`.
+    pub fn start(&self, script: &str) -> Process {
+        Process::start(&mut self.shell(script), "ready")
+    }
+
+    fn shell(&self, script: &str) -> Command {
+        let folder = self.1.as_ref().map(|enclosure| enclosure.0.folder().display());
+        let join = folder.map(|folder| format!("echo 0 > '{folder}/cgroup.procs'"));
+        let mut command = self.command("bash");
+        command.args(["-ec", &format!("{}\n{script}", join.unwrap_or_default())]);
+        command
     }
 
     fn pid(&self) -> u32 {
@@ -124,11 +169,30 @@ impl Namespace {
     }
 
     /// With an empty environment, so that no proxy setting applies.
-    fn command(&self, program: &str) -> Command {
+    pub fn command(&self, program: &str) -> Command {
         let mut command = Command::new("nsenter");
         command.args(["--net", "--target", &self.pid().to_string(), program]);
         command.env_clear().env("PATH", std::env::var_os("PATH").unwrap());
         command
+    }
+}
+
+impl Enclosure {
+    fn new(scratch: &Path) -> Self {
+        let name = format!("sigilo-test{}", scratch.file_name().unwrap().display());
+        let folder = Cgroup::own().unwrap().folder().join(name);
+        std::fs::create_dir(&folder).unwrap();
+        Self(Cgroup::find(&folder).unwrap())
+    }
+}
+
+impl Drop for Enclosure {
+    fn drop(&mut self) {
+        let _ = std::fs::write(self.0.folder().join("cgroup.kill"), "1");
+        let started = Instant::now();
+        while std::fs::remove_dir(self.0.folder()).is_err() && started.elapsed() < GIVE_UP {
+            std::thread::sleep(Duration::from_millis(10));
+        }
     }
 }
 
@@ -161,6 +225,17 @@ impl Watcher {
                 return line;
             }
         }
+    }
+
+    pub fn pid(&self) -> u32 {
+        self.process.0.id()
+    }
+
+    /// Ends it, and returns its lines of this type.
+    pub fn all(mut self, kind: &str) -> Vec<Value> {
+        self.signal(Signal::TERM);
+        self.next("summary");
+        self.seen.into_iter().filter(|line| line["type"] == kind).collect()
     }
 
     pub fn signal(&self, signal: Signal) {

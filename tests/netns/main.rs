@@ -1,13 +1,16 @@
-//! Live capture between network namespaces that the tests make. They need root, iproute2, curl
-//! and openssl.
+//! Live capture between network namespaces that the tests make. They need root, iproute2, curl,
+//! openssl, Node and Python.
 #![cfg(target_os = "linux")]
 
+mod command;
 mod lab;
+mod owners;
+mod privileges;
 mod recording;
 #[path = "../watch/stored.rs"]
 mod stored;
 
-use lab::Lab;
+use lab::{Lab, Watcher};
 use rustix::process::Signal;
 use serde_json::json;
 use sigilo_egress::synthetic::dns_query;
@@ -48,7 +51,7 @@ fn an_unanswered_syn_and_a_lone_lookup_are_reported_with_no_further_traffic() {
 #[test]
 fn a_connection_to_the_watched_machine_is_not_its_egress() {
     let Some(lab) = Lab::new() else { return };
-    let watcher = lab.watch("");
+    let watcher = lab.watch_addresses("");
     lab.server.run("! curl -q --silent http://10.77.0.1:8080/");
     let (code, summary, _) = watcher.stop(Signal::TERM);
     assert_eq!((code, &summary["inbound"]), (Some(0), &json!(1)));
@@ -84,11 +87,17 @@ fn a_running_watcher_picks_up_an_accepted_endpoint() {
 
 #[test]
 fn dropped_packets_are_counted_and_are_not_a_clean_result() {
+    overflow(Lab::watch);
+    overflow(Lab::watch_addresses);
+}
+
+fn overflow(watch: fn(&Lab, &str) -> Watcher) {
     let Some(lab) = Lab::new() else { return };
     assert!(lab.sigilo(&[], "baseline accept 192.0.2.9").output().unwrap().status.success());
-    let watcher = lab.watch("--interface wire");
+    let watcher = watch(&lab, "--interface wire");
     watcher.signal(Signal::STOP);
-    lab.client.run("dd if=/dev/zero bs=60000 count=1000 > /dev/udp/192.0.2.9/9");
+    lab.client
+        .run("for _ in {1..700}; do dd if=/dev/zero bs=60000 count=1 > /dev/udp/192.0.2.9/9; done");
     watcher.signal(Signal::CONT);
     let (code, summary, stderr) = watcher.stop(Signal::TERM);
     assert!(summary["dropped"].as_u64().unwrap() > 0 && stderr.contains("dropped"), "{summary}");
@@ -104,8 +113,13 @@ fn a_missing_capability_or_interface_comes_with_its_remedy() {
     let program = std::fs::canonicalize(env!("CARGO_BIN_EXE_sigilo")).unwrap();
     let unprivileged = ["setpriv", "--bounding-set=-net_raw", "--inh-caps=-net_raw"];
     for (launcher, arguments, remedies) in [
-        (&unprivileged[..], "watch", ["sudo setcap cap_net_raw=ep ", program.to_str().unwrap()]),
-        (&[], "watch --interface typo", ["no such interface", "wire"]),
+        (
+            &unprivileged[..],
+            "watch --source 10.77.0.1",
+            ["sudo setcap cap_net_raw=ep ", program.to_str().unwrap()],
+        ),
+        (&[], "watch --interface typo -- true", ["no such interface", "wire"]),
+        (&[], "watch --cgroup typo.service", ["no such cgroup", "/proc/PID/cgroup"]),
     ] {
         let output = lab.sigilo(launcher, arguments).output().unwrap();
         let stderr = String::from_utf8(output.stderr).unwrap();

@@ -8,6 +8,8 @@ mod redact;
 mod rules;
 mod scan;
 mod watch;
+#[cfg(unix)]
+mod wrapping;
 
 use std::io;
 use std::path::PathBuf;

@@ -14,6 +14,8 @@ mod judge;
 mod link;
 mod monitor;
 mod naming;
+#[cfg(target_os = "linux")]
+pub mod owners;
 mod packet;
 pub mod process;
 mod recent;

@@ -43,6 +43,8 @@ pub struct Process {
 pub enum Method {
     Ebpf,
     SockDiag,
+    /// It was open before the watch began.
+    Procfs,
 }
 
 impl Process {
@@ -57,6 +59,7 @@ impl Method {
         match self {
             Self::Ebpf => "ebpf",
             Self::SockDiag => "sock_diag",
+            Self::Procfs => "procfs",
         }
     }
 }

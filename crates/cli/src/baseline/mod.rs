@@ -60,10 +60,18 @@ pub struct Location {
 
 impl Location {
     pub fn file(&self, context: &Context) -> anyhow::Result<BaselineFile> {
-        Ok(BaselineFile::at(match &self.baseline {
+        if self.baseline.is_none() {
+            context.home()?;
+        }
+        Ok(BaselineFile::at(self.path()?))
+    }
+
+    /// Touches nothing on disk.
+    pub fn path(&self) -> anyhow::Result<PathBuf> {
+        Ok(match &self.baseline {
             Some(path) => path.clone(),
-            None => context.home()?.path().join("baseline.txt"),
-        }))
+            None => sigilo_core::Home::locate()?.path().join("baseline.txt"),
+        })
     }
 
     fn journal(&self, context: &Context) -> anyhow::Result<Journal> {

@@ -4,27 +4,22 @@ use std::ffi::{OsStr, OsString};
 use std::fs::File;
 use std::io::{self, ErrorKind, Read, Write};
 use std::os::fd::OwnedFd;
-use std::os::unix::process::ExitStatusExt;
-use std::process::{Child, Command, ExitCode, ExitStatus, Stdio};
+use std::process::{Command, ExitCode, Stdio};
 use std::sync::Arc;
 use std::thread;
 
 use anyhow::Context as _;
-use rustix::process::{Pid, Signal, kill_process};
 use sigilo_core::Auditor;
 use sigilo_redact::Redactor;
 use sigilo_scan::ReadError;
-use signal_hook::consts::{SIGCHLD, SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGUSR1, SIGUSR2};
-use signal_hook::iterator::SignalsInfo;
-use signal_hook::iterator::exfiltrator::WithOrigin;
+use signal_hook::consts::{SIGHUP, SIGINT, SIGQUIT, SIGTERM};
 
 use super::filter::{self, Failure};
 use super::recorder::Plan;
 use super::shared_log::SharedLog;
 use crate::FAILED;
 use crate::output::Escaped;
-
-type Signals = SignalsInfo<WithOrigin>;
+use crate::wrapping::{Signals, catch_signals, exit_code, wait_forwarding};
 
 pub fn run(
     redactor: &Redactor,
@@ -33,7 +28,7 @@ pub fn run(
     stderr_only: bool,
     plan: Option<Plan>,
 ) -> anyhow::Result<ExitCode> {
-    let mut signals = Signals::new([SIGCHLD, SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGUSR1, SIGUSR2])?;
+    let mut signals = catch_signals()?;
     let (stdout, stderr) = (filter::unbuffered(&io::stdout())?, filter::unbuffered(&io::stderr())?);
     let mut child = Command::new(program)
         .args(arguments)
@@ -124,28 +119,4 @@ fn exit_on_signal(mut signals: Signals, code: u8) {
     {
         std::process::exit(code.into());
     }
-}
-
-/// The child is reaped here and nowhere else, so a signal cannot reach a process that inherited its id.
-fn wait_forwarding(child: &mut Child, signals: &mut Signals) -> io::Result<ExitStatus> {
-    loop {
-        if let Some(status) = child.try_wait()? {
-            return Ok(status);
-        }
-        for origin in signals.wait() {
-            // The terminal sends its keys to the whole process group, so the child has those already.
-            let is_typed = origin.process.is_none() && matches!(origin.signal, SIGINT | SIGQUIT);
-            if let Some(signal) = Signal::from_named_raw(origin.signal)
-                .filter(|_| origin.signal != SIGCHLD && !is_typed)
-            {
-                // It fails only if the child has just ended, or has become another user.
-                let _ = kill_process(Pid::from_child(child), signal);
-            }
-        }
-    }
-}
-
-/// As a shell reports it.
-fn exit_code(status: ExitStatus) -> u8 {
-    status.code().or(status.signal().map(|signal| 128 + signal)).map_or(FAILED, |code| code as u8)
 }

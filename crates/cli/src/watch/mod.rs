@@ -1,10 +1,13 @@
 //! `sigilo watch`: report connections to endpoints outside the baseline.
 
 mod keeper;
+#[cfg(target_os = "linux")]
+mod linux;
 mod printer;
 mod recorder;
 mod session;
 
+use std::ffi::OsString;
 use std::fs::{self, File};
 use std::io::{self, Write};
 use std::net::IpAddr;
@@ -20,14 +23,16 @@ use recorder::Recorder;
 use session::Session;
 use sigilo_core::event::ChangedVia;
 use sigilo_egress::capture::{CaptureError, Interface, Recording, Source};
-use sigilo_egress::{BaselineFile, IpNet, Mode, Monitor, Summary, Vantage, Who};
+use sigilo_egress::{BaselineFile, IpNet, Mode, Monitor, Scope, Summary, Vantage, Who};
+use sigilo_redact::Redactor;
 
 use crate::baseline::{Location, UNRECORDED, one_agent};
 use crate::output::{counted, note};
 use crate::{Context, FOUND};
 
 #[derive(clap::Args)]
-#[command(after_help = "Exit status: 0 if nothing was novel, 1 if something was, 2 on failure.")]
+#[command(after_help = "Exit status: 0 if nothing was novel, 1 if something was, 2 on failure. \
+    If COMMAND fails, its own.")]
 pub struct Args {
     /// Read a pcap or pcapng capture, plain or gzipped; `-` is stdin
     #[arg(long, short, value_name = "FILE", conflicts_with = "interface")]
@@ -46,7 +51,7 @@ pub struct Args {
     json: bool,
     #[command(flatten)]
     location: Location,
-    /// Write to this file instead of stdout
+    /// Write to this file [default: stdout; with a command, stderr]
     #[arg(long, short, value_name = "FILE")]
     output: Option<PathBuf>,
     /// Count everything as this agent's [default: the source address; live, `local`]
@@ -55,9 +60,37 @@ pub struct Args {
     /// Judge only what this address or network starts; may be repeated
     #[arg(long, value_name = "CIDR", value_parser = network)]
     source: Vec<IpNet>,
+    /// Watch only this cgroup and those below it, such as /system.slice/agent.service
+    #[arg(long, value_name = "PATH", conflicts_with_all = ["read", "source", "command"])]
+    cgroup: Option<PathBuf>,
+    /// Run this command, and watch only it and whatever it starts
+    #[arg(last = true, value_name = "COMMAND", conflicts_with_all = ["read", "source"])]
+    command: Vec<OsString>,
+}
+
+/// Where frames come from, and whose they are.
+struct Lookout {
+    source: Box<dyn Source>,
+    scope: Scope,
+    /// Says what is watched live, as in `on eth0`.
+    place: String,
 }
 
 pub fn run(args: Args, context: &Context) -> anyhow::Result<ExitCode> {
+    #[cfg(target_os = "linux")]
+    if linux::is_supervisor(&args) {
+        return linux::supervise(&args.command);
+    }
+    #[cfg_attr(not(target_os = "linux"), expect(unused_mut))]
+    let mut stop = stop_on_signals().context("cannot handle signals")?;
+    let Lookout { source, scope, place } = open_lookout(&args)?;
+    let output = open_output(&args)?;
+    // Nothing before this may start a thread or write to the home.
+    #[cfg(target_os = "linux")]
+    if args.read.is_none() {
+        linux::drop_privileges(&args, source.needs_proc())?;
+    }
+
     let file = args.location.file(context)?;
     let (baseline, mode) = match args.learn {
         true => (file.load()?.unwrap_or_default(), Mode::Learn),
@@ -65,24 +98,28 @@ pub fn run(args: Args, context: &Context) -> anyhow::Result<ExitCode> {
     };
     let redactor = context.redactor()?;
     let is_unlearned = baseline.entries().len() == 0;
-    let source = open_source(&args).with_context(|| failure(&args))?;
     let mut recorder = open_recorder(&file, &args, context)?;
-    let printer = Printer::new(open_output(&args, file.path())?, &args);
+    let printer = Printer::new(output, &args);
     let own = source.own_addresses().unwrap_or_default();
     let vantage = Vantage {
         own,
         sources: args.source.clone(),
-        agent: args.agent.clone(),
+        agent: args.agent.clone().or_else(|| command_name(&args, &redactor)),
+        scope,
         ..Vantage::default()
     };
     let monitor = Monitor::new(baseline, mode, vantage, move |name| redactor.redact(name));
-    let stop = stop_on_signals().context("cannot handle signals")?;
     if let Some(recorder) = &mut recorder {
         recorder.start(&args);
     }
-    if args.read.is_none() {
+    if !args.command.is_empty() {
+        #[cfg(target_os = "linux")]
+        {
+            stop = linux::let_command_run()?;
+        }
+    } else if args.read.is_none() {
         let doing = if args.learn { "learning" } else { "watching" };
-        note(format_args!("{doing} on {}; Ctrl-C stops", args.interface));
+        note(format_args!("{doing} {place}; Ctrl-C stops"));
     }
 
     let (summary, outcome) =
@@ -103,11 +140,24 @@ pub fn run(args: Args, context: &Context) -> anyhow::Result<ExitCode> {
     }
 }
 
-fn open_source(args: &Args) -> Result<Box<dyn Source>, CaptureError> {
-    Ok(match &args.read {
-        Some(path) => Box::new(Recording::open(path)?),
-        None => Box::new(Interface::open(&args.interface)?),
-    })
+fn open_lookout(args: &Args) -> anyhow::Result<Lookout> {
+    // A gateway's clients have no processes here.
+    #[cfg(target_os = "linux")]
+    if args.read.is_none() && args.source.is_empty() {
+        return linux::open_lookout(args);
+    }
+    ensure!(args.cgroup.is_none() && args.command.is_empty(), "--cgroup and a command need Linux");
+    let source: Box<dyn Source> = match &args.read {
+        Some(path) => Box::new(Recording::open(path).with_context(|| failure(args))?),
+        None => Box::new(Interface::open(&args.interface).with_context(|| failure(args))?),
+    };
+    Ok(Lookout { source, scope: Scope::Addresses, place: format!("on {}", args.interface) })
+}
+
+/// Without `--agent`, a command is known by its program's name.
+fn command_name(args: &Args, redactor: &Redactor) -> Option<Who> {
+    let name = Path::new(args.command.first()?).file_name().unwrap_or_default().to_string_lossy();
+    one_agent(&redactor.redact(&name)).or_else(|_| one_agent("command")).ok()
 }
 
 /// Without a ledger, traffic can still be judged, but nothing may be learned.
@@ -139,18 +189,22 @@ fn failure(args: &Args) -> String {
     }
 }
 
-fn open_output(args: &Args, baseline: &Path) -> anyhow::Result<Box<dyn Write>> {
+fn open_output(args: &Args) -> anyhow::Result<Box<dyn Write>> {
     let Some(path) = args.output.as_ref().filter(|path| *path != Path::new("-")) else {
-        return Ok(Box::new(io::stdout()));
+        let is_stdout_taken = !args.command.is_empty() && args.output.is_none();
+        return Ok(if is_stdout_taken { Box::new(io::stderr()) } else { Box::new(io::stdout()) });
     };
     if let Ok(target) = fs::canonicalize(path) {
-        let mut inputs = args.read.as_deref().into_iter().chain([baseline]);
+        let baseline = args.location.path()?;
+        let mut inputs = args.read.iter().chain([&baseline]);
         ensure!(
             !inputs.any(|input| fs::canonicalize(input).is_ok_and(|input| input == target)),
             "--output would overwrite {}, which this command reads; name another file",
             path.display()
         );
     }
+    #[cfg(target_os = "linux")]
+    linux::create_for_folder_owner(path);
     Ok(Box::new(File::create(path).with_context(|| format!("cannot write {}", path.display()))?))
 }
 

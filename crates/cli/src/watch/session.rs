@@ -5,7 +5,7 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::{Duration, Instant};
 
 use anyhow::Context as _;
-use sigilo_egress::capture::{Progress, Source};
+use sigilo_egress::capture::{Progress, Seen, Source};
 use sigilo_egress::{Event, Mode, Monitor, Summary};
 
 use super::{Keeper, Printer, Recorder};
@@ -52,7 +52,12 @@ impl Session {
             if stop.load(Ordering::Relaxed) {
                 self.source.stop();
             }
-            match self.source.read(&mut |frame| self.monitor.observe(frame))? {
+            let progress = self.source.read_owned(&mut |seen| match seen {
+                Seen::Frame(frame) => self.monitor.observe(frame),
+                Seen::Opened(opened) => self.monitor.attribute(opened),
+                Seen::Running(process) => self.monitor.notice(&process),
+            });
+            match progress? {
                 Progress::Ended => return Ok(()),
                 Progress::Live(now) if last_upkeep.elapsed() >= UPKEEP => {
                     self.keep_up(now)?;

@@ -6,7 +6,7 @@ use std::time::{Duration, Instant};
 
 use pcap::{Active, Capture, Device};
 
-use super::{CaptureError, Frame, Progress, Source, wall_clock};
+use super::{CaptureError, Frame, Progress, Source, own_addresses, wall_clock};
 use crate::link::Link;
 
 /// The longest that the kernel keeps frames back to deliver them together. In immediate mode each
@@ -35,6 +35,17 @@ impl Interface {
         let link = capture.get_datalink().0 as u16;
         Link::from_number(link).ok_or(CaptureError::UnsupportedLink(link))?;
         Ok(Self { capture, link, stopped: None })
+    }
+
+    /// The kernel's number for an interface. `None` stands for `any`.
+    #[cfg(target_os = "linux")]
+    pub fn index_of(name: &str) -> Result<Option<u32>, CaptureError> {
+        if name == "any" {
+            return Ok(None);
+        }
+        let socket = std::os::unix::net::UnixDatagram::unbound()?;
+        let index = rustix::net::netdevice::name_to_index(socket, name);
+        index.map(Some).map_err(|_| CaptureError::NoSuchInterface { available: available() })
     }
 
     fn has_stopped_for(&self, time: Duration) -> bool {
@@ -72,7 +83,7 @@ impl Source for Interface {
     }
 
     fn own_addresses(&self) -> Option<Vec<IpAddr>> {
-        Some(if_addrs::get_if_addrs().ok()?.iter().map(if_addrs::Interface::ip).collect())
+        own_addresses()
     }
 
     fn dropped(&mut self) -> u64 {
@@ -92,12 +103,15 @@ fn explain(name: &str, error: pcap::Error) -> CaptureError {
     if ["not permitted", "ermission"].iter().any(|words| message.contains(words)) {
         return CaptureError::Denied { remedy: remedy() };
     }
-    let available: Vec<_> =
-        Device::list().into_iter().flatten().map(|device| device.name).collect();
+    let available = available();
     match available.is_empty() || available.iter().any(|known| known == name) {
         true => CaptureError::Pcap(message),
         false => CaptureError::NoSuchInterface { available },
     }
+}
+
+fn available() -> Vec<String> {
+    Device::list().into_iter().flatten().map(|device| device.name).collect()
 }
 
 fn message(error: pcap::Error) -> String {

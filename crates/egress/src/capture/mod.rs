@@ -7,10 +7,13 @@ mod pipe;
 
 use std::io;
 use std::net::IpAddr;
+use std::sync::Arc;
 use std::time::{Duration, SystemTime};
 
 pub use file::Recording;
 pub use live::Interface;
+
+use crate::process::{Opened, Process};
 
 /// One link-layer frame.
 #[derive(Clone, Copy, Debug)]
@@ -24,9 +27,29 @@ pub struct Frame<'a> {
     pub wire_length: u32,
 }
 
+/// A frame, or the owner of those that follow it.
+#[derive(Debug)]
+pub enum Seen<'a> {
+    Frame(&'a Frame<'a>),
+    Opened(Opened),
+    /// It was running at the start, or has run a new program.
+    Running(Arc<Process>),
+}
+
+impl<'a> Seen<'a> {
+    pub fn frame(self) -> Option<&'a Frame<'a>> {
+        if let Self::Frame(frame) = self { Some(frame) } else { None }
+    }
+}
+
 pub trait Source {
     /// Hands over the next batch of frames. It never waits long, so that the caller can stop.
     fn read(&mut self, each: &mut dyn FnMut(&Frame<'_>)) -> Result<Progress, CaptureError>;
+
+    /// The same, with each owner that the source knows ahead of the frames that it explains.
+    fn read_owned(&mut self, each: &mut dyn FnMut(Seen<'_>)) -> Result<Progress, CaptureError> {
+        self.read(&mut |frame| each(Seen::Frame(frame)))
+    }
 
     /// Asks the source to end once it has handed over what it already holds.
     fn stop(&mut self);
@@ -34,6 +57,11 @@ pub trait Source {
     /// The capturing machine's addresses, where they are known.
     fn own_addresses(&self) -> Option<Vec<IpAddr>> {
         None
+    }
+
+    /// Whether it goes on reading other processes' descriptors, which takes privileges.
+    fn needs_proc(&self) -> bool {
+        false
     }
 
     /// How many frames were lost before they could be read.
@@ -88,6 +116,10 @@ fn link_name(number: u16) -> String {
     name.map_or_else(|_| number.to_string(), |name| format!("{number} ({name})"))
 }
 
-fn wall_clock() -> Duration {
+pub(crate) fn own_addresses() -> Option<Vec<IpAddr>> {
+    Some(if_addrs::get_if_addrs().ok()?.iter().map(if_addrs::Interface::ip).collect())
+}
+
+pub(crate) fn wall_clock() -> Duration {
     SystemTime::UNIX_EPOCH.elapsed().unwrap_or_default()
 }

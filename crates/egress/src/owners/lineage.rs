@@ -1,0 +1,187 @@
+//! The processes that have been described, each linked to the one that started it.
+
+use std::sync::Arc;
+
+use foldhash::HashMap;
+use rustix::io::Errno;
+use rustix::process::{Pid, test_kill_process};
+
+use super::{Reach, proc};
+use crate::capture::Seen;
+use crate::process::Process;
+
+/// Each time that this many more are known, those that have ended and gone unused are forgotten.
+const SWEEP_EVERY: usize = 2048;
+const MOST_ANCESTORS: usize = 32;
+
+/// Tells a process from a later user of its number. The older of two is the lesser.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub(super) struct Identity {
+    pub start: u64,
+    pub pid: u32,
+}
+
+pub(super) struct Described {
+    /// With no parent linked.
+    pub process: Process,
+    pub parent: Option<Identity>,
+    /// Changes with each program that it runs. `/proc` does not have it.
+    pub program: Option<u64>,
+}
+
+pub(super) struct Lineage {
+    reach: Reach,
+    known: HashMap<Identity, Known>,
+    sweep_at: usize,
+    unannounced: Vec<Arc<Process>>,
+}
+
+struct Known {
+    process: Arc<Process>,
+    parent: Option<Identity>,
+    program: Option<u64>,
+    is_recent: bool,
+}
+
+impl Lineage {
+    fn new(reach: Reach) -> Self {
+        Self { reach, known: HashMap::default(), sweep_at: SWEEP_EVERY, unannounced: Vec::new() }
+    }
+
+    /// Starts with the processes that are running, while there are privileges to read them.
+    pub fn seeded(reach: Reach) -> Self {
+        let mut lineage = Self::new(reach.clone());
+        for pid in proc::pids(&reach) {
+            if let Some(identity) = lineage.look_up(pid) {
+                lineage.announce(identity);
+            }
+        }
+        lineage
+    }
+
+    pub fn announce(&mut self, identity: Identity) {
+        let process = self.process(identity);
+        self.unannounced.extend(process);
+    }
+
+    pub fn announcements(&mut self) -> impl Iterator<Item = Seen<'static>> {
+        self.unannounced.drain(..).map(Seen::Running)
+    }
+
+    pub fn reach(&self) -> &Reach {
+        &self.reach
+    }
+
+    pub fn insert(&mut self, Described { mut process, mut parent, program }: Described) {
+        let identity = Identity { pid: process.pid, start: process.start };
+        let earlier = self.known.remove(&identity);
+        // An orphan is handed to another parent, which did not start it.
+        parent = earlier.as_ref().and_then(|earlier| earlier.parent).or(parent);
+        if process.arguments.is_empty() {
+            let same = earlier.filter(|it| it.program.is_none() || it.program == program);
+            let arguments = proc::arguments(identity).filter(|arguments| !arguments.is_empty());
+            process.arguments =
+                arguments.or_else(|| Some(same?.process.arguments.clone())).unwrap_or_default();
+        }
+        let known = Known { process: process.into(), parent, program, is_recent: true };
+        self.known.insert(identity, known);
+        if self.known.len() >= self.sweep_at {
+            self.known.retain(|it, known| std::mem::take(&mut known.is_recent) || exists(it.pid));
+            self.sweep_at = self.known.len() + SWEEP_EVERY;
+        }
+    }
+
+    /// Reads a process that is running now from `/proc`.
+    pub fn look_up(&mut self, pid: u32) -> Option<Identity> {
+        let mut described = proc::describe(pid, &self.reach)?;
+        let identity = Identity { pid, start: described.process.start };
+        // What the hooks said is kept while it is current: without privileges, `/proc` says less.
+        let known = self.known.get(&identity).map(|known| &known.process);
+        let Process { arguments, executable, inner, .. } = &mut described.process;
+        let is_current = known.is_some_and(|known| {
+            arguments.is_empty()
+                || (known.arguments == *arguments
+                    && (executable.is_empty() || known.executable == *executable))
+        });
+        if inner.0 == 0 {
+            inner.0 = known.map_or(0, |known| known.inner.0);
+        }
+        if !is_current {
+            self.insert(described);
+        }
+        Some(identity)
+    }
+
+    pub fn parent_of(&self, child: Identity) -> Option<Identity> {
+        self.known.get(&child)?.parent
+    }
+
+    /// For an orphan, whose parent as the kernel has it only adopted it.
+    pub fn set_parent(&mut self, child: Identity, parent: Identity) {
+        if let Some(known) = self.known.get_mut(&child).filter(|_| parent.start <= child.start) {
+            known.parent = Some(parent);
+        }
+    }
+
+    pub fn process(&mut self, identity: Identity) -> Option<Arc<Process>> {
+        self.link(identity, MOST_ANCESTORS)
+    }
+
+    fn link(&mut self, identity: Identity, ancestors: usize) -> Option<Arc<Process>> {
+        if !self.known.contains_key(&identity) {
+            self.look_up(identity.pid);
+        }
+        let parent = self.known.get(&identity)?.parent.filter(|_| ancestors > 0);
+        let parent = parent.and_then(|parent| self.link(parent, ancestors - 1));
+        let known = self.known.get_mut(&identity)?;
+        known.is_recent = true;
+        if known.process.parent.as_ref().map(Arc::as_ptr) != parent.as_ref().map(Arc::as_ptr) {
+            Arc::make_mut(&mut known.process).parent = parent;
+        }
+        Some(known.process.clone())
+    }
+}
+
+pub(super) fn exists(pid: u32) -> bool {
+    let pid = pid.try_into().ok().and_then(Pid::from_raw);
+    pid.is_some_and(|pid| test_kill_process(pid) != Err(Errno::SRCH))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// Above any that a kernel gives out.
+    const UNUSED: u32 = 1 << 23;
+
+    fn add(lineage: &mut Lineage, pid: u32, start: u64, parent: Option<Identity>) -> Identity {
+        let arguments = vec![format!("{pid}@{start}")];
+        let process = Process { pid: UNUSED + pid, start, arguments, ..Process::default() };
+        lineage.insert(Described { process, parent, program: Some(1) });
+        Identity { pid: UNUSED + pid, start }
+    }
+
+    #[test]
+    fn neither_a_reused_number_nor_adoption_changes_who_started_a_process() {
+        let mut lineage = Lineage::new(Reach::Host);
+        let parent = add(&mut lineage, 1, 10, None);
+        let child = add(&mut lineage, 2, 11, Some(parent));
+        let stranger = add(&mut lineage, 1, 12, None);
+        add(&mut lineage, 2, 11, Some(stranger));
+        let process = lineage.process(child).unwrap();
+        let names: Vec<_> = process.lineage().map(|process| &process.arguments[0]).collect();
+        assert_eq!(names, ["2@11", "1@10"]);
+    }
+
+    #[test]
+    fn ended_processes_are_forgotten_but_not_the_ancestors_of_one_in_use() {
+        let mut lineage = Lineage::new(Reach::Host);
+        let parent = add(&mut lineage, 1, 1, None);
+        let child = add(&mut lineage, 2, 2, Some(parent));
+        for pid in 3..20_000 {
+            add(&mut lineage, pid, 3, None);
+            assert!(lineage.known.len() <= 3 * SWEEP_EVERY);
+            assert_eq!(lineage.process(child).unwrap().lineage().count(), 2);
+        }
+    }
+}
