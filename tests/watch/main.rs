@@ -2,6 +2,7 @@
 
 #[path = "../common/mod.rs"]
 mod common;
+mod evidence;
 mod failures;
 mod journal;
 mod recording;

@@ -10,7 +10,7 @@ use jiff::Timestamp;
 use serde::Serialize;
 
 use crate::severity::is_metadata_address;
-use crate::{Attribution, Endpoint, Entry, Host, Reason, Service, Severity, Usage, Who};
+use crate::{Attribution, Endpoint, Entry, Evidence, Host, Reason, Service, Severity, Usage, Who};
 
 #[derive(Clone, Debug, PartialEq)]
 pub enum Event {
@@ -47,6 +47,11 @@ pub struct Contact {
     /// Unnamed because the capture kept too little of each packet.
     #[serde(skip_serializing_if = "Not::not")]
     pub clipped: bool,
+    /// The address that the client gave this name to, against the DNS answers that it had for it.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub contradicted: Option<IpAddr>,
+    #[serde(skip)]
+    pub evidence: Evidence,
 }
 
 impl Contact {
@@ -113,7 +118,7 @@ impl Transport {
 /// Where a name came from, the most direct evidence first.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum NamedBy {
-    /// The target of a request to an HTTP proxy.
+    /// The target of a request to an HTTP or SOCKS proxy.
     Proxy,
     Sni,
     Http,
@@ -156,7 +161,7 @@ pub struct Summary {
     pub inbound: u64,
     /// Flows whose process was not found, and which were therefore not judged.
     pub unattributed: u64,
-    /// Packets that are not unicast TCP or UDP, and fragments after the first.
+    /// Packets that are not unicast TCP or UDP, and fragments whose first never came.
     pub other: u64,
     pub malformed: u64,
     /// Packets and connections whose destination was lost to the snap length.

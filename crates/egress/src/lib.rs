@@ -8,7 +8,9 @@ mod agents;
 mod baseline;
 pub mod capture;
 mod event;
+mod evidence;
 mod flow;
+mod fragments;
 mod host;
 mod judge;
 mod link;
@@ -21,6 +23,7 @@ pub mod process;
 mod recent;
 mod severity;
 pub mod synthetic;
+mod tunnel;
 mod usage;
 mod vantage;
 
@@ -30,6 +33,7 @@ pub use baseline::{
     Service, SyntaxError, Who,
 };
 pub use event::{Contact, Event, NamedBy, Novel, Owner, Summary, Transport};
+pub use evidence::Evidence;
 pub use host::Host;
 pub use ipnet::IpNet;
 pub use judge::Mode;

@@ -11,6 +11,9 @@ pub(crate) enum Link {
     Ppp,
     Pppoe,
     CiscoHdlc,
+    Nflog,
+    Pflog,
+    Pktap,
 }
 
 #[derive(Debug, PartialEq, Eq)]
@@ -32,6 +35,9 @@ impl Link {
             51 => Self::Pppoe,
             104 => Self::CiscoHdlc,
             113 => Self::Sll,
+            117 => Self::Pflog,
+            239 => Self::Nflog,
+            149 | 258 => Self::Pktap,
             276 => Self::Sll2,
             _ => return None,
         })
@@ -50,6 +56,15 @@ impl Link {
             Self::Ppp if matches!(frame.first()?, 0x0f | 0x8f) => Self::CiscoHdlc.unwrap(frame),
             Self::Ppp => ppp(frame.strip_prefix(&[0xff, 0x03]).unwrap_or(frame)),
             Self::Pppoe => ppp(frame.get(6..)?),
+            Self::Nflog => nflog(frame.get(4..)?),
+            Self::Pflog => {
+                by_version(frame.get(usize::from(*frame.first()?).next_multiple_of(4)..)?)
+            }
+            Self::Pktap => {
+                let field = |at| Some(u32::from_le_bytes(*frame.get(at..)?.first_chunk()?));
+                let inner = Self::from_number(field(8)? as u16).filter(|inner| *inner != self)?;
+                inner.unwrap(frame.get(field(0)? as usize..)?)
+            }
         }
     }
 
@@ -64,15 +79,22 @@ impl Link {
     }
 }
 
-fn by_ether_type(mut ether_type: u16, mut rest: &[u8]) -> Option<Carried<'_>> {
-    const VLAN: [u16; 3] = [0x8100, 0x88a8, 0x9100];
-    while VLAN.contains(&ether_type) {
-        (ether_type, rest) = (word(rest, 2)?, rest.get(4..)?);
+pub(crate) fn by_ether_type(mut ether_type: u16, mut rest: &[u8]) -> Option<Carried<'_>> {
+    loop {
+        // Each of these ends in another type: VLAN tags, VN-Tag, MAC-in-MAC and 802.2 SNAP.
+        let tag = match ether_type {
+            0x8100 | 0x88a8 | 0x9100 | 0x9200 => 2,
+            0x8926 => 4,
+            0x88e7 => 16,
+            ..=1500 if word(rest, 0)? == 0xaaaa => 6,
+            _ => break,
+        };
+        (ether_type, rest) = (word(rest, tag)?, rest.get(tag + 2..)?);
     }
     match ether_type {
         0x0800 | 0x86dd => Some(Carried::Ip(rest)),
         0x8864 => Link::Pppoe.unwrap(rest),
-        0x8847 => {
+        0x8847 | 0x8848 => {
             let last_mpls_label = rest.chunks_exact(4).position(|label| label[2] & 1 == 1)?;
             by_version(&rest[4 * (last_mpls_label + 1)..])
         }
@@ -80,8 +102,22 @@ fn by_ether_type(mut ether_type: u16, mut rest: &[u8]) -> Option<Carried<'_>> {
     }
 }
 
-fn by_version(packet: &[u8]) -> Option<Carried<'_>> {
+pub(crate) fn by_version(packet: &[u8]) -> Option<Carried<'_>> {
     Some(if matches!(packet.first()? >> 4, 4 | 6) { Carried::Ip(packet) } else { Carried::Other })
+}
+
+/// Attributes follow each other, in the byte order of the machine that logged them.
+fn nflog(mut attributes: &[u8]) -> Option<Carried<'_>> {
+    const PAYLOAD: u16 = 9;
+    loop {
+        let (length, kind) = (word(attributes, 0)?, word(attributes, 2)?);
+        let (length, kind) =
+            if kind > 0xff { (length.swap_bytes(), kind.swap_bytes()) } else { (length, kind) };
+        if kind == PAYLOAD {
+            return by_version(&attributes[4..]);
+        }
+        attributes = attributes.get(usize::from(length.max(4)).next_multiple_of(4)..)?;
+    }
 }
 
 fn ppp(frame: &[u8]) -> Option<Carried<'_>> {
@@ -111,6 +147,12 @@ mod tests {
             (1, ethernet(&[0x88, 0x47, 0, 1, 0, 64, 0, 2, 1, 64])),
             (113, [&[0; 14][..], &[0x86, 0xdd]].concat()),
             (276, [&[8, 0][..], &[0; 18]].concat()),
+            (1, ethernet(&[0, 50, 0xaa, 0xaa, 3, 0, 0, 0, 8, 0])),
+            (1, ethernet(&[0x89, 0x26, 0, 0, 0, 0, 0x81, 0, 0, 7, 8, 0])),
+            (1, ethernet(&[&[0x88, 0xe7, 0, 0, 0, 1][..], &ethernet(&[8, 0])].concat())),
+            (239, vec![2, 0, 0, 0, 5, 0, 10, 0, 0, 0, 0, 0, 7, 0, 9, 0]),
+            (117, [&[61][..], &[0; 63]].concat()),
+            (258, vec![12, 0, 0, 0, 1, 0, 0, 0, 0, 0, 0, 0, 2, 0, 0, 0]),
             (101, vec![]),
             (0, vec![30, 0, 0, 0]),
             (108, vec![0, 0, 0, 2]),

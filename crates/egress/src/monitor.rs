@@ -9,8 +9,9 @@ use jiff::Timestamp;
 use crate::capture::Frame;
 use crate::event::timestamp;
 use crate::flow::{Reporter, Tracker};
+use crate::fragments::Fragments;
 use crate::judge::Judge;
-use crate::packet::{Packet, Skipped};
+use crate::packet::{DEEPEST_NESTING, Packet, Skipped};
 use crate::process::{Opened, Process};
 use crate::usage::interval_of;
 use crate::{Baseline, Event, Mode, Summary, Transport, Vantage};
@@ -36,6 +37,7 @@ const RECORDED_PATIENCE: Duration = Duration::from_secs(150);
 /// ```
 #[derive(Debug)]
 pub struct Monitor {
+    fragments: Fragments,
     tracker: Tracker,
     reporter: Reporter,
     judge: Judge,
@@ -51,6 +53,7 @@ impl Monitor {
         mask: impl Fn(&str) -> Cow<'_, str> + Send + Sync + 'static,
     ) -> Self {
         Self {
+            fragments: Fragments::default(),
             tracker: Tracker::new(),
             reporter: Reporter::new(vantage, Box::new(mask)),
             judge: Judge::new(baseline, mode),
@@ -59,17 +62,8 @@ impl Monitor {
     }
 
     pub fn observe(&mut self, frame: &Frame<'_>) {
-        let summary = &mut self.reporter.summary;
-        summary.packets += 1;
-        match Packet::decode(frame) {
-            Ok(packet) => self.tracker.observe(&packet, &mut self.reporter),
-            Err(Skipped::UnsupportedLink) => {
-                *summary.unsupported.entry(frame.link).or_default() += 1
-            }
-            Err(Skipped::Other) => summary.other += 1,
-            Err(Skipped::Malformed) => summary.malformed += 1,
-            Err(Skipped::Clipped) => summary.clipped += 1,
-        }
+        self.reporter.summary.packets += 1;
+        self.take(Packet::decode(frame), 0);
         if !self.reporter.sightings.is_empty() {
             self.judge_sightings();
         }
@@ -124,7 +118,35 @@ impl Monitor {
         self.reporter.vantage.own = addresses;
     }
 
+    /// `depth` counts the tunnels and reassemblies that the packet came out of.
+    fn take(&mut self, decoded: Result<Packet<'_>, Skipped<'_>>, depth: u8) {
+        let summary = &mut self.reporter.summary;
+        match decoded {
+            _ if depth > DEEPEST_NESTING => summary.other += 1,
+            Ok(packet) => {
+                self.tracker.observe(&packet, &mut self.reporter);
+                if let Some(inner) = packet.tunnelled() {
+                    self.take(inner, depth + 1);
+                }
+            }
+            Err(Skipped::Fragment(fragment)) => {
+                if let Some(datagram) = self.fragments.add(&fragment) {
+                    self.take(datagram.packet(), depth + 1);
+                }
+            }
+            Err(Skipped::UnsupportedLink(link)) => {
+                *summary.unsupported.entry(link).or_default() += 1
+            }
+            Err(Skipped::Other) => summary.other += 1,
+            Err(Skipped::Malformed) => summary.malformed += 1,
+            Err(Skipped::Clipped) => summary.clipped += 1,
+        }
+    }
+
     fn sweep(&mut self, now: Duration, patience: Duration) {
+        while let Some(datagram) = self.fragments.overdue(now, patience) {
+            self.take(datagram.packet(), 1);
+        }
         self.tracker.sweep(now, patience, &mut self.reporter);
         self.judge_sightings();
         // A lookup waits longer than a flow, so that the flow that follows it is judged first.

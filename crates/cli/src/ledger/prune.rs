@@ -3,6 +3,7 @@
 use std::io::{self, Write};
 use std::process::ExitCode;
 
+use anyhow::Context as _;
 use jiff::{SignedDuration, Timestamp};
 use serde_json::json;
 use sigilo_ledger::{Ledger, Pruned};
@@ -10,6 +11,7 @@ use sigilo_ledger::{Ledger, Pruned};
 use super::moment;
 use crate::Context;
 use crate::output::{self, counted};
+use crate::watch::evidence;
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -34,7 +36,10 @@ pub fn run(args: Args, context: &Context) -> anyhow::Result<ExitCode> {
         Some(ledger) if args.dry_run => ledger.prunable(before)?,
         Some(ledger) => {
             drop(ledger);
-            Ledger::open(&home)?.prune(before)?
+            let mut ledger = Ledger::open(&home)?;
+            let pruned = ledger.prune(before)?;
+            evidence::prune(&home, &ledger).context("cannot remove unneeded packet evidence")?;
+            pruned
         }
     };
     let out = &mut io::stdout().lock();

@@ -1,5 +1,6 @@
 //! `sigilo watch`: report connections to endpoints outside the baseline.
 
+pub mod evidence;
 mod keeper;
 #[cfg(target_os = "linux")]
 mod linux;

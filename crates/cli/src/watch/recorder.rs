@@ -9,7 +9,7 @@ use sigilo_core::{Lost, Origin};
 use sigilo_egress::{BaselineFile, Event, INTERVAL, Novel, Route, Service, Usage};
 use sigilo_redact::Redactor;
 
-use super::Args;
+use super::{Args, evidence};
 use crate::Context;
 use crate::baseline::{Journal, actor, full_path, origin_of};
 use crate::output::masked_path;
@@ -21,6 +21,7 @@ const MOST_QUEUED_FROM_A_FILE: u32 = 8192;
 
 pub struct Recorder {
     pub journal: Journal,
+    evidence: evidence::Store,
     origin: Origin,
     witness: Witness,
     redactor: Redactor,
@@ -43,6 +44,10 @@ impl Recorder {
         let witness = Witness { watch: origin.run.as_deref().map(String::from), capture };
         Ok(Self {
             journal: Journal::open(file.clone(), &origin, witness.clone(), context)?,
+            evidence: evidence::Store::new(
+                context.home()?,
+                context.config.retention().unsigned_abs(),
+            ),
             origin,
             witness,
             redactor,
@@ -70,7 +75,7 @@ impl Recorder {
 
     pub fn event(&mut self, event: &Event) {
         let (process, witness) = (Process::default(), || self.witness.clone());
-        let (time, owner, body) = match event {
+        let (time, owner, mut body) = match event {
             Event::Novel(Novel { contact, severity, reason, .. }) => {
                 let novel = event::Novel {
                     destination: destination(&contact.into()),
@@ -78,6 +83,7 @@ impl Recorder {
                     reason: reason.as_str().into(),
                     source: contact.source,
                     midstream: contact.midstream,
+                    evidence: None,
                     process,
                     witness: witness(),
                 };
@@ -99,6 +105,9 @@ impl Recorder {
             Event::Connection(_) | Event::Lookup(_) | Event::Learned(_) => return,
         };
         let origin = origin_of(owner, &self.origin, &self.redactor);
+        if let (Event::Novel(seen), Body::Novel(novel)) = (event, &mut body) {
+            novel.evidence = self.evidence.keep(&seen.contact.evidence, novel, &origin);
+        }
         self.journal.outbox.send(event::Event::at(time, &origin, body));
         self.queued += u32::from(self.witness.capture.is_some());
         if self.queued == MOST_QUEUED_FROM_A_FILE {
@@ -148,6 +157,7 @@ impl Recorder {
 
     fn flush(&mut self) {
         self.queued = 0;
+        self.evidence.sync();
         if let Err(lost) = self.journal.outbox.flush() {
             let earlier = self.lost.as_ref().map_or(0, |earlier| earlier.count);
             self.lost = Some(Lost { count: earlier + lost.count, ..lost });

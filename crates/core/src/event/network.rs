@@ -35,10 +35,23 @@ pub struct Novel {
     /// The connection was open before the capture began, so the event's time is not its start.
     #[serde(default, skip_serializing_if = "Not::not")]
     pub midstream: bool,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub evidence: Option<Evidence>,
     #[serde(flatten)]
     pub process: Process,
     #[serde(flatten)]
     pub witness: Witness,
+}
+
+/// Where the headers of a flow's first packets are kept. These bytes are a pcapng file of their own.
+#[derive(Clone, Debug, Deserialize, PartialEq, Serialize)]
+pub struct Evidence {
+    /// Relative to the home.
+    pub file: String,
+    pub offset: u64,
+    pub length: u64,
+    /// Of those bytes alone, in hexadecimal.
+    pub sha256: String,
 }
 
 /// Part of the traffic to one endpoint: first at `since`, last at the event's own time. Parts add up.

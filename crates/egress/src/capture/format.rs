@@ -10,6 +10,7 @@ use super::Frame;
 const PCAPNG_MAGIC: &[u8] = b"\n\r\r\n";
 const NEEDED_BLOCKS: [u32; 4] =
     [parser::SHB_MAGIC, parser::IDB_MAGIC, parser::EPB_MAGIC, parser::SPB_MAGIC];
+const OLD_PACKET_BLOCK: u32 = 2;
 /// Sixteen times libpcap's largest snap length. A longer record is a damaged length field.
 const LONGEST_FRAME: usize = 4 << 20;
 
@@ -85,8 +86,8 @@ impl Section {
         let (rest, block) = match (NEEDED_BLOCKS.contains(&kind), self.big_endian) {
             (true, true) => parser::parse_block_be(bytes)?,
             (true, false) => parser::parse_block_le(bytes)?,
-            (false, true) => return Ok((parser::parse_unknownblock_be(bytes)?.0, None)),
-            (false, false) => return Ok((parser::parse_unknownblock_le(bytes)?.0, None)),
+            (false, true) => parser::parse_unknownblock_be(bytes).map(unparsed)?,
+            (false, false) => parser::parse_unknownblock_le(bytes).map(unparsed)?,
         };
         let (interface, ticks, data, wire_length) = match &block {
             Block::EnhancedPacket(packet) => {
@@ -96,6 +97,9 @@ impl Section {
             }
             Block::SimplePacket(packet) => {
                 (0, None, &packet.data[..packet.packet_data().len()], packet.origlen)
+            }
+            Block::Unknown(block) if kind == OLD_PACKET_BLOCK => {
+                self.old_packet(block.data).ok_or(Unreadable::Invalid)?
             }
             Block::SectionHeader(header) => {
                 self.big_endian = header.big_endian();
@@ -112,6 +116,21 @@ impl Section {
         self.last_time = ticks.map_or(self.last_time, |ticks| interface.time(ticks));
         Ok((rest, Some(Frame { time: self.last_time, link: interface.link, data, wire_length })))
     }
+
+    /// The interface, time, bytes and length of a packet as early versions of pcapng stored it.
+    fn old_packet<'a>(&self, body: &'a [u8]) -> Option<(u32, Option<u64>, &'a [u8], u32)> {
+        let (fields, data) = body.split_first_chunk::<20>()?;
+        let read = if self.big_endian { u32::from_be_bytes } else { u32::from_le_bytes };
+        let [source, high, low, kept, length] =
+            std::array::from_fn(|at| read(fields.as_chunks().0[at]));
+        let interface = if self.big_endian { source >> 16 } else { source & 0xffff };
+        let ticks = u64::from(high) << 32 | u64::from(low);
+        Some((interface, Some(ticks), data.get(..kept as usize)?, length))
+    }
+}
+
+fn unparsed<'a>((rest, block): (&'a [u8], parser::UnknownBlock<'a>)) -> (&'a [u8], Block<'a>) {
+    (rest, Block::Unknown(block))
 }
 
 impl Interface {

@@ -1,5 +1,6 @@
 //! Groups packets into flows, and reports each flow once its name is settled.
 
+mod claims;
 mod meter;
 mod reporter;
 mod state;
@@ -92,7 +93,7 @@ fn read_as_dns(packet: &Packet<'_>, reporter: &mut Reporter) -> bool {
     let (client, resolver) = if is_response { (to, from) } else { (from, to) };
     match Message::parse(packet.payload) {
         Some(message) if resolver.port() == dns::PORT => {
-            reporter.lookup(&message, (client, resolver), Transport::Udp, packet.time);
+            reporter.lookup(&message, (client, resolver), packet);
         }
         None if packet.clipped => reporter.summary.clipped += 1,
         // A refusal need not repeat the question.

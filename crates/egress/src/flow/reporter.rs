@@ -9,8 +9,9 @@ use crate::event::timestamp;
 use crate::host::{Hosts, Mask, split_port};
 use crate::naming::dns::Message;
 use crate::naming::{Asked, Claim, Resolutions};
+use crate::packet::Packet;
 use crate::usage::{Amount, Route, Sums};
-use crate::{Contact, Host, NamedBy, Summary, Transport, Vantage};
+use crate::{Contact, Evidence, Host, NamedBy, Summary, Transport, Vantage};
 
 #[derive(Debug)]
 pub(crate) enum Sighting {
@@ -52,12 +53,13 @@ impl Reporter {
         &mut self,
         message: &Message<'_>,
         ends: (SocketAddr, SocketAddr),
-        transport: Transport,
-        time: Duration,
+        packet: &Packet<'_>,
     ) {
+        let Packet { transport, time, .. } = *packet;
         let asked = self.resolutions.observe(message, ends, time, &mut self.hosts);
         if let Some(Asked { host, is_derived }) = asked {
-            let contact = self.contact(ends, transport, time, Some((host, NamedBy::Lookup)));
+            let mut contact = self.contact(ends, transport, time, Some((host, NamedBy::Lookup)));
+            contact.evidence = Evidence::of(packet);
             self.summary.lookups += 1;
             self.summary.inbound += u64::from(contact.inbound);
             if !contact.inbound && !is_derived {
@@ -111,6 +113,8 @@ impl Reporter {
             inbound,
             midstream: false,
             clipped: false,
+            contradicted: None,
+            evidence: Evidence::default(),
         }
     }
 }

@@ -1,13 +1,15 @@
 //! One flow, from its first packet until it is forgotten.
 
-use std::net::SocketAddr;
+use std::net::{IpAddr, SocketAddr};
 use std::time::Duration;
 
 use super::Reporter;
+use super::claims::Tunnel;
 use super::meter::Meter;
+use crate::evidence::Trail;
 use crate::link::word;
 use crate::naming::dns::{self, Message};
-use crate::naming::{Opening, Stream};
+use crate::naming::{Handshakes, Opening, Stream};
 use crate::packet::Packet;
 use crate::{Host, NamedBy, Transport};
 
@@ -17,28 +19,33 @@ const IDLE_TCP: Duration = Duration::from_secs(3 * 3600);
 const IDLE_OTHERWISE: Duration = Duration::from_secs(180);
 
 pub(super) struct Flow {
-    client: SocketAddr,
-    server: SocketAddr,
+    pub(super) client: SocketAddr,
+    pub(super) server: SocketAddr,
     transport: Transport,
-    started: Duration,
+    pub(super) started: Duration,
     last_seen: Duration,
     /// The sequence number of the client's first byte, if the handshake was seen.
     first_byte: Option<u32>,
     /// What was last reported. Before that, what DNS said when the flow began: a later answer
     /// may give the same address to a neighbour.
-    name: Option<(Host, NamedBy)>,
-    target_port: Option<u16>,
-    reader: Reader,
-    meter: Meter,
+    pub(super) name: Option<(Host, NamedBy)>,
+    pub(super) target_port: Option<u16>,
+    pub(super) tunnel: Tunnel,
+    pub(super) reader: Reader,
+    pub(super) meter: Meter,
+    /// The packets up to the report.
+    pub(super) trail: Trail,
     /// Whether the client and the server have finished sending.
     finished: [bool; 2],
     has_data: bool,
-    is_midstream: bool,
-    is_clipped: bool,
-    is_reported: bool,
+    pub(super) has_claimed: bool,
+    pub(super) is_midstream: bool,
+    pub(super) is_clipped: bool,
+    pub(super) is_reported: bool,
 }
 
-enum Reader {
+pub(super) enum Reader {
+    Quic(Handshakes),
     Opening(Box<Opening>),
     /// What the client and the server send.
     Dns(Box<[Stream; 2]>),
@@ -61,7 +68,7 @@ impl Flow {
         };
         let (client, server) = if is_reply { (to, from) } else { (from, to) };
         let reader = match packet.transport {
-            Transport::Udp => Reader::Done,
+            Transport::Udp => Reader::Quic(Handshakes::default()),
             Transport::Tcp if server.port() == dns::PORT => Reader::Dns(Box::default()),
             Transport::Tcp => {
                 Reader::Opening(first_byte.map(Opening::at).unwrap_or_default().into())
@@ -76,10 +83,13 @@ impl Flow {
             first_byte,
             name: resolutions.name(client.ip(), server.ip(), packet.time),
             target_port: None,
+            tunnel: Tunnel::None,
             reader,
+            trail: Trail::default(),
             meter: Meter::starting_at(first_byte),
             finished: [false; 2],
             has_data: false,
+            has_claimed: false,
             is_midstream: first_byte.is_none() && (is_tcp || is_reply),
             is_clipped: false,
             is_reported: false,
@@ -104,6 +114,9 @@ impl Flow {
         self.last_seen = packet.time;
         self.has_data |= packet.has_data();
         self.finished[side] |= packet.tcp.fin;
+        if !self.is_reported {
+            self.trail.add(packet);
+        }
         if packet.tcp.rst {
             self.finished = [true; 2];
             return;
@@ -111,7 +124,11 @@ impl Flow {
         match self.reader {
             Reader::Opening(_) if packet.has_data() => self.read_opening(packet, reporter),
             Reader::Dns(_) => self.read_dns(packet, side, reporter),
+            Reader::Quic(_) => self.read_datagram(packet, reporter),
             Reader::Done => self.settle(reporter),
+            Reader::Opening(_) if self.is_closed() && self.tunnel != Tunnel::None => {
+                self.settle(reporter)
+            }
             Reader::Opening(_) => {}
         }
         // After reading, so that a request counts for the host that it names.
@@ -134,7 +151,7 @@ impl Flow {
         if self.name.is_none() && self.is_midstream {
             self.name = reporter.resolutions.name(self.client.ip(), self.server.ip(), self.started);
         }
-        self.report(self.started, reporter);
+        self.report(self.started, None, reporter);
     }
 
     pub fn stop_reading(&mut self, reporter: &mut Reporter) {
@@ -146,6 +163,7 @@ impl Flow {
         match &self.reader {
             Reader::Opening(opening) => opening.held(),
             Reader::Dns(streams) => streams.iter().map(Stream::held).sum(),
+            Reader::Quic(handshakes) => handshakes.held(),
             Reader::Done => 0,
         }
     }
@@ -177,34 +195,6 @@ impl Flow {
         self.transport == Transport::Tcp && self.has_data && !self.is_closed()
     }
 
-    fn read_opening(&mut self, packet: &Packet<'_>, reporter: &mut Reporter) {
-        if packet.source != self.client {
-            if !self.is_midstream || !Opening::begins(packet.payload) {
-                return;
-            }
-            // Only a client sends a hello or a request, so the guess was wrong.
-            (self.client, self.server) = (self.server, self.client);
-            self.name = reporter.resolutions.name(self.client.ip(), self.server.ip(), packet.time);
-            self.reader = Reader::Opening(Box::default());
-            self.meter = Meter::default();
-        }
-        let Reader::Opening(opening) = &mut self.reader else { return };
-        let Some(claim) = opening.read(packet.tcp.sequence, packet.payload) else {
-            self.is_clipped |= packet.clipped && opening.is_midway();
-            return;
-        };
-        if claim.is_last {
-            self.reader = Reader::Done;
-        }
-        self.is_midstream = false;
-        let Some(host) = reporter.claimed_host(&claim) else { return self.settle(reporter) };
-        let is_same = self.name.as_ref().is_some_and(|(known, _)| *known == host);
-        if !(self.is_reported && is_same && self.target_port == claim.port) {
-            (self.name, self.target_port) = (Some((host, claim.by)), claim.port);
-            self.report(if self.is_reported { packet.time } else { self.started }, reporter);
-        }
-    }
-
     fn read_dns(&mut self, packet: &Packet<'_>, side: usize, reporter: &mut Reporter) {
         let Reader::Dns(streams) = &mut self.reader else { return };
         let stream = &mut streams[side];
@@ -219,12 +209,7 @@ impl Flow {
         while let Some((bytes, after)) = split_message(rest) {
             match Message::parse(bytes) {
                 Some(message) if message.is_response == (side == 1) => {
-                    reporter.lookup(
-                        &message,
-                        (self.client, self.server),
-                        self.transport,
-                        packet.time,
-                    );
+                    reporter.lookup(&message, (self.client, self.server), packet);
                     // The lookups stand for the connection: a resolver is not an endpoint.
                     self.is_reported = true;
                 }
@@ -240,11 +225,18 @@ impl Flow {
         stream.consume(stream.ready().len() - rest.len());
     }
 
-    fn report(&mut self, time: Duration, reporter: &mut Reporter) {
+    pub(super) fn report(
+        &mut self,
+        time: Duration,
+        contradicted: Option<IpAddr>,
+        reporter: &mut Reporter,
+    ) {
         self.is_reported = true;
         let ends = (self.client, self.server);
         let mut contact = reporter.contact(ends, self.transport, time, self.name.clone());
         contact.port = self.target_port.unwrap_or(contact.port);
+        contact.contradicted = contradicted;
+        contact.evidence = self.trail.take();
         contact.midstream = self.is_midstream;
         contact.clipped = self.is_clipped && self.name.is_none();
         let route = reporter.connection(contact, time);

@@ -26,6 +26,8 @@ pub(crate) struct Message<'a> {
 pub(crate) struct Answer {
     pub aliases: Vec<Vec<u8>>,
     pub addresses: Vec<(IpAddr, Duration)>,
+    /// These are all of the name's addresses in their family: not hints, nor part of a cut message.
+    pub is_exhaustive: bool,
 }
 
 impl<'a> Message<'a> {
@@ -54,7 +56,9 @@ impl<'a> Message<'a> {
     /// Records about names that the question does not lead to are left out.
     pub fn answer(&self) -> Answer {
         if let Ok(packet) = Packet::parse(self.bytes) {
-            return follow(&packet);
+            let is_truncated = self.bytes[2] & 0x02 != 0;
+            let has_hints = packet.answers.iter().any(|it| matches!(it.rdata, RData::HTTPS(_)));
+            return Answer { is_exhaustive: !is_truncated && !has_hints, ..follow(&packet) };
         }
         // The message is cut short or has an odd record: settle for the answers before that.
         let mut bytes = self.bytes.to_vec();
@@ -79,6 +83,10 @@ fn follow(packet: &Packet<'_>) -> Answer {
         for record in packet.answers.iter().filter(|record| same_name(&record.name, name)) {
             match &record.rdata {
                 RData::CNAME(alias) => next = Some(&alias.0),
+                RData::HTTPS(service) if !service.0.target.get_labels().is_empty() => {
+                    add_addresses(record, &mut answer.addresses);
+                    next = Some(&service.0.target).filter(|target| !same_name(target, name));
+                }
                 _ => add_addresses(record, &mut answer.addresses),
             }
         }

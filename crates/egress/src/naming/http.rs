@@ -18,30 +18,54 @@ pub(super) fn read(bytes: &[u8]) -> Reading {
     let mut request = Request::new(&mut headers);
     // What was read before the head ended, or went wrong, is still filled in.
     let status = request.parse(bytes);
-    if let (Some(method), Some(target), Some(_)) = (request.method, request.path, request.version) {
-        if let Some(claim) = proxy_target(method, target) {
-            return Reading::Named(claim);
+    let line = request.version.and(request.method).zip(request.path);
+    let header = |name: &str| {
+        let mut read = headers.iter().take_while(|header| !header.name.is_empty());
+        read.find(|header| header.name.eq_ignore_ascii_case(name)).map(|header| header.value)
+    };
+    let claim = line.and_then(|(method, target)| {
+        proxy_target(method, target).or_else(|| Some(Claim::new(header("host")?, NamedBy::Http)))
+    });
+    match status {
+        Ok(Status::Partial) => claim.map_or(Reading::NeedsMore, Reading::Begun),
+        // A body that waits for the server's consent may never be sent.
+        Ok(Status::Complete(head)) if header("expect").is_some() => Reading::Whole(claim, head),
+        Ok(Status::Complete(head)) if header("transfer-encoding").is_some() => {
+            Reading::Chunked(claim, head)
         }
-        if let Some(host) = headers.iter().find(|header| header.name.eq_ignore_ascii_case("host")) {
-            let name = host.value.into();
-            return Reading::Named(Claim { name, port: None, by: NamedBy::Http, is_last: false });
+        Ok(Status::Complete(head)) => {
+            let body = header("content-length").and_then(|text| str::from_utf8(text).ok());
+            let body = body.and_then(|text| text.parse().ok()).unwrap_or(0);
+            Reading::Whole(claim, head.saturating_add(body))
         }
+        Err(_) => claim.map_or(Reading::Nameless, Reading::Named),
     }
-    if status == Ok(Status::Partial) { Reading::NeedsMore } else { Reading::Nameless }
+}
+
+pub(super) fn read_chunk(bytes: &[u8]) -> Reading {
+    match httparse::parse_chunk_size(bytes) {
+        Ok(Status::Partial) => Reading::NeedsMore,
+        Ok(Status::Complete((line, 0))) => Reading::Whole(None, line),
+        Ok(Status::Complete((line, size))) => {
+            let size = usize::try_from(size).unwrap_or(usize::MAX);
+            Reading::Chunked(None, size.saturating_add(line + "\r\n".len()))
+        }
+        Err(_) => Reading::Nameless,
+    }
 }
 
 fn proxy_target(method: &str, target: &str) -> Option<Claim> {
-    let is_tunnel = method == "CONNECT";
     let (authority, usual_port) = match target.split_once("://") {
-        _ if is_tunnel => (target, 443),
+        _ if method == "CONNECT" => (target, 443),
         Some((scheme, rest)) if scheme.eq_ignore_ascii_case("http") => (rest, 80),
         Some((scheme, rest)) if scheme.eq_ignore_ascii_case("https") => (rest, 443),
+        Some((scheme, rest)) if scheme.eq_ignore_ascii_case("ftp") => (rest, 21),
         _ => return None,
     };
     let without_credentials = authority.split(['/', '?', '#']).next()?.rsplit('@').next()?;
     let (name, port) = split_port(without_credentials);
-    let port = Some(port.and_then(|port| port.parse().ok()).unwrap_or(usual_port));
-    Some(Claim { name: name.into(), port, by: NamedBy::Proxy, is_last: is_tunnel })
+    let port = port.and_then(|port| port.parse().ok()).unwrap_or(usual_port);
+    Some(Claim { is_tunnel: method == "CONNECT", ..Claim::target(name.into(), port) })
 }
 
 #[cfg(test)]
@@ -58,7 +82,11 @@ mod tests {
             ("GET http://ana:senha@a.example/x@y HTTP/1.1\r\nHost: b\r\n", "a.example", Some(80)),
             ("CONNECT [2001:db8::1]:8443 HTTP/1.1\r\n\r\n", "[2001:db8::1]", Some(8443)),
         ] {
-            let Reading::Named(claim) = read(request.as_bytes()) else { panic!("{request}") };
+            let (Reading::Named(claim) | Reading::Begun(claim) | Reading::Whole(Some(claim), _)) =
+                read(request.as_bytes())
+            else {
+                panic!("{request}")
+            };
             assert_eq!((&claim.name[..], claim.port), (name.as_bytes(), port));
         }
     }
@@ -66,7 +94,7 @@ mod tests {
     #[test]
     fn half_a_host_is_not_a_name() {
         assert_eq!(read(b"GET / HTTP/1.1\r\nHost: a.exam"), Reading::NeedsMore);
-        assert_eq!(read(b"GET / HTTP/1.0\r\n\r\n"), Reading::Nameless);
+        assert_eq!(read(b"GET / HTTP/1.0\r\n\r\n"), Reading::Whole(None, 18));
         assert_eq!(read(b"\0\0\0\x08\x04\xd2\x16\x2f"), Reading::Nameless);
     }
 }

@@ -3,6 +3,7 @@
 use std::net::{IpAddr, SocketAddr};
 use std::time::Duration;
 
+use super::addresses::Addresses;
 use super::dns::Message;
 use crate::host::Hosts;
 use crate::recent::Recent;
@@ -26,6 +27,7 @@ pub(crate) struct Resolutions {
     asked_of: Recent<(IpAddr, Option<Host>), Duration>,
     /// By the target of a CNAME, the name that led to it.
     aliases: Recent<Host, (Host, Duration)>,
+    addresses: Addresses,
 }
 
 #[derive(Debug, PartialEq, Eq, Hash)]
@@ -51,6 +53,7 @@ impl Resolutions {
             queries: Recent::new(3_500),
             asked_of: Recent::new(3_500),
             aliases: Recent::new(3_500),
+            addresses: Addresses::new(),
         }
     }
 
@@ -93,6 +96,22 @@ impl Resolutions {
             .or_else(|| believed(self.any_answers.get(&server), NamedBy::DnsGuess))
     }
 
+    /// Whether the answers that the client was given for `host` speak against the server's address.
+    pub fn contradict(
+        &mut self,
+        host: &Host,
+        (client, server): (IpAddr, IpAddr),
+        time: Duration,
+        may_be_outer: bool,
+    ) -> bool {
+        // The address of a name that was looked up, and so judged, may serve the rest of its
+        // domain, and is where an encrypted hello for it goes under another name.
+        let is_explained = |(other, _): &(Host, _)| may_be_outer || other.domain() == host.domain();
+        !server.is_loopback()
+            && self.addresses.contradict(host, (client, server), time)
+            && !self.any_answers.get(&server).is_some_and(is_explained)
+    }
+
     pub fn has_resolved(&self, client: IpAddr, server: IpAddr) -> bool {
         self.answers.get(&(self.asker(client), server)).is_some()
     }
@@ -123,6 +142,7 @@ impl Resolutions {
         hosts: &mut Hosts,
     ) {
         let answer = response.answer();
+        self.addresses.remember(host, client, &answer, now);
         for alias in answer.aliases.iter().filter_map(|alias| hosts.get(alias)) {
             self.aliases.insert(alias, (host.clone(), now));
         }

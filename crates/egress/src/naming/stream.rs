@@ -1,14 +1,17 @@
-//! Puts one direction of a TCP connection back in order, within a bound.
+//! Puts the pieces of a TCP stream, a QUIC hello or an IP packet back in order, within a bound.
 
 /// The longest DNS message with its length prefix; hellos and request heads are far shorter.
 const WINDOW: usize = 2 + u16::MAX as usize;
-const MOST_EARLY_SEGMENTS: usize = 64;
+const MOST_EARLY_SEGMENTS: usize = 256;
 
 #[derive(Default)]
 pub(crate) struct Stream {
-    /// The sequence number of `ready[0]`. Until it is known, every segment is early.
+    /// The sequence number of the first unread byte. Until it is known, every segment is early.
     start: Option<u32>,
+    /// Its first `consumed` bytes are dropped only before more are added, so that stepping
+    /// through many short messages does not copy the rest each time.
     ready: Vec<u8>,
+    consumed: usize,
     early: Vec<(u32, Vec<u8>)>,
 }
 
@@ -20,7 +23,7 @@ impl Stream {
     /// Reads on from `sequence`, keeping the segments that came early.
     pub fn start_at(&mut self, sequence: u32) {
         self.start = Some(sequence);
-        self.ready.clear();
+        (self.ready, self.consumed) = (Vec::new(), 0);
     }
 
     /// Where segments overlap, the bytes that were put in order first win.
@@ -34,23 +37,35 @@ impl Stream {
             }
             return;
         }
-        let mut early = std::mem::take(&mut self.early);
-        early.retain(|(sequence, bytes)| !self.append(*sequence, bytes));
-        self.early = early;
+        self.catch_up();
+    }
+
+    /// The sequence number of the next byte in order.
+    pub fn end(&self) -> Option<u32> {
+        Some(self.start?.wrapping_add(self.ready().len() as u32))
+    }
+
+    /// Whether a gap lies before this sequence number.
+    pub fn is_ahead(&self, sequence: u32) -> bool {
+        self.end().is_none_or(|end| end.wrapping_sub(sequence).cast_signed() < 0)
     }
 
     pub fn ready(&self) -> &[u8] {
-        &self.ready
+        &self.ready[self.consumed..]
     }
 
     pub fn is_full(&self) -> bool {
-        self.ready.len() >= WINDOW
+        self.ready().len() >= WINDOW
     }
 
+    /// Steps over `length` bytes, also those that are yet to come.
     pub fn consume(&mut self, length: usize) {
-        if length > 0 {
-            self.ready = self.ready.split_off(length);
-            self.start = self.start.map(|start| start.wrapping_add(length as u32));
+        let Some(next) = self.start.map(|start| start.wrapping_add(length as u32)) else { return };
+        if length < self.ready().len() {
+            (self.start, self.consumed) = (Some(next), self.consumed + length);
+        } else {
+            self.start_at(next);
+            self.catch_up();
         }
     }
 
@@ -60,13 +75,19 @@ impl Stream {
         self.ready.capacity() + early.sum::<usize>()
     }
 
+    fn catch_up(&mut self) {
+        let mut early = std::mem::take(&mut self.early);
+        early.retain(|(sequence, bytes)| !self.append(*sequence, bytes));
+        self.early = early;
+    }
+
     /// False if a gap lies before the segment.
     fn append(&mut self, sequence: u32, bytes: &[u8]) -> bool {
-        let Some(start) = self.start else { return false };
-        let end = start.wrapping_add(self.ready.len() as u32);
+        let Some(end) = self.end() else { return false };
         let Ok(repeated) = usize::try_from(end.wrapping_sub(sequence).cast_signed()) else {
             return false;
         };
+        self.ready.drain(..std::mem::take(&mut self.consumed));
         let fresh = bytes.get(repeated..).unwrap_or_default();
         self.ready.extend_from_slice(&fresh[..fresh.len().min(WINDOW - self.ready.len())]);
         true

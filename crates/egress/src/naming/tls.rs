@@ -10,6 +10,7 @@ use crate::NamedBy;
 
 const HANDSHAKE: u8 = 22;
 const CLIENT_HELLO: u8 = 1;
+const ENCRYPTED_HELLO: TlsExtensionType = TlsExtensionType(0xfe0d);
 
 pub(super) fn begins(bytes: &[u8]) -> bool {
     matches!(bytes, [HANDSHAKE, 3, 0..=4, _, _, CLIENT_HELLO, ..])
@@ -33,7 +34,7 @@ pub(super) fn read(mut records: &[u8]) -> Reading {
 }
 
 /// Reads a handshake message without its record framing.
-fn read_handshake(message: &[u8]) -> Reading {
+pub(super) fn read_handshake(message: &[u8]) -> Reading {
     let Some((&[kind, high, middle, low], body)) = message.split_first_chunk() else {
         return Reading::NeedsMore;
     };
@@ -42,29 +43,32 @@ fn read_handshake(message: &[u8]) -> Reading {
     }
     let length = u32::from_be_bytes([0, high, middle, low]) as usize;
     match server_name(&body[..length.min(body.len())]) {
-        Some(name) => {
-            Reading::Named(Claim { name: name.into(), port: None, by: NamedBy::Sni, is_last: true })
+        Some((name, offers_ech)) => {
+            let may_be_outer = offers_ech || body.len() < length;
+            Reading::Named(Claim { may_be_outer, ..Claim::new(name, NamedBy::Sni) })
         }
         None if body.len() < length => Reading::NeedsMore,
         None => Reading::Nameless,
     }
 }
 
-/// Works on a hello whose end is missing, as long as the name is there.
-fn server_name(hello: &[u8]) -> Option<&[u8]> {
+/// The name, and whether an encrypted hello is offered. The hello's end may be missing.
+fn server_name(hello: &[u8]) -> Option<(&[u8], bool)> {
     let (rest, contents) = parse_tls_handshake_client_hello(hello).ok()?;
     // The parser leaves an incomplete list of extensions unread, after its two-byte length.
     let mut extensions = contents.ext.or(rest.get(2..))?;
-    loop {
-        let (after, extension) = parse_tls_extension_unknown(extensions).ok()?;
-        if let TlsExtension::Unknown(TlsExtensionType::ServerName, body) = extension {
-            let (_, TlsExtension::SNI(names)) = parse_tls_extension_sni_content(body).ok()? else {
-                return None;
-            };
-            return names.first().map(|(_, name)| *name);
-        }
+    let (mut names, mut offers_ech) = (None, false);
+    while let Ok((after, TlsExtension::Unknown(kind, body))) =
+        parse_tls_extension_unknown(extensions)
+    {
+        names = names.or((kind == TlsExtensionType::ServerName).then_some(body));
+        offers_ech |= kind == ENCRYPTED_HELLO;
         extensions = after;
     }
+    let (_, TlsExtension::SNI(names)) = parse_tls_extension_sni_content(names?).ok()? else {
+        return None;
+    };
+    Some((names.first()?.1, offers_ech))
 }
 
 #[cfg(test)]

@@ -3,12 +3,14 @@
 //! Addresses are given as text, and one that does not parse is a panic.
 
 mod messages;
+mod quic;
 
 use std::net::{IpAddr, SocketAddr};
 use std::time::Duration;
 
 use etherparse::{PacketBuilder, PacketBuilderStep, TcpHeader};
 pub use messages::{client_hello, dns_query, dns_response, sized};
+pub use quic::QuicClient;
 
 use crate::capture::Frame;
 

@@ -5,6 +5,7 @@ mod bounds;
 mod capture;
 mod naming;
 mod novelty;
+mod protocols;
 
 use sigilo_egress::synthetic::Traffic;
 use sigilo_egress::{Baseline, Event, Mode, Monitor, NamedBy, Vantage};
