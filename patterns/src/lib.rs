@@ -22,3 +22,18 @@ pub const SURNAMES: &str = include_str!("../words/surnames.txt");
 
 /// Ordinary English and Portuguese words, in the form of [`GIVEN_NAMES`].
 pub const COMMON_WORDS: &str = include_str!("../words/common.txt");
+
+/// The addresses and names of clouds' metadata services. Read it with [`entries`].
+pub const METADATA: &str = include_str!("../network/metadata.txt");
+
+/// Domains whose subdomains belong to different customers. Read it with [`entries`].
+pub const SHARED_DOMAINS: &str = include_str!("../network/shared.txt");
+
+/// The API hosts of cloud and model vendors. Read it with [`entries`].
+pub const WELL_KNOWN_APIS: &str = include_str!("../network/well-known.txt");
+
+/// The lines of a list, without its `#` comments and blank lines.
+pub fn entries(list: &str) -> impl Iterator<Item = &str> {
+    let lines = list.lines().filter_map(|line| line.split('#').next());
+    lines.map(str::trim).filter(|entry| !entry.is_empty())
+}

@@ -7,12 +7,14 @@ mod error;
 pub mod event;
 mod home;
 mod key;
+pub mod metadata;
 mod origin;
 mod outbox;
 mod tally;
 
 pub use audit::{Auditor, Collector, Passage};
 pub use config::Config;
+pub use config::watch::{Watch as WatchConfig, parse_duration};
 pub use error::Error;
 pub use home::Home;
 pub use key::{known_token_keys, passing_token_key, secret, secret_or_new, token_key};

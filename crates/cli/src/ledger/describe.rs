@@ -54,6 +54,11 @@ pub fn describe(body: &Body) -> String {
             format!("{}: {amount}{}", sum.destination.endpoint, source(&sum.witness))
         }
         Body::Baseline(change) => baseline_change(change),
+        Body::Learning(learning) => match learning.until {
+            Some(until) => format!("until {until:.0}"),
+            None => format!("ended ({})", learning.state),
+        },
+        Body::Drift(drift) => format!("the {} {} changed", drift.item, drift.name),
         Body::Prune { before, count, .. } => {
             format!("{} from before {before:.0}", counted(*count, "event"))
         }

@@ -15,13 +15,7 @@ pub fn end(text: &str) -> Result<Timestamp, String> {
 }
 
 pub fn duration(text: &str) -> Result<SignedDuration, String> {
-    let units = [('s', 1), ('m', 60), ('h', 3600), ('d', 86_400), ('w', 604_800)];
-    let seconds = units.iter().find_map(|&(unit, seconds)| {
-        Some(i64::from(text.strip_suffix(unit)?.parse::<u32>().ok()?) * seconds)
-    });
-    seconds
-        .map(SignedDuration::from_secs)
-        .ok_or_else(|| "write a number and one of s, m, h, d and w, as in 30d".into())
+    SignedDuration::try_from(sigilo_core::parse_duration(text)?).map_err(|error| error.to_string())
 }
 
 pub fn before(now: Timestamp, duration: SignedDuration) -> Timestamp {

@@ -1,5 +1,7 @@
 //! `sigilo.toml`. It is never looked for in the working directory, so a cloned repository cannot weaken it.
 
+pub(crate) mod watch;
+
 use std::fs;
 use std::io::ErrorKind;
 use std::num::NonZeroU16;
@@ -27,6 +29,7 @@ pub struct Config {
 struct File {
     redact: Redact,
     ledger: Ledger,
+    watch: watch::Watch,
     rule: Vec<Spanned<RuleSpec>>,
 }
 
@@ -79,6 +82,10 @@ impl Config {
         SignedDuration::from_hours(
             24 * self.file.ledger.retention_days.map_or(180, |days| days.get().into()),
         )
+    }
+
+    pub fn watch(&self) -> &watch::Watch {
+        &self.file.watch
     }
 
     /// Has masks carry tokens, whatever the file says.

@@ -1,6 +1,7 @@
 //! What the ledger records. Stored events are never rewritten, so a field may be added here but not changed.
 
 mod data;
+mod drift;
 mod network;
 
 use std::fmt;
@@ -10,6 +11,7 @@ use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
 pub use data::{AgeBand, Data, FindingCount, Pseudonym, ScannedFile, SubjectRecord};
+pub use drift::Drift;
 pub use network::*;
 
 use crate::Origin;
@@ -71,6 +73,8 @@ pub enum Body {
     Novel(Novel),
     Connections(Connections),
     Baseline(BaselineChange),
+    Learning(Learning),
+    Drift(Drift),
     /// The bodies at these ranges of positions were dropped for being older than `before`.
     Prune {
         before: Timestamp,
@@ -149,7 +153,7 @@ impl Event {
 
 impl Body {
     /// Every `type` there is.
-    pub const TYPES: [&str; 15] = [
+    pub const TYPES: [&str; 17] = [
         "start",
         "stop",
         "alive",
@@ -162,6 +166,8 @@ impl Body {
         "novel",
         "connections",
         "baseline",
+        "learning",
+        "drift",
         "prune",
         "unsigned",
         "clock_jump",

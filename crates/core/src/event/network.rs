@@ -144,6 +144,20 @@ pub enum ChangedVia {
     Found,
 }
 
+/// The event's `agent` or `server` began or ceased to learn.
+#[derive(Clone, Debug, Deserialize, PartialEq, Serialize)]
+pub struct Learning {
+    /// `learning`, or why not: `elapsed`, `drift`, `locked`, `full` or `too_many`.
+    pub state: String,
+    /// When it is due to end.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub until: Option<Timestamp>,
+    #[serde(flatten)]
+    pub actor: Actor,
+    #[serde(flatten)]
+    pub witness: Witness,
+}
+
 /// Who ran a command. What is not known is absent.
 #[derive(Clone, Debug, Default, Deserialize, PartialEq, Serialize)]
 pub struct Actor {
