@@ -4,6 +4,7 @@
 
 mod command;
 mod lab;
+mod lineage;
 mod owners;
 mod privileges;
 mod recording;

@@ -230,7 +230,9 @@ fn refused(error: impl Error) -> HooksError {
     let cause = std::iter::successors(Some(&error as &dyn Error), |&error| error.source()).last();
     let text = error.to_string();
     let last = text.lines().rfind(|line| {
-        !["processed ", "subprog ", "verification time", "stack depth"].iter().any(|it| line.starts_with(it))
+        !["processed ", "subprog ", "verification time", "stack depth"]
+            .iter()
+            .any(|it| line.starts_with(it))
             && !line.trim().is_empty()
     });
     HooksError::Refused(format!("{} ({})", last.unwrap_or_default(), cause.unwrap_or(&error)))
