@@ -26,7 +26,12 @@ for job in "$@"; do
             has node || want nodejs nodejs
             has python3 || want python3 python3
             ;;
-        bench) has rg || want ripgrep ripgrep ;;
+        bench)
+            has rg || want ripgrep ripgrep
+            [ -x /usr/bin/time ] || want time time
+            # Fedora has no package of it, and there the comparison is skipped.
+            has ndpiReader || ! has apt-get || missing+=(libndpi-bin)
+            ;;
         lint)
             has shellcheck || want shellcheck ShellCheck
             has clang-14 || want clang-14 clang14
