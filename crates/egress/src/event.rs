@@ -8,17 +8,23 @@ use std::time::Duration;
 
 use jiff::Timestamp;
 use serde::Serialize;
+use sigilo_core::metadata;
 
-use crate::severity::is_metadata_address;
-use crate::{Attribution, Endpoint, Entry, Evidence, Host, Reason, Service, Severity, Usage, Who};
+use crate::{
+    Attribution, Digest, Endpoint, Entry, Evidence, Host, Novel, Service, Severity, Term, Usage,
+    Who,
+};
 
 #[derive(Clone, Debug, PartialEq)]
 pub enum Event {
     Connection(Contact),
     Lookup(Contact),
     Novel(Novel),
+    Digest(Digest),
     /// The entry is new to the monitor's baseline; storing it is up to the caller.
-    Learned(Entry),
+    Learned(Entry, Timestamp),
+    /// The owner began or ceased to learn.
+    Learning(Owner, Term),
     Usage(Usage),
 }
 
@@ -55,6 +61,26 @@ pub struct Contact {
 }
 
 impl Contact {
+    /// An outbound TCP connection with no name or process, for a caller that sees no packets to fill in.
+    pub fn new(time: Timestamp, owner: Owner, source: SocketAddr, peer: SocketAddr) -> Self {
+        Self {
+            time,
+            host: None,
+            port: peer.port(),
+            transport: Transport::Tcp,
+            ip: peer.ip(),
+            named_by: None,
+            owner,
+            process: None,
+            source,
+            inbound: false,
+            midstream: false,
+            clipped: false,
+            contradicted: None,
+            evidence: Evidence::default(),
+        }
+    }
+
     /// The name where there is one, or else the address.
     pub fn endpoint(&self) -> Endpoint {
         let service = match self.named_by {
@@ -70,10 +96,10 @@ impl Contact {
     }
 
     /// What a baseline must cover to allow this.
-    pub(crate) fn entry(&self) -> Entry {
+    pub fn entry(&self) -> Entry {
         let mut endpoint = self.endpoint();
         // A metadata service answers to any name, so a familiar one must not excuse the visit.
-        if endpoint.service != Service::Lookup && is_metadata_address(self.ip) {
+        if endpoint.service != Service::Lookup && metadata::is_address(self.ip) {
             endpoint.host = self.ip.into();
         }
         Entry { owner: self.owner.clone(), endpoint }
@@ -86,17 +112,6 @@ pub struct Owner {
     pub agent: Who,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub server: Option<Who>,
-}
-
-/// The first contact with an endpoint outside the baseline.
-#[derive(Clone, Debug, PartialEq, Serialize)]
-pub struct Novel {
-    #[serde(flatten)]
-    pub contact: Contact,
-    pub severity: Severity,
-    pub reason: Reason,
-    /// What `sigilo baseline accept` takes to allow exactly this.
-    pub endpoint: Endpoint,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize)]
@@ -156,6 +171,9 @@ pub struct Summary {
     pub connections: u64,
     pub lookups: u64,
     pub novel: u64,
+    /// The severity of the worst novel endpoint.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub highest: Option<Severity>,
     pub learned: u64,
     /// Connections and lookups that were not judged, since no watched host made them.
     pub inbound: u64,

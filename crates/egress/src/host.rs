@@ -7,6 +7,7 @@ use std::sync::Arc;
 
 use serde::Serialize;
 
+use crate::parties;
 use crate::recent::Recent;
 
 /// Replaces personal data and secrets in a text with labels such as `[CPF]`.
@@ -15,24 +16,6 @@ pub(crate) type Mask = Box<dyn Fn(&str) -> Cow<'_, str> + Send>;
 /// No longer name can be resolved, so the rest of one is only a place to hide data.
 const LONGEST_NAME: usize = 253;
 
-/// Domains that give each customer a subdomain, and that the public suffix list leaves out.
-const SHARED_DOMAINS: &[&str] = &[
-    "amazonaws.com",
-    "atlassian.net",
-    "azure.com",
-    "azure.net",
-    "googleapis.com",
-    "ingest.sentry.io",
-    "my.salesforce.com",
-    "oast.fun",
-    "pipedream.net",
-    "sharepoint.com",
-    "slack.com",
-    "snowflakecomputing.com",
-    "windows.net",
-    "zendesk.com",
-];
-
 /// A lower-case name with no port or final dot, or an address. It is always printable ASCII:
 /// bytes that do not belong in a name are written `%xx`, and masked values keep their `[LABEL]`.
 #[derive(Clone, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize)]
@@ -40,7 +23,8 @@ pub struct Host(Arc<str>);
 
 impl Host {
     /// Idempotent, so that a host read back from a baseline equals the one that was written.
-    pub(crate) fn new(text: &str) -> Option<Self> {
+    /// It masks nothing: a name from outside goes through [`Host::masked`].
+    pub fn new(text: &str) -> Option<Self> {
         let text = text.trim_end_matches('.');
         if let Some(address) = parse_address(text) {
             return Some(address.into());
@@ -63,6 +47,17 @@ impl Host {
         (!name.is_empty()).then(|| Self(name.into()))
     }
 
+    /// For a name that did not come from a packet.
+    pub fn masked(text: &str, mask: impl Fn(&str) -> Cow<'_, str>) -> Option<Self> {
+        if let Some(address) = parse_address(text) {
+            return Some(address.into());
+        }
+        // Masked again at the end, as it will be shown.
+        let joined = mask_name(text, &mask);
+        let tail = joined.ceil_char_boundary(joined.len().saturating_sub(LONGEST_NAME));
+        Self::new(&mask(Self::new(&joined[tail..])?.as_str()))
+    }
+
     /// `*`, or `*.` before a domain. Nothing seen on the wire can be spelled this way.
     pub(crate) fn wildcard(under: Option<&str>) -> Self {
         Self(under.map_or("*".into(), |domain| format!("*.{domain}").into()))
@@ -83,11 +78,15 @@ impl Host {
     /// The part of the name that one party controls.
     pub(crate) fn domain(&self) -> &str {
         let name = self.as_str();
-        let is_under = |domain| name.strip_suffix(domain).is_some_and(|left| left.ends_with('.'));
-        if self.address().is_some() || SHARED_DOMAINS.iter().any(is_under) {
+        if self.address().is_some() || parties::is_tenant(name) {
             return name;
         }
         psl::domain_str(name).unwrap_or(name)
+    }
+
+    /// Whether this is a cloud or model vendor's own API.
+    pub fn is_well_known(&self) -> bool {
+        parties::is_well_known(self.as_str())
     }
 
     /// Whether this is the name that a reverse lookup asks for.
@@ -155,21 +154,11 @@ impl Hosts {
         if let Some(host) = self.cache.get(raw) {
             return host.clone();
         }
-        let host = self.clean(&String::from_utf8_lossy(raw));
+        let host = Host::masked(&String::from_utf8_lossy(raw), &*self.mask);
         if raw.len() <= LONGEST_NAME {
             self.cache.insert(raw.into(), host.clone());
         }
         host
-    }
-
-    fn clean(&self, text: &str) -> Option<Host> {
-        if let Some(address) = parse_address(text) {
-            return Some(address.into());
-        }
-        // Masked again at the end, as it will be shown.
-        let joined = mask_name(text, &self.mask);
-        let tail = joined.ceil_char_boundary(joined.len().saturating_sub(LONGEST_NAME));
-        Host::new(&(self.mask)(Host::new(&joined[tail..])?.as_str()))
     }
 }
 

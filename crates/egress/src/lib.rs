@@ -19,6 +19,7 @@ mod naming;
 #[cfg(target_os = "linux")]
 pub mod owners;
 mod packet;
+mod parties;
 pub mod process;
 mod recent;
 mod severity;
@@ -30,13 +31,13 @@ mod vantage;
 pub use agents::{Attribution, Role};
 pub use baseline::{
     Baseline, BaselineError, BaselineFile, Draft, Endpoint, Entry, LockedBaseline, ParseError,
-    Service, SyntaxError, Who,
+    Service, Standing, SyntaxError, Term, Terms, Who,
 };
-pub use event::{Contact, Event, NamedBy, Novel, Owner, Summary, Transport};
+pub use event::{Contact, Event, NamedBy, Owner, Summary, Transport};
 pub use evidence::Evidence;
 pub use host::Host;
 pub use ipnet::IpNet;
-pub use judge::Mode;
+pub use judge::{Digest, Judge, Mode, Novel};
 pub use monitor::Monitor;
 pub use severity::{Reason, Severity};
 pub use usage::{INTERVAL, Route, Usage};

@@ -4,8 +4,6 @@ use std::borrow::Cow;
 use std::net::{IpAddr, SocketAddr};
 use std::time::Duration;
 
-use jiff::Timestamp;
-
 use crate::capture::Frame;
 use crate::event::timestamp;
 use crate::flow::{Reporter, Tracker};
@@ -96,22 +94,27 @@ impl Monitor {
     /// Reports everything that is still waiting for a name, a connection or the end of its interval.
     pub fn finish(&mut self) {
         self.sweep(Duration::MAX, Duration::ZERO);
-        self.judge.release_until(Timestamp::MAX);
         self.reporter.sums.close_before(u64::MAX);
+        self.judge.sum_up(self.reporter.sums.closed.drain(..));
+        self.judge.finish();
     }
 
     /// Takes the events so far. They pile up until this is called.
     pub fn events(&mut self) -> impl Iterator<Item = Event> {
-        self.judge.events.drain(..).chain(self.reporter.sums.closed.drain(..).map(Event::Usage))
+        self.judge.sum_up(self.reporter.sums.closed.drain(..));
+        self.judge.events()
     }
 
     pub fn summary(&self) -> Summary {
-        let Judge { novel, learned, .. } = self.judge;
-        Summary { novel, learned, ..self.reporter.summary.clone() }
+        self.judge.summary(self.reporter.summary.clone())
     }
 
     pub fn set_baseline(&mut self, baseline: Baseline) {
         self.judge.set_baseline(baseline);
+    }
+
+    pub fn judge(&mut self) -> &mut Judge {
+        &mut self.judge
     }
 
     pub fn set_own_addresses(&mut self, addresses: Vec<IpAddr>) {
@@ -151,6 +154,10 @@ impl Monitor {
         self.judge_sightings();
         // A lookup waits longer than a flow, so that the flow that follows it is judged first.
         self.judge.release_until(timestamp(now.saturating_sub(2 * patience)));
+        // The end of the input is no time of day.
+        if now != Duration::MAX {
+            self.judge.tick(timestamp(now));
+        }
         // A flow that is still waiting for its name may yet add to the interval in which it began.
         self.reporter.sums.close_before(interval_of(now.saturating_sub(patience)));
         self.frames_until_sweep = 4096 + 4 * self.tracker.len();
@@ -158,5 +165,6 @@ impl Monitor {
 
     fn judge_sightings(&mut self) {
         self.reporter.sightings.drain(..).for_each(|sighting| self.judge.consider(sighting));
+        self.reporter.sums.sent.drain(..).for_each(|(entry, bytes)| self.judge.sent(&entry, bytes));
     }
 }

@@ -35,9 +35,16 @@ impl<K: Hash + Eq, V> Recent<K, V> {
         self.young.insert(key, value).or(older)
     }
 
-    pub fn remove(&mut self, key: &K) {
-        self.young.remove(key);
-        self.old.remove(key);
+    /// Gets the value, and keeps it as long as one that was just inserted.
+    pub fn touch(&mut self, key: &K) -> Option<&mut V> {
+        if let Some((key, value)) = self.old.remove_entry(key) {
+            self.insert(key, value);
+        }
+        self.young.get_mut(key)
+    }
+
+    pub fn remove(&mut self, key: &K) -> Option<V> {
+        self.young.remove(key).or_else(|| self.old.remove(key))
     }
 
     /// Returns the keys that were removed.

@@ -1,21 +1,11 @@
 //! How worrying a novel endpoint is, and why.
 
-use std::net::{IpAddr, Ipv4Addr, Ipv6Addr};
+use std::str::FromStr;
 
 use serde::Serialize;
+use sigilo_core::metadata;
 
 use crate::{Baseline, Contact, Entry, Host, Service};
-
-/// Where clouds hand out a machine's credentials.
-const METADATA_ADDRESSES: [IpAddr; 7] = [
-    IpAddr::V4(Ipv4Addr::new(169, 254, 169, 254)),
-    IpAddr::V4(Ipv4Addr::new(169, 254, 170, 2)),
-    IpAddr::V4(Ipv4Addr::new(169, 254, 170, 23)),
-    IpAddr::V4(Ipv4Addr::new(100, 100, 100, 200)),
-    IpAddr::V6(Ipv6Addr::new(0xfd00, 0xec2, 0, 0, 0, 0, 0, 0x254)),
-    IpAddr::V6(Ipv6Addr::new(0xfd00, 0xec2, 0, 0, 0, 0, 0, 0x23)),
-    IpAddr::V6(Ipv6Addr::new(0xfd20, 0xce, 0, 0, 0, 0, 0, 0x254)),
-];
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Severity {
@@ -34,19 +24,32 @@ impl Severity {
     }
 }
 
+impl FromStr for Severity {
+    type Err = &'static str;
+
+    fn from_str(text: &str) -> Result<Self, Self::Err> {
+        let mut all = [Self::Low, Self::Medium, Self::High].into_iter();
+        all.find(|severity| severity.as_str().eq_ignore_ascii_case(text))
+            .ok_or("expected low, medium or high")
+    }
+}
+
 impl Serialize for Severity {
     fn serialize<S: serde::Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
         serializer.serialize_str(self.as_str())
     }
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Reason {
     Metadata,
     DataInName,
     NewDomain,
     BareAddress,
+    LargeUpload,
     NewPort,
+    WellKnown,
+    Browsing,
     Sibling,
     Loopback,
     Midstream,
@@ -64,6 +67,9 @@ impl Reason {
             _ if contact.midstream && address.is_some() => Self::Midstream,
             Service::Port(..) if baseline.knows_host(&entry.owner, host) => Self::NewPort,
             _ if address.is_some() => Self::BareAddress,
+            Service::Lookup | Service::Port(Some(443), _) if host.is_well_known() => {
+                Self::WellKnown
+            }
             service => {
                 let mut usual = baseline.domain_services(&entry.owner, host).peekable();
                 if usual.peek().is_none() {
@@ -82,7 +88,9 @@ impl Reason {
             Self::Metadata | Self::DataInName | Self::NewDomain | Self::BareAddress => {
                 Severity::High
             }
+            Self::LargeUpload => Severity::High,
             Self::NewPort => Severity::Medium,
+            Self::WellKnown | Self::Browsing => Severity::Low,
             Self::Sibling | Self::Loopback | Self::Midstream => Severity::Low,
         }
     }
@@ -93,7 +101,10 @@ impl Reason {
             Self::DataInName => "data_in_name",
             Self::NewDomain => "new_domain",
             Self::BareAddress => "bare_address",
+            Self::LargeUpload => "large_upload",
             Self::NewPort => "new_port",
+            Self::WellKnown => "well_known",
+            Self::Browsing => "browsing",
             Self::Sibling => "sibling",
             Self::Loopback => "loopback",
             Self::Midstream => "midstream",
@@ -106,7 +117,10 @@ impl Reason {
             Self::DataInName => "personal data or a secret in the name",
             Self::NewDomain => "new domain",
             Self::BareAddress => "address with no name",
+            Self::LargeUpload => "large upload to a new destination",
             Self::NewPort => "new port",
+            Self::WellKnown => "well-known cloud API",
+            Self::Browsing => "new site",
             Self::Sibling => "new name in a known domain",
             Self::Loopback => "service on the same machine",
             Self::Midstream => "open before the capture began",
@@ -120,12 +134,8 @@ impl Serialize for Reason {
     }
 }
 
-pub(crate) fn is_metadata_address(address: IpAddr) -> bool {
-    METADATA_ADDRESSES.contains(&address.to_canonical())
-}
-
 pub(crate) fn is_metadata(host: &Host) -> bool {
-    host.address().is_some_and(is_metadata_address)
+    host.address().map_or_else(|| metadata::is_name(host.as_str()), metadata::is_address)
 }
 
 fn is_loopback(contact: &Contact, host: &Host) -> bool {

@@ -75,10 +75,15 @@ impl Amount {
 pub(crate) struct Sums {
     open: HashMap<(u64, Entry), (Route, Amount)>,
     pub closed: Vec<Usage>,
+    /// The bytes added since the judge last took them.
+    pub sent: Vec<(Entry, u64)>,
 }
 
 impl Sums {
     pub fn add(&mut self, route: &Route, amount: Amount) {
+        if amount.bytes > 0 {
+            self.sent.push((route.entry.clone(), amount.bytes));
+        }
         if self.open.len() >= MOST_SUMS {
             self.close_before(u64::MAX);
         }

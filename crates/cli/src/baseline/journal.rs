@@ -11,10 +11,10 @@ use anyhow::Context as _;
 use sha2::{Digest, Sha256};
 use sigilo_core::event::{Actor, BaselineAction, BaselineChange, Body, ChangedVia, Event, Witness};
 use sigilo_core::{Origin, Outbox};
-use sigilo_egress::{Baseline, BaselineFile, LockedBaseline, Owner, Who};
+use sigilo_egress::{Baseline, BaselineFile, LockedBaseline, Owner, Term, Who};
 use sigilo_redact::Redactor;
 
-use super::account;
+use super::{account, term_event};
 use crate::Context;
 use crate::output::masked_path;
 
@@ -83,6 +83,15 @@ impl Journal {
         Ok(result)
     }
 
+    pub fn record_terms(&self, terms: &[(Owner, Term)]) -> anyhow::Result<()> {
+        for (owner, term) in terms {
+            let body = term_event(term, account::actor(&self.redactor), self.witness.clone());
+            let origin = origin_of(owner, &self.origin, &self.redactor);
+            self.outbox.send_waiting(Event::now(&origin, body));
+        }
+        self.outbox.flush().context(UNRECORDED)
+    }
+
     fn record_edits(&self, copy: &LockedBaseline<'_>, current: &Baseline) {
         let via = if copy.is_new() { ChangedVia::Found } else { ChangedVia::Edit };
         self.record(copy.baseline(), current, via);
@@ -99,12 +108,17 @@ impl Journal {
         let file_modified = file.and_then(|file| file.modified().ok()?.try_into().ok());
         let removed = before.missing_from(after).map(|entry| (BaselineAction::Removed, entry));
         let added = after.missing_from(before).map(|entry| (BaselineAction::Added, entry));
-        for (action, entry) in removed.chain(added) {
+        let reviewed = after
+            .entries()
+            .filter(|entry| before.awaits_review(entry) && !after.awaits_review(entry))
+            .map(|entry| (BaselineAction::Reviewed, entry));
+        for (action, entry) in removed.chain(added).chain(reviewed) {
             let change = BaselineChange {
                 action,
                 via,
                 endpoint: entry.endpoint.masked(|text| self.redactor.redact(text)),
                 baseline: self.name.clone(),
+                first_seen: after.first_seen(entry),
                 actor: actor.clone(),
                 file_owner: file_owner.clone(),
                 file_modified,

@@ -1,7 +1,11 @@
 //! `sigilo baseline`: review and change the endpoints that agents are known to use.
 
 mod account;
+mod change;
 mod journal;
+mod learning;
+mod listing;
+mod rare;
 
 use std::io::{self, BufWriter, Write};
 use std::path::PathBuf;
@@ -10,14 +14,15 @@ use std::process::ExitCode;
 pub use account::actor;
 use anyhow::{Context as _, bail};
 pub use journal::{Journal, UNRECORDED, full_path, origin_of};
-use serde::Serialize;
+pub use learning::{TERMS_REMEDY, store_terms, term_event, write_term};
+pub use listing::{describe, write_entry};
 use sigilo_core::Origin;
-use sigilo_core::event::{ChangedVia, Witness};
-use sigilo_egress::{
-    Baseline, BaselineFile, Endpoint, Entry, Host, Owner, Service, SyntaxError, Transport, Who,
-};
+use sigilo_core::event::Witness;
+use sigilo_egress::{Baseline, BaselineFile, Endpoint, Entry, Owner, SyntaxError, Who};
 
 use crate::{Context, output};
+
+type ServerColumn = Option<Who>;
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -28,6 +33,9 @@ pub struct Args {
     /// Only this agent, as `watch` names it [default: every agent]
     #[arg(long, global = true, value_name = "NAME")]
     agent: Option<Who>,
+    /// Only this server; `+tools` is the agent's commands, and `-` the agent itself
+    #[arg(long, global = true, value_name = "NAME", value_parser = server_or_none)]
+    server: Option<ServerColumn>,
     /// Print JSON Lines
     #[arg(long, global = true)]
     json: bool,
@@ -41,6 +49,22 @@ enum Action {
     Accept(Endpoints),
     /// Remove endpoints, so that they are reported again
     Forget(Endpoints),
+    /// List the learned endpoints that nobody has looked at
+    Review {
+        /// Mark the endpoints as reviewed, or with none all that are listed
+        #[arg(long)]
+        done: bool,
+        #[arg(value_name = "ENDPOINT", requires = "done")]
+        endpoints: Vec<Endpoint>,
+    },
+    /// Show who is learning, and until when
+    Status,
+    /// End learning now
+    Lock,
+    /// Print the baseline as a file for `--baseline`
+    Export,
+    /// List the destinations that an agent reached in one run only
+    Rare(rare::Args),
 }
 
 #[derive(clap::Args)]
@@ -59,6 +83,10 @@ pub struct Location {
 }
 
 impl Location {
+    pub fn is_named(&self) -> bool {
+        self.baseline.is_some()
+    }
+
     pub fn file(&self, context: &Context) -> anyhow::Result<BaselineFile> {
         if self.baseline.is_none() {
             context.home()?;
@@ -91,22 +119,42 @@ impl Location {
     }
 }
 
+impl Args {
+    /// Whether this is the very owner that `--agent` and `--server` name.
+    fn chooses(&self, owner: &Owner) -> bool {
+        self.agent.as_ref().is_none_or(|agent| *agent == owner.agent)
+            && self.server.as_ref().is_none_or(|server| *server == owner.server)
+    }
+
+    /// Also through a wildcard.
+    fn concerns(&self, owner: &Owner) -> bool {
+        self.agent.as_ref().is_none_or(|agent| [agent, &Who::any()].contains(&&owner.agent))
+            && (self.server.as_ref())
+                .is_none_or(|server| [server, &Some(Who::any())].contains(&&owner.server))
+    }
+}
+
 pub fn run(args: Args, context: &Context) -> anyhow::Result<ExitCode> {
-    let (kind, entries) = match &args.action {
-        Action::Show => ("endpoint", show(&args, context)?),
-        Action::Accept(Endpoints { endpoints }) => ("accepted", accept(endpoints, &args, context)?),
-        Action::Forget(Endpoints { endpoints }) => {
-            ("forgotten", forget(endpoints, &args, context)?)
-        }
+    let out = &mut BufWriter::new(io::stdout().lock());
+    let mut changed = |kind, entries: Vec<Entry>| {
+        entries.iter().try_for_each(|entry| write_entry(out, args.json, kind, entry))
     };
-    let mut out = BufWriter::new(io::stdout().lock());
-    match args.action {
-        _ if args.json => entries.iter().try_for_each(|entry| write_json(&mut out, kind, entry))?,
-        Action::Show if !entries.is_empty() => {
-            let heading = ["AGENT", "SERVER", "HOST", "PORT", "TRANSPORT"];
-            output::table(&mut out, heading, entries.iter().map(row))?;
+    match &args.action {
+        Action::Accept(Endpoints { endpoints }) => {
+            changed("accepted", change::accept(endpoints, &args, context)?)?;
         }
-        _ => entries.iter().try_for_each(|entry| write_text(&mut out, kind, entry))?,
+        Action::Forget(Endpoints { endpoints }) => {
+            changed("forgotten", change::forget(endpoints, &args, context)?)?;
+        }
+        Action::Review { done: true, endpoints } => {
+            changed("reviewed", change::mark_reviewed(endpoints, &args, context)?)?;
+        }
+        Action::Review { done: false, .. } => review(out, &args, context)?,
+        Action::Export if !args.json => export(out, &args, context)?,
+        Action::Show | Action::Export => show(out, &args, context)?,
+        Action::Status => learning::status(out, &args, context)?,
+        Action::Lock => learning::lock(out, &args, context)?,
+        Action::Rare(rare) => rare::run(out, rare, &args, context)?,
     }
     out.flush()?;
     Ok(ExitCode::SUCCESS)
@@ -120,93 +168,43 @@ pub fn one_agent(text: &str) -> Result<Who, String> {
     }
 }
 
-pub fn write_text(out: &mut impl Write, kind: &str, entry: &Entry) -> io::Result<()> {
-    writeln!(out, "{kind} {} -> {}", describe(&entry.owner), entry.endpoint)
+/// `-` is the agent's own traffic.
+fn server_or_none(text: &str) -> Result<ServerColumn, SyntaxError> {
+    Ok(Owner::from_columns("*", text)?.server)
 }
 
-pub fn write_json(out: &mut impl Write, kind: &str, entry: &Entry) -> io::Result<()> {
-    #[derive(Serialize)]
-    struct Line<'a> {
-        #[serde(flatten)]
-        owner: &'a Owner,
-        host: &'a Host,
-        port: Option<u16>,
-        transport: Option<&'static str>,
-        endpoint: &'a Endpoint,
-    }
-    let Entry { owner, endpoint } = entry;
-    let port = endpoint.service.port();
-    let transport = match endpoint.service {
-        Service::Lookup => Some("dns"),
-        Service::Port(_, transport) => transport.map(Transport::as_str),
-    };
-    output::json_line(out, kind, &Line { owner, host: &endpoint.host, port, transport, endpoint })
-}
-
-pub fn describe(owner: &Owner) -> String {
-    match &owner.server {
-        Some(server) if *server != Who::any() => format!("{} ({server})", owner.agent),
-        _ if owner.agent == Who::any() => "every agent".into(),
-        _ => owner.agent.to_string(),
-    }
-}
-
-fn show(args: &Args, context: &Context) -> anyhow::Result<Vec<Entry>> {
+fn show(out: &mut impl Write, args: &Args, context: &Context) -> anyhow::Result<()> {
     let baseline = args.location.load(context)?;
-    let applies = |entry: &&Entry| is_chosen(entry, args) || entry.owner.agent == Who::any();
-    let entries: Vec<_> = baseline.entries().filter(applies).cloned().collect();
-    if entries.is_empty() {
-        output::note("no endpoints are known yet; `sigilo watch --learn` adds them");
+    let entries: Vec<_> = baseline.entries().filter(|entry| args.concerns(&entry.owner)).collect();
+    match entries.is_empty() {
+        true => output::note("no endpoints are known yet; `sigilo watch --learn` adds them"),
+        false if args.json => listing::write_json(out, &entries, &baseline)?,
+        false => listing::write_table(out, &entries)?,
     }
-    Ok(entries)
+    Ok(())
 }
 
-fn accept(endpoints: &[Endpoint], args: &Args, context: &Context) -> anyhow::Result<Vec<Entry>> {
-    let owner = match &args.agent {
-        Some(agent) => Owner { agent: agent.clone(), server: None },
-        None => Owner { agent: Who::any(), server: Some(Who::any()) },
-    };
-    let entry = |endpoint: &Endpoint| Entry { owner: owner.clone(), endpoint: endpoint.clone() };
-    let entries: Vec<_> = endpoints.iter().map(entry).collect();
-    args.location
-        .journal(context)?
-        .change(ChangedVia::Accept, |baseline| baseline.extend(entries.clone()))?;
-    Ok(entries)
-}
-
-/// Changes nothing unless every endpoint matches, so that a typing mistake is noticed.
-fn forget(endpoints: &[Endpoint], args: &Args, context: &Context) -> anyhow::Result<Vec<Entry>> {
-    let matches = |wanted: &Endpoint, entry: &Entry| {
-        let service_matches = match entry.endpoint.service {
-            Service::Lookup => {
-                matches!(wanted.service, Service::Lookup | Service::Port(None, None))
-            }
-            service => wanted.service.covers(service),
-        };
-        is_chosen(entry, args) && wanted.host == entry.endpoint.host && service_matches
-    };
-    let before = args.location.load(context)?;
-    for wanted in endpoints {
-        before.entries().find(|entry| matches(wanted, entry)).with_context(|| {
-            format!("no entry matches {wanted}; `sigilo baseline show` lists them")
-        })?;
+fn review(out: &mut impl Write, args: &Args, context: &Context) -> anyhow::Result<()> {
+    let baseline = args.location.load(context)?;
+    let is_due = |entry: &&Entry| baseline.awaits_review(entry) && args.chooses(&entry.owner);
+    let mut entries: Vec<_> = baseline.entries().filter(is_due).collect();
+    entries.sort_by_key(|entry| baseline.first_seen(entry));
+    match entries.is_empty() {
+        true => output::note("nothing awaits review"),
+        false if args.json => listing::write_json(out, &entries, &baseline)?,
+        false => listing::write_review(out, &entries, &baseline)?,
     }
-    args.location.journal(context)?.change(ChangedVia::Forget, |baseline| {
-        let removed =
-            baseline.remove(|entry| endpoints.iter().any(|wanted| matches(wanted, entry)));
-        for entry in removed.iter().filter(|entry| baseline.covers(entry)) {
-            output::note(format_args!("another entry still allows {}", entry.endpoint));
-        }
-        removed
-    })
+    Ok(())
 }
 
-fn is_chosen(entry: &Entry, args: &Args) -> bool {
-    args.agent.as_ref().is_none_or(|agent| *agent == entry.owner.agent)
-}
-
-fn row(Entry { owner, endpoint }: &Entry) -> [String; 5] {
-    let server = owner.server.as_ref().map_or("-", Who::as_str);
-    let (port, transport) = endpoint.service.columns();
-    [owner.agent.as_str(), server, endpoint.host.as_str(), &port, transport].map(String::from)
+/// What awaits review keeps its mark, so that sharing it does not vouch for it.
+fn export(out: &mut impl Write, args: &Args, context: &Context) -> anyhow::Result<()> {
+    let mut baseline = args.location.load(context)?;
+    baseline.remove(|entry| !args.concerns(&entry.owner));
+    let unreviewed = baseline.entries().filter(|entry| baseline.awaits_review(entry)).count();
+    if unreviewed > 0 {
+        let endpoints = output::counted(unreviewed as u64, "learned endpoint");
+        output::note(format_args!("this includes {endpoints} that `sigilo baseline review` lists"));
+    }
+    Ok(write!(out, "{baseline}")?)
 }

@@ -42,7 +42,9 @@ pub fn describe(body: &Body) -> String {
         }
         Body::Watching(watching) => coverage(watching),
         Body::Novel(novel) => {
-            format!("{} ({}){}", novel.destination.endpoint, novel.severity, source(&novel.witness))
+            let flood = novel.count.map(|count| format!(", first of a flood of {count}"));
+            let (endpoint, flood) = (&novel.destination.endpoint, flood.unwrap_or_default());
+            format!("{endpoint} ({}){flood}{}", novel.severity, source(&novel.witness))
         }
         Body::Connections(sum) => {
             let amount = match sum.bytes_sent {
@@ -94,6 +96,7 @@ fn coverage(watching: &Watching) -> String {
 
 fn baseline_change(change: &BaselineChange) -> String {
     let what = match (change.via, change.action) {
+        (ChangedVia::Review, _) | (_, BaselineAction::Reviewed) => "reviewed",
         (ChangedVia::Learn, _) => "learned",
         (ChangedVia::Accept, _) => "accepted",
         (ChangedVia::Forget, _) => "forgotten",

@@ -3,7 +3,7 @@
 mod describe;
 pub mod events;
 pub mod ingest;
-mod moment;
+pub mod moment;
 pub mod prune;
 mod subject;
 pub mod verify;
@@ -30,6 +30,11 @@ pub struct Sources {
 }
 
 impl Sources {
+    /// Those of the homes that have one.
+    pub fn ledgers(&self, context: &Context) -> anyhow::Result<Vec<Ledger>> {
+        self.homes(context)?.iter().filter_map(|home| read(home).transpose()).collect()
+    }
+
     /// Each home once: the user's own, the system service's if it may be read, and those asked for.
     fn homes(&self, context: &Context) -> anyhow::Result<Vec<Home>> {
         let mut homes = Vec::new();

@@ -2,9 +2,14 @@
 
 use std::time::SystemTime;
 
+use anyhow::Context as _;
+use jiff::Timestamp;
 use sigilo_core::event::ChangedVia;
-use sigilo_egress::{Baseline, BaselineFile, Entry};
+use sigilo_egress::{Baseline, BaselineFile, Entry, Event, Judge};
 
+use super::Args;
+use super::tutor::Tutor;
+use crate::Context;
 use crate::baseline::Journal;
 use crate::output::note;
 
@@ -14,22 +19,58 @@ pub struct Keeper {
     file: BaselineFile,
     seen: Revision,
     loaded: Revision,
-    unsaved: Vec<Entry>,
+    unsaved: Vec<(Entry, Timestamp)>,
+    tutor: Tutor,
+    terms_have_changed: bool,
+    is_failing: bool,
 }
 
 impl Keeper {
-    pub fn new(file: BaselineFile) -> Self {
-        Self { file, seen: None, loaded: None, unsaved: Vec::new() }
+    /// Sets the judge up. Nothing is learned unless it `is_recorded`.
+    pub fn open(
+        file: BaselineFile,
+        args: &Args,
+        judge: &mut Judge,
+        is_recorded: bool,
+        context: &Context,
+    ) -> anyhow::Result<Self> {
+        judge.configure(context.config.watch()).context("cannot use `open` in [watch]")?;
+        let tutor = if is_recorded { Tutor::open(args, judge, context)? } else { Tutor::default() };
+        let (unsaved, terms_have_changed, is_failing) = (Vec::new(), false, false);
+        Ok(Self { file, seen: None, loaded: None, unsaved, tutor, terms_have_changed, is_failing })
     }
 
-    pub fn learn(&mut self, entry: Entry) {
-        self.unsaved.push(entry);
+    pub fn take(&mut self, event: Event) {
+        match event {
+            Event::Learned(entry, first_seen) => self.unsaved.push((entry, first_seen)),
+            Event::Learning(..) => self.terms_have_changed = true,
+            _ => {}
+        }
     }
 
-    pub fn save(&mut self, journal: &Journal) -> anyhow::Result<()> {
+    pub fn save(&mut self, judge: &mut Judge, journal: &Journal) -> anyhow::Result<()> {
+        let saved = self.store(judge, journal);
+        let was_failing = std::mem::replace(&mut self.is_failing, saved.is_err());
+        match saved {
+            // A monitor is there to watch, which it can do without saving.
+            Err(error) if self.tutor.is_timed() => {
+                if !was_failing {
+                    note(format_args!("what is learned is not saved yet: {error:#}"));
+                }
+                Ok(())
+            }
+            saved => saved,
+        }
+    }
+
+    fn store(&mut self, judge: &mut Judge, journal: &Journal) -> anyhow::Result<()> {
+        // The terms go first: an owner with entries and no term would not be new after a restart.
+        self.tutor.keep_up(judge.terms(), self.terms_have_changed || !self.unsaved.is_empty())?;
+        self.terms_have_changed = false;
         if !self.unsaved.is_empty() {
-            let learned = self.unsaved.iter().cloned();
-            journal.change(ChangedVia::Learn, |baseline| baseline.extend(learned))?;
+            journal.change(ChangedVia::Learn, |baseline| {
+                self.unsaved.iter().for_each(|(entry, time)| baseline.learn(entry.clone(), *time));
+            })?;
             self.unsaved.clear();
         }
         Ok(())

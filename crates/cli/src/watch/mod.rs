@@ -1,5 +1,7 @@
 //! `sigilo watch`: report connections to endpoints outside the baseline.
 
+mod alert;
+mod drift;
 pub mod evidence;
 mod keeper;
 #[cfg(target_os = "linux")]
@@ -7,6 +9,7 @@ mod linux;
 mod printer;
 mod recorder;
 mod session;
+mod tutor;
 
 use std::ffi::OsString;
 use std::fs::{self, File};
@@ -24,7 +27,7 @@ use recorder::Recorder;
 use session::Session;
 use sigilo_core::event::ChangedVia;
 use sigilo_egress::capture::{CaptureError, Interface, Recording, Source};
-use sigilo_egress::{BaselineFile, IpNet, Mode, Monitor, Scope, Summary, Vantage, Who};
+use sigilo_egress::{BaselineFile, IpNet, Mode, Monitor, Scope, Severity, Summary, Vantage, Who};
 use sigilo_redact::Redactor;
 
 use crate::baseline::{Location, UNRECORDED, one_agent};
@@ -44,6 +47,12 @@ pub struct Args {
     /// Add what is seen to the baseline instead of reporting it
     #[arg(long)]
     learn: bool,
+    /// Exit 1 only for a novel endpoint of at least this severity: low, medium or high
+    #[arg(long, value_name = "SEVERITY", default_value = "low")]
+    fail_on: Severity,
+    /// Also end learning on a changed tool recorded in this home; may be repeated
+    #[arg(long, value_name = "HOME", conflicts_with = "read")]
+    from: Vec<PathBuf>,
     /// Also print every connection and lookup
     #[arg(long)]
     all: bool,
@@ -75,6 +84,12 @@ struct Lookout {
     scope: Scope,
     /// Says what is watched live, as in `on eth0`.
     place: String,
+}
+
+impl Args {
+    fn is_host_wide(&self) -> bool {
+        self.read.is_none() && self.command.is_empty()
+    }
 }
 
 pub fn run(args: Args, context: &Context) -> anyhow::Result<ExitCode> {
@@ -109,7 +124,8 @@ pub fn run(args: Args, context: &Context) -> anyhow::Result<ExitCode> {
         scope,
         ..Vantage::default()
     };
-    let monitor = Monitor::new(baseline, mode, vantage, move |name| redactor.redact(name));
+    let mut monitor = Monitor::new(baseline, mode, vantage, move |name| redactor.redact(name));
+    let keeper = Keeper::open(file, &args, monitor.judge(), recorder.is_some(), context)?;
     if let Some(recorder) = &mut recorder {
         recorder.start(&args);
     }
@@ -124,19 +140,17 @@ pub fn run(args: Args, context: &Context) -> anyhow::Result<ExitCode> {
     }
 
     let (summary, outcome) =
-        Session { source, monitor, printer, keeper: Keeper::new(file), recorder, mode }.run(&stop);
-    if summary.novel > 0 && !args.json {
-        note(match is_unlearned && !args.learn {
-            true => "the baseline is empty, so everything is novel; start with --learn",
-            false => "if an endpoint is expected: sigilo baseline accept ENDPOINT --agent AGENT",
-        });
+        Session { source, monitor, printer, keeper, recorder, mode }.run(&stop);
+    if summary.novel > 0 && !args.json && is_unlearned && !args.learn && summary.learned == 0 {
+        note("the baseline is empty, so everything is novel; start with --learn");
     }
-    match outcome.and_then(|()| check_nothing_was_missed(&summary, mode)) {
+    let fails = summary.highest >= Some(args.fail_on);
+    match outcome.and_then(|()| check_nothing_was_missed(&summary, mode, fails)) {
         // Whoever closed the pipe has seen enough, but that does not make the traffic clean.
-        Err(error) if summary.novel > 0 && crate::is_closed_pipe(&error) => Ok(FOUND.into()),
+        Err(error) if fails && crate::is_closed_pipe(&error) => Ok(FOUND.into()),
         Err(error) if error.is::<CaptureError>() => Err(error.context(failure(&args))),
         Err(error) => Err(error),
-        Ok(()) if summary.novel > 0 => Ok(FOUND.into()),
+        Ok(()) if fails => Ok(FOUND.into()),
         Ok(()) => Ok(ExitCode::SUCCESS),
     }
 }
@@ -224,7 +238,7 @@ fn stop_on_signals() -> io::Result<Arc<AtomicBool>> {
 }
 
 /// Traffic that could not be checked is never passed as clean.
-fn check_nothing_was_missed(summary: &Summary, mode: Mode) -> anyhow::Result<()> {
+fn check_nothing_was_missed(summary: &Summary, mode: Mode, fails: bool) -> anyhow::Result<()> {
     if let Some((&link, &packets)) = summary.unsupported.first_key_value() {
         let skipped = format!("skipped {}", counted(packets, "packet"));
         return Err(anyhow::Error::new(CaptureError::UnsupportedLink(link)).context(skipped));
@@ -240,7 +254,7 @@ fn check_nothing_was_missed(summary: &Summary, mode: Mode) -> anyhow::Result<()>
             "the kernel dropped {dropped}, so connections may have been missed; \
              watch less traffic with --interface"
         );
-        if summary.novel == 0 && mode == Mode::Watch {
+        if !fails && mode == Mode::Watch {
             bail!(message);
         }
         note(message);

@@ -6,7 +6,7 @@ use std::io::{self, BufWriter, Write};
 
 use sigilo_egress::{Contact, Endpoint, Event, NamedBy, Novel, Summary};
 
-use super::Args;
+use super::{Args, alert};
 use crate::baseline;
 use crate::output::{counted, json_line};
 
@@ -31,14 +31,19 @@ impl Printer {
             Event::Connection(contact) => self.contact("connection", contact),
             Event::Lookup(contact) => self.contact("lookup", contact),
             Event::Novel(novel) if self.json => json_line(&mut self.out, "novel", novel),
-            Event::Novel(Novel { contact, severity, reason, endpoint }) => {
+            Event::Novel(novel) if novel.digest && !self.all => Ok(()),
+            Event::Novel(novel @ Novel { contact, severity, endpoint, .. }) => {
                 self.line(&format!("novel {}", severity.as_str()), contact, endpoint)?;
-                writeln!(self.out, ": {}", reason.describe())
+                alert::write_verdict(&mut self.out, novel)
             }
-            Event::Learned(entry) if self.json => {
-                baseline::write_json(&mut self.out, "learned", entry)
+            Event::Digest(digest) if self.json => json_line(&mut self.out, "digest", digest),
+            Event::Digest(digest) => alert::write_digest(&mut self.out, digest),
+            Event::Learned(entry, _) => {
+                baseline::write_entry(&mut self.out, self.json, "learned", entry)
             }
-            Event::Learned(entry) => baseline::write_text(&mut self.out, "learned", entry),
+            Event::Learning(owner, term) => {
+                baseline::write_term(&mut self.out, self.json, owner, term)
+            }
         }
     }
 

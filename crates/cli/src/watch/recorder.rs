@@ -11,7 +11,7 @@ use sigilo_redact::Redactor;
 
 use super::{Args, evidence};
 use crate::Context;
-use crate::baseline::{Journal, actor, full_path, origin_of};
+use crate::baseline::{Journal, actor, full_path, origin_of, term_event};
 use crate::output::masked_path;
 
 /// A long overload is recorded in gaps this far apart.
@@ -76,13 +76,17 @@ impl Recorder {
     pub fn event(&mut self, event: &Event) {
         let (process, witness) = (Process::default(), || self.witness.clone());
         let (time, owner, mut body) = match event {
-            Event::Novel(Novel { contact, severity, reason, .. }) => {
+            Event::Novel(alert @ Novel { contact, severity, reason, .. }) => {
                 let novel = event::Novel {
                     destination: destination(&contact.into()),
                     severity: severity.as_str().into(),
                     reason: reason.as_str().into(),
                     source: contact.source,
                     midstream: contact.midstream,
+                    bytes_sent: alert.bytes_sent,
+                    digest: alert.digest,
+                    count: alert.count,
+                    examples: alert.examples.iter().map(ToString::to_string).collect(),
                     evidence: None,
                     process,
                     witness: witness(),
@@ -102,7 +106,12 @@ impl Recorder {
                 };
                 (*last, &route.entry.owner, Body::Connections(sum))
             }
-            Event::Connection(_) | Event::Lookup(_) | Event::Learned(_) => return,
+            Event::Learning(owner, term) => {
+                (Timestamp::now(), owner, term_event(term, Default::default(), witness()))
+            }
+            Event::Connection(_) | Event::Lookup(_) | Event::Learned(..) | Event::Digest(_) => {
+                return;
+            }
         };
         let origin = origin_of(owner, &self.origin, &self.redactor);
         if let (Event::Novel(seen), Body::Novel(novel)) = (event, &mut body) {

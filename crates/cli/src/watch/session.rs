@@ -6,7 +6,7 @@ use std::time::{Duration, Instant};
 
 use anyhow::Context as _;
 use sigilo_egress::capture::{Progress, Seen, Source};
-use sigilo_egress::{Event, Mode, Monitor, Summary};
+use sigilo_egress::{Mode, Monitor, Summary};
 
 use super::{Keeper, Printer, Recorder};
 
@@ -103,15 +103,15 @@ impl Session {
                 recorder.event(&event);
             }
             printed = printed.and_then(|()| self.printer.event(&event));
-            if let Event::Learned(entry) = event {
-                self.keeper.learn(entry);
-            }
+            self.keeper.take(event);
         }
         printed.and_then(|()| self.printer.flush())
     }
 
     fn save(&mut self) -> anyhow::Result<()> {
-        self.recorder.as_ref().map_or(Ok(()), |recorder| self.keeper.save(&recorder.journal))
+        self.recorder
+            .as_ref()
+            .map_or(Ok(()), |recorder| self.keeper.save(self.monitor.judge(), &recorder.journal))
     }
 
     fn is_learning(&self) -> bool {

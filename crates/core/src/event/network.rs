@@ -35,6 +35,17 @@ pub struct Novel {
     /// The connection was open before the capture began, so the event's time is not its start.
     #[serde(default, skip_serializing_if = "Not::not")]
     pub midstream: bool,
+    /// By the time of the alert. The `connections` events count the same bytes.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub bytes_sent: Option<u64>,
+    /// It belongs in a digest, and should interrupt nobody.
+    #[serde(default, skip_serializing_if = "Not::not")]
+    pub digest: bool,
+    /// How many endpoints a flood stands for. The destination is the first of them.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub count: Option<u64>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub examples: Vec<String>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub evidence: Option<Evidence>,
     #[serde(flatten)]
@@ -114,6 +125,9 @@ pub struct BaselineChange {
     pub via: ChangedVia,
     pub endpoint: String,
     pub baseline: String,
+    /// When a learned endpoint was first reached.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub first_seen: Option<Timestamp>,
     #[serde(flatten)]
     pub actor: Actor,
     /// Where the change was only noticed afterwards, the file's owner and time are all that points to who made it.
@@ -130,6 +144,8 @@ pub struct BaselineChange {
 pub enum BaselineAction {
     Added,
     Removed,
+    /// Somebody looked at a learned entry and kept it.
+    Reviewed,
 }
 
 #[derive(Clone, Copy, Debug, Deserialize, Eq, PartialEq, Serialize)]
@@ -138,6 +154,7 @@ pub enum ChangedVia {
     Learn,
     Accept,
     Forget,
+    Review,
     /// By hand, by another program, or by a command that records in another home.
     Edit,
     /// The entry was there when this home first saw the file.

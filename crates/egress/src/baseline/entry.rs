@@ -11,6 +11,8 @@ use serde::Serialize;
 use crate::host::{mask_name, parse_address, split_port};
 use crate::{Host, Owner, Transport};
 
+const LOCAL: &str = "local";
+
 /// One owner's permission to reach one endpoint. Any part may be a wildcard.
 #[derive(Clone, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub struct Entry {
@@ -59,6 +61,45 @@ pub enum SyntaxError {
     Version,
     #[error("format {0} is newer than this release can read; upgrade sigilo")]
     Newer(u32),
+    #[error("expected agent, server, standing, three times and a count")]
+    Term,
+}
+
+impl Owner {
+    /// Every agent, and each of its servers.
+    pub fn any() -> Self {
+        Self { agent: Who::any(), server: Some(Who::any()) }
+    }
+
+    /// Whether this stands for a whole machine, whose processes are not told apart.
+    pub fn is_machine(&self) -> bool {
+        let agent = self.agent.as_str();
+        self.server.is_none() && (agent == LOCAL || agent.parse::<IpAddr>().is_ok())
+    }
+
+    /// The server, or `-` for the agent's own traffic.
+    pub fn server_column(&self) -> &str {
+        self.server.as_ref().map_or("-", Who::as_str)
+    }
+
+    pub fn from_columns(agent: &str, server: &str) -> Result<Self, SyntaxError> {
+        let server = (server != "-").then(|| server.parse()).transpose()?;
+        Ok(Self { agent: agent.parse()?, server })
+    }
+
+    /// Each way in which an entry can refer to this owner.
+    pub fn spellings(&self) -> impl Iterator<Item = Self> {
+        [(false, false), (true, false), (false, true), (true, true)].into_iter().map(
+            |(any_agent, any_server)| Self {
+                agent: if any_agent { Who::any() } else { self.agent.clone() },
+                server: if any_server { Some(Who::any()) } else { self.server.clone() },
+            },
+        )
+    }
+
+    pub(super) fn has_wildcard(&self) -> bool {
+        self.agent == Who::any() || self.server == Some(Who::any())
+    }
 }
 
 impl Service {
@@ -173,7 +214,7 @@ impl Who {
 
     /// The machine on which a live capture runs.
     pub fn local() -> Self {
-        Self("local".into())
+        Self(LOCAL.into())
     }
 
     pub fn as_str(&self) -> &str {

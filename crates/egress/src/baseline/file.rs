@@ -1,25 +1,30 @@
 //! The baseline on disk: read whole, changed under a lock, replaced in one step.
 
+use std::fmt::Display;
 use std::fs::{self, File, Metadata};
 use std::io::{self, Read, Write};
+use std::marker::PhantomData;
 use std::path::{Path, PathBuf};
+use std::str::FromStr;
 use std::time::SystemTime;
 
 use encoding_rs_io::DecodeReaderBytes;
 use tempfile::NamedTempFile;
 
-use super::{Baseline, ParseError};
+use super::{Baseline, ParseError, Terms};
 
+/// Holds a [`Baseline`], or the [`Terms`] on which one is learned.
 #[derive(Clone, Debug)]
-pub struct BaselineFile {
+pub struct BaselineFile<T = Baseline> {
     path: PathBuf,
+    contents: PhantomData<T>,
 }
 
 /// A baseline that no other writer can change until this is dropped.
 #[derive(Debug)]
-pub struct LockedBaseline<'a> {
-    file: &'a BaselineFile,
-    baseline: Baseline,
+pub struct LockedBaseline<'a, T = Baseline> {
+    file: &'a BaselineFile<T>,
+    baseline: T,
     metadata: Metadata,
     _lock: File,
 }
@@ -27,7 +32,7 @@ pub struct LockedBaseline<'a> {
 /// New contents, on disk but not yet in the baseline's place. Dropping it changes nothing.
 #[derive(Debug)]
 pub struct Draft<'a> {
-    file: &'a BaselineFile,
+    path: &'a Path,
     replacement: Option<(NamedTempFile, PathBuf)>,
 }
 
@@ -42,15 +47,23 @@ pub enum BaselineError {
 
 impl BaselineFile {
     pub fn at(path: impl Into<PathBuf>) -> Self {
-        Self { path: path.into() }
+        Self { path: path.into(), contents: PhantomData }
     }
+}
 
+impl BaselineFile<Terms> {
+    pub fn terms_in(home: &Path) -> Self {
+        Self { path: home.join("learning.txt"), contents: PhantomData }
+    }
+}
+
+impl<T: FromStr<Err = ParseError>> BaselineFile<T> {
     pub fn path(&self) -> &Path {
         &self.path
     }
 
     /// `None` if there is no such file.
-    pub fn load(&self) -> Result<Option<Baseline>, BaselineError> {
+    pub fn load(&self) -> Result<Option<T>, BaselineError> {
         match File::open(&self.path) {
             Err(error) if error.kind() == io::ErrorKind::NotFound => Ok(None),
             opened => self.read(&opened.map_err(self.failed_to("read"))?).map(Some),
@@ -64,13 +77,13 @@ impl BaselineFile {
     }
 
     /// Reads what the file holds now, so that concurrent writers lose nothing. Makes it if need be.
-    pub fn lock(&self) -> Result<LockedBaseline<'_>, BaselineError> {
+    pub fn lock(&self) -> Result<LockedBaseline<'_, T>, BaselineError> {
         let lock = self.open_locked().map_err(self.failed_to("write"))?;
         let metadata = lock.metadata().map_err(self.failed_to("read"))?;
         Ok(LockedBaseline { file: self, baseline: self.read(&lock)?, metadata, _lock: lock })
     }
 
-    fn read(&self, file: &File) -> Result<Baseline, BaselineError> {
+    fn read(&self, file: &File) -> Result<T, BaselineError> {
         let mut bytes = Vec::new();
         DecodeReaderBytes::new(file).read_to_end(&mut bytes).map_err(self.failed_to("read"))?;
         let parsed = String::from_utf8_lossy(&bytes).parse();
@@ -115,8 +128,8 @@ impl BaselineFile {
     }
 }
 
-impl LockedBaseline<'_> {
-    pub fn baseline(&self) -> &Baseline {
+impl<T: FromStr<Err = ParseError> + Display> LockedBaseline<'_, T> {
+    pub fn baseline(&self) -> &T {
         &self.baseline
     }
 
@@ -126,18 +139,22 @@ impl LockedBaseline<'_> {
     }
 
     /// The file is left untouched if `changed` says the same.
-    pub fn draft(&self, changed: &Baseline) -> Result<Draft<'_>, BaselineError> {
+    pub fn draft(&self, changed: &T) -> Result<Draft<'_>, BaselineError> {
         let (file, text) = (self.file, changed.to_string());
         let differs = self.is_new() || text != self.baseline.to_string();
         let written = differs.then(|| file.write_beside(&text, &self.metadata)).transpose();
-        Ok(Draft { file, replacement: written.map_err(file.failed_to("write"))? })
+        Ok(Draft { path: &file.path, replacement: written.map_err(file.failed_to("write"))? })
     }
 }
 
 impl Draft<'_> {
     pub fn commit(self) -> Result<(), BaselineError> {
         let Some((draft, path)) = self.replacement else { return Ok(()) };
-        replace(draft, &path).map_err(self.file.failed_to("write"))
+        replace(draft, &path).map_err(|source| BaselineError::Io {
+            action: "write",
+            path: self.path.into(),
+            source,
+        })
     }
 }
 

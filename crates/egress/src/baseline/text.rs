@@ -7,13 +7,17 @@
 use std::fmt;
 use std::str::FromStr;
 
+use jiff::Timestamp;
+
 use super::entry::parse_host;
-use super::{Baseline, Endpoint, Entry, Service, SyntaxError, Who};
+use super::{Baseline, Endpoint, Entry, Service, SyntaxError};
 use crate::Owner;
 
 const MARKER: &str = "sigilo-baseline";
 const FORMAT: u32 = 1;
 const LEGEND: &str = "# agent server host port transport";
+const FIRST_SEEN: &str = "first_seen=";
+const UNREVIEWED: &str = "reviewed=no";
 
 #[derive(Debug, PartialEq, Eq, thiserror::Error)]
 #[error("line {line}: {problem}")]
@@ -68,7 +72,7 @@ impl fmt::Display for Baseline {
         writeln!(out, "{MARKER} {FORMAT}\n{LEGEND}")?;
         for (Entry { owner, endpoint }, notes) in &self.entries {
             notes.above.iter().try_for_each(|comment| writeln!(out, "{comment}"))?;
-            let server = owner.server.as_ref().map_or("-", Who::as_str);
+            let server = owner.server_column();
             let (port, transport) = endpoint.service.columns();
             let (agent, host, beside) = (&owner.agent, &endpoint.host, &notes.beside);
             writeln!(out, "{agent} {server} {host} {port} {transport}{beside}")?;
@@ -78,6 +82,24 @@ impl fmt::Display for Baseline {
 }
 
 impl Notes {
+    pub fn learned(first_seen: Timestamp) -> Self {
+        Self { above: Vec::new(), beside: format!(" {FIRST_SEEN}{first_seen:.0} {UNREVIEWED}") }
+    }
+
+    pub fn first_seen(&self) -> Option<Timestamp> {
+        columns(&self.beside).find_map(|note| note.strip_prefix(FIRST_SEEN)?.parse().ok())
+    }
+
+    pub fn awaits_review(&self) -> bool {
+        columns(&self.beside).any(|note| note == UNREVIEWED)
+    }
+
+    pub fn mark_reviewed(&mut self) {
+        let comment = self.beside.find('#').map(|start| &self.beside[start..]);
+        let kept = columns(&self.beside).filter(|note| *note != UNREVIEWED).chain(comment);
+        self.beside = kept.flat_map(|note| [" ", note]).collect();
+    }
+
     /// An entry that is listed twice keeps what was written on both lines.
     fn add(&mut self, above: &mut Vec<String>, beside: &str) {
         self.above.append(above);
@@ -87,7 +109,7 @@ impl Notes {
     }
 }
 
-fn columns(line: &str) -> impl Iterator<Item = &str> {
+pub(super) fn columns(line: &str) -> impl Iterator<Item = &str> {
     line.split_once('#').map_or(line, |(columns, _)| columns).split_whitespace()
 }
 
@@ -117,8 +139,7 @@ fn parse_entry(line: &str) -> Result<(Entry, String), SyntaxError> {
     let [agent, server, host, port, transport, notes @ ..] = &words[..] else {
         return Err(SyntaxError::Columns);
     };
-    let server = (*server != "-").then(|| server.parse()).transpose()?;
-    let owner = Owner { agent: agent.parse()?, server };
+    let owner = Owner::from_columns(agent, server)?;
     let (host, service) = (parse_host(host)?, Service::from_columns(port, transport)?);
     if !notes.iter().all(|note| note.contains('=')) {
         return Err(SyntaxError::Trailing);

@@ -7,7 +7,6 @@ use super::state::{Flow, Reader};
 use crate::NamedBy;
 use crate::naming::{Claim, Handshakes, Opening};
 use crate::packet::Packet;
-use crate::severity::is_metadata_address;
 
 /// What a proxy was asked to open.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -83,7 +82,8 @@ impl Flow {
         let mut may_be_named_inside = false;
         if claim.port.is_some() {
             // A metadata service answers to any name, so none may stand in for its address.
-            let address = name.0.address().filter(|address| !is_metadata_address(*address));
+            let address =
+                name.0.address().filter(|address| !sigilo_core::metadata::is_address(*address));
             let tunnel = match address {
                 _ if !claim.is_tunnel => Tunnel::None,
                 Some(address) => Tunnel::ToAddress(address),

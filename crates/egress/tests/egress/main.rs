@@ -36,7 +36,7 @@ fn watch(baseline: &str, traffic: &Traffic) -> Vec<Event> {
 fn learn(traffic: &Traffic) -> String {
     let mut baseline = Baseline::default();
     for event in run(monitor("", Mode::Learn, Vantage::default()), traffic) {
-        if let Event::Learned(entry) = event {
+        if let Event::Learned(entry, _) = event {
             baseline.insert(entry);
         }
     }

@@ -1,0 +1,46 @@
+//! What the judge says, as lines for people.
+
+use std::io::{self, Write};
+
+use sigilo_egress::{Digest, Endpoint, Novel};
+
+use crate::baseline::describe;
+use crate::output::{Escaped, counted};
+
+/// Ends the line that names the connection, and adds what to do about it.
+pub fn write_verdict(out: &mut impl Write, novel: &Novel) -> io::Result<()> {
+    write!(out, ": {}", novel.reason.describe())?;
+    if let Some(count) = novel.count {
+        let examples = listed(&novel.examples, count);
+        return writeln!(out, "; a flood of {}: {examples}", counted(count, "more endpoint"));
+    }
+    if let Some(bytes) = novel.bytes_sent {
+        write!(out, ", {} sent", counted(bytes, "byte"))?;
+    }
+    writeln!(out)?;
+    if let Some(process) = &novel.contact.process {
+        writeln!(out, "    started by: {}", Escaped(&process.chain.join(" > ")))?;
+    }
+    let owner = &novel.contact.owner;
+    write!(out, "    if expected: sigilo baseline accept --agent={}", owner.agent)?;
+    if let Some(server) = &owner.server {
+        write!(out, " --server={server}")?;
+    }
+    // No endpoint holds a quote, but one may hold brackets or begin with a dash.
+    let endpoint = novel.endpoint.to_string();
+    match endpoint.contains('[') || endpoint.starts_with('-') {
+        true => writeln!(out, " -- '{endpoint}'"),
+        false => writeln!(out, " {endpoint}"),
+    }
+}
+
+pub fn write_digest(out: &mut impl Write, digest: &Digest) -> io::Result<()> {
+    let Digest { time, owner, count, examples, .. } = digest;
+    let (owner, total) = (describe(owner), counted(*count, "new endpoint"));
+    writeln!(out, "{time:.0}  {:<12}  {owner} -> {total}: {}", "digest", listed(examples, *count))
+}
+
+fn listed(examples: &[Endpoint], count: u64) -> String {
+    let more = (count > examples.len() as u64).then(|| "...".into());
+    examples.iter().map(ToString::to_string).chain(more).collect::<Vec<_>>().join(", ")
+}

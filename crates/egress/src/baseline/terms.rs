@@ -1,0 +1,269 @@
+//! Who is learning, and until when. Each owner gets one term, and nothing here can lengthen or reopen it.
+
+use std::collections::BTreeMap;
+use std::fmt;
+use std::str::FromStr;
+use std::time::Duration;
+
+use jiff::{SignedDuration, Timestamp};
+
+use super::text::columns;
+use super::{Baseline, ParseError, SyntaxError, Who};
+use crate::{Owner, Role};
+
+const HEADING: &str = "# Kept by sigilo watch: agent server standing since seen until learned";
+/// Owners beyond this never learn.
+const MOST_TERMS: usize = 4_000;
+const MOST_LEARNED: u32 = 2_000;
+/// How many of an agent's servers, or of a machine's agents, may begin while the first is learning.
+const FIRST_NEWCOMERS: usize = 32;
+/// How many more may begin in a month. A server that keeps renaming itself runs into this.
+const LATER_NEWCOMERS: usize = 5;
+const MONTH: SignedDuration = SignedDuration::from_hours(30 * 24);
+
+/// A term whose owner has a wildcard bars all the owners that it matches.
+#[derive(Clone, Debug, Default)]
+pub struct Terms {
+    terms: BTreeMap<Owner, Term>,
+    changes: Vec<(Owner, Term)>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Term {
+    pub standing: Standing,
+    pub since: Timestamp,
+    /// The clock's last reading, by which a jump back is noticed.
+    seen: Timestamp,
+    pub until: Timestamp,
+    pub learned: u32,
+}
+
+/// Where two records of one owner differ, the later one in this list holds.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Standing {
+    /// It had entries before it was ever watched, so it was not new.
+    Known,
+    Learning,
+    Elapsed,
+    Full,
+    TooMany,
+    Locked,
+    Drift,
+}
+
+impl Terms {
+    pub fn iter(&self) -> impl Iterator<Item = (&Owner, &Term)> {
+        self.terms.iter()
+    }
+
+    /// Takes the terms that began or ended here, and not through [`merge`](Self::merge).
+    pub fn take_changes(&mut self) -> Vec<(Owner, Term)> {
+        std::mem::take(&mut self.changes)
+    }
+
+    /// Whoever has entries is not new, and does not become so by losing them.
+    pub fn know(&mut self, baseline: &Baseline, now: Timestamp) {
+        let owners = baseline.entries().map(|entry| &entry.owner);
+        for owner in owners.filter(|owner| !owner.has_wildcard() && !owner.is_machine()) {
+            if self.has_room_for(owner) {
+                self.terms.insert(owner.clone(), Term::ended(Standing::Known, now));
+            }
+        }
+    }
+
+    pub fn advance(&mut self, now: Timestamp) {
+        for (owner, term) in self.terms.iter_mut().filter(|(_, term)| term.is_learning()) {
+            // A clock that is set back takes the end with it.
+            let set_back = term.seen.duration_since(now).max(SignedDuration::ZERO);
+            term.until = term.until.checked_sub(set_back).unwrap_or(Timestamp::MIN);
+            term.seen = now;
+            if now >= term.until {
+                term.standing = Standing::Elapsed;
+                self.changes.push((owner.clone(), *term));
+            }
+        }
+    }
+
+    /// Takes in another process's record, keeping the stricter of each.
+    pub fn merge(&mut self, other: &Self) {
+        for (owner, theirs) in &other.terms {
+            let ours = self.terms.entry(owner.clone()).or_insert(*theirs);
+            let learned = ours.learned.max(theirs.learned);
+            if (theirs.standing, ours.until) > (ours.standing, theirs.until) {
+                *ours = *theirs;
+            }
+            ours.learned = learned;
+        }
+    }
+
+    /// Ends the terms that are under way. `pattern` may have wildcards.
+    pub fn end(&mut self, pattern: &Owner, standing: Standing, now: Timestamp) {
+        for (owner, term) in self.terms.iter_mut().filter(|(_, term)| term.is_learning()) {
+            if owner.spellings().any(|spelling| spelling == *pattern) {
+                (term.standing, term.until) = (standing, now);
+                self.changes.push((owner.clone(), *term));
+            }
+        }
+    }
+
+    /// Like [`end`](Self::end), and also for owners that have not connected yet.
+    pub fn bar(&mut self, pattern: &Owner, standing: Standing, now: Timestamp) {
+        self.end(pattern, standing, now);
+        if self.has_room_for(pattern) {
+            self.set(pattern, Term::ended(standing, now));
+        }
+    }
+
+    /// A changed description steers the model, so its agent and that agent's commands stop learning too.
+    pub fn drift(&mut self, agent: Option<Who>, server: Who, now: Timestamp) {
+        let server = Some(server);
+        let hosts = self.terms.keys().filter(|owner| owner.server == server);
+        let agents = hosts.map(|owner| owner.agent.clone()).chain(agent);
+        let agents: Vec<_> = agents.filter(|agent| *agent != Who::any()).collect();
+        self.bar(&Owner { agent: Who::any(), server }, Standing::Drift, now);
+        for agent in agents {
+            for server in [None, Some(Who::tools())] {
+                self.bar(&Owner { agent: agent.clone(), server }, Standing::Drift, now);
+            }
+        }
+    }
+
+    /// Starts the term of an owner that has had none.
+    pub(crate) fn meet(&mut self, owner: &Owner, now: Timestamp, length: Duration) {
+        if !self.has_room_for(owner) || self.is_barred(owner) {
+            return;
+        }
+        let until = now.checked_add(length).unwrap_or(Timestamp::MAX);
+        let term = match self.admits_newcomer(owner, now, length) {
+            true => Term { until, ..Term::ended(Standing::Learning, now) },
+            false => Term::ended(Standing::TooMany, now),
+        };
+        self.set(owner, term);
+    }
+
+    /// Counts one more endpoint for the owner, if it is still learning.
+    pub(crate) fn admit(&mut self, owner: &Owner, time: Timestamp) -> bool {
+        let is_barred = self.is_barred(owner);
+        let Some(term) = self.terms.get_mut(owner) else { return false };
+        if is_barred || !term.is_learning() || time >= term.until {
+            return false;
+        }
+        term.learned = term.learned.saturating_add(1);
+        if term.learned >= MOST_LEARNED {
+            self.end(owner, Standing::Full, time);
+        }
+        true
+    }
+
+    pub(crate) fn is_barred(&self, owner: &Owner) -> bool {
+        let mut terms = owner.spellings().filter_map(|spelling| self.terms.get(&spelling));
+        terms.any(|term| term.standing >= Standing::Locked)
+    }
+
+    fn admits_newcomer(&self, newcomer: &Owner, now: Timestamp, length: Duration) -> bool {
+        let is_peer = |owner: &Owner| {
+            owner.role() == newcomer.role()
+                && (owner.role() != Role::Server || owner.agent == newcomer.agent)
+        };
+        let peers = self.iter().filter(|(owner, term)| is_peer(owner) && term.until != term.since);
+        let starts: Vec<_> = peers.map(|(_, term)| term.since).collect();
+        let Some(&first) = starts.iter().min() else { return true };
+        let is_early = |time: Timestamp| time.duration_since(first).unsigned_abs() < length;
+        if is_early(now) {
+            return starts.len() < FIRST_NEWCOMERS;
+        }
+        let is_recent = |start: Timestamp| !is_early(start) && now.duration_since(start) < MONTH;
+        starts.into_iter().filter(|start| is_recent(*start)).count() < LATER_NEWCOMERS
+    }
+
+    fn has_room_for(&self, owner: &Owner) -> bool {
+        self.terms.len() < MOST_TERMS && !self.terms.contains_key(owner)
+    }
+
+    fn set(&mut self, owner: &Owner, term: Term) {
+        self.terms.insert(owner.clone(), term);
+        self.changes.push((owner.clone(), term));
+    }
+}
+
+impl Term {
+    pub fn is_learning(&self) -> bool {
+        self.standing == Standing::Learning
+    }
+
+    fn ended(standing: Standing, now: Timestamp) -> Self {
+        Self { standing, since: now, seen: now, until: now, learned: 0 }
+    }
+
+    fn from_columns(words: &[&str]) -> Option<Self> {
+        let [standing, since, seen, until, learned] = words else { return None };
+        Some(Self {
+            standing: Standing::ALL.into_iter().find(|known| known.as_str() == *standing)?,
+            since: since.parse().ok()?,
+            seen: seen.parse().ok()?,
+            until: until.parse().ok()?,
+            learned: learned.parse().ok()?,
+        })
+    }
+}
+
+impl Standing {
+    const ALL: [Self; 7] = {
+        use Standing::*;
+        [Known, Learning, Elapsed, Full, TooMany, Locked, Drift]
+    };
+
+    pub fn as_str(self) -> &'static str {
+        match self {
+            Self::Known => "known",
+            Self::Learning => "learning",
+            Self::Elapsed => "elapsed",
+            Self::Full => "full",
+            Self::TooMany => "too_many",
+            Self::Locked => "locked",
+            Self::Drift => "drift",
+        }
+    }
+
+    pub fn describe(self) -> &'static str {
+        match self {
+            Self::Known => "it already had entries",
+            Self::Learning => "it is new",
+            Self::Elapsed => "its time is up",
+            Self::Full => "it has learned as many endpoints as it may",
+            Self::TooMany => "too many new names have appeared lately",
+            Self::Locked => "it was locked",
+            Self::Drift => "a tool's description changed",
+        }
+    }
+}
+
+impl FromStr for Terms {
+    type Err = ParseError;
+
+    fn from_str(text: &str) -> Result<Self, ParseError> {
+        let mut terms = BTreeMap::new();
+        for (line, words) in (1..).zip(text.lines().map(|line| columns(line).collect::<Vec<_>>())) {
+            let parsed = match &words[..] {
+                [] => continue,
+                [agent, server, rest @ ..] => {
+                    Owner::from_columns(agent, server).ok().zip(Term::from_columns(rest))
+                }
+                _ => None,
+            };
+            terms.extend([parsed.ok_or(ParseError { line, problem: SyntaxError::Term })?]);
+        }
+        Ok(Self { terms, changes: Vec::new() })
+    }
+}
+
+impl fmt::Display for Terms {
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        writeln!(out, "{HEADING}")?;
+        self.iter().try_for_each(|(owner, Term { standing, since, seen, until, learned })| {
+            let (agent, server, standing) =
+                (&owner.agent, owner.server_column(), standing.as_str());
+            writeln!(out, "{agent} {server} {standing} {since} {seen} {until} {learned}")
+        })
+    }
+}

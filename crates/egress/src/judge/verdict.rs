@@ -1,0 +1,76 @@
+//! What the judge says. Field names are those of `sigilo watch --json`.
+
+use std::ops::Not;
+
+use jiff::Timestamp;
+use serde::Serialize;
+
+use crate::{Contact, Endpoint, Owner, Reason, Service, Severity};
+
+/// The first contact with an endpoint outside the baseline, or the first of a flood of them.
+#[derive(Clone, Debug, PartialEq, Serialize)]
+pub struct Novel {
+    #[serde(flatten)]
+    pub contact: Contact,
+    pub severity: Severity,
+    pub reason: Reason,
+    /// What `sigilo baseline accept` takes to allow exactly this.
+    pub endpoint: Endpoint,
+    /// By the time of the alert. `None` for a lookup and for a flood.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub bytes_sent: Option<u64>,
+    /// It is part of a [`Digest`], and should interrupt nobody.
+    #[serde(skip_serializing_if = "Not::not")]
+    pub digest: bool,
+    /// How many endpoints a flood stands for.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub count: Option<u64>,
+    /// The first few of them.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub examples: Vec<Endpoint>,
+}
+
+/// The new sites of one period, for an owner that reaches new sites all day.
+#[derive(Clone, Debug, PartialEq, Serialize)]
+pub struct Digest {
+    pub time: Timestamp,
+    pub since: Timestamp,
+    #[serde(flatten)]
+    pub owner: Owner,
+    pub count: u64,
+    pub examples: Vec<Endpoint>,
+}
+
+impl Novel {
+    /// `is_open` is whether the owner reaches new sites as its job.
+    pub(super) fn new(contact: Contact, endpoint: Endpoint, reason: Reason, is_open: bool) -> Self {
+        let reason = if is_open && reason == Reason::NewDomain { Reason::Browsing } else { reason };
+        Self {
+            contact,
+            severity: reason.severity(),
+            reason,
+            bytes_sent: (endpoint.service != Service::Lookup).then_some(0),
+            endpoint,
+            digest: is_open && reason.severity() == Severity::Low,
+            count: None,
+            examples: Vec::new(),
+        }
+    }
+
+    /// Whether, short of an alert of its own, it gets one when much is sent.
+    pub(super) fn can_escalate(&self) -> bool {
+        self.bytes_sent.is_some()
+            && (self.reason == Reason::Browsing || self.severity == Severity::High)
+    }
+
+    pub(super) fn escalated(self) -> Self {
+        let reason = Reason::LargeUpload;
+        Self { reason, severity: reason.severity(), digest: false, ..self }
+    }
+
+    /// Returns the total.
+    pub(super) fn count_bytes(&mut self, bytes: u64) -> u64 {
+        self.bytes_sent = self.bytes_sent.map(|sent| sent.saturating_add(bytes));
+        self.bytes_sent.unwrap_or(0)
+    }
+}
