@@ -24,6 +24,7 @@ for job in "$@"; do
             has curl || want curl curl
             has openssl || want openssl openssl
             has node || want nodejs nodejs
+            has nft || want nftables nftables
             has python3 || want python3 python3
             ;;
         bench)

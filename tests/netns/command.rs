@@ -63,3 +63,23 @@ fn what_outlives_the_command_is_watched_and_then_ended_with_its_cgroup() {
     assert!(String::from_utf8_lossy(&output.stderr).contains("ending 1 program"));
     assert!(cgroup.contains("sigilo-") && Cgroup::find(Path::new(cgroup)).is_err());
 }
+
+#[test]
+fn the_sender_is_named_though_it_at_once_runs_another_program() {
+    let Some(lab) = Lab::new() else { return };
+    let output = watch(&lab, "echo x > /dev/udp/192.0.2.9/9; exec sleep 0.2").output().unwrap();
+    assert_eq!(novel(&output.stderr)[0]["process"], "bash");
+}
+
+#[test]
+fn without_cgroups_a_commands_descendants_are_followed() {
+    let Some(lab) = Lab::new() else { return };
+    let hide = r#"umount --all --types cgroup2; exec "$@""#;
+    let launcher = ["unshare", "--pid", "--fork", "--mount-proc", "sh", "-c", hide, "sh"];
+    let mut command = lab.sigilo(&launcher, "watch --json -- bash -c");
+    command.arg("echo $$; exec 3> /dev/udp/192.0.2.9/9; echo x >&3; sleep 2; true");
+    let output = command.output().unwrap();
+    let line = &novel(&output.stderr)[0];
+    assert_eq!(format!("{}\n", line["pid"]).as_bytes(), output.stdout, "{output:?}");
+    assert_eq!(line["attributed_by"], "sock_diag");
+}

@@ -1,5 +1,5 @@
 //! Live capture between network namespaces that the tests make. They need root, iproute2, curl,
-//! openssl, Node and Python.
+//! nftables, openssl, Node and Python.
 #![cfg(target_os = "linux")]
 
 mod command;

@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 use std::io::Write;
 
 use serde_json::{Value, json};
+use sigilo_egress::synthetic::dns_query;
 
 use crate::lab::Lab;
 
@@ -151,4 +152,47 @@ input()'"#,
             json!([client.0.id(), "sock_diag"])
         );
     }
+}
+
+#[test]
+fn a_server_in_the_cgroup_is_not_a_client() {
+    let Some(lab) = Lab::new() else { return };
+    let watcher = lab.watch("--all");
+    let _server = lab.client.start(
+        r#"exec python3 -uc '
+from socket import *
+listener, datagrams = create_server(("", 40000)), socket(AF_INET, SOCK_DGRAM)
+datagrams.bind(("", 5000))
+print("ready")
+datagrams.sendto(*datagrams.recvfrom(9))
+listener.accept()[0].sendall(b"GET / HTTP/1.1\r\nHost: a.example\r\n\r\n")'"#,
+    );
+    lab.server.run(
+        "exec 3<> /dev/udp/10.77.0.1/5000; echo x >&3; head -c1 <&3; cat < /dev/tcp/10.77.0.1/40000",
+    );
+    assert_eq!(watcher.all("connection"), [] as [Value; 0]);
+}
+
+#[test]
+fn a_redirected_flow_has_the_destination_that_was_asked_for() {
+    let Some(lab) = Lab::new() else { return };
+    let query = lab.scratch.path().join("query");
+    std::fs::write(&query, dns_query(1, "data.example")).unwrap();
+    lab.client.run(
+        r#"PATH=$PATH:/usr/sbin nft 'table ip nat { chain out { type nat hook output priority 0
+            udp dport 53 dnat to 127.0.0.11:5300; tcp dport 80 dnat to 10.77.0.2:443; }; }'"#,
+    );
+    let mut watcher = lab.watch("--all");
+    lab.client.run(&format!(
+        r#"python3 -c 'from socket import *
+socket(AF_INET, SOCK_DGRAM).sendto(open("{}", "rb").read(), ("127.0.0.11", 53))'"#,
+        query.display()
+    ));
+    assert_eq!(watcher.next("lookup")["host"], "data.example");
+    lab.curl("--header 'Host: a.example' http://192.0.2.9/");
+    let line = watcher.next("connection");
+    assert_eq!(
+        json!([line["host"], line["ip"], line["port"]]),
+        json!(["a.example", "192.0.2.9", 80])
+    );
 }

@@ -6,6 +6,7 @@
 #include <linux/in6.h>
 
 #include <bpf/bpf_core_read.h>
+#include <bpf/bpf_endian.h>
 #include <bpf/bpf_helpers.h>
 
 #include "kernel.h"
@@ -14,7 +15,10 @@
 #include "packets.h"
 
 #define ALLOW 1
+#define SOCK_RAW 3
 #define DNS_PORT 53
+#define DOCKER_RESOLVER 0x7f00000b
+#define FIRST_CLIENT_PORT 32768
 // How much is copied whole at the start of a flow, and again after each greeting.
 #define TCP_OPENING (65 << 10)
 #define UDP_OPENING (16 << 10)
@@ -27,7 +31,9 @@ const volatile __u32 watched_interface = 0;
 struct socket {
     struct identity owner;
     __u64 program;
-    __u64 is_server;
+    __u32 is_server;
+    // The port that the last datagram was addressed to, if one ever had an address of its own.
+    __u32 addressed_port;
 };
 
 // An accepted socket starts with a copy of its listener's.
@@ -58,7 +64,7 @@ static __always_inline int is_same(const struct identity *one, const struct iden
 }
 
 // Runs in the process that connects or sends, which the packet hooks need not.
-static __always_inline int claim(struct bpf_sock_addr *call) {
+static __always_inline int claim(struct bpf_sock_addr *call, __u32 addressed_port) {
     struct socket *socket = bpf_sk_storage_get(&sockets, call->sk, 0, BPF_SK_STORAGE_GET_F_CREATE);
     if (!socket)
         return ALLOW;
@@ -67,28 +73,29 @@ static __always_inline int claim(struct bpf_sock_addr *call) {
     struct socket now = {.owner = identify(task), .program = BPF_CORE_READ(task, self_exec_id)};
     if (!is_same(&socket->owner, &now.owner) || socket->program != now.program)
         describe_lineage(task);
+    now.addressed_port = addressed_port ?: socket->addressed_port;
     *socket = now;
     return ALLOW;
 }
 
 SEC("cgroup/connect4")
 int connect4(struct bpf_sock_addr *call) {
-    return claim(call);
+    return claim(call, 0);
 }
 
 SEC("cgroup/connect6")
 int connect6(struct bpf_sock_addr *call) {
-    return claim(call);
+    return claim(call, 0);
 }
 
 SEC("cgroup/sendmsg4")
 int sendmsg4(struct bpf_sock_addr *call) {
-    return claim(call);
+    return claim(call, bpf_ntohs(call->user_port));
 }
 
 SEC("cgroup/sendmsg6")
 int sendmsg6(struct bpf_sock_addr *call) {
-    return claim(call);
+    return claim(call, bpf_ntohs(call->user_port));
 }
 
 static __always_inline struct bpf_sock *socket_of(struct __sk_buff *skb) {
@@ -120,10 +127,18 @@ int sent(struct __sk_buff *skb) {
     struct socket *socket = bpf_sk_storage_get(&sockets, sk, 0, 0);
     if (socket && socket->is_server)
         return ALLOW;
+    __u32 addressed_port = socket ? socket->addressed_port : 0;
+    if (sk->dst_port && !addressed_port && sk->type != SOCK_RAW) {
+        ask_socket_for_peer(sk, &headers);
+    } else if (addressed_port == DNS_PORT && headers.key.port != DNS_PORT && headers.is_ipv4 &&
+               headers.key.peer[0] == bpf_htonl(DOCKER_RESOLVER)) {
+        headers.key.port = DNS_PORT;
+        headers.is_translated = 1;
+    }
     struct flow *flow = bpf_map_lookup_elem(&flows, &headers.key);
     // With no flow and no data, this only ends a connection that the monitor knows nothing of.
     if (!flow && is_tcp && !payload && !(headers.flags & TCP_SYN)) {
-        copy(skb, headers.length, NULL);
+        copy(skb, &headers, headers.length, NULL);
         return ALLOW;
     }
     if (!flow || headers.flags & TCP_SYN)
@@ -144,8 +159,9 @@ int sent(struct __sk_buff *skb) {
                      (!is_tcp && (headers.key.port == DNS_PORT ||
                                   bpf_ktime_get_ns() - flow->announced > UDP_REMINDER_NS));
     }
-    if (copy(skb, headers.length + (is_whole ? payload : 0), is_opening ? &owner : NULL) && flow &&
-        is_opening) {
+    if (copy(skb, &headers, headers.length + (is_whole ? payload : 0),
+             is_opening ? &owner : NULL) &&
+        flow && is_opening) {
         flow->owner = owner;
         flow->announced = bpf_ktime_get_ns();
     }
@@ -170,10 +186,10 @@ int received(struct __sk_buff *skb) {
     if (is_tcp && !is_dns && !(headers.flags & (TCP_SYN | TCP_FIN | TCP_RST)))
         return ALLOW;
     struct flow *flow = bpf_map_lookup_elem(&flows, &headers.key);
-    if (!flow && !is_tcp && !is_dns && sk->state != BPF_TCP_ESTABLISHED)
+    if (!flow && !is_tcp && !is_dns && !sk->dst_port && sk->src_port < FIRST_CLIENT_PORT)
         begin(&headers.key, 1);
     if (flow && (is_tcp || is_dns))
-        copy(skb, headers.length + (is_dns ? headers.payload : 0), NULL);
+        copy(skb, &headers, headers.length + (is_dns ? headers.payload : 0), NULL);
     return ALLOW;
 }
 

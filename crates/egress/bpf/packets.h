@@ -10,7 +10,7 @@
 // An unconnected UDP socket has a flow for each peer.
 struct flow_key {
     __u64 socket;
-    __u8 peer[16];
+    __u32 peer[4];
     __u32 port;
     __u32 protocol;
 };
@@ -20,7 +20,10 @@ struct headers {
     // Where the payload begins.
     __u32 length;
     __u32 payload;
+    __u16 port_offset;
     __u8 flags;
+    __u8 is_ipv4;
+    __u8 is_translated;
 };
 
 // Returns whether it is TCP or UDP. The hooks see a datagram whole, and never its fragments.
@@ -30,6 +33,7 @@ static __always_inline int read_headers(struct __sk_buff *skb, int is_sent, stru
     if (bpf_skb_load_bytes(skb, 0, bytes, sizeof bytes))
         return 0;
     if (bytes[0] >> 4 == 4) {
+        read->is_ipv4 = 1;
         protocol = bytes[9];
         at = (bytes[0] & 15) * 4;
         bpf_skb_load_bytes(skb, is_sent ? 16 : 12, read->key.peer, 4);
@@ -58,8 +62,25 @@ static __always_inline int read_headers(struct __sk_buff *skb, int is_sent, stru
     read->key.socket = bpf_get_socket_cookie(skb);
     read->key.port = is_sent ? bytes[2] << 8 | bytes[3] : bytes[0] << 8 | bytes[1];
     read->key.protocol = protocol;
+    read->port_offset = at + 2;
     read->payload = skb->len - read->length;
     return read->length <= skb->len;
+}
+
+// The hook comes after NAT rules, such as those of a transparent proxy or of Docker's resolver.
+static __always_inline void ask_socket_for_peer(struct bpf_sock *sk, struct headers *sent) {
+    __u32 peer[4] = {}, port = bpf_ntohs(sk->dst_port);
+    // Read apart, since the verifier allows no computed address of a socket's field.
+    __u32 ipv4 = *(volatile __u32 *)&sk->dst_ip4;
+#pragma unroll
+    for (int word = 0; word < 4; word++) {
+        __u32 ipv6 = *(volatile __u32 *)&sk->dst_ip6[word];
+        peer[word] = !sent->is_ipv4 ? ipv6 : word == 0 ? ipv4 : 0;
+        sent->is_translated |= peer[word] != sent->key.peer[word];
+        sent->key.peer[word] = peer[word];
+    }
+    sent->is_translated |= port != sent->key.port;
+    sent->key.port = port;
 }
 
 enum content {
@@ -90,8 +111,8 @@ static __always_inline enum content classify(struct __sk_buff *skb, const struct
     return UNKNOWN;
 }
 
-static __always_inline int copy_into(struct __sk_buff *skb, __u64 captured, __u64 room,
-                                     const struct identity *opener) {
+static __always_inline int copy_into(struct __sk_buff *skb, const struct headers *headers,
+                                     __u64 captured, __u64 room, const struct identity *opener) {
     struct packet *record = reserve(PACKET, sizeof *record + room);
     if (!record)
         return 0;
@@ -103,6 +124,9 @@ static __always_inline int copy_into(struct __sk_buff *skb, __u64 captured, __u6
         captured = 0;
     record->owner = opener ? *opener : (struct identity){};
     record->is_opening = opener != NULL;
+    record->port_offset = headers->is_translated ? headers->port_offset : 0;
+    record->port = headers->key.port;
+    __builtin_memcpy(record->peer, headers->key.peer, sizeof record->peer);
     record->time = bpf_ktime_get_ns();
     record->length = skb->len;
     record->captured = captured;
@@ -113,15 +137,15 @@ static __always_inline int copy_into(struct __sk_buff *skb, __u64 captured, __u6
 }
 
 // Returns whether there was room. `opener` is given with the first packet that a process sends.
-static __always_inline int copy(struct __sk_buff *skb, __u64 captured,
-                                const struct identity *opener) {
+static __always_inline int copy(struct __sk_buff *skb, const struct headers *headers,
+                                __u64 captured, const struct identity *opener) {
     if (captured <= 96)
-        return copy_into(skb, captured, 96, opener);
+        return copy_into(skb, headers, captured, 96, opener);
     if (captured <= 640)
-        return copy_into(skb, captured, 640, opener);
+        return copy_into(skb, headers, captured, 640, opener);
     if (captured <= 2560)
-        return copy_into(skb, captured, 2560, opener);
+        return copy_into(skb, headers, captured, 2560, opener);
     if (captured <= 16384)
-        return copy_into(skb, captured, 16384, opener);
-    return copy_into(skb, captured, 65536, opener);
+        return copy_into(skb, headers, captured, 16384, opener);
+    return copy_into(skb, headers, captured, 65536, opener);
 }

@@ -51,7 +51,11 @@ struct packet {
     __u32 length;
     __u32 captured;
     // This is the first that its owner sends to this destination.
-    __u64 is_opening;
+    __u32 is_opening;
+    // Unless 0, a NAT rule changed the destination: where its port is, and what was asked for.
+    __u16 port_offset;
+    __u16 port;
+    __u8 peer[16];
 };
 
 struct {

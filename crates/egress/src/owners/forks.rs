@@ -65,10 +65,10 @@ impl Forks {
         }
         forks.sort_unstable();
         let mut looked_up = HashMap::default();
-        for (time, pid, parent) in forks {
+        for &(time, pid, parent) in &forks {
             let time = super::proc::ticks(time);
             let found = *looked_up.entry(parent).or_insert_with(|| {
-                let found = lineage.look_up(parent)?;
+                let found = lineage.meet(parent)?;
                 self.restore_parent(found, lineage);
                 Some(found)
             });
@@ -84,6 +84,12 @@ impl Forks {
             if let Some(identity) = lineage.look_up(pid) {
                 self.restore_parent(identity, lineage);
                 lineage.announce(identity);
+            }
+        }
+        // A child that is known keeps its ancestors from being forgotten.
+        for (_, pid, _) in forks {
+            if let Some(identity) = lineage.meet(pid) {
+                self.restore_parent(identity, lineage);
             }
         }
         if self.births.len() >= self.sweep_at {

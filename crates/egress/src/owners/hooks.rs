@@ -126,6 +126,8 @@ impl Hooks {
             }
         };
         let time = offset + Duration::from_micros(packet.time / 1000);
+        let restored = packet.restore_destination(data);
+        let data = restored.as_deref().unwrap_or(data);
         let frame = Frame { time, link: RAW_IP, data, wire_length: packet.length };
         if packet.is_opening != 0
             && let Ok(Packet { source, destination, transport, tcp, .. }) = Packet::decode(&frame)
@@ -135,7 +137,7 @@ impl Hooks {
                 self.open_at_start.remove(&ends);
             }
             let owner = match packet.owner.get() {
-                Some(owner) => self.lineage.process(owner).map(|process| (process, Method::Ebpf)),
+                Some(owner) => self.lineage.sender(owner).map(|process| (process, Method::Ebpf)),
                 None => self.open_at_start.get(&ends).map(|it| (it.clone(), Method::Procfs)),
             };
             if let Some((process, method)) = owner {

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use foldhash::HashMap;
+use foldhash::{HashMap, HashSet};
 use rustix::io::Errno;
 use rustix::process::{Pid, test_kill_process};
 
@@ -40,6 +40,8 @@ struct Known {
     process: Arc<Process>,
     parent: Option<Identity>,
     program: Option<u64>,
+    /// As it was when it last used a socket. It may have run another program since.
+    as_sender: Option<Arc<Process>>,
     is_recent: bool,
 }
 
@@ -77,18 +79,26 @@ impl Lineage {
         let earlier = self.known.remove(&identity);
         // An orphan is handed to another parent, which did not start it.
         parent = earlier.as_ref().and_then(|earlier| earlier.parent).or(parent);
+        let is_sender = program.is_some() && !process.arguments.is_empty();
+        let as_sender = earlier.as_ref().and_then(|earlier| earlier.as_sender.clone());
         if process.arguments.is_empty() {
             let same = earlier.filter(|it| it.program.is_none() || it.program == program);
             let arguments = proc::arguments(identity).filter(|arguments| !arguments.is_empty());
             process.arguments =
                 arguments.or_else(|| Some(same?.process.arguments.clone())).unwrap_or_default();
         }
-        let known = Known { process: process.into(), parent, program, is_recent: true };
-        self.known.insert(identity, known);
+        let process = Arc::new(process);
+        let as_sender = if is_sender { Some(process.clone()) } else { as_sender };
+        self.known.insert(identity, Known { process, parent, program, as_sender, is_recent: true });
         if self.known.len() >= self.sweep_at {
-            self.known.retain(|it, known| std::mem::take(&mut known.is_recent) || exists(it.pid));
-            self.sweep_at = self.known.len() + SWEEP_EVERY;
+            self.sweep();
         }
+    }
+
+    /// Like [`look_up`](Self::look_up), but content with what is known already.
+    pub fn meet(&mut self, pid: u32) -> Option<Identity> {
+        let identity = proc::identify(pid)?;
+        if self.known.contains_key(&identity) { Some(identity) } else { self.look_up(pid) }
     }
 
     /// Reads a process that is running now from `/proc`.
@@ -127,18 +137,45 @@ impl Lineage {
         self.link(identity, MOST_ANCESTORS)
     }
 
+    /// The process as the hooks last saw it connect or send.
+    pub fn sender(&mut self, identity: Identity) -> Option<Arc<Process>> {
+        let now = self.process(identity)?;
+        let Some(then) = &mut self.known.get_mut(&identity)?.as_sender else { return Some(now) };
+        adopt(then, now.parent.clone());
+        Some(then.clone())
+    }
+
+    fn sweep(&mut self) {
+        let mut kept = HashSet::default();
+        for (&identity, _) in
+            self.known.iter().filter(|(it, known)| known.is_recent || exists(it.pid))
+        {
+            let lineage = std::iter::successors(Some(identity), |&child| self.parent_of(child));
+            kept.extend(lineage.take(1 + MOST_ANCESTORS));
+        }
+        self.known.retain(|identity, known| {
+            known.is_recent = false;
+            kept.contains(identity)
+        });
+        self.sweep_at = self.known.len() + SWEEP_EVERY;
+    }
+
     fn link(&mut self, identity: Identity, ancestors: usize) -> Option<Arc<Process>> {
         if !self.known.contains_key(&identity) {
-            self.look_up(identity.pid);
+            self.meet(identity.pid);
         }
         let parent = self.known.get(&identity)?.parent.filter(|_| ancestors > 0);
         let parent = parent.and_then(|parent| self.link(parent, ancestors - 1));
         let known = self.known.get_mut(&identity)?;
         known.is_recent = true;
-        if known.process.parent.as_ref().map(Arc::as_ptr) != parent.as_ref().map(Arc::as_ptr) {
-            Arc::make_mut(&mut known.process).parent = parent;
-        }
+        adopt(&mut known.process, parent);
         Some(known.process.clone())
+    }
+}
+
+fn adopt(process: &mut Arc<Process>, parent: Option<Arc<Process>>) {
+    if process.parent.as_ref().map(Arc::as_ptr) != parent.as_ref().map(Arc::as_ptr) {
+        Arc::make_mut(process).parent = parent;
     }
 }
 

@@ -47,6 +47,10 @@ pub(super) fn describe(pid: u32, reach: &Reach) -> Option<Described> {
     Some(Described { process, parent, program: None })
 }
 
+pub(super) fn identify(pid: u32) -> Option<Identity> {
+    identity_of(&entry(pid)?)
+}
+
 pub(super) fn arguments(identity: Identity) -> Option<Vec<String>> {
     arguments_of(&entry(identity.pid).filter(|entry| identity_of(entry) == Some(identity))?)
 }

@@ -59,7 +59,10 @@ pub(super) struct PacketRecord {
     pub time: u64,
     pub length: u32,
     captured: u32,
-    pub is_opening: u64,
+    pub is_opening: u32,
+    port_offset: u16,
+    port: u16,
+    peer: [u8; 16],
 }
 
 impl<'a> Record<'a> {
@@ -101,6 +104,18 @@ impl ProcessRecord {
     }
 }
 
+impl PacketRecord {
+    /// The packet with the destination that the process asked for, if a NAT rule has changed it.
+    pub fn restore_destination(&self, data: &[u8]) -> Option<Vec<u8>> {
+        let at = Some(usize::from(self.port_offset)).filter(|&at| at != 0)?;
+        let address = if data.first()? >> 4 == 4 { 16..20 } else { 24..40 };
+        let mut restored = data.to_vec();
+        restored.get_mut(address.clone())?.copy_from_slice(&self.peer[..address.len()]);
+        restored.get_mut(at..at + 2)?.copy_from_slice(&self.port.to_be_bytes());
+        Some(restored)
+    }
+}
+
 impl Names {
     /// One too long to be read whole lacks its start, and so its leading slash.
     fn path(&self) -> String {
@@ -131,14 +146,14 @@ mod tests {
         let mut random = fastrand::Rng::with_seed(5);
         for _ in 0..500 {
             let (captured, room) = (random.u64(..128), random.usize(..16));
-            let mut words = vec![PACKET.into(), 7, 0, 0, 0, captured << 32, 0];
+            let mut words = vec![PACKET.into(), 7, 0, 0, 0, captured << 32, 0, 0, 0];
             words.extend((0..room).map(|_| random.u64(..)));
             let bytes = zerocopy::IntoBytes::as_bytes(&words[..]);
             let data = match Record::parse(bytes) {
                 Some((Record::Packet(_, data), 7)) => Some(data),
                 _ => None,
             };
-            assert_eq!(data, bytes[56..].get(..captured as usize));
+            assert_eq!(data, bytes[72..].get(..captured as usize));
         }
     }
 }
