@@ -98,6 +98,7 @@ impl Contact {
     /// What a baseline must cover to allow this.
     pub fn entry(&self) -> Entry {
         let mut endpoint = self.endpoint();
+        endpoint.host = self.contradicted.map_or(endpoint.host, Host::from);
         // A metadata service answers to any name, so a familiar one must not excuse the visit.
         if endpoint.service != Service::Lookup && metadata::is_address(self.ip) {
             endpoint.host = self.ip.into();

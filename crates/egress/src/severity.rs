@@ -43,6 +43,7 @@ impl Serialize for Severity {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Reason {
     Metadata,
+    DnsMismatch,
     DataInName,
     NewDomain,
     BareAddress,
@@ -62,6 +63,7 @@ impl Reason {
         let address = host.address();
         match entry.endpoint.service {
             _ if is_metadata(host) => Self::Metadata,
+            _ if contact.contradicted.is_some() => Self::DnsMismatch,
             _ if host.is_masked() => Self::DataInName,
             _ if is_loopback(contact, host) => Self::Loopback,
             _ if contact.midstream && address.is_some() => Self::Midstream,
@@ -88,7 +90,7 @@ impl Reason {
             Self::Metadata | Self::DataInName | Self::NewDomain | Self::BareAddress => {
                 Severity::High
             }
-            Self::LargeUpload => Severity::High,
+            Self::DnsMismatch | Self::LargeUpload => Severity::High,
             Self::NewPort => Severity::Medium,
             Self::WellKnown | Self::Browsing => Severity::Low,
             Self::Sibling | Self::Loopback | Self::Midstream => Severity::Low,
@@ -98,6 +100,7 @@ impl Reason {
     pub fn as_str(self) -> &'static str {
         match self {
             Self::Metadata => "metadata",
+            Self::DnsMismatch => "dns_mismatch",
             Self::DataInName => "data_in_name",
             Self::NewDomain => "new_domain",
             Self::BareAddress => "bare_address",
@@ -114,6 +117,7 @@ impl Reason {
     pub fn describe(self) -> &'static str {
         match self {
             Self::Metadata => "cloud metadata service",
+            Self::DnsMismatch => "DNS gave that name other addresses",
             Self::DataInName => "personal data or a secret in the name",
             Self::NewDomain => "new domain",
             Self::BareAddress => "address with no name",

@@ -88,6 +88,9 @@ impl Printer {
         let Contact { time, ip, .. } = contact;
         let owner = baseline::describe(&contact.owner);
         write!(self.out, "{time:.0}  {kind:<12}  {owner} -> {endpoint}")?;
+        if let Some((address, host)) = contact.contradicted.zip(contact.host.as_ref()) {
+            return write!(self.out, " ({address} was called {host})");
+        }
         match contact.named_by {
             Some(NamedBy::Lookup) => write!(self.out, " (asked of {ip})"),
             Some(NamedBy::Proxy) => write!(self.out, " (through {ip})"),

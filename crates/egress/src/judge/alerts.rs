@@ -28,6 +28,8 @@ pub(super) struct Alerts {
     reported: Recent<Entry, bool>,
     /// For each reported name, whether its alert was for the lookup alone.
     reported_names: Recent<Name, bool>,
+    /// Addresses, each with a name that it was given against DNS.
+    false_names: Recent<(Entry, Host), ()>,
     /// Kept apart, so that a flood pushes no real alert out of memory.
     flooded: Recent<Entry, ()>,
     /// Digested and flooded endpoints, with the bytes sent to each.
@@ -45,6 +47,7 @@ impl Alerts {
             period_start: None,
             reported: Recent::new(REMEMBERED),
             reported_names: Recent::new(REMEMBERED),
+            false_names: Recent::new(REMEMBERED / 8),
             flooded: Recent::new(REMEMBERED / 2),
             uploads: Recent::new(UPLOADS_FOLLOWED),
         }
@@ -57,6 +60,13 @@ impl Alerts {
         }
         self.flooded.remove_if(|entry| baseline.covers(entry));
         self.uploads.remove_if(|entry| baseline.covers(entry));
+    }
+
+    /// An address is told of again for each new name that it is falsely given.
+    pub fn note_false_name(&mut self, entry: &Entry, name: &Host) {
+        if self.false_names.insert((entry.clone(), name.clone()), ()).is_none() {
+            self.reported.remove(entry);
+        }
     }
 
     /// Whether nothing more will be said about the entry.

@@ -113,7 +113,10 @@ impl Judge {
             // One machine may look a name up from one address and connect from another. Learning
             // keeps both; watching does not raise two alerts for them.
             let speaks_for_all = self.mode == Mode::Watch && contact.owner.is_machine();
-            self.lookups.stop_waiting(&contact, speaks_for_all);
+            // A contradicted contact is judged by its address, so its name must answer for itself.
+            if contact.contradicted.is_none() {
+                self.lookups.stop_waiting(&contact, speaks_for_all);
+            }
             self.decide(contact);
         }
     }
@@ -204,10 +207,13 @@ impl Judge {
 
     fn decide(&mut self, contact: Contact) {
         let entry = contact.entry();
+        if let Some(name) = contact.contradicted.and(contact.host.as_ref()) {
+            self.alerts.note_false_name(&entry, name);
+        }
         if self.baseline.covers(&entry) || self.alerts.is_settled(&entry) {
             return;
         }
-        if !self.may_learn(&entry, contact.time) {
+        if contact.contradicted.is_some() || !self.may_learn(&entry, contact.time) {
             self.raise(entry, contact);
         } else if !contact.clipped {
             // A clipped flow had a name, and its address would be the wrong thing to learn.

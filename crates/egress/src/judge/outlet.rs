@@ -21,6 +21,8 @@ const EXAMPLES: usize = 10;
 pub(super) struct Outlet {
     /// Each with its place in line.
     single: HashMap<Entry, (u64, Novel)>,
+    /// Alerts that waited no longer, since their address was then given another name.
+    displaced: Vec<(u64, Novel)>,
     /// Each with its place in line and the time of its latest endpoint.
     floods: HashMap<Kind, (u64, Novel, Timestamp)>,
     digests: BTreeMap<Owner, Digest>,
@@ -31,7 +33,9 @@ impl Outlet {
     /// Replaces what is still held about the same entry.
     pub fn add(&mut self, entry: Entry, novel: Novel) {
         self.places += 1;
-        self.single.insert(entry, (self.places, novel));
+        let host = novel.contact.host.clone();
+        let earlier = self.single.insert(entry, (self.places, novel));
+        self.displaced.extend(earlier.filter(|(_, earlier)| earlier.contact.host != host));
     }
 
     pub fn add_to_flood(&mut self, mut novel: Novel) {
@@ -76,7 +80,8 @@ impl Outlet {
             self.single.extract_if(|_, (_, novel)| has_waited(novel.contact.time, WAIT_FOR_BYTES));
         let floods = self.floods.extract_if(|_, (.., latest)| has_waited(*latest, PAUSE));
         let floods = floods.map(|(_, (place, flood, _))| (place, flood));
-        let due: BTreeMap<_, _> = single.map(|(_, placed)| placed).chain(floods).collect();
+        let single = single.map(|(_, placed)| placed).chain(self.displaced.drain(..));
+        let due: BTreeMap<_, _> = single.chain(floods).collect();
         for novel in due.into_values() {
             if novel.digest {
                 self.add_to_digest(&novel);

@@ -3,6 +3,7 @@
 mod baseline;
 mod bounds;
 mod capture;
+mod contradiction;
 mod naming;
 mod novelty;
 mod protocols;
