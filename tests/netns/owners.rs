@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 use std::io::Write;
 
+use rustix::process::Signal;
 use serde_json::{Value, json};
 use sigilo_egress::synthetic::dns_query;
 
@@ -11,6 +12,13 @@ use crate::lab::Lab;
 /// Leaves what a capture needs, and takes what eBPF does.
 const WITHOUT_EBPF: &[&str] =
     &["setpriv", "--bounding-set=-bpf,-sys_admin", "--inh-caps=-bpf,-sys_admin"];
+
+const SINK: &str = r#"exec python3 -uc '
+import socket
+listener = socket.create_server(("", 80))
+print("ready")
+with listener.accept()[0] as client:
+    while client.recv(1 << 20): pass'"#;
 
 /// From the lines `PORT PID` that the clients print.
 fn truth(printed: &str) -> BTreeMap<u64, u64> {
@@ -91,14 +99,7 @@ fn a_connection_open_at_the_start_has_its_owner_and_an_outsider_is_unseen() {
 #[test]
 fn a_bulk_upload_is_measured_and_a_later_request_on_it_is_named() {
     let Some(lab) = Lab::new() else { return };
-    let _sink = lab.server.start(
-        r#"exec python3 -uc '
-import socket
-listener = socket.create_server(("", 80))
-print("ready")
-with listener.accept()[0] as client:
-    while client.recv(1 << 20): pass'"#,
-    );
+    let _sink = lab.server.start(SINK);
     let watcher = lab.watch("--all");
     lab.client.run(
         r#"python3 -c '
@@ -119,15 +120,20 @@ own.recv(1)'"#,
 #[test]
 fn an_interface_that_comes_and_goes_is_watched() {
     let Some(lab) = Lab::new() else { return };
-    let watcher = lab.watch("--all");
+    lab.client.run("ip link add late type veth peer name later");
+    let mut watchers = ["", "--interface late"].map(|only| lab.watch(&format!("--all {only}")));
     for port in [2001, 2002] {
         lab.client.run(&format!(
-            "ip link add late type veth peer name later; ip addr add 10.78.0.1/24 dev late
+            "ip link del late; ip link add late type veth peer name later; ip addr add 10.78.0.1/24 dev late
              ip link set late up; ip link set later up
-             echo x > /dev/udp/10.78.0.2/{port}; ip link del late"
+             echo x > /dev/udp/10.78.0.2/{port}"
         ));
+        watchers
+            .iter_mut()
+            .for_each(|watcher| assert_eq!(watcher.next("connection")["port"], port));
     }
-    assert_eq!(found(&watcher.all("connection")).into_keys().collect::<Vec<_>>(), [2001, 2002]);
+    lab.client.run("echo x > /dev/udp/192.0.2.9/9");
+    assert_eq!(watchers.map(|watcher| watcher.all("connection").len()), [3, 2]);
 }
 
 #[test]
@@ -195,4 +201,27 @@ socket(AF_INET, SOCK_DGRAM).sendto(open("{}", "rb").read(), ("127.0.0.11", 53))'
         json!([line["host"], line["ip"], line["port"]]),
         json!(["a.example", "192.0.2.9", 80])
     );
+}
+
+#[test]
+fn what_is_cut_from_a_nameless_bulk_flow_is_counted_and_is_no_fault() {
+    let Some(lab) = Lab::new() else { return };
+    let _sink = lab.server.start(SINK);
+    let watcher = lab.watch("--learn");
+    lab.client.run(
+        r#"python3 -c '
+import random
+from socket import *
+random.seed(1)
+own = socket(AF_INET, SOCK_DGRAM)
+for _ in range(500): own.sendto(random.randbytes(1200), ("192.0.2.9", 443))
+own = create_connection(("10.77.0.2", 80))
+own.sendall(b"\0" + random.randbytes(999_999))
+own.shutdown(SHUT_WR)
+own.recv(1)'"#,
+    );
+    let (code, summary, _) = watcher.stop(Signal::TERM);
+    assert_eq!((code, &summary["learned"]), (Some(0), &json!(2)), "{summary}");
+    let sent = lab.events("connections").iter().map(|sum| sum["bytes_sent"].as_u64()).sum();
+    assert_eq!(Some(1_600_000), sent);
 }

@@ -25,9 +25,6 @@
 // The monitor takes a UDP port that has been quiet for a second to be free for another socket.
 #define UDP_REMINDER_NS 500000000
 
-// Set by the loader: an index, or 0 for every interface.
-const volatile __u32 watched_interface = 0;
-
 struct socket {
     struct identity owner;
     __u64 program;
@@ -117,8 +114,7 @@ SEC("cgroup_skb/egress")
 int sent(struct __sk_buff *skb) {
     struct headers headers = {};
     struct bpf_sock *sk = socket_of(skb);
-    if (!sk || (watched_interface && skb->ifindex != watched_interface) ||
-        !read_headers(skb, 1, &headers))
+    if (!sk || !read_headers(skb, 1, &headers))
         return ALLOW;
     __u32 payload = headers.payload;
     int is_tcp = headers.key.protocol == IPPROTO_TCP;

@@ -127,6 +127,7 @@ static __always_inline int copy_into(struct __sk_buff *skb, const struct headers
     record->port_offset = headers->is_translated ? headers->port_offset : 0;
     record->port = headers->key.port;
     __builtin_memcpy(record->peer, headers->key.peer, sizeof record->peer);
+    record->interface = skb->ifindex;
     record->time = bpf_ktime_get_ns();
     record->length = skb->len;
     record->captured = captured;

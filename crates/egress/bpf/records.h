@@ -52,6 +52,8 @@ struct packet {
     __u32 captured;
     // This is the first that its owner sends to this destination.
     __u32 is_opening;
+    __u32 interface;
+    __u32 unused;
     // Unless 0, a NAT rule changed the destination: where its port is, and what was asked for.
     __u16 port_offset;
     __u16 port;

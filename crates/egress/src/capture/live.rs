@@ -37,17 +37,6 @@ impl Interface {
         Ok(Self { capture, link, stopped: None })
     }
 
-    /// The kernel's number for an interface. `None` stands for `any`.
-    #[cfg(target_os = "linux")]
-    pub fn index_of(name: &str) -> Result<Option<u32>, CaptureError> {
-        if name == "any" {
-            return Ok(None);
-        }
-        let socket = std::os::unix::net::UnixDatagram::unbound()?;
-        let index = rustix::net::netdevice::name_to_index(socket, name);
-        index.map(Some).map_err(|_| CaptureError::NoSuchInterface { available: available() })
-    }
-
     fn has_stopped_for(&self, time: Duration) -> bool {
         self.stopped.is_some_and(|since| since.elapsed() > time)
     }
@@ -108,6 +97,11 @@ fn explain(name: &str, error: pcap::Error) -> CaptureError {
         true => CaptureError::Pcap(message),
         false => CaptureError::NoSuchInterface { available },
     }
+}
+
+#[cfg(target_os = "linux")]
+pub(crate) fn no_such_interface() -> CaptureError {
+    CaptureError::NoSuchInterface { available: available() }
 }
 
 fn available() -> Vec<String> {

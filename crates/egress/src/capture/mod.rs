@@ -12,6 +12,8 @@ use std::time::{Duration, SystemTime};
 
 pub use file::Recording;
 pub use live::Interface;
+#[cfg(target_os = "linux")]
+pub(crate) use live::no_such_interface;
 
 use crate::process::{Opened, Process};
 

@@ -22,7 +22,7 @@ use super::forks::Forks;
 use super::lineage::{Identity, Lineage};
 use super::proc::{self, Ends};
 use super::records::Record;
-use super::{Cgroup, Reach};
+use super::{Cgroup, OnlyInterface, Reach};
 use crate::capture::{CaptureError, Frame, Progress, Seen, Source, own_addresses, wall_clock};
 use crate::packet::Packet;
 use crate::process::{Method, Opened, Process};
@@ -38,6 +38,7 @@ pub struct Hooks {
     records: RingBuf<MapData>,
     losses: Array<MapData, u64>,
     lost: u64,
+    interface: Option<OnlyInterface>,
     lineage: Lineage,
     forks: io::Result<Forks>,
     open_at_start: HashMap<Ends, Arc<Process>>,
@@ -59,8 +60,7 @@ pub enum HooksError {
 }
 
 impl Hooks {
-    /// `interface` is the index of the only one to watch.
-    pub fn attach(reach: &Reach, interface: Option<u32>) -> Result<Self, HooksError> {
+    pub fn attach(reach: &Reach, interface: Option<OnlyInterface>) -> Result<Self, HooksError> {
         let (cgroup, id) = match reach {
             Reach::Host => (File::open(Cgroup::root()?.folder())?, 0),
             Reach::Cgroup(cgroup) => (File::open(cgroup.folder())?, cgroup.id()),
@@ -74,7 +74,6 @@ impl Hooks {
         let mut programs = EbpfLoader::new()
             .btf(Some(&types))
             .override_global("watched_cgroup", &id, true)
-            .override_global("watched_interface", &interface.unwrap_or(0), true)
             .override_global("monitor_namespace", &namespace, true)
             .load(OBJECT)
             .map_err(refused)?;
@@ -96,6 +95,7 @@ impl Hooks {
             records,
             losses,
             lost: 0,
+            interface,
             lineage,
             forks,
             open_at_start,
@@ -126,6 +126,9 @@ impl Hooks {
             }
         };
         let time = offset + Duration::from_micros(packet.time / 1000);
+        if self.interface.as_mut().is_some_and(|only| !only.is(packet.interface)) {
+            return Some(time);
+        }
         let restored = packet.restore_destination(data);
         let data = restored.as_deref().unwrap_or(data);
         let frame = Frame { time, link: RAW_IP, data, wire_length: packet.length };

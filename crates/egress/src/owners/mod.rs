@@ -4,13 +4,16 @@ mod cgroup;
 mod diag;
 mod forks;
 mod hooks;
+mod interface;
 mod lineage;
 mod proc;
 mod records;
+mod sockets;
 
 pub use cgroup::Cgroup;
 pub use diag::SockDiag;
 pub use hooks::{Hooks, HooksError};
+pub use interface::OnlyInterface;
 
 /// Which processes are watched. Nothing is collected about any other.
 #[derive(Clone, Debug)]

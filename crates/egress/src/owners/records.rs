@@ -60,6 +60,8 @@ pub(super) struct PacketRecord {
     pub length: u32,
     captured: u32,
     pub is_opening: u32,
+    pub interface: u32,
+    _unused: u32,
     port_offset: u16,
     port: u16,
     peer: [u8; 16],
@@ -146,14 +148,14 @@ mod tests {
         let mut random = fastrand::Rng::with_seed(5);
         for _ in 0..500 {
             let (captured, room) = (random.u64(..128), random.usize(..16));
-            let mut words = vec![PACKET.into(), 7, 0, 0, 0, captured << 32, 0, 0, 0];
+            let mut words = vec![PACKET.into(), 7, 0, 0, 0, captured << 32, 0, 0, 0, 0];
             words.extend((0..room).map(|_| random.u64(..)));
             let bytes = zerocopy::IntoBytes::as_bytes(&words[..]);
             let data = match Record::parse(bytes) {
                 Some((Record::Packet(_, data), 7)) => Some(data),
                 _ => None,
             };
-            assert_eq!(data, bytes[72..].get(..captured as usize));
+            assert_eq!(data, bytes[80..].get(..captured as usize));
         }
     }
 }

@@ -11,7 +11,7 @@ use anyhow::Context as _;
 pub use privileges::{create_for_folder_owner, drop_privileges};
 use sigilo_egress::Scope;
 use sigilo_egress::capture::{Interface, Source};
-use sigilo_egress::owners::{Cgroup, Hooks, Reach, SockDiag};
+use sigilo_egress::owners::{Cgroup, Hooks, OnlyInterface, Reach, SockDiag};
 pub use supervisor::{is_supervisor, let_command_run, supervise};
 
 use super::{Args, Lookout, failure};
@@ -38,13 +38,13 @@ pub fn open_lookout(args: &Args) -> anyhow::Result<Lookout> {
 }
 
 fn open_source(args: &Args, reach: Reach) -> anyhow::Result<Box<dyn Source>> {
-    let index = Interface::index_of(&args.interface)?;
+    let only = OnlyInterface::named(&args.interface)?;
     let hooks = match matches!(reach, Reach::Host) && is_in_a_network_apart() {
         true => {
             Err("eBPF would also see outside this network namespace, unless --cgroup is given"
                 .into())
         }
-        false => Hooks::attach(&reach, index).map_err(|error| error.to_string()),
+        false => Hooks::attach(&reach, only).map_err(|error| error.to_string()),
     };
     match hooks {
         Ok(hooks) => {
