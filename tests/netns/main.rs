@@ -69,7 +69,7 @@ fn a_learner_that_is_killed_has_saved_what_it_learned() {
     assert_eq!(learner.next("learned")["host"], "192.0.2.9");
     drop(learner);
     let baseline = std::fs::read_to_string(lab.scratch.path().join("baseline.txt")).unwrap();
-    assert!(baseline.contains("local - api.example 443 tcp\n"), "{baseline}");
+    assert!(baseline.contains("local - api.example 443 tcp "), "{baseline}");
     assert_eq!(lab.events("baseline")[0]["endpoint"], "api.example:443/tcp");
 }
 
