@@ -37,3 +37,6 @@ pub fn entries(list: &str) -> impl Iterator<Item = &str> {
     let lines = list.lines().filter_map(|line| line.split('#').next());
     lines.map(str::trim).filter(|entry| !entry.is_empty())
 }
+
+/// How the common agents appear in a process list, as TOML.
+pub const AGENTS: &str = include_str!("../agents.toml");

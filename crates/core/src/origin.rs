@@ -1,6 +1,6 @@
 //! The names that join events from different parts of Sigilo.
 
-use std::sync::Arc;
+use std::sync::{Arc, LazyLock};
 use std::{env, fs};
 
 use serde::{Deserialize, Serialize};
@@ -67,7 +67,6 @@ impl Origin {
 /// clock ticks. It reads the same from inside the process's container and from the host.
 pub fn run_of(process: &str) -> Option<String> {
     let read = |name: &str| fs::read_to_string(format!("/proc/{process}/{name}")).ok();
-    let boot = fs::read_to_string("/proc/sys/kernel/random/boot_id").ok()?.replace('-', "");
     let namespace = fs::read_link(format!("/proc/{process}/ns/pid")).ok()?;
     let namespace = namespace.to_str()?.strip_prefix("pid:[")?.strip_suffix(']')?;
     let (status, stat) = (read("status")?, read("stat")?);
@@ -75,7 +74,21 @@ pub fn run_of(process: &str) -> Option<String> {
         status.lines().find_map(|line| line.strip_prefix("NSpid:"))?.split_whitespace().last()?;
     // The command's name, in parentheses, may hold anything; the start time is the 20th field after it.
     let start = stat.rsplit_once(')')?.1.split_whitespace().nth(19)?;
-    Some(format!("b{}n{namespace}p{pid}t{start}", boot.get(..16)?))
+    run_named(namespace.parse().ok()?, pid.parse().ok()?, start.parse().ok()?)
+}
+
+/// What [`run_of`] gives for a process of this boot, which may have ended.
+pub fn run_named(namespace: u64, pid: u32, start: u64) -> Option<String> {
+    static BOOT: LazyLock<Option<String>> = LazyLock::new(|| {
+        Some(fs::read_to_string("/proc/sys/kernel/random/boot_id").ok()?.replace('-', ""))
+    });
+    Some(format!("b{}n{namespace}p{pid}t{start}", BOOT.as_ref()?.get(..16)?))
+}
+
+/// The innermost container id in a path, such as a cgroup's `/system.slice/docker-ID.scope`.
+pub fn container_in(path: &str) -> Option<&str> {
+    let is_id = |part: &&str| part.len() == 64 && part.bytes().all(|byte| byte.is_ascii_hexdigit());
+    path.rsplit(['/', '-', '.', ':']).find(is_id)
 }
 
 /// Runtimes mount `/etc/hostname` from a folder named after the container, or in Kubernetes after the pod's sandbox.
@@ -84,8 +97,7 @@ fn container_id(mounts: &str) -> Option<&str> {
         let mut fields = line.split(' ').skip(3);
         fields.next().filter(|_| fields.next() == Some("/etc/hostname"))
     });
-    let is_id = |part: &&str| part.len() == 64 && part.bytes().all(|byte| byte.is_ascii_hexdigit());
-    sources.next()?.split('/').find(is_id)
+    container_in(sources.next()?)
 }
 
 fn variable(name: &str) -> Option<Arc<str>> {

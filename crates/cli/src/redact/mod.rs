@@ -5,7 +5,6 @@ mod filter;
 mod in_place;
 mod preview;
 mod recorder;
-mod server_name;
 mod shared_log;
 
 use std::ffi::OsString;
@@ -86,7 +85,10 @@ fn plan(args: &Args, context: &Context) -> anyhow::Result<(Redactor, Plan)> {
         let config = context.config.clone().without_tokens();
         config.redactor_with(|builder| builder.tokens(key.clone()))
     })?;
-    let server = args.server.clone().unwrap_or_else(|| server_name::of(&args.command, &redactor));
+    let server = args.server.clone().unwrap_or_else(|| {
+        let words: Vec<_> = args.command.iter().map(|word| word.to_string_lossy()).collect();
+        redactor.redact(&sigilo_core::launcher::parse(&words).name).into_owned()
+    });
     let mut origin = Origin::of_server(&server);
     origin.agent = origin.agent.or(args.agent.as_deref().map(Into::into));
     Ok((redactor, Plan { retention: context.config.retention(), origin, key, key_problem }))

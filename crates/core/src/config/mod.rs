@@ -1,6 +1,7 @@
 //! `sigilo.toml`. It is never looked for in the working directory, so a cloned repository cannot weaken it.
 
 pub(crate) mod watch;
+mod agent;
 
 use std::fs;
 use std::io::ErrorKind;
@@ -8,6 +9,7 @@ use std::num::NonZeroU16;
 use std::ops::Range;
 use std::path::PathBuf;
 
+pub use agent::{AgentRule, User};
 use jiff::SignedDuration;
 use serde::Deserialize;
 use sigilo_redact::{Builder, Redactor, RuleSpec};
@@ -31,6 +33,7 @@ struct File {
     ledger: Ledger,
     watch: watch::Watch,
     rule: Vec<Spanned<RuleSpec>>,
+    agent: Vec<Spanned<AgentRule>>,
 }
 
 #[derive(Clone, Debug, Default, Deserialize)]

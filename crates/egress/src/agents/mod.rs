@@ -1,5 +1,14 @@
 //! Finds whose a flow is: joins sockets to packets, and processes to agents and their servers.
 
 mod attribution;
+mod catalog;
+mod family;
+mod gate;
+mod holds;
+mod program;
+mod sockets;
 
+pub(crate) use attribution::Sender;
 pub use attribution::{Attribution, Role};
+pub(crate) use family::Family;
+pub(crate) use gate::Gate;

@@ -1,0 +1,69 @@
+//! `[[agent]]`: how to know the user's own agents among a machine's processes.
+
+use serde::Deserialize;
+use toml::Spanned;
+
+use super::Config;
+use crate::Error;
+
+/// A process must meet every condition that is given. Patterns may hold `*` and `?`.
+#[derive(Clone, Debug, Default, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct AgentRule {
+    pub name: String,
+    /// Makes what matches one of the agent's servers.
+    pub server: Option<String>,
+    /// A program or script: its path if the pattern has a `/`, and else its name.
+    pub executable: Option<String>,
+    /// Any one argument.
+    pub argument: Option<String>,
+    pub user: Option<User>,
+    /// A cgroup, or any above it: its path if the pattern has a `/`, and else its name.
+    pub cgroup: Option<String>,
+    /// It fetches web pages from its own process.
+    #[serde(default)]
+    pub browses: bool,
+}
+
+#[derive(Clone, Debug, Deserialize)]
+#[serde(untagged, expecting = "expected an account's name or number")]
+pub enum User {
+    Id(u32),
+    Name(String),
+}
+
+impl Config {
+    /// The rules, with every user as a number. `uid_of` finds an account by name.
+    pub fn agents(&self, uid_of: impl Fn(&str) -> Option<u32>) -> Result<Vec<AgentRule>, Error> {
+        let check = |spanned: &Spanned<AgentRule>| {
+            let rule = spanned.get_ref().clone().checked(&uid_of);
+            rule.map_err(|problem| self.error_at(Some(spanned.span()), problem))
+        };
+        self.file.agent.iter().map(check).collect()
+    }
+}
+
+impl AgentRule {
+    fn checked(mut self, uid_of: impl Fn(&str) -> Option<u32>) -> Result<Self, &'static str> {
+        let patterns = [&self.executable, &self.argument, &self.cgroup];
+        if patterns.iter().all(|pattern| pattern.is_none()) && self.user.is_none() {
+            return Err("an agent needs one of `executable`, `argument`, `user` and `cgroup`");
+        }
+        if patterns
+            .into_iter()
+            .chain([&self.server])
+            .flatten()
+            .chain([&self.name])
+            .any(String::is_empty)
+        {
+            return Err("an agent's name, server and patterns cannot be empty");
+        }
+        if let Some(User::Name(name)) = &self.user {
+            let uid = uid_of(name).or(name.parse().ok());
+            self.user = Some(User::Id(
+                uid.ok_or("this agent's `user` is no account here; give its number")?,
+            ));
+        }
+        Ok(self)
+    }
+}

@@ -1,0 +1,140 @@
+//! Programs that take a whole command: shells, `env` and Sigilo itself.
+
+use super::options::{Word, is_among};
+use super::{Launch, Target, name};
+
+const SHELLS: &str = "sh bash dash zsh ash ksh fish";
+/// They run the command that follows their options and any `NAME=value`.
+const PREFIXES: &str = "env exec nohup";
+
+/// `sigilo mcp wrap` or `sigilo redact -- CMD`.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Guard {
+    /// `mcp wrap`, which also checks the protocol.
+    pub is_mcp: bool,
+    pub server: Option<String>,
+    pub agent: Option<String>,
+}
+
+impl Launch {
+    /// Returns whether the program is a wrapper.
+    pub(super) fn read_wrapper(&mut self, program: &str, arguments: &[Word], depth: usize) -> bool {
+        match program {
+            "sigilo" => self.read_guard(arguments, depth),
+            "cmd" => self.read_cmd(arguments, depth),
+            _ if is_among(program, SHELLS) => self.read_shell(arguments, depth),
+            _ if is_among(program, PREFIXES) => self.read_prefixed(arguments, depth),
+            _ => return false,
+        }
+        true
+    }
+
+    fn read_guard(&mut self, arguments: &[Word], depth: usize) {
+        let end = arguments.iter().position(|word| word.text == "--").unwrap_or(arguments.len());
+        let command = arguments.get(end + 1..).unwrap_or_default();
+        let (mut guard, mut subcommands) = (Guard::default(), Vec::new());
+        let mut words = arguments[..end].iter().map(|word| word.text.as_str());
+        while let Some(word) = words.next() {
+            let (option, joined) = word.split_once('=').map_or((word, None), |(a, b)| (a, Some(b)));
+            let mut value = || joined.or_else(|| words.next()).map(String::from);
+            match option {
+                "--name" | "--server" => guard.server = value(),
+                "--agent" => guard.agent = value(),
+                "--config" => drop(value()),
+                _ if !word.starts_with('-') => subcommands.push(word),
+                _ => {}
+            }
+        }
+        guard.is_mcp = subcommands.starts_with(&["mcp", "wrap"]);
+        if guard.is_mcp || (subcommands == ["redact"] && !command.is_empty()) {
+            self.guard.get_or_insert(guard);
+            self.read(command, depth + 1);
+        }
+    }
+
+    fn read_cmd(&mut self, arguments: &[Word], depth: usize) {
+        let start = arguments.iter().position(|word| is_among(&word.text.to_lowercase(), "/c /k"));
+        self.target = Target::Code;
+        match start.map_or(&[][..], |at| &arguments[at + 1..]) {
+            // There, a backslash is part of a path.
+            [line] => self.read_line(&line.text.replace('\\', r"\\"), line.argument, depth),
+            words => self.read_commands(words, depth),
+        }
+    }
+
+    fn read_shell(&mut self, mut arguments: &[Word], depth: usize) {
+        self.target = Target::Code;
+        let mut is_line = false;
+        while let [word, rest @ ..] = arguments {
+            let text = word.text.as_str();
+            if !text.starts_with(['-', '+']) {
+                return if is_line {
+                    self.read_line(text, word.argument, depth)
+                } else {
+                    self.run_file(word)
+                };
+            }
+            let is_short = !text.starts_with("--");
+            is_line |= is_short && text.contains('c');
+            let has_value =
+                (is_short && text.ends_with(['o', 'O'])) || is_among(text, "--rcfile --init-file");
+            arguments = rest.get(usize::from(has_value)..).unwrap_or_default();
+        }
+    }
+
+    fn read_prefixed(&mut self, mut arguments: &[Word], depth: usize) {
+        while let [word, rest @ ..] = arguments
+            && (word.text.starts_with('-') || word.text.contains('='))
+        {
+            if let ("-S" | "--split-string", [line, more @ ..]) = (word.text.as_str(), rest) {
+                let words = [split(&line.text, line.argument).unwrap_or_default(), more.to_vec()];
+                return self
+                    .read(&[&[Word::new("env", 0)], &words.concat()[..]].concat(), depth + 1);
+            }
+            let has_value = is_among(&word.text, "-u --unset -C --chdir -a --argv0");
+            arguments = rest.get(usize::from(has_value)..).unwrap_or_default();
+        }
+        self.read(arguments, depth + 1);
+    }
+
+    fn read_line(&mut self, line: &str, argument: usize, depth: usize) {
+        self.through_shell = true;
+        for line in line.replace("\\\n", " ").lines() {
+            self.read_commands(&split(line, argument).unwrap_or_default(), depth);
+        }
+    }
+
+    /// Every command's packages count. The name is that of the last which is more than a bare word,
+    /// since any word of a script could be a secret.
+    fn read_commands(&mut self, words: &[Word], depth: usize) {
+        self.through_shell = true;
+        for command in words.split(|word| is_among(&word.text, "&& || ; | &")) {
+            let start = command.iter().position(|word| !word.text.contains('='));
+            let command = &command[start.unwrap_or(command.len())..];
+            let mut inner = Self::default();
+            inner.read(command, depth + 1);
+            self.packages.append(&mut inner.packages);
+            let is_named = match inner.target {
+                Target::Program => command.first().is_some_and(|program| {
+                    program.text == "exec"
+                        || program.text.contains(['/', '\\'])
+                        || inner.guard.is_some()
+                }),
+                Target::Code => false,
+                _ => true,
+            };
+            self.guard = self.guard.take().or(inner.guard);
+            if is_named && name::is_plain(&inner.name) {
+                (self.name, self.target) = (inner.name, inner.target);
+            }
+        }
+    }
+}
+
+/// A shell's words, with a final `;` as a word of its own.
+fn split(line: &str, argument: usize) -> Option<Vec<Word>> {
+    let texts = shlex::split(line)?;
+    let words =
+        texts.iter().flat_map(|text| text.strip_suffix(';').map_or([text, ""], |text| [text, ";"]));
+    Some(words.filter(|text| !text.is_empty()).map(|text| Word::new(text, argument)).collect())
+}

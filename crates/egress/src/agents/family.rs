@@ -1,0 +1,219 @@
+//! Places each process under its nearest agent or server.
+
+use std::collections::BTreeSet;
+use std::fmt;
+use std::sync::Arc;
+
+use sigilo_core::launcher::{self, Registry, Target};
+use sigilo_core::{AgentRule, container_in, run_named};
+
+use super::attribution::{UNNAMED, printable};
+use super::catalog::{self, Catalog, Rule};
+use super::program::Program;
+use super::{Attribution, Sender};
+use crate::host::Mask;
+use crate::process::{Opened, Process};
+use crate::recent::Recent;
+use crate::{Owner, Scope, Vantage, Who};
+
+/// Beyond this, a chain keeps its first process and its last ones.
+const LONGEST_CHAIN: usize = 12;
+const MOST_UNWATCHED: usize = 100;
+
+pub(crate) struct Family {
+    catalog: Catalog,
+    mask: Mask,
+    /// The place of a process with no parent.
+    top: Place,
+    /// The pid above the watched command. What lies above that is none of its business.
+    boundary: Option<u32>,
+    /// By the address of a process, which is kept so that the address is not used again.
+    places: Recent<usize, (Arc<Process>, Place)>,
+    /// Servers that run in a container, whose processes do not descend from the agent.
+    pub unwatched: BTreeSet<Owner>,
+}
+
+#[derive(Clone, Default)]
+struct Place {
+    standing: Standing,
+    /// `None` for a process that is not watched.
+    agent: Option<Who>,
+    /// Whether the user named the agent for all that is here, whatever it is recognised as.
+    is_named: bool,
+    server: Option<Who>,
+    browses: bool,
+    run: Option<Arc<str>>,
+    chain: Vec<Arc<str>>,
+}
+
+#[derive(Clone, Default, PartialEq)]
+enum Standing {
+    /// Whatever it starts is the same as itself, unless recognised.
+    #[default]
+    Plain,
+    /// An agent by this rule, which starts servers and tools.
+    Agent(String),
+    /// Such as `npx`: the server's run is still to begin.
+    Launcher,
+    Guarded { is_mcp: bool },
+}
+
+impl Family {
+    pub fn new(vantage: &Vantage, mask: Mask) -> Self {
+        let boundary = if let Scope::Command { parent } = vantage.scope { Some(parent) } else { None };
+        let agent = vantage.agent.clone().or(boundary.map(|_| Who::local()));
+        Self {
+            catalog: Catalog::new(Vec::new()),
+            mask,
+            top: Place { is_named: agent.is_some(), agent, ..Place::default() },
+            boundary,
+            places: Recent::new(448),
+            unwatched: BTreeSet::new(),
+        }
+    }
+
+    pub fn recognise(&mut self, rules: Vec<AgentRule>) {
+        self.catalog = Catalog::new(rules);
+        self.places.remove_if(|_| true);
+    }
+
+    pub fn notice(&mut self, process: &Arc<Process>) {
+        self.place(process);
+    }
+
+    /// `None` if the socket is no agent's.
+    pub fn sender(&mut self, opened: &Opened) -> Option<Arc<Sender>> {
+        let Place { agent, server, browses, run, chain, .. } = self.place(&opened.process);
+        let owner = Owner { agent: agent?, server };
+        let process = Attribution {
+            pid: opened.process.pid,
+            process: chain.last()?.clone(),
+            attributed_by: opened.method,
+            role: owner.role(),
+            run,
+            container: container_in(&opened.process.cgroup).map(Arc::from),
+            chain,
+            browses,
+        };
+        Some(Arc::new(Sender { owner, process: process.into(), source: opened.source }))
+    }
+
+    fn place(&mut self, process: &Arc<Process>) -> Place {
+        let address = |process: &Arc<Process>| Arc::as_ptr(process).addr();
+        let (mut place, mut unplaced) = (self.top.clone(), Vec::new());
+        let lineage = std::iter::successors(Some(process), |process| process.parent.as_ref());
+        for ancestor in lineage.take_while(|ancestor| Some(ancestor.pid) != self.boundary) {
+            if let Some((_, known)) = self.places.get(&address(ancestor)) {
+                place = known.clone();
+                break;
+            }
+            unplaced.push(ancestor);
+        }
+        for process in unplaced.into_iter().rev() {
+            place = self.below(place, &Program::of(process));
+            self.note_container(&place, process);
+            self.places.insert(address(process), (process.clone(), place.clone()));
+        }
+        place
+    }
+
+    fn below(&self, mut place: Place, program: &Program<'_>) -> Place {
+        let Process { inner: (namespace, pid), start, .. } = *program.process;
+        let own_run = || run_named(namespace, pid, start).map(Arc::from);
+        if !place.is_named && let Some(rule) = self.catalog.umbrella(program) {
+            place = Place { is_named: true, ..self.first_of(rule, None) };
+        }
+        let rule = self.catalog.identify(program);
+        let is_guarded = matches!(place.standing, Standing::Guarded { .. });
+        match (program.guard(), rule, &place.standing) {
+            // An inner `redact` takes its names from the outer wrapper.
+            (Some(guard), ..) if guard.is_mcp || !is_guarded => {
+                let named = guard.agent.as_deref().filter(|_| !place.is_named);
+                place.agent = named.map(|name| self.who(name)).or(place.agent).or(Some(Who::local()));
+                place.server = Some(guard.server.as_deref().map_or_else(|| self.server(program), |name| self.who(name)));
+                (place.standing, place.run) = (Standing::Guarded { is_mcp: guard.is_mcp }, None);
+            }
+            (_, _, Standing::Guarded { is_mcp: true }) => {}
+            // An editor lends its own executable to servers that are written for Node.
+            (_, Some(rule), Standing::Agent(same)) if rule.name == *same && rule.server.is_none() && !program.mentions_mcp() => {}
+            (_, Some(rule), standing) if rule.server.is_some() || *standing != Standing::Agent(rule.name.clone()) => {
+                let named = place.agent.filter(|_| place.is_named);
+                place = self.first_of(rule, named);
+            }
+            (_, _, Standing::Agent(_)) if is_server(program) => {
+                place.server = Some(self.server(program));
+                (place.standing, place.run) = (Standing::of_server(program), None);
+            }
+            (_, _, Standing::Agent(_)) => (place.standing, place.server) = (Standing::Plain, Some(Who::tools())),
+            (_, _, Standing::Launcher) => (place.standing, place.run) = (Standing::of_server(program), None),
+            _ => {}
+        }
+        if place.agent.is_some() {
+            place.run = place.run.or_else(own_run);
+            if place.chain.len() == LONGEST_CHAIN {
+                place.chain.remove(1);
+            }
+            place.chain.push(printable(&(self.mask)(program.name())).into());
+        }
+        place
+    }
+
+    fn first_of(&self, rule: &Rule, named: Option<Who>) -> Place {
+        let splits = rule.server.is_none() && !rule.is_umbrella();
+        Place {
+            standing: if splits { Standing::Agent(rule.name.clone()) } else { Standing::Plain },
+            is_named: named.is_some(),
+            agent: named.or_else(|| Some(self.who(&rule.name))),
+            server: rule.server.as_deref().map(|name| self.who(name)),
+            browses: rule.browses,
+            ..Place::default()
+        }
+    }
+
+    fn note_container(&mut self, place: &Place, process: &Process) {
+        if let Some(agent) = &place.agent
+            && place.server != Some(Who::tools())
+            && self.unwatched.len() < MOST_UNWATCHED
+            && let program = Program::of(process)
+            && program.launch.target == Target::Package(Registry::Container)
+        {
+            let server = place.server.clone().unwrap_or_else(|| self.server(&program));
+            self.unwatched.insert(Owner { agent: agent.clone(), server: Some(server) });
+        }
+    }
+
+    fn server(&self, program: &Program<'_>) -> Who {
+        let name = &program.launch.name;
+        let is_nameless = program.launch.target == Target::Code
+            || (launcher::is_generic(name) && name.contains('.'));
+        self.who(if is_nameless { UNNAMED } else { name })
+    }
+
+    fn who(&self, name: &str) -> Who {
+        Who::called(&(self.mask)(name))
+    }
+}
+
+impl Standing {
+    fn of_server(program: &Program<'_>) -> Self {
+        if program.is_launcher() { Self::Launcher } else { Self::Plain }
+    }
+}
+
+/// Agents start their servers directly, and give their commands to a shell.
+fn is_server(child: &Program<'_>) -> bool {
+    match child.launch.target {
+        Target::Code => false,
+        _ if child.mentions_mcp() => true,
+        _ if child.launch.through_shell => false,
+        Target::Package(_) => true,
+        _ => !catalog::is_command(&child.launch.name),
+    }
+}
+
+impl fmt::Debug for Family {
+    /// Processes hold their arguments unmasked.
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        out.debug_struct("Family").finish_non_exhaustive()
+    }
+}

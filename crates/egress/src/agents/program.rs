@@ -1,0 +1,77 @@
+//! What one process runs, going by its executable and its command line.
+
+use sigilo_core::launcher::{self, Guard, Launch, Target, program_name};
+
+use crate::process::Process;
+
+/// Not masked.
+pub(super) struct Program<'a> {
+    pub process: &'a Process,
+    pub launch: Launch,
+    executable: &'a str,
+    /// The first word of its command line.
+    called: &'a str,
+}
+
+impl<'a> Program<'a> {
+    pub fn of(process: &'a Process) -> Self {
+        let executable = process.executable.trim_end_matches(" (deleted)");
+        let mut words: Vec<_> = process.arguments.iter().map(String::as_str).collect();
+        match words.first().copied() {
+            // A process may write a title over its arguments, as npx and Electron do.
+            Some(title) if title.starts_with("npm ") => words = title.split(' ').collect(),
+            Some("" | "/proc/self/exe") => words[0] = executable,
+            Some(title) if title.contains(' ') && !executable.is_empty() => words[0] = executable,
+            Some(title) if title.contains(' ') => words.clear(),
+            Some(name) => words[0] = name.trim_start_matches('-'),
+            None => words.push(executable),
+        }
+        let called = words.first().copied().unwrap_or_default();
+        Self { process, launch: launcher::parse(&words), executable, called }
+    }
+
+    /// Its own name, where [`Launch::name`] may be that of what it goes on to start.
+    pub fn name(&self) -> &str {
+        match self.launch.target {
+            Target::Script(_) if self.is_itself() => &self.launch.name,
+            Target::Package(_) if self.is_itself() => &self.launch.name,
+            _ => program_name(self.called),
+        }
+    }
+
+    /// The files that say what it is.
+    pub fn paths(&self) -> impl Iterator<Item = &str> {
+        let script = match &self.launch.target {
+            Target::Script(path) if self.is_itself() && !self.is_module(path) => Some(path.as_str()),
+            _ => None,
+        };
+        [self.executable, self.called].into_iter().chain(script)
+    }
+
+    pub fn guard(&self) -> Option<&Guard> {
+        self.launch.guard.as_ref().filter(|_| program_name(self.called) == "sigilo")
+    }
+
+    pub fn mentions_mcp(&self) -> bool {
+        let packages = self.launch.packages.iter().map(|package| package.name.as_str());
+        packages.chain([self.launch.name.as_str()]).any(|name| {
+            let name = name.to_lowercase();
+            name.contains("mcp") || name.contains("modelcontextprotocol")
+        })
+    }
+
+    /// Whether it is there only to start another process.
+    pub fn is_launcher(&self) -> bool {
+        let is_script = matches!(&self.launch.target, Target::Script(path) if path.ends_with(".sh"));
+        let is_fetcher = matches!(self.launch.target, Target::Package(_));
+        is_script || is_fetcher || self.launch.through_shell || program_name(self.called) == "uv"
+    }
+
+    fn is_itself(&self) -> bool {
+        !self.launch.through_shell && self.launch.guard.is_none()
+    }
+
+    fn is_module(&self, name: &str) -> bool {
+        self.process.arguments.windows(2).any(|pair| pair[0] == "-m" && pair[1] == name)
+    }
+}
