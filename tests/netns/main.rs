@@ -2,6 +2,7 @@
 //! nftables, openssl, Node and Python.
 #![cfg(target_os = "linux")]
 
+mod agents;
 mod command;
 mod lab;
 mod lineage;

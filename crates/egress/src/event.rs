@@ -26,6 +26,8 @@ pub enum Event {
     /// The owner began or ceased to learn.
     Learning(Owner, Term),
     Usage(Usage),
+    /// A server that runs in a container, whose connections cannot be traced to the agent.
+    Unwatched(Owner),
 }
 
 /// One connection or lookup.

@@ -1,18 +1,23 @@
 //! Frames and time in, events out.
 
 use std::borrow::Cow;
-use std::net::{IpAddr, SocketAddr};
+use std::net::IpAddr;
+use std::sync::Arc;
 use std::time::Duration;
 
+use sigilo_core::AgentRule;
+
+use crate::agents::{Family, Gate};
 use crate::capture::Frame;
 use crate::event::timestamp;
 use crate::flow::{Reporter, Tracker};
 use crate::fragments::Fragments;
+use crate::host::Mask;
 use crate::judge::Judge;
 use crate::packet::{DEEPEST_NESTING, Packet, Skipped};
 use crate::process::{Opened, Process};
 use crate::usage::interval_of;
-use crate::{Baseline, Event, Mode, Summary, Transport, Vantage};
+use crate::{Baseline, Event, Mode, Scope, Summary, Vantage};
 
 /// How long a flow may go without naming itself while someone waits for alerts.
 const LIVE_PATIENCE: Duration = Duration::from_secs(2);
@@ -36,6 +41,8 @@ const RECORDED_PATIENCE: Duration = Duration::from_secs(150);
 #[derive(Debug)]
 pub struct Monitor {
     fragments: Fragments,
+    /// `None` where agents are told apart by address.
+    gate: Option<Box<Gate>>,
     tracker: Tracker,
     reporter: Reporter,
     judge: Judge,
@@ -50,10 +57,17 @@ impl Monitor {
         vantage: Vantage,
         mask: impl Fn(&str) -> Cow<'_, str> + Send + Sync + 'static,
     ) -> Self {
+        let mask = Arc::new(mask);
+        let shared = || -> Mask {
+            let mask = mask.clone();
+            Box::new(move |text| mask(text))
+        };
+        let by_process = vantage.scope != Scope::Addresses;
         Self {
+            gate: by_process.then(|| Gate::new(Family::new(&vantage, shared())).into()),
             fragments: Fragments::default(),
             tracker: Tracker::new(),
-            reporter: Reporter::new(vantage, Box::new(mask)),
+            reporter: Reporter::new(vantage, shared()),
             judge: Judge::new(baseline, mode),
             frames_until_sweep: 0,
         }
@@ -74,16 +88,28 @@ impl Monitor {
 
     /// Tells who opened a socket, before or up to a second after its first packet is observed.
     ///
-    /// Ports are reused, so a UDP socket must be announced again when it sends after a second's pause.
-    pub fn attribute(&mut self, _opened: Opened) {}
+    /// Ports are reused, so UDP is announced again when its process changes. A socket that was found
+    /// by sock_diag is also announced again when it sends after a second's pause.
+    pub fn attribute(&mut self, opened: Opened) {
+        if let Some(gate) = &mut self.gate {
+            gate.attribute(&opened, &mut (&mut self.tracker, &mut self.reporter));
+            self.judge_sightings();
+        }
+    }
 
     /// Tells of a process in the scope that was running at the start or has run a new program.
     /// This is how a server started by `docker run`, whose client opens no socket, gets listed.
-    pub fn notice(&mut self, _process: &Process) {}
+    pub fn notice(&mut self, process: &Arc<Process>) {
+        if let Some(gate) = &mut self.gate {
+            gate.family.notice(process);
+        }
+    }
 
-    /// Takes the source and destination of each new flow whose socket has not been announced.
-    pub fn unowned(&mut self) -> Vec<(SocketAddr, SocketAddr, Transport)> {
-        Vec::new()
+    /// Puts the user's own agents ahead of the common ones.
+    pub fn recognise(&mut self, rules: Vec<AgentRule>) {
+        if let Some(gate) = &mut self.gate {
+            gate.family.recognise(rules);
+        }
     }
 
     /// Tells the time during a live capture, so that a silent flow is reported promptly.
@@ -102,7 +128,8 @@ impl Monitor {
     /// Takes the events so far. They pile up until this is called.
     pub fn events(&mut self) -> impl Iterator<Item = Event> {
         self.judge.sum_up(self.reporter.sums.closed.drain(..));
-        self.judge.events()
+        let unwatched = self.gate.iter_mut().flat_map(|gate| gate.family.newly_unwatched.drain(..));
+        self.judge.events().chain(unwatched.map(Event::Unwatched))
     }
 
     pub fn summary(&self) -> Summary {
@@ -127,7 +154,12 @@ impl Monitor {
         match decoded {
             _ if depth > DEEPEST_NESTING => summary.other += 1,
             Ok(packet) => {
-                self.tracker.observe(&packet, &mut self.reporter);
+                match &mut self.gate {
+                    Some(gate) => {
+                        gate.observe(&packet, &mut (&mut self.tracker, &mut self.reporter))
+                    }
+                    None => self.tracker.observe(&packet, &mut self.reporter),
+                }
                 if let Some(inner) = packet.tunnelled() {
                     self.take(inner, depth + 1);
                 }
@@ -149,6 +181,9 @@ impl Monitor {
     fn sweep(&mut self, now: Duration, patience: Duration) {
         while let Some(datagram) = self.fragments.overdue(now, patience) {
             self.take(datagram.packet(), 1);
+        }
+        if let Some(gate) = &mut self.gate {
+            gate.sweep(now, &mut (&mut self.tracker, &mut self.reporter));
         }
         self.tracker.sweep(now, patience, &mut self.reporter);
         self.judge_sightings();

@@ -47,6 +47,10 @@ impl<K: Hash + Eq, V> Recent<K, V> {
         self.young.remove(key).or_else(|| self.old.remove(key))
     }
 
+    pub fn take(&mut self, key: &K) -> Option<V> {
+        self.young.remove(key).or_else(|| self.old.remove(key))
+    }
+
     /// Returns the keys that were removed.
     pub fn remove_if(&mut self, matches: impl Fn(&K) -> bool) -> Vec<K> {
         let young = self.young.extract_if(|key, _| matches(key));

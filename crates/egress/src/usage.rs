@@ -1,20 +1,22 @@
 //! Sums connections and bytes by endpoint and interval, in bounded memory.
 
 use std::net::IpAddr;
+use std::sync::Arc;
 use std::time::Duration;
 
 use foldhash::HashMap;
 use jiff::Timestamp;
 
 use crate::event::timestamp;
-use crate::{Contact, Entry, Host, NamedBy};
+use crate::process::Method;
+use crate::{Attribution, Contact, Entry, Host, NamedBy};
 
 /// Intervals are the clock's minutes, so that the sums of different machines line up.
 pub const INTERVAL: Duration = Duration::from_secs(60);
 /// Beyond this, the sums are given out early, and the rest of their interval follows in others.
 const MOST_SUMS: usize = 7_000;
 
-/// What one owner sent to one endpoint within one interval.
+/// What one run of one owner sent to one endpoint within one interval.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Usage {
     /// As the first of the connections took it.
@@ -24,6 +26,8 @@ pub struct Usage {
     /// Connections opened, or lookups made.
     pub count: u64,
     pub bytes_sent: u64,
+    /// Whether all of it came from the route's process.
+    pub is_one_process: bool,
 }
 
 /// Who sent to which endpoint, and how that showed on the wire.
@@ -33,12 +37,19 @@ pub struct Route {
     pub host: Option<Host>,
     pub ip: IpAddr,
     pub named_by: Option<NamedBy>,
+    pub process: Option<Arc<Attribution>>,
 }
 
 impl From<&Contact> for Route {
     fn from(contact: &Contact) -> Self {
         let Contact { ip, named_by, .. } = *contact;
-        Self { entry: contact.entry(), host: contact.host.clone(), ip, named_by }
+        Self {
+            entry: contact.entry(),
+            host: contact.host.clone(),
+            ip,
+            named_by,
+            process: contact.process.clone(),
+        }
     }
 }
 
@@ -71,9 +82,13 @@ impl Amount {
     }
 }
 
+/// The run, the container, and the method that found them.
+type Launch = (Option<Arc<str>>, Option<Arc<str>>, Method);
+
 #[derive(Debug, Default)]
 pub(crate) struct Sums {
-    open: HashMap<(u64, Entry), (Route, Amount)>,
+    /// With each sum, whether it is all one process's.
+    open: HashMap<(u64, Entry, Option<Launch>), (Route, Amount, bool)>,
     pub closed: Vec<Usage>,
     /// The bytes added since the judge last took them.
     pub sent: Vec<(Entry, u64)>,
@@ -87,21 +102,27 @@ impl Sums {
         if self.open.len() >= MOST_SUMS {
             self.close_before(u64::MAX);
         }
+        let process = route.process.as_ref();
+        let launch = process.map(|it| (it.run.clone(), it.container.clone(), it.attributed_by));
         self.open
-            .entry((amount.interval(), route.entry.clone()))
-            .and_modify(|(_, sum)| sum.add(amount))
-            .or_insert_with(|| (route.clone(), amount));
+            .entry((amount.interval(), route.entry.clone(), launch))
+            .and_modify(|(first, sum, is_one_process)| {
+                sum.add(amount);
+                *is_one_process &= first.process == route.process;
+            })
+            .or_insert_with(|| (route.clone(), amount, true));
     }
 
     pub fn close_before(&mut self, interval: u64) {
         let first_new = self.closed.len();
-        let ended = self.open.extract_if(|(own, _), _| *own < interval);
-        self.closed.extend(ended.map(|(_, (route, amount))| Usage {
+        let ended = self.open.extract_if(|(own, ..), _| *own < interval);
+        self.closed.extend(ended.map(|(_, (route, amount, is_one_process))| Usage {
             route,
             first: timestamp(amount.first),
             last: timestamp(amount.last),
             count: amount.count,
             bytes_sent: amount.bytes,
+            is_one_process,
         }));
         self.closed[first_new..].sort_unstable_by_key(|usage| usage.last);
     }

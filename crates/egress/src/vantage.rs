@@ -22,8 +22,6 @@ pub struct Vantage {
     /// Where processes are known, it also takes in those that are no known agent.
     pub agent: Option<Who>,
     pub scope: Scope,
-    /// Every socket in the scope is announced, so a flow without one is from outside the scope.
-    pub sees_every_socket: bool,
 }
 
 /// Whose traffic is watched. All but the first need [`Monitor::attribute`](crate::Monitor::attribute).

@@ -15,6 +15,8 @@ pub fn owner_of(file: &Metadata, redactor: &Redactor) -> Option<String> {
     platform::owner_of(file).map(|name| redactor.redact(&name).into_owned())
 }
 
+pub use platform::uid_of;
+
 #[cfg(unix)]
 mod platform {
     use std::os::unix::fs::MetadataExt;
@@ -36,6 +38,10 @@ mod platform {
         Some(name_of(file.uid()))
     }
 
+    pub fn uid_of(name: &str) -> Option<u32> {
+        uzers::get_user_by_name(name).map(|user| user.uid())
+    }
+
     fn name_of(uid: u32) -> String {
         let user = uzers::get_user_by_uid(uid);
         user.map_or_else(|| format!("#{uid}"), |user| user.name().to_string_lossy().into_owned())
@@ -48,6 +54,10 @@ mod platform {
 
     pub fn actor() -> Actor {
         Actor { by: std::env::var("USERNAME").ok(), ..Actor::default() }
+    }
+
+    pub fn uid_of(_: &str) -> Option<u32> {
+        None
     }
 
     pub fn owner_of(_: &Metadata) -> Option<String> {

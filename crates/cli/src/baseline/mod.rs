@@ -11,7 +11,7 @@ use std::io::{self, BufWriter, Write};
 use std::path::PathBuf;
 use std::process::ExitCode;
 
-pub use account::actor;
+pub use account::{actor, uid_of};
 use anyhow::{Context as _, bail};
 pub use journal::{Journal, UNRECORDED, full_path, origin_of};
 pub use learning::{TERMS_REMEDY, store_terms, term_event, write_term};

@@ -99,6 +99,7 @@ pub fn run(args: Args, context: &Context) -> anyhow::Result<ExitCode> {
     }
     #[cfg_attr(not(target_os = "linux"), expect(unused_mut))]
     let mut stop = stop_on_signals().context("cannot handle signals")?;
+    let agents = context.config.agents(crate::baseline::uid_of)?;
     let Lookout { source, scope, place } = open_lookout(&args)?;
     let output = open_output(&args)?;
     // Nothing before this may start a thread or write to the home.
@@ -122,10 +123,10 @@ pub fn run(args: Args, context: &Context) -> anyhow::Result<ExitCode> {
         sources: args.source.clone(),
         agent: args.agent.clone().or_else(|| command_name(&args, &redactor)),
         scope,
-        ..Vantage::default()
     };
     let mut monitor = Monitor::new(baseline, mode, vantage, move |name| redactor.redact(name));
     let keeper = Keeper::open(file, &args, monitor.judge(), recorder.is_some(), context)?;
+    monitor.recognise(agents);
     if let Some(recorder) = &mut recorder {
         recorder.start(&args);
     }
@@ -169,10 +170,11 @@ fn open_lookout(args: &Args) -> anyhow::Result<Lookout> {
     Ok(Lookout { source, scope: Scope::Addresses, place: format!("on {}", args.interface) })
 }
 
-/// Without `--agent`, a command is known by its program's name.
+/// Without `--agent`, a command is known by its package, script or program.
 fn command_name(args: &Args, redactor: &Redactor) -> Option<Who> {
-    let name = Path::new(args.command.first()?).file_name().unwrap_or_default().to_string_lossy();
-    one_agent(&redactor.redact(&name)).or_else(|_| one_agent("command")).ok()
+    let words: Vec<_> = args.command.iter().map(|word| word.to_string_lossy()).collect();
+    let name = sigilo_core::launcher::parse(&words).name;
+    (!words.is_empty()).then(|| Who::called(&redactor.redact(&name)))
 }
 
 /// Without a ledger, traffic can still be judged, but nothing may be learned.

@@ -1,6 +1,6 @@
 //! The monitor's events as lines for people, or as JSON Lines.
 //!
-//! Hosts and agents are printable by construction, so there is nothing to escape here.
+//! Hosts, agents and processes are printable by construction, so there is nothing to escape here.
 
 use std::io::{self, BufWriter, Write};
 
@@ -27,6 +27,12 @@ impl Printer {
     pub fn event(&mut self, event: &Event) -> io::Result<()> {
         match event {
             Event::Usage(_) => Ok(()),
+            Event::Unwatched(owner) if self.json => json_line(&mut self.out, "unwatched", owner),
+            Event::Unwatched(owner) => writeln!(
+                self.out,
+                "unwatched {}: it runs in a container; name that in an [[agent]] rule by `cgroup` or `argument`",
+                baseline::describe(owner)
+            ),
             Event::Connection(_) | Event::Lookup(_) if !self.all => Ok(()),
             Event::Connection(contact) => self.contact("connection", contact),
             Event::Lookup(contact) => self.contact("lookup", contact),
@@ -59,6 +65,7 @@ impl Printer {
         ];
         let counts = [
             (summary.inbound, "inbound", false),
+            (summary.unattributed, "unattributed", false),
             (summary.malformed, "malformed", false),
             (summary.clipped, "clipped", false),
             (summary.evicted, "evicted", false),
@@ -85,9 +92,21 @@ impl Printer {
     }
 
     fn line(&mut self, kind: &str, contact: &Contact, endpoint: &Endpoint) -> io::Result<()> {
-        let Contact { time, ip, .. } = contact;
-        let owner = baseline::describe(&contact.owner);
+        let (time, owner) = (contact.time, baseline::describe(&contact.owner));
         write!(self.out, "{time:.0}  {kind:<12}  {owner} -> {endpoint}")?;
+        self.naming(contact)?;
+        contact.process.as_ref().map_or(Ok(()), |it| {
+            write!(
+                self.out,
+                " from {} (pid {}, by {})",
+                it.process,
+                it.pid,
+                it.attributed_by.as_str()
+            )
+        })
+    }
+
+    fn naming(&mut self, contact @ Contact { ip, .. }: &Contact) -> io::Result<()> {
         if let Some((address, host)) = contact.contradicted.zip(contact.host.as_ref()) {
             return write!(self.out, " ({address} was called {host})");
         }

@@ -6,7 +6,7 @@ use std::time::{Duration, Instant};
 use jiff::Timestamp;
 use sigilo_core::event::{self, Body, Destination, Gap, GapCause, Process, Watching, Witness};
 use sigilo_core::{Lost, Origin};
-use sigilo_egress::{BaselineFile, Event, INTERVAL, Novel, Route, Service, Usage};
+use sigilo_egress::{Attribution, BaselineFile, Event, INTERVAL, Novel, Route, Service, Usage};
 use sigilo_redact::Redactor;
 
 use super::{Args, evidence};
@@ -74,7 +74,8 @@ impl Recorder {
     }
 
     pub fn event(&mut self, event: &Event) {
-        let (process, witness) = (Process::default(), || self.witness.clone());
+        let (attribution, process) = process_of(event);
+        let witness = || self.witness.clone();
         let (time, owner, mut body) = match event {
             Event::Novel(alert @ Novel { contact, severity, reason, .. }) => {
                 let novel = event::Novel {
@@ -93,7 +94,7 @@ impl Recorder {
                 };
                 (contact.time, &contact.owner, Body::Novel(novel))
             }
-            Event::Usage(Usage { route, first, last, count, bytes_sent }) => {
+            Event::Usage(Usage { route, first, last, count, bytes_sent, .. }) => {
                 let is_measured = route.entry.endpoint.service != Service::Lookup;
                 let sum = event::Connections {
                     destination: destination(route),
@@ -112,8 +113,13 @@ impl Recorder {
             Event::Connection(_) | Event::Lookup(_) | Event::Learned(..) | Event::Digest(_) => {
                 return;
             }
+            Event::Unwatched(_) => return,
         };
-        let origin = origin_of(owner, &self.origin, &self.redactor);
+        let origin = Origin {
+            run: attribution.and_then(|it| it.run.clone()),
+            container: attribution.and_then(|it| it.container.clone()),
+            ..origin_of(owner, &self.origin, &self.redactor)
+        };
         if let (Event::Novel(seen), Body::Novel(novel)) = (event, &mut body) {
             novel.evidence = self.evidence.keep(&seen.contact.evidence, novel, &origin);
         }
@@ -172,6 +178,23 @@ impl Recorder {
             self.lost = Some(Lost { count: earlier + lost.count, ..lost });
         }
     }
+}
+
+/// A sum over several processes names none of them.
+fn process_of(event: &Event) -> (Option<&Attribution>, Process) {
+    let (attribution, is_one) = match event {
+        Event::Novel(novel) => (novel.contact.process.as_deref(), true),
+        Event::Usage(usage) => (usage.route.process.as_deref(), usage.is_one_process),
+        _ => (None, false),
+    };
+    let one = attribution.filter(|_| is_one);
+    let process = Process {
+        pid: one.map(|it| it.pid),
+        name: one.map(|it| it.process.to_string()),
+        attributed_by: attribution.map(|it| it.attributed_by.as_str().into()),
+        chain: one.iter().flat_map(|it| &it.chain).map(ToString::to_string).collect(),
+    };
+    (attribution, process)
 }
 
 fn destination(route: &Route) -> Destination {

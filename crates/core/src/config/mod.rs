@@ -1,7 +1,7 @@
 //! `sigilo.toml`. It is never looked for in the working directory, so a cloned repository cannot weaken it.
 
-pub(crate) mod watch;
 mod agent;
+pub(crate) mod watch;
 
 use std::fs;
 use std::io::ErrorKind;

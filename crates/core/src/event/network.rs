@@ -105,6 +105,9 @@ pub struct Process {
     /// The method that found it.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub attributed_by: Option<String>,
+    /// The names of the processes from the agent down to it.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub chain: Vec<String>,
 }
 
 /// Which run of the monitor saw something.

@@ -108,7 +108,7 @@ fn packages_of_any_command_line_are_where_they_are_said_to_be() {
         let mut command = random.choice(&cases).unwrap().0.clone();
         for _ in 0..random.usize(1..4) {
             let other = &random.choice(&cases).unwrap().0;
-let other = random.choice(other).unwrap().clone();
+            let other = random.choice(other).unwrap().clone();
             let at = random.usize(..command.len());
             let cut = command[at].floor_char_boundary(random.usize(..=command[at].len()));
             match random.u8(..3) {

@@ -1,5 +1,6 @@
 //! What is reported of the process behind a flow. All of it is masked and printable.
 
+use std::net::SocketAddr;
 use std::sync::Arc;
 
 use serde::Serialize;
@@ -9,6 +10,16 @@ use crate::{Owner, Who};
 
 /// No server is given a name that begins with `+`.
 const TOOLS: &str = "+tools";
+pub(super) const UNNAMED: &str = "unnamed";
+const LONGEST_NAME: usize = 80;
+
+/// The watched process at one end of a flow.
+#[derive(Debug)]
+pub(crate) struct Sender {
+    pub owner: Owner,
+    pub process: Arc<Attribution>,
+    pub source: SocketAddr,
+}
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize)]
 pub struct Attribution {
@@ -55,8 +66,30 @@ impl Who {
     pub fn tools() -> Self {
         TOOLS.parse().expect("a valid name")
     }
+
+    /// The nearest to a masked text that can name an agent or a server.
+    pub fn called(masked: &str) -> Self {
+        let lower = masked.to_lowercase().replace(['[', ']'], "");
+        let words =
+            lower.split(|letter: char| !letter.is_alphanumeric() && !"-_.:/@".contains(letter));
+        let name = words.filter(|word| !word.is_empty()).collect::<Vec<_>>().join("-");
+        let name: String = name.chars().take(LONGEST_NAME).collect();
+        name.parse().or_else(|_| UNNAMED.parse()).expect("a valid name")
+    }
 }
 
 fn method<S: serde::Serializer>(method: &Method, serializer: S) -> Result<S::Ok, S::Error> {
     serializer.serialize_str(method.as_str())
+}
+
+/// With every other character written `%xx`, since a process chooses its own name.
+pub(super) fn printable(masked: &str) -> String {
+    let mut name = String::new();
+    for letter in masked.chars().take(LONGEST_NAME) {
+        match letter.is_alphanumeric() || "-_.:/@+[]".contains(letter) {
+            true => name.push(letter),
+            false => name.extend(letter.to_string().bytes().map(|byte| format!("%{byte:02x}"))),
+        }
+    }
+    if name.is_empty() { UNNAMED.into() } else { name }
 }

@@ -80,14 +80,20 @@ impl Rule {
 
     fn matches(&self, program: &Program<'_>) -> bool {
         let process = program.process;
-        let has_argument = |pattern: &WildMatch| process.arguments.iter().skip(1).any(|word| pattern.matches(word));
+        let has_argument = |pattern: &WildMatch| {
+            process.arguments.iter().skip(1).any(|word| pattern.matches(word))
+        };
         let is_run = |pattern: &PathPattern| program.paths().any(|path| pattern.matches(path));
-        let cgroups = std::iter::successors(Some(&*process.cgroup), |path| Some(path.rsplit_once('/')?.0));
+        let cgroups =
+            std::iter::successors(Some(&*process.cgroup), |path| Some(path.rsplit_once('/')?.0));
         (self.executables.is_empty() || self.executables.iter().any(is_run))
             && self.argument.as_ref().is_none_or(has_argument)
             && !self.unless.iter().any(has_argument)
             && self.uid.is_none_or(|uid| uid == process.uid)
-            && self.cgroup.as_ref().is_none_or(|pattern| { cgroups }.any(|path| pattern.matches(path)))
+            && self
+                .cgroup
+                .as_ref()
+                .is_none_or(|pattern| { cgroups }.any(|path| pattern.matches(path)))
     }
 }
 

@@ -30,7 +30,9 @@ pub(crate) struct Family {
     /// By the address of a process, which is kept so that the address is not used again.
     places: Recent<usize, (Arc<Process>, Place)>,
     /// Servers that run in a container, whose processes do not descend from the agent.
-    pub unwatched: BTreeSet<Owner>,
+    unwatched: BTreeSet<Owner>,
+    /// Those of them that have not been reported.
+    pub newly_unwatched: Vec<Owner>,
 }
 
 #[derive(Clone, Default)]
@@ -55,12 +57,15 @@ enum Standing {
     Agent(String),
     /// Such as `npx`: the server's run is still to begin.
     Launcher,
-    Guarded { is_mcp: bool },
+    Guarded {
+        is_mcp: bool,
+    },
 }
 
 impl Family {
     pub fn new(vantage: &Vantage, mask: Mask) -> Self {
-        let boundary = if let Scope::Command { parent } = vantage.scope { Some(parent) } else { None };
+        let boundary =
+            if let Scope::Command { parent } = vantage.scope { Some(parent) } else { None };
         let agent = vantage.agent.clone().or(boundary.map(|_| Who::local()));
         Self {
             catalog: Catalog::new(Vec::new()),
@@ -69,6 +74,7 @@ impl Family {
             boundary,
             places: Recent::new(448),
             unwatched: BTreeSet::new(),
+            newly_unwatched: Vec::new(),
         }
     }
 
@@ -110,8 +116,9 @@ impl Family {
             unplaced.push(ancestor);
         }
         for process in unplaced.into_iter().rev() {
-            place = self.below(place, &Program::of(process));
-            self.note_container(&place, process);
+            let program = Program::of(process);
+            place = self.below(place, &program);
+            self.note_container(&place, &program);
             self.places.insert(address(process), (process.clone(), place.clone()));
         }
         place
@@ -119,8 +126,10 @@ impl Family {
 
     fn below(&self, mut place: Place, program: &Program<'_>) -> Place {
         let Process { inner: (namespace, pid), start, .. } = *program.process;
-        let own_run = || run_named(namespace, pid, start).map(Arc::from);
-        if !place.is_named && let Some(rule) = self.catalog.umbrella(program) {
+        let own_run = || run_named(namespace, pid, start).filter(|_| namespace != 0).map(Arc::from);
+        if !place.is_named
+            && let Some(rule) = self.catalog.umbrella(program)
+        {
             place = Place { is_named: true, ..self.first_of(rule, None) };
         }
         let rule = self.catalog.identify(program);
@@ -129,14 +138,23 @@ impl Family {
             // An inner `redact` takes its names from the outer wrapper.
             (Some(guard), ..) if guard.is_mcp || !is_guarded => {
                 let named = guard.agent.as_deref().filter(|_| !place.is_named);
-                place.agent = named.map(|name| self.who(name)).or(place.agent).or(Some(Who::local()));
-                place.server = Some(guard.server.as_deref().map_or_else(|| self.server(program), |name| self.who(name)));
+                place.agent =
+                    named.map(|name| self.who(name)).or(place.agent).or(Some(Who::local()));
+                place.server = Some(
+                    guard
+                        .server
+                        .as_deref()
+                        .map_or_else(|| self.server(program), |name| self.who(name)),
+                );
                 (place.standing, place.run) = (Standing::Guarded { is_mcp: guard.is_mcp }, None);
             }
             (_, _, Standing::Guarded { is_mcp: true }) => {}
             // An editor lends its own executable to servers that are written for Node.
-            (_, Some(rule), Standing::Agent(same)) if rule.name == *same && rule.server.is_none() && !program.mentions_mcp() => {}
-            (_, Some(rule), standing) if rule.server.is_some() || *standing != Standing::Agent(rule.name.clone()) => {
+            (_, Some(rule), Standing::Agent(same))
+                if rule.name == *same && rule.server.is_none() && !program.mentions_mcp() => {}
+            (_, Some(rule), standing)
+                if rule.server.is_some() || *standing != Standing::Agent(rule.name.clone()) =>
+            {
                 let named = place.agent.filter(|_| place.is_named);
                 place = self.first_of(rule, named);
             }
@@ -144,8 +162,12 @@ impl Family {
                 place.server = Some(self.server(program));
                 (place.standing, place.run) = (Standing::of_server(program), None);
             }
-            (_, _, Standing::Agent(_)) => (place.standing, place.server) = (Standing::Plain, Some(Who::tools())),
-            (_, _, Standing::Launcher) => (place.standing, place.run) = (Standing::of_server(program), None),
+            (_, _, Standing::Agent(_)) => {
+                (place.standing, place.server) = (Standing::Plain, Some(Who::tools()))
+            }
+            (_, _, Standing::Launcher) => {
+                (place.standing, place.run) = (Standing::of_server(program), None)
+            }
             _ => {}
         }
         if place.agent.is_some() {
@@ -170,15 +192,17 @@ impl Family {
         }
     }
 
-    fn note_container(&mut self, place: &Place, process: &Process) {
+    fn note_container(&mut self, place: &Place, program: &Program<'_>) {
         if let Some(agent) = &place.agent
             && place.server != Some(Who::tools())
             && self.unwatched.len() < MOST_UNWATCHED
-            && let program = Program::of(process)
             && program.launch.target == Target::Package(Registry::Container)
         {
-            let server = place.server.clone().unwrap_or_else(|| self.server(&program));
-            self.unwatched.insert(Owner { agent: agent.clone(), server: Some(server) });
+            let server = place.server.clone().unwrap_or_else(|| self.server(program));
+            let owner = Owner { agent: agent.clone(), server: Some(server) };
+            if self.unwatched.insert(owner.clone()) {
+                self.newly_unwatched.push(owner);
+            }
         }
     }
 

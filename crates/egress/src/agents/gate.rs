@@ -25,7 +25,8 @@ const AT_ONCE: Duration = Duration::from_millis(20);
 /// Finding the next hop can hold a first packet back this long.
 const LONGEST_DELAY: Duration = Duration::from_secs(3);
 /// After this, the ports of a socket that was only looked up may be another's.
-const UDP_PAUSE: Duration = Duration::from_secs(30);
+const UDP_PAUSE: Duration = Duration::from_secs(1);
+const UDP_IDLE: Duration = Duration::from_secs(180);
 
 pub(crate) struct Gate {
     pub family: Family,
@@ -52,7 +53,9 @@ struct Track {
 enum Patience {
     MayWait,
     /// `is_last`: no later connection between these ports was seen.
-    Spent { is_last: bool },
+    Spent {
+        is_last: bool,
+    },
 }
 
 /// Where admitted packets go.
@@ -106,14 +109,23 @@ impl Gate {
     }
 
     /// Returns whether the packet was passed on.
-    fn admit(&mut self, key: Key, packet: &Packet<'_>, patience: Patience, onward: &mut Onward<'_>) -> bool {
+    fn admit(
+        &mut self,
+        key: Key,
+        packet: &Packet<'_>,
+        patience: Patience,
+        onward: &mut Onward<'_>,
+    ) -> bool {
         if self.holds.has(&key) {
             return self.hold(key, packet, onward);
         }
         let known = self.watched.take(&key).or_else(|| self.others.take(&key));
         let known = known.filter(|track| track.goes_on_with(packet));
         let may_be_client = !is_answer(packet)
-            && known.as_ref().and_then(|track| track.client).is_none_or(|client| client == packet.source);
+            && known
+                .as_ref()
+                .and_then(|track| track.client)
+                .is_none_or(|client| client == packet.source);
         let socket = may_be_client.then(|| self.claim(packet, known.is_some(), patience)).flatten();
         let is_new = known.is_none();
         let mut track = match (socket, known) {
@@ -156,7 +168,10 @@ impl Gate {
         match patience {
             _ if prompt.is_some() || is_known => prompt,
             // A connection that was open at the start may be silent for hours.
-            _ if packet.transport == Transport::Tcp && !packet.tcp.syn && patience == Patience::MayWait => {
+            _ if packet.transport == Transport::Tcp
+                && !packet.tcp.syn
+                && patience == Patience::MayWait =>
+            {
                 sockets.claim(packet, before(Duration::MAX))
             }
             Patience::MayWait => None,
@@ -192,8 +207,14 @@ impl Track {
         match packet.transport {
             Transport::Tcp => first_byte(packet).is_none_or(|byte| Some(byte) == self.first_byte),
             Transport::Udp => {
-                let is_fresh = packet.time.saturating_sub(self.last_seen) < UDP_PAUSE;
-                is_fresh || self.method.is_some_and(|method| method != Method::SockDiag)
+                let pause = packet.time.saturating_sub(self.last_seen);
+                match self.method {
+                    Some(Method::SockDiag) => {
+                        pause < UDP_PAUSE || self.client != Some(packet.source)
+                    }
+                    Some(_) => true,
+                    None => pause < UDP_IDLE,
+                }
             }
         }
     }
@@ -212,7 +233,9 @@ fn begins_a_flow(packet: &Packet<'_>) -> bool {
 }
 
 fn is_answer(packet: &Packet<'_>) -> bool {
-    packet.transport == Transport::Udp && packet.source.port() == dns::PORT && dns::is_response(packet.payload)
+    packet.transport == Transport::Udp
+        && packet.source.port() == dns::PORT
+        && dns::is_response(packet.payload)
 }
 
 impl fmt::Debug for Gate {

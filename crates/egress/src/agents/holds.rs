@@ -22,7 +22,8 @@ pub(super) struct Holds {
 
 pub(super) struct Held {
     bare: Packet<'static>,
-    payload: Box<[u8]>,
+    /// Its two headers, then its payload.
+    parts: [Box<[u8]>; 3],
 }
 
 impl Holds {
@@ -65,16 +66,19 @@ impl Holds {
 
 impl Held {
     pub fn packet(&self) -> Packet<'_> {
-        Packet { payload: &self.payload, ..self.bare }
+        let [ip, transport, payload] = &self.parts;
+        Packet { headers: [ip, transport], payload, ..self.bare }
     }
 
     fn of(packet: &Packet<'_>) -> Self {
         let Packet { time, source, destination, transport, tcp, length, clipped, .. } = *packet;
-        let bare = Packet { time, source, destination, transport, tcp, length, clipped, payload: &[] };
-        Self { bare, payload: packet.payload.into() }
+        let (headers, payload) = Default::default();
+        let bare =
+            Packet { time, source, destination, transport, tcp, length, clipped, headers, payload };
+        Self { bare, parts: [packet.headers[0], packet.headers[1], packet.payload].map(Box::from) }
     }
 
     fn size(&self) -> usize {
-        size_of::<Self>() + self.payload.len()
+        size_of::<Self>() + self.parts.iter().map(|part| part.len()).sum::<usize>()
     }
 }

@@ -42,7 +42,9 @@ impl<'a> Program<'a> {
     /// The files that say what it is.
     pub fn paths(&self) -> impl Iterator<Item = &str> {
         let script = match &self.launch.target {
-            Target::Script(path) if self.is_itself() && !self.is_module(path) => Some(path.as_str()),
+            Target::Script(path) if self.is_itself() && !self.is_module(path) => {
+                Some(path.as_str())
+            }
             _ => None,
         };
         [self.executable, self.called].into_iter().chain(script)
@@ -62,7 +64,8 @@ impl<'a> Program<'a> {
 
     /// Whether it is there only to start another process.
     pub fn is_launcher(&self) -> bool {
-        let is_script = matches!(&self.launch.target, Target::Script(path) if path.ends_with(".sh"));
+        let is_script =
+            matches!(&self.launch.target, Target::Script(path) if path.ends_with(".sh"));
         let is_fetcher = matches!(self.launch.target, Target::Package(_));
         is_script || is_fetcher || self.launch.through_shell || program_name(self.called) == "uv"
     }

@@ -39,20 +39,31 @@ impl Sockets {
         if alike.len() == MOST_ALIKE {
             alike.remove(0);
         }
-        alike.push(Socket { time, process: (opened.process.pid, opened.process.start), method, sender });
+        alike.push(Socket {
+            time,
+            process: (opened.process.pid, opened.process.start),
+            method,
+            sender,
+        });
         self.0.insert(ends, alike);
     }
 
     /// Takes the socket that sent the packet, from those announced within `times`. Where two
     /// processes fit and neither at the packet's very time, it is nobody's.
-    pub fn claim(&mut self, packet: &Packet<'_>, times: RangeInclusive<Duration>) -> Option<Socket> {
+    pub fn claim(
+        &mut self,
+        packet: &Packet<'_>,
+        times: RangeInclusive<Duration>,
+    ) -> Option<Socket> {
         let ends = (packet.source, packet.destination, packet.transport);
         let alike = self.0.get(&ends)?;
-        let mut fitting = alike.iter().enumerate().filter(|(_, socket)| times.contains(&socket.time));
-        let (at, _) = fitting.clone().find(|(_, socket)| socket.time == packet.time).or_else(|| {
-            let first = fitting.next()?;
-            fitting.all(|(_, other)| other.process == first.1.process).then_some(first)
-        })?;
+        let mut fitting =
+            alike.iter().enumerate().filter(|(_, socket)| times.contains(&socket.time));
+        let (at, _) =
+            fitting.clone().find(|(_, socket)| socket.time == packet.time).or_else(|| {
+                let first = fitting.next()?;
+                fitting.all(|(_, other)| other.process == first.1.process).then_some(first)
+            })?;
         let mut alike = self.0.take(&ends)?;
         let socket = alike.remove(at);
         if !alike.is_empty() {

@@ -10,7 +10,8 @@ use std::time::Duration;
 
 pub(crate) use reporter::{Reporter, Sighting};
 use state::Flow;
-use table::{Key, Table};
+pub(crate) use table::Key;
+use table::Table;
 
 use crate::Transport;
 use crate::naming::dns::{self, Message};
@@ -42,6 +43,7 @@ impl Tracker {
         let key = Key::of(packet);
         if let Some(mut flow) = self.table.get(&key)
             && !flow.is_replaced_by(packet)
+            && reporter.speaks_for(&flow.sender)
         {
             return advance(&mut flow, packet, &mut self.held_bytes, reporter);
         }
@@ -51,6 +53,7 @@ impl Tracker {
             let was_reused = displaced.has_ends_of(packet);
             reporter.summary.evicted += u64::from(!was_reused && !displaced.is_closed());
             self.held_bytes -= displaced.held();
+            reporter.speak_for(&displaced.sender);
             displaced.settle(reporter);
             displaced.hand_in(reporter);
         }
@@ -62,6 +65,7 @@ impl Tracker {
         self.table.retain(|flow| {
             let is_expired = flow.is_expired(now);
             if is_expired || flow.age(now) >= patience {
+                reporter.speak_for(&flow.sender);
                 flow.settle(reporter);
             }
             flow.hand_in(reporter);

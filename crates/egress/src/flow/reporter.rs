@@ -1,15 +1,18 @@
 //! Turns what flows and DNS messages reveal into masked, attributed contacts.
 
 use std::net::SocketAddr;
+use std::sync::Arc;
 use std::time::Duration;
 
 use jiff::Timestamp;
 
+use crate::agents::Sender;
 use crate::event::timestamp;
 use crate::host::{Hosts, Mask, split_port};
 use crate::naming::dns::Message;
 use crate::naming::{Asked, Claim, Resolutions};
 use crate::packet::Packet;
+use crate::process::Method;
 use crate::usage::{Amount, Route, Sums};
 use crate::{Contact, Evidence, Host, NamedBy, Summary, Transport, Vantage};
 
@@ -34,6 +37,8 @@ pub(crate) struct Reporter {
     pub sightings: Vec<Sighting>,
     pub sums: Sums,
     pub(super) resolutions: Resolutions,
+    /// The process whose flow is being read.
+    pub(super) sender: Option<Arc<Sender>>,
     hosts: Hosts,
 }
 
@@ -45,8 +50,49 @@ impl Reporter {
             sightings: Vec::new(),
             sums: Sums::default(),
             resolutions: Resolutions::new(),
+            sender: None,
             hosts: Hosts::new(mask),
         }
+    }
+
+    pub fn speak_for(&mut self, sender: &Option<Arc<Sender>>) {
+        self.sender.clone_from(sender);
+        self.resolutions.owner = sender.as_ref().map(|sender| sender.owner.clone());
+    }
+
+    /// Keeps what another process was told by DNS, and reports nothing.
+    pub fn overhear(&mut self, answer: &Packet<'_>) {
+        self.speak_for(&None);
+        if let Some(message) = Message::parse(answer.payload) {
+            self.resolutions.overhear(
+                &message,
+                answer.destination.ip(),
+                answer.time,
+                &mut self.hosts,
+            );
+        }
+    }
+
+    /// Counts the flow that this packet begins, unless it comes from outside.
+    pub fn unattributed(&mut self, first: &Packet<'_>) {
+        let (from, to) = (first.source.ip(), first.destination.ip());
+        self.summary.unattributed += u64::from(!self.vantage.is_inbound(from, to, false));
+    }
+
+    /// Whether a flow's sender is the process that sent the present packet.
+    pub(super) fn speaks_for(&self, sender: &Option<Arc<Sender>>) -> bool {
+        let both = self.sender.as_ref().zip(sender.as_ref());
+        both.is_none_or(|(one, other)| {
+            one.process.pid == other.process.pid && one.owner == other.owner
+        })
+    }
+
+    /// The hooks announce only sockets that began their flow. Other methods also find those that reply.
+    pub(super) fn is_known_client(&self, socket: SocketAddr) -> bool {
+        let sender = self.sender.as_ref();
+        sender.is_some_and(|sender| {
+            sender.source == socket && sender.process.attributed_by == Method::Ebpf
+        })
     }
 
     pub(super) fn lookup(
@@ -97,8 +143,14 @@ impl Reporter {
         time: Duration,
         name: Option<(Host, NamedBy)>,
     ) -> Contact {
-        let resolved = self.resolutions.has_resolved(client.ip(), server.ip());
-        let inbound = self.vantage.is_inbound(client.ip(), server.ip(), resolved);
+        let (inbound, owner) = match &self.sender {
+            Some(sender) => (sender.source != client, sender.owner.clone()),
+            None => {
+                let resolved = self.resolutions.has_resolved(client.ip(), server.ip());
+                let inbound = self.vantage.is_inbound(client.ip(), server.ip(), resolved);
+                (inbound, self.vantage.owner(client.ip(), inbound))
+            }
+        };
         let (host, named_by) = name.unzip();
         Contact {
             time: timestamp(time),
@@ -107,8 +159,8 @@ impl Reporter {
             transport,
             ip: server.ip(),
             named_by,
-            owner: self.vantage.owner(client.ip(), inbound),
-            process: None,
+            owner,
+            process: self.sender.as_ref().map(|sender| sender.process.clone()),
             source: client,
             inbound,
             midstream: false,

@@ -1,11 +1,13 @@
 //! One flow, from its first packet until it is forgotten.
 
 use std::net::{IpAddr, SocketAddr};
+use std::sync::Arc;
 use std::time::Duration;
 
 use super::Reporter;
 use super::claims::Tunnel;
 use super::meter::Meter;
+use crate::agents::Sender;
 use crate::evidence::Trail;
 use crate::link::word;
 use crate::naming::dns::{self, Message};
@@ -21,6 +23,8 @@ const IDLE_OTHERWISE: Duration = Duration::from_secs(180);
 pub(super) struct Flow {
     pub(super) client: SocketAddr,
     pub(super) server: SocketAddr,
+    /// Whose it is, where processes are known.
+    pub(super) sender: Option<Arc<Sender>>,
     transport: Transport,
     pub(super) started: Duration,
     last_seen: Duration,
@@ -62,6 +66,7 @@ impl Flow {
             (true, false) => (false, Some(tcp.sequence)),
             (true, true) => (true, Some(tcp.acknowledged)),
             _ if is_tcp && (tcp.rst || !packet.has_data()) => return None,
+            _ if reporter.is_known_client(from) => (false, None),
             _ if resolutions.has_resolved(from.ip(), to.ip()) => (false, None),
             _ if resolutions.has_resolved(to.ip(), from.ip()) => (true, None),
             _ => (reporter.vantage.is_reply(from, to, packet.transport), None),
@@ -77,6 +82,7 @@ impl Flow {
         Some(Self {
             client,
             server,
+            sender: reporter.sender.clone(),
             transport: packet.transport,
             started: packet.time,
             last_seen: packet.time,

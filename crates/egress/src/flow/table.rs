@@ -14,7 +14,7 @@ use crate::packet::Packet;
 
 /// The same for both directions of a flow.
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub(super) struct Key {
+pub(crate) struct Key {
     addresses: [u128; 2],
     ports: [u16; 2],
     transport: Transport,
@@ -22,13 +22,18 @@ pub(super) struct Key {
 
 impl Key {
     pub fn of(packet: &Packet<'_>) -> Self {
+        Self::between(packet.source, packet.destination, packet.transport)
+    }
+
+    #[inline]
+    pub fn between(source: SocketAddr, destination: SocketAddr, transport: Transport) -> Self {
         let end = |socket: SocketAddr| match socket.ip() {
             IpAddr::V4(address) => (address.to_ipv6_mapped().to_bits(), socket.port()),
             IpAddr::V6(address) => (address.to_bits(), socket.port()),
         };
-        let (from, to) = (end(packet.source), end(packet.destination));
+        let (from, to) = (end(source), end(destination));
         let (low, high) = if from < to { (from, to) } else { (to, from) };
-        Self { addresses: [low.0, high.0], ports: [low.1, high.1], transport: packet.transport }
+        Self { addresses: [low.0, high.0], ports: [low.1, high.1], transport }
     }
 }
 

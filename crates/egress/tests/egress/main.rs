@@ -1,5 +1,6 @@
 //! The monitor, the baseline and the capture reader, through the public interface.
 
+mod agents;
 mod baseline;
 mod bounds;
 mod capture;
