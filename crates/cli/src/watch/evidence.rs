@@ -65,8 +65,7 @@ impl Store {
         if self.is_refusing {
             return None;
         }
-        let comment =
-            json!({"endpoint": novel.destination.endpoint, "owner": origin, "by": novel.process});
+        let comment = json!({"endpoint": novel.destination.endpoint, "owner": origin, "process": novel.process});
         let kept = self.append(&packets.to_pcapng(&comment.to_string())?);
         self.is_refusing = kept.is_err();
         kept.inspect_err(|error| {

@@ -47,7 +47,8 @@ impl Hash for Key {
 }
 
 pub(super) struct Table {
-    flows: DashMap<Key, Flow, RandomState>,
+    /// Boxed, since most of a map's slots are empty and a flow is large.
+    flows: DashMap<Key, Box<Flow>, RandomState>,
     /// Counted here because the map would lock every shard to say.
     len: usize,
     capacity: usize,
@@ -63,14 +64,14 @@ impl Table {
         self.len
     }
 
-    pub fn get(&self, key: &Key) -> Option<RefMut<'_, Key, Flow>> {
+    pub fn get(&self, key: &Key) -> Option<RefMut<'_, Key, Box<Flow>>> {
         self.flows.get_mut(key)
     }
 
     /// Returns the flow that had this key, or those that were removed to make room.
     pub fn insert(&mut self, key: Key, flow: Flow) -> Vec<Flow> {
-        if let Some(replaced) = self.flows.insert(key, flow) {
-            return vec![replaced];
+        if let Some(replaced) = self.flows.insert(key, Box::new(flow)) {
+            return vec![*replaced];
         }
         self.len += 1;
         if self.len > self.capacity { self.evict(key) } else { Vec::new() }
@@ -88,7 +89,7 @@ impl Table {
         ranked.sort_unstable_by_key(|(worth, _)| *worth);
         ranked.truncate(self.capacity.div_ceil(8));
         self.len -= ranked.len();
-        ranked.iter().filter_map(|(_, key)| self.flows.remove(key)).map(|(_, flow)| flow).collect()
+        ranked.iter().filter_map(|(_, key)| self.flows.remove(key)).map(|(_, flow)| *flow).collect()
     }
 }
 

@@ -1,7 +1,10 @@
 //! Which addresses each name is known to have, to tell when a client's claim goes against DNS.
 
+use std::hash::BuildHasher;
 use std::net::{IpAddr, Ipv4Addr, Ipv6Addr};
 use std::time::Duration;
+
+use foldhash::quality::RandomState;
 
 use super::dns::Answer;
 use crate::Host;
@@ -14,7 +17,9 @@ const SHORTEST_LIFE: Duration = Duration::from_secs(300);
 #[derive(Debug)]
 pub(crate) struct Addresses {
     /// Each name with every address that anyone was given for it, or used for it unopposed.
-    pairs: Recent<(Host, IpAddr), ()>,
+    pairs: Recent<u64, ()>,
+    /// Only fingerprints of the pairs are kept, under a key that no client knows.
+    fingerprints: RandomState,
     pairs_added: usize,
     answers: Recent<Asker, Answered>,
 }
@@ -33,7 +38,12 @@ struct Answered {
 
 impl Addresses {
     pub fn new() -> Self {
-        Self { pairs: Recent::new(PAIRS_REMEMBERED), pairs_added: 0, answers: Recent::new(7_000) }
+        Self {
+            pairs: Recent::new(PAIRS_REMEMBERED),
+            fingerprints: RandomState::default(),
+            pairs_added: 0,
+            answers: Recent::new(7_000),
+        }
     }
 
     pub fn remember(&mut self, host: &Host, client: IpAddr, answer: &Answer, now: Duration) {
@@ -64,7 +74,8 @@ impl Addresses {
         (client, server): (IpAddr, IpAddr),
         time: Duration,
     ) -> bool {
-        let is_paired = |address| self.pairs.get(&(host.clone(), address)).is_some();
+        let is_paired =
+            |address| self.pairs.get(&self.fingerprints.hash_one((host, address))).is_some();
         let is_answered = |client| {
             self.answers.get(&(client, host.clone(), server.is_ipv4())).is_some_and(|answer| {
                 let is_remembered = self.pairs_added - answer.pairs_before < PAIRS_REMEMBERED;
@@ -82,7 +93,7 @@ impl Addresses {
     }
 
     fn add(&mut self, host: &Host, address: IpAddr) {
-        self.pairs.insert((host.clone(), address), ());
+        self.pairs.insert(self.fingerprints.hash_one((host, address)), ());
         self.pairs_added += 1;
     }
 }

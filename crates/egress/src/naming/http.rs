@@ -1,6 +1,6 @@
 //! The host of an HTTP/1 request, or the target of one made to a proxy.
 
-use httparse::{EMPTY_HEADER, Request, Status};
+use httparse::{EMPTY_HEADER, ParserConfig, Request, Status};
 
 use super::{Claim, Reading};
 use crate::NamedBy;
@@ -17,7 +17,10 @@ pub(super) fn read(bytes: &[u8]) -> Reading {
     let mut headers = [EMPTY_HEADER; 128];
     let mut request = Request::new(&mut headers);
     // What was read before the head ended, or went wrong, is still filled in.
-    let status = request.parse(bytes);
+    let status = ParserConfig::default()
+        .allow_multiple_spaces_in_request_line_delimiters(true)
+        .ignore_invalid_headers_in_requests(true)
+        .parse_request(&mut request, bytes);
     let line = request.version.and(request.method).zip(request.path);
     let header = |name: &str| {
         let mut read = headers.iter().take_while(|header| !header.name.is_empty());
@@ -78,6 +81,7 @@ mod tests {
         for (request, name, port) in [
             ("GET /?to=http://b.example HTTP/1.1\r\nhOsT:  a.example \r\n\r\n", "a.example", None),
             ("PROPFIND / HTTP/1.1\nHost: a.example\nCookie: unfini", "a.example", None),
+            ("GET  /  HTTP/1.1\r\nOdd header\r\nHost: a.example\r\n\r\n", "a.example", None),
             (&crowded, "a.example", None),
             ("GET http://ana:senha@a.example/x@y HTTP/1.1\r\nHost: b\r\n", "a.example", Some(80)),
             ("CONNECT [2001:db8::1]:8443 HTTP/1.1\r\n\r\n", "[2001:db8::1]", Some(8443)),

@@ -85,7 +85,7 @@ impl Opening {
         match self.stream.end() {
             None => true,
             _ if self.overtaken == Some(sequence) => true,
-            _ if self.stream.is_ahead(sequence) => !self.is_first || http::begins(ready),
+            _ if self.stream.is_ahead(sequence) => true,
             // A plain-text preamble can look like the unfinished start of a request.
             Some(end) => {
                 let is_text = ready.first().is_some_and(u8::is_ascii_graphic);

@@ -171,6 +171,9 @@ fn a_request_is_read_after_one_that_was_lost_or_overtaken() {
     }
     traffic.packets.swap(4, 5);
     assert_eq!(connections(&traffic), ["a:80/tcp http", "c:80/tcp http", "b:80/tcp http"]);
+    traffic.packets.truncate(5);
+    traffic.packets.remove(3);
+    assert_eq!(connections(&traffic), ["c:80/tcp http"]);
 }
 
 #[test]
