@@ -16,4 +16,4 @@ test-slow:
 
 bench:
 	@scripts/setup.sh build bench
-	cargo bench --workspace --bench '*'
+	cargo bench --no-fail-fast --workspace --bench '*'
