@@ -149,7 +149,7 @@ impl Family {
                 (place.standing, place.run) = (Standing::Guarded { is_mcp: guard.is_mcp }, None);
             }
             (_, _, Standing::Guarded { is_mcp: true }) => {}
-            // An editor lends its own executable to servers that are written for Node.
+            // One of the agent's own helpers.
             (_, Some(rule), Standing::Agent(same))
                 if rule.name == *same && rule.server.is_none() && !program.mentions_mcp() => {}
             (_, Some(rule), standing)

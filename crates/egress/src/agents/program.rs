@@ -27,7 +27,20 @@ impl<'a> Program<'a> {
             None => words.push(executable),
         }
         let called = words.first().copied().unwrap_or_default();
-        Self { process, launch: launcher::parse(&words), executable, called }
+        let mut program = Self { process, launch: launcher::parse(&words), executable, called };
+        // An editor lends its own executable to servers that are written for Node.
+        let is_parents =
+            process.parent.as_ref().is_some_and(|it| it.executable == process.executable);
+        if let [_, script, ..] = words[..]
+            && is_parents
+            && program.launch.target == Target::Program
+            && script.ends_with("js")
+            && let launch = launcher::parse(&["node", script])
+            && mentions_mcp(&launch.name)
+        {
+            program.launch = launch;
+        }
+        program
     }
 
     /// Its own name, where [`Launch::name`] may be that of what it goes on to start.
@@ -56,10 +69,7 @@ impl<'a> Program<'a> {
 
     pub fn mentions_mcp(&self) -> bool {
         let packages = self.launch.packages.iter().map(|package| package.name.as_str());
-        packages.chain([self.launch.name.as_str()]).any(|name| {
-            let name = name.to_lowercase();
-            name.contains("mcp") || name.contains("modelcontextprotocol")
-        })
+        packages.chain([self.launch.name.as_str()]).any(mentions_mcp)
     }
 
     /// Whether it is there only to start another process.
@@ -77,4 +87,9 @@ impl<'a> Program<'a> {
     fn is_module(&self, name: &str) -> bool {
         self.process.arguments.windows(2).any(|pair| pair[0] == "-m" && pair[1] == name)
     }
+}
+
+fn mentions_mcp(name: &str) -> bool {
+    let name = name.to_lowercase();
+    name.contains("mcp") || name.contains("modelcontextprotocol")
 }
