@@ -85,10 +85,13 @@ impl Amount {
 /// The run, the container, and the method that found them.
 type Launch = (Option<Arc<str>>, Option<Arc<str>>, Method);
 
+/// What sums are kept apart by; the number is the interval.
+type Heading = (u64, Entry, Option<Launch>);
+
 #[derive(Debug, Default)]
 pub(crate) struct Sums {
     /// With each sum, whether it is all one process's.
-    open: HashMap<(u64, Entry, Option<Launch>), (Route, Amount, bool)>,
+    open: HashMap<Heading, (Route, Amount, bool)>,
     pub closed: Vec<Usage>,
     /// The bytes added since the judge last took them.
     pub sent: Vec<(Entry, u64)>,
