@@ -22,6 +22,7 @@ for job in "$@"; do
             has ip || want iproute2 iproute
             has nsenter || want util-linux util-linux
             has curl || want curl curl
+            has systemd-analyze || want systemd systemd
             has openssl || want openssl openssl
             has node || want nodejs nodejs
             has nft || want nftables nftables

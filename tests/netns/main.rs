@@ -9,6 +9,7 @@ mod lineage;
 mod owners;
 mod privileges;
 mod recording;
+mod service;
 #[path = "../watch/stored.rs"]
 mod stored;
 

@@ -18,6 +18,10 @@ impl Home {
             return Ok(Self::at(root));
         }
         let base = etcetera::choose_base_strategy().map_err(|_| Error::NoHome)?;
+        // The service's account, so that `sudo -u sigilo sigilo …` acts on the service.
+        if base.home_dir() == Self::system().root {
+            return Ok(Self::system());
+        }
         Ok(Self::at(base.state_dir().unwrap_or_else(|| base.data_dir()).join("sigilo")))
     }
 

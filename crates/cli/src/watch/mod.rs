@@ -6,6 +6,7 @@ pub mod evidence;
 mod keeper;
 #[cfg(target_os = "linux")]
 mod linux;
+mod metrics;
 mod printer;
 mod recorder;
 mod session;
@@ -14,7 +15,7 @@ mod tutor;
 use std::ffi::OsString;
 use std::fs::{self, File};
 use std::io::{self, Write};
-use std::net::IpAddr;
+use std::net::{IpAddr, SocketAddr};
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 use std::sync::Arc;
@@ -22,6 +23,7 @@ use std::sync::atomic::AtomicBool;
 
 use anyhow::{Context as _, bail, ensure};
 use keeper::Keeper;
+use metrics::Metrics;
 use printer::Printer;
 use recorder::Recorder;
 use session::Session;
@@ -73,6 +75,9 @@ pub struct Args {
     /// Watch only this cgroup and those below it, such as /system.slice/agent.service
     #[arg(long, value_name = "PATH", conflicts_with_all = ["read", "source", "command"])]
     cgroup: Option<PathBuf>,
+    /// Serve Prometheus metrics on this loopback port or address
+    #[arg(long, value_name = "PORT", value_parser = metrics::address, conflicts_with = "read")]
+    metrics: Option<SocketAddr>,
     /// Run this command, and watch only it and whatever it starts
     #[arg(last = true, value_name = "COMMAND", conflicts_with_all = ["read", "source"])]
     command: Vec<OsString>,
@@ -108,6 +113,7 @@ pub fn run(args: Args, context: &Context) -> anyhow::Result<ExitCode> {
         linux::drop_privileges(&args, source.needs_proc())?;
     }
 
+    let metrics = args.metrics.map(Metrics::serve).transpose()?;
     let file = args.location.file(context)?;
     let (baseline, mode) = match args.learn {
         true => (file.load()?.unwrap_or_default(), Mode::Learn),
@@ -141,7 +147,7 @@ pub fn run(args: Args, context: &Context) -> anyhow::Result<ExitCode> {
     }
 
     let (summary, outcome) =
-        Session { source, monitor, printer, keeper, recorder, mode }.run(&stop);
+        Session { source, monitor, printer, keeper, recorder, metrics, mode }.run(&stop);
     if summary.novel > 0 && !args.json && is_unlearned && !args.learn && summary.learned == 0 {
         note("the baseline is empty, so everything is novel; start with --learn");
     }

@@ -8,7 +8,7 @@ use anyhow::Context as _;
 use sigilo_egress::capture::{Progress, Seen, Source};
 use sigilo_egress::{Mode, Monitor, Summary};
 
-use super::{Keeper, Printer, Recorder};
+use super::{Keeper, Metrics, Printer, Recorder};
 
 /// How often a live capture looks at the clock, the baseline file and the machine's addresses.
 const UPKEEP: Duration = Duration::from_millis(250);
@@ -21,6 +21,7 @@ pub struct Session {
     pub keeper: Keeper,
     /// `None` if the home cannot be written, which a learner does not start with.
     pub recorder: Option<Recorder>,
+    pub metrics: Option<Metrics>,
     pub mode: Mode,
 }
 
@@ -31,7 +32,7 @@ impl Session {
         self.monitor.finish();
         let printed = self.deliver();
         let saved = self.save();
-        let summary = Summary { dropped: self.source.dropped(), ..self.monitor.summary() };
+        let summary = self.summary();
         let is_complete = read.is_ok() && summary.clipped == 0 && summary.unsupported.is_empty();
         let recorded = self
             .recorder
@@ -84,7 +85,13 @@ impl Session {
         if let Some(recorder) = &mut self.recorder {
             recorder.keep_up(self.source.dropped());
         }
+        let summary = self.summary();
+        self.metrics.iter().for_each(|metrics| metrics.publish(&summary, now));
         Ok(())
+    }
+
+    fn summary(&mut self) -> Summary {
+        Summary { dropped: self.source.dropped(), ..self.monitor.summary() }
     }
 
     fn deliver_or_fail(&mut self) -> anyhow::Result<()> {
@@ -102,6 +109,7 @@ impl Session {
             if let Some(recorder) = &mut self.recorder {
                 recorder.event(&event);
             }
+            self.metrics.iter_mut().for_each(|metrics| metrics.count(&event));
             printed = printed.and_then(|()| self.printer.event(&event));
             self.keeper.take(event);
         }
