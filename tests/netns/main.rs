@@ -5,6 +5,7 @@
 mod agents;
 mod command;
 mod lab;
+mod learning;
 mod lineage;
 mod owners;
 mod privileges;

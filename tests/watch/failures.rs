@@ -66,3 +66,16 @@ fn the_output_never_overwrites_an_input() {
     }
     scratch.expect(0, "watch --read usual.pcap");
 }
+
+#[test]
+fn a_bad_setting_is_named() {
+    let scratch = Scratch::with_samples();
+    for (setting, words) in [
+        ("learn_for = \"a day\"", "as in 30d"),
+        ("from = [\"~/state\"]", "full path"),
+        ("open = [\"two words\"]", "`open` in [watch]"),
+    ] {
+        scratch.write("home/sigilo.toml", format!("[watch]\n{setting}\n"));
+        scratch.expect(2, "watch --read usual.pcap").says(words);
+    }
+}

@@ -5,6 +5,7 @@ mod common;
 mod evidence;
 mod failures;
 mod journal;
+mod rare;
 mod recording;
 mod reporting;
 mod review;

@@ -123,6 +123,7 @@ fn a_flood_of_endpoints_still_adds_up() {
         traffic.datagram(socket, ([203, 0, 113, 1], port).into(), b"probe");
     }
     let sums = sums(traffic.to_pcap(), "count bytes_sent");
+    assert!(sums.as_array().unwrap().len() < 1100);
     let total = |column| sums.as_array().unwrap().iter().map(move |row| row[column].as_u64());
     assert_eq!(
         [0, 1].map(|column| total(column).sum::<Option<u64>>()),

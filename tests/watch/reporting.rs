@@ -12,17 +12,18 @@ fn learns_one_capture_and_flags_the_new_endpoint_of_another() {
         scratch.read("home/baseline.txt"),
         "sigilo-baseline 1\n\
          # agent server host port transport\n\
-         10.0.0.5 - api.model-vendor.example 443 tcp\n\
-         10.0.0.5 - db.acme.example 5432 tcp\n\
-         10.0.0.5 - files.acme.example 80 tcp\n\
-         10.0.0.5 - hr.acme.example 443 tcp\n"
+         10.0.0.5 - api.model-vendor.example 443 tcp first_seen=2026-01-05T10:00:00Z reviewed=no\n\
+         10.0.0.5 - db.acme.example 5432 tcp first_seen=2026-01-05T10:00:00Z reviewed=no\n\
+         10.0.0.5 - files.acme.example 80 tcp first_seen=2026-01-05T10:00:00Z reviewed=no\n\
+         10.0.0.5 - hr.acme.example 443 tcp first_seen=2026-01-05T10:00:00Z reviewed=no\n"
     );
     let quiet = scratch.expect(0, "watch --read usual.pcap");
     assert_eq!(quiet.stdout, "42 packets, 4 connections, 4 lookups, 0 novel\n");
     assert_eq!(
         scratch.expect(1, "watch --read novel.pcap").stdout,
         "2026-01-06T10:00:30Z  novel high    10.0.0.5 -> collect.unknown-party.example:443/tcp \
-         (at 203.0.113.66, named by sni): new domain\n\
+         (at 203.0.113.66, named by sni): new domain, 1527 bytes sent\n    \
+         if expected: sigilo baseline accept --agent=10.0.0.5 collect.unknown-party.example:443/tcp\n\
          53 packets, 5 connections, 5 lookups, 1 novel\n"
     );
 }
@@ -34,7 +35,7 @@ fn json_lines_carry_the_documented_fields() {
         "type": "novel", "time": "2026-01-06T10:00:30.044Z", "agent": "10.0.0.5",
         "host": "collect.unknown-party.example", "port": 443, "transport": "tcp",
         "ip": "203.0.113.66", "named_by": "sni", "source": "10.0.0.5:33010", "severity": "high",
-        "reason": "new_domain", "endpoint": "collect.unknown-party.example:443/tcp",
+        "bytes_sent": client_hello("collect.unknown-party.example").len(), "reason": "new_domain", "endpoint": "collect.unknown-party.example:443/tcp",
     });
     assert_eq!(ran.lines("novel"), [expected]);
     assert_eq!(ran.lines("connection").len(), 5);
@@ -107,4 +108,15 @@ fn a_learner_that_is_stopped_on_a_quiet_pipe_keeps_what_it_learned() {
     assert!(printed.last().unwrap().ends_with("4 learned"));
     Ran::from(child.wait_with_output().unwrap()).says("stopped by a signal");
     scratch.expect(0, "watch --read usual.pcap");
+}
+
+#[test]
+fn fail_on_sets_the_exit_status_and_hides_nothing() {
+    let (scratch, mut traffic) = (Scratch::trained(), Traffic::default());
+    traffic.exchange("192.0.2.1", 8443, &client_hello("hr.acme.example"));
+    scratch.write("port.pcap", traffic.to_pcap());
+    for (severity, code) in [("low", 1), ("medium", 1), ("HIGH", 0)] {
+        let ran = scratch.expect(code, &format!("watch -r port.pcap --json --fail-on {severity}"));
+        assert_eq!(ran.lines("novel").len(), 1);
+    }
 }

@@ -26,8 +26,8 @@ pub(super) struct Alerts {
     period_start: Option<Timestamp>,
     /// For each entry that had an event of its own, whether that was the last word on it.
     reported: Recent<Entry, bool>,
-    /// For each reported name, whether its alert was for the lookup alone.
-    reported_names: Recent<Name, bool>,
+    /// For each reported name, the severity of its alert if that was for the lookup alone.
+    reported_names: Recent<Name, Option<Severity>>,
     /// Addresses, each with a name that it was given against DNS.
     false_names: Recent<(Entry, Host), ()>,
     /// Kept apart, so that a flood pushes no real alert out of memory.
@@ -75,7 +75,8 @@ impl Alerts {
     }
 
     pub fn has_named(&self, entry: &Entry) -> bool {
-        self.reported.get(entry).is_some() || (is_lookup(entry) && self.shares_an_alert(entry))
+        self.reported.get(entry).is_some()
+            || (is_lookup(entry) && self.reported_names.get(&name_of(entry)).is_some())
     }
 
     pub fn raise(&mut self, entry: Entry, novel: Novel, events: &mut Vec<Event>) {
@@ -85,7 +86,7 @@ impl Alerts {
             self.period_start = Some(novel.contact.time);
         }
         if self.reported.get(&entry).is_none() && self.flooded.touch(&entry).is_none() {
-            if self.shares_an_alert(&entry) {
+            if self.shares_an_alert(&entry, novel.severity) {
                 if !is_lookup(&entry) {
                     self.remember(&entry, &novel);
                 }
@@ -137,15 +138,16 @@ impl Alerts {
         }
     }
 
-    /// A name's lookups and its first connection share one alert, whichever comes first.
-    fn shares_an_alert(&self, entry: &Entry) -> bool {
+    /// A name's lookups and its first connection share one alert, whichever comes first, unless
+    /// the connection is graver.
+    fn shares_an_alert(&self, entry: &Entry, severity: Severity) -> bool {
         let reported = self.reported_names.get(&name_of(entry));
-        reported.is_some_and(|was_lookup| *was_lookup || is_lookup(entry))
+        reported.is_some_and(|of_lookup| *of_lookup >= Some(severity) || is_lookup(entry))
     }
 
     fn remember(&mut self, entry: &Entry, novel: &Novel) {
         self.reported.insert(entry.clone(), !(novel.digest && novel.can_escalate()));
-        self.reported_names.insert(name_of(entry), is_lookup(entry));
+        self.reported_names.insert(name_of(entry), is_lookup(entry).then_some(novel.severity));
     }
 }
 

@@ -48,8 +48,8 @@ impl Resolutions {
     pub fn new() -> Self {
         Self {
             owner: None,
-            answers: Recent::new(28_000),
-            any_answers: Recent::new(28_000),
+            answers: Recent::new(7_000),
+            any_answers: Recent::new(7_000),
             queries: Recent::new(3_500),
             asked_of: Recent::new(3_500),
             aliases: Recent::new(3_500),

@@ -5,17 +5,32 @@ mod baseline;
 mod bounds;
 mod capture;
 mod contradiction;
+mod grading;
+mod learning;
 mod naming;
 mod novelty;
 mod protocols;
 
+use jiff::Timestamp;
 use sigilo_egress::synthetic::Traffic;
-use sigilo_egress::{Baseline, Event, Mode, Monitor, NamedBy, Vantage};
+use sigilo_egress::{Baseline, Contact, Event, Host, Mode, Monitor, NamedBy, Owner, Vantage};
 
 fn monitor(baseline: &str, mode: Mode, vantage: Vantage) -> Monitor {
     Monitor::new(baseline.parse().unwrap(), mode, vantage, |name| {
         name.replace("52998224725", "[CPF]").into()
     })
+}
+
+fn at(second: i64) -> Timestamp {
+    Timestamp::from_second(1_800_000_000 + second).unwrap()
+}
+
+/// A connection as a proxy would tell of it. `owner` is an agent and a server.
+fn contact(owner: &str, host: &str, second: i64) -> Contact {
+    let (agent, server) = owner.split_once(' ').unwrap();
+    let owner = Owner::from_columns(agent, server).unwrap();
+    let [source, peer] = ["10.0.0.5:40000", "192.0.2.1:443"].map(|end| end.parse().unwrap());
+    Contact { host: Host::new(host), ..Contact::new(at(second), owner, source, peer) }
 }
 
 /// Hands over the traffic so far, and returns the events that are ready.

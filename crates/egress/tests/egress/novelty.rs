@@ -144,6 +144,8 @@ fn live_a_silent_flow_is_reported_by_the_clock_and_still_read() {
     monitor.tick(traffic.now + Duration::from_secs(2));
     assert_eq!(alerts(&feed(&mut monitor, &mut traffic)), ["192.0.2.1:443/tcp high"]);
     traffic.send(&mut session, Client, &client_hello("late.example"));
+    feed(&mut monitor, &mut traffic);
+    monitor.tick(traffic.now + Duration::from_secs(3));
     assert_eq!(alerts(&feed(&mut monitor, &mut traffic)), ["late.example:443/tcp high"]);
 }
 
@@ -158,6 +160,8 @@ fn live_a_connection_long_after_its_lookup_shares_its_alert() {
     assert_eq!(alerts(&feed(&mut monitor, &mut traffic)), ["new.example/dns high"]);
     traffic.visit("new.example", "192.0.2.1");
     traffic.exchange("192.0.2.1", 8443, &client_hello("new.example"));
+    assert_eq!(alerts(&feed(&mut monitor, &mut traffic)), NONE);
+    monitor.tick(traffic.now + Duration::from_secs(1));
     assert_eq!(alerts(&feed(&mut monitor, &mut traffic)), ["new.example:8443/tcp high"]);
 }
 
@@ -184,4 +188,19 @@ fn whatever_was_learned_is_quiet_afterwards() {
         assert!(!alerts(&watch("", &traffic)).is_empty());
         assert!(!format!("{learned}{events:?}").contains("52998224725"));
     }
+}
+
+#[test]
+fn a_lookups_low_alert_does_not_stand_for_a_graver_connection() {
+    let (mut monitor, mut traffic) =
+        (monitor(KNOWN, Mode::Watch, Vantage::default()), Traffic::default());
+    traffic.look_up("eu.acme.example", &[("eu.acme.example", "192.0.2.1")]);
+    feed(&mut monitor, &mut traffic);
+    traffic.now += Duration::from_secs(4);
+    monitor.tick(traffic.now);
+    traffic.exchange("192.0.2.1", 22, b"\0");
+    assert_eq!(
+        alerts(&run(monitor, &traffic)),
+        ["eu.acme.example/dns low", "eu.acme.example:22/tcp medium"]
+    );
 }

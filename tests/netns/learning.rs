@@ -1,0 +1,77 @@
+//! A new agent learns by itself, until something ends that.
+
+use std::fs;
+
+use rustix::process::Signal;
+use serde_json::json;
+
+use crate::lab::{Lab, Watcher};
+use crate::stored::columns;
+
+fn watch(lab: &Lab, arguments: &str) -> Watcher {
+    lab.watch_addresses(&format!("--agent helper {arguments}"))
+}
+
+fn visit(lab: &Lab, host: &str) {
+    lab.curl(&format!("--resolve {host}:443:10.77.0.2 https://{host}/"));
+}
+
+fn succeed(lab: &Lab, arguments: &str) {
+    let output = lab.sigilo(&[], arguments).output().unwrap();
+    assert!(output.status.success(), "{output:?}");
+}
+
+#[test]
+fn learning_outlasts_a_restart_and_once_locked_stays_so() {
+    let Some(lab) = Lab::new() else { return };
+    let watcher = watch(&lab, "");
+    visit(&lab, "first.example");
+    assert_eq!(watcher.stop(Signal::TERM).0, Some(0));
+
+    let mut watcher = watch(&lab, "");
+    visit(&lab, "second.example");
+    assert_eq!(watcher.next("learned")["host"], "second.example");
+    succeed(&lab, "baseline lock");
+    watcher.stop(Signal::TERM);
+
+    succeed(&lab, "baseline forget first.example second.example");
+    let mut watcher = watch(&lab, "");
+    visit(&lab, "first.example");
+    assert_eq!(watcher.next("novel")["host"], "first.example");
+    assert_eq!(
+        columns(&lab.events("learning"), "agent state by"),
+        json!([["helper", "learning", null], ["helper", "locked", "root"]])
+    );
+}
+
+#[test]
+fn a_changed_tool_in_another_home_ends_learning() {
+    let Some(lab) = Lab::new() else { return };
+    let [guard, log] = ["guard", "guard.log"].map(|name| lab.scratch.path().join(name));
+    fs::create_dir(&guard).unwrap();
+    let mut watcher = watch(&lab, &format!("--from {}", guard.display()));
+    visit(&lab, "before.example");
+    watcher.next("learned");
+
+    let drift = format!(
+        r#"{{"sigilo":1,"time":"{}","type":"drift","item":"tool","name":"add","before":"a","after":"b","machine":"m","agent":"helper","server":"sums","id":"s00000000000000a1n1"}}"#,
+        jiff::Timestamp::now()
+    );
+    fs::write(&log, drift + "\n").unwrap();
+    let mut ingest = lab.sigilo(&[], &format!("ingest {}", log.display()));
+    assert!(ingest.env("SIGILO_HOME", &guard).output().unwrap().status.success());
+    assert_eq!(watcher.next("learning")["state"], "drift");
+    visit(&lab, "after.example");
+    assert_eq!(watcher.next("novel")["host"], "after.example");
+}
+
+#[test]
+fn a_teams_file_is_never_learned_into() {
+    let Some(lab) = Lab::new() else { return };
+    let (team, entries) = (lab.scratch.path().join("team.txt"), "* * *.ours.example 443 *\n");
+    fs::write(&team, entries).unwrap();
+    let watcher = watch(&lab, &format!("--baseline {}", team.display()));
+    ["api.ours.example", "new.example"].iter().for_each(|host| visit(&lab, host));
+    assert_eq!(columns(&watcher.all("novel"), "host"), json!([["new.example"]]));
+    assert_eq!(fs::read_to_string(team).unwrap(), entries);
+}
