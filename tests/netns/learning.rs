@@ -4,6 +4,9 @@ use std::fs;
 
 use rustix::process::Signal;
 use serde_json::json;
+use sigilo_core::event::{Body, Drift, Event};
+use sigilo_core::{Home, Origin};
+use sigilo_ledger::Ledger;
 
 use crate::lab::{Lab, Watcher};
 use crate::stored::columns;
@@ -47,19 +50,17 @@ fn learning_outlasts_a_restart_and_once_locked_stays_so() {
 #[test]
 fn a_changed_tool_in_another_home_ends_learning() {
     let Some(lab) = Lab::new() else { return };
-    let [guard, log] = ["guard", "guard.log"].map(|name| lab.scratch.path().join(name));
+    let guard = lab.scratch.path().join("guard");
     fs::create_dir(&guard).unwrap();
     let mut watcher = watch(&lab, &format!("--from {}", guard.display()));
     visit(&lab, "before.example");
     watcher.next("learned");
 
-    let drift = format!(
-        r#"{{"sigilo":1,"time":"{}","type":"drift","item":"tool","name":"add","before":"a","after":"b","machine":"m","agent":"helper","server":"sums","id":"s00000000000000a1n1"}}"#,
-        jiff::Timestamp::now()
-    );
-    fs::write(&log, drift + "\n").unwrap();
-    let mut ingest = lab.sigilo(&[], &format!("ingest {}", log.display()));
-    assert!(ingest.env("SIGILO_HOME", &guard).output().unwrap().status.success());
+    let drift = Drift { item: "tool".into(), name: "add".into(), before: None, after: None };
+    let origin =
+        Origin { agent: Some("helper".into()), server: Some("sums".into()), ..Origin::here() };
+    let event = Event::now(&origin, Body::Drift(drift));
+    Ledger::open(&Home::at(guard)).unwrap().append(&[event]).unwrap();
     assert_eq!(watcher.next("learning")["state"], "drift");
     visit(&lab, "after.example");
     assert_eq!(watcher.next("novel")["host"], "after.example");

@@ -14,7 +14,7 @@ use crate::{Attribution, Contact, Entry, Host, NamedBy};
 /// Intervals are the clock's minutes, so that the sums of different machines line up.
 pub const INTERVAL: Duration = Duration::from_secs(60);
 /// Beyond this, the sums are given out early, and the rest of their interval follows in others.
-const MOST_SUMS: usize = 7_000;
+const MOST_SUMS: usize = 3_500;
 
 /// What one run of one owner sent to one endpoint within one interval.
 #[derive(Clone, Debug, PartialEq)]

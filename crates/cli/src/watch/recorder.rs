@@ -17,7 +17,7 @@ use crate::output::masked_path;
 /// A long overload is recorded in gaps this far apart.
 const GAP_PAUSE: Duration = Duration::from_secs(5);
 /// A file can be read faster than its events are stored, and would fill the memory with them.
-const MOST_QUEUED_FROM_A_FILE: u32 = 8192;
+const MOST_QUEUED_FROM_A_FILE: u32 = 2048;
 
 pub struct Recorder {
     pub journal: Journal,

@@ -18,7 +18,7 @@ use crate::naming::dns::{self, Message};
 use crate::packet::Packet;
 
 /// With the other tables full too, this keeps a flood under 50 MB.
-const MOST_FLOWS: usize = 12_000;
+const MOST_FLOWS: usize = 7_000;
 /// For all the half-read hellos, requests and DNS messages together.
 const MOST_HELD_BYTES: usize = 16 << 20;
 

@@ -140,13 +140,13 @@ impl Judge {
                 self.events.push(Event::Usage(usage));
                 continue;
             }
-            let Route { entry, host, named_by, .. } = &mut usage.route;
+            let Route { entry, host, named_by, process, .. } = &mut usage.route;
             let service = match entry.endpoint.service {
                 Service::Lookup => Service::Lookup,
                 Service::Port(..) => Service::Port(None, None),
             };
             entry.endpoint = Endpoint { host: Host::wildcard(None), service };
-            (*host, *named_by) = (None, None);
+            (*host, *named_by, *process) = (None, None, None);
             if collapsed.len() >= MOST_COLLAPSED_SUMS && !collapsed.contains_key(entry) {
                 entry.owner = Owner::any();
             }
@@ -267,5 +267,6 @@ fn contact_of(Usage { route, first, .. }: &Usage) -> Contact {
         _ => Transport::Tcp,
     };
     let unnamed = Contact::new(*first, owner.clone(), (Ipv4Addr::UNSPECIFIED, 0).into(), peer);
-    Contact { host: route.host.clone(), named_by: route.named_by, transport, ..unnamed }
+    let Route { host, named_by, process, .. } = route.clone();
+    Contact { host, named_by, process, transport, ..unnamed }
 }
