@@ -10,7 +10,7 @@ use std::path::{Path, PathBuf};
 use anyhow::Context as _;
 use sha2::{Digest, Sha256};
 use sigilo_core::event::{Actor, BaselineAction, BaselineChange, Body, ChangedVia, Event, Witness};
-use sigilo_core::{Origin, Outbox};
+use sigilo_core::{Lost, Origin, Outbox};
 use sigilo_egress::{Baseline, BaselineFile, LockedBaseline, Owner, Term, Who};
 use sigilo_redact::Redactor;
 
@@ -20,6 +20,9 @@ use crate::output::masked_path;
 
 pub const UNRECORDED: &str = "the baseline was not changed, since the change could not be \
                               recorded; set SIGILO_HOME to a folder that can be written";
+
+/// A large change is recorded in parts, so that its events do not fill the memory.
+const MOST_QUEUED: usize = 512;
 
 pub struct Journal {
     pub outbox: Outbox,
@@ -59,7 +62,7 @@ impl Journal {
     pub fn catch_up(&self) -> anyhow::Result<Baseline> {
         let copy = self.copy.lock()?;
         let current = self.file.load()?.unwrap_or_default();
-        self.record_edits(&copy, &current);
+        self.record_edits(&copy, &current)?;
         self.outbox.flush()?;
         copy.draft(&current)?.commit()?;
         Ok(current)
@@ -76,8 +79,8 @@ impl Journal {
         let result = change(&mut changed);
         // Written before the record and put in place after it, so that a failure leaves neither.
         let drafts = [file.draft(&changed)?, copy.draft(&changed).context(UNRECORDED)?];
-        self.record_edits(&copy, file.baseline());
-        self.record(file.baseline(), &changed, via);
+        self.record_edits(&copy, file.baseline()).context(UNRECORDED)?;
+        self.record(file.baseline(), &changed, via).context(UNRECORDED)?;
         self.outbox.flush().context(UNRECORDED)?;
         drafts.into_iter().try_for_each(|draft| draft.commit())?;
         Ok(result)
@@ -92,12 +95,12 @@ impl Journal {
         self.outbox.flush().context(UNRECORDED)
     }
 
-    fn record_edits(&self, copy: &LockedBaseline<'_>, current: &Baseline) {
+    fn record_edits(&self, copy: &LockedBaseline<'_>, current: &Baseline) -> Result<(), Lost> {
         let via = if copy.is_new() { ChangedVia::Found } else { ChangedVia::Edit };
-        self.record(copy.baseline(), current, via);
+        self.record(copy.baseline(), current, via)
     }
 
-    fn record(&self, before: &Baseline, after: &Baseline, via: ChangedVia) {
+    fn record(&self, before: &Baseline, after: &Baseline, via: ChangedVia) -> Result<(), Lost> {
         let (actor, file) = match via {
             ChangedVia::Edit | ChangedVia::Found => {
                 (Actor::default(), fs::metadata(self.file.path()).ok())
@@ -112,7 +115,7 @@ impl Journal {
             .entries()
             .filter(|entry| before.awaits_review(entry) && !after.awaits_review(entry))
             .map(|entry| (BaselineAction::Reviewed, entry));
-        for (action, entry) in removed.chain(added).chain(reviewed) {
+        for (count, (action, entry)) in (1..).zip(removed.chain(added).chain(reviewed)) {
             let change = BaselineChange {
                 action,
                 via,
@@ -126,7 +129,11 @@ impl Journal {
             };
             let origin = origin_of(&entry.owner, &self.origin, &self.redactor);
             self.outbox.send_waiting(Event::now(&origin, Body::Baseline(change)));
+            if count % MOST_QUEUED == 0 {
+                self.outbox.flush()?;
+            }
         }
+        Ok(())
     }
 }
 

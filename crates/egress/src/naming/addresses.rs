@@ -10,7 +10,7 @@ use super::dns::Answer;
 use crate::Host;
 use crate::recent::Recent;
 
-const PAIRS_REMEMBERED: usize = 14_000;
+const PAIRS_REMEMBERED: usize = 7_000;
 /// An answer speaks against other addresses for its time to live, or this long if that is longer.
 const SHORTEST_LIFE: Duration = Duration::from_secs(300);
 
