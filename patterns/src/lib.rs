@@ -40,3 +40,9 @@ pub fn entries(list: &str) -> impl Iterator<Item = &str> {
 
 /// How the common agents appear in a process list, as TOML.
 pub const AGENTS: &str = include_str!("../agents.toml");
+
+/// The rules that tool descriptions are reviewed with, as TOML.
+pub const DESCRIPTION_RULES: &str = include_str!("../descriptions/rules.toml");
+
+/// What those rules look for in a sentence, in English and Portuguese, as TOML.
+pub const DESCRIPTION_SIGNALS: &str = include_str!("../descriptions/signals.toml");

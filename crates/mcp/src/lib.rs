@@ -1,0 +1,3 @@
+//! Guards MCP servers: pinned definitions, description review, least agency and config audit.
+
+pub mod review;
