@@ -3,6 +3,7 @@
 mod baseline;
 mod context;
 mod ledger;
+mod mcp;
 mod output;
 mod redact;
 mod rules;
@@ -42,6 +43,8 @@ enum Command {
     Watch(watch::Args),
     /// Review the endpoints that agents are known to use
     Baseline(baseline::Args),
+    /// Guard MCP servers, review their tools and audit client configs
+    Mcp(mcp::Args),
     /// Show what the ledger holds
     Events(ledger::events::Args),
     /// Check that the ledger is as it was written
@@ -78,6 +81,7 @@ fn run(cli: Cli) -> anyhow::Result<ExitCode> {
         Command::Rules(args) => rules::run(args, &context),
         Command::Watch(args) => watch::run(args, &context),
         Command::Baseline(args) => baseline::run(args, &context),
+        Command::Mcp(args) => mcp::run(args, &context),
         Command::Events(args) => ledger::events::run(args, &context),
         Command::Verify(args) => ledger::verify::run(args, &context),
         Command::Checkpoint(sources) => ledger::verify::print_checkpoints(&sources, &context),

@@ -5,6 +5,7 @@ use std::io::{self, Write};
 use std::path::Path;
 
 use serde::Serialize;
+use sigilo_mcp::review::is_invisible;
 use sigilo_redact::Redactor;
 
 /// Outside text, shown so that it cannot move the cursor, start a line or reorder its neighbours.
@@ -13,20 +14,16 @@ pub struct Escaped<'a>(pub &'a str);
 impl Display for Escaped<'_> {
     fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
         for letter in self.0.chars() {
-            match is_invisible(letter) {
+            match letter.is_control()
+                || matches!(letter, '\u{2028}' | '\u{2029}')
+                || is_invisible(letter)
+            {
                 true => write!(out, "{}", letter.escape_default())?,
                 false => out.write_char(letter)?,
             }
         }
         Ok(())
     }
-}
-
-/// Controls, and the characters that have no width or set the direction of text.
-fn is_invisible(letter: char) -> bool {
-    letter.is_control()
-        || matches!(letter, '\u{61c}' | '\u{200b}'..='\u{200f}' | '\u{2028}'..='\u{202e}'
-            | '\u{2060}'..='\u{2069}' | '\u{feff}' | '\u{e0000}'..='\u{e007f}')
 }
 
 /// A file's name may itself hold personal data.

@@ -1,0 +1,4 @@
+//! `sigilo mcp`, through the real binary.
+
+#[path = "../common/mod.rs"]
+mod common;
