@@ -1,6 +1,7 @@
 //! `sigilo.toml`. It is never looked for in the working directory, so a cloned repository cannot weaken it.
 
 mod agent;
+pub(crate) mod mcp;
 pub(crate) mod watch;
 
 use std::fs;
@@ -32,6 +33,7 @@ struct File {
     redact: Redact,
     ledger: Ledger,
     watch: watch::Watch,
+    mcp: mcp::Mcp,
     rule: Vec<Spanned<RuleSpec>>,
     agent: Vec<Spanned<AgentRule>>,
 }
@@ -85,6 +87,10 @@ impl Config {
         SignedDuration::from_hours(
             24 * self.file.ledger.retention_days.map_or(180, |days| days.get().into()),
         )
+    }
+
+    pub fn mcp(&self) -> &mcp::Mcp {
+        &self.file.mcp
     }
 
     pub fn watch(&self) -> &watch::Watch {

@@ -42,7 +42,7 @@ pub fn parse_duration(text: &str) -> Result<Duration, &'static str> {
     seconds.map(Duration::from_secs).ok_or("write a number and one of s, m, h, d and w, as in 30d")
 }
 
-fn duration<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Duration, D::Error> {
+pub(super) fn duration<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Duration, D::Error> {
     parse_duration(&String::deserialize(deserializer)?).map_err(D::Error::custom)
 }
 
