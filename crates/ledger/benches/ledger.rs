@@ -87,6 +87,8 @@ fn events(first: Timestamp, count: i32) -> impl Iterator<Item = Event> {
             band: None,
         }];
         let data = Data {
+            call: None,
+            part: None,
             since: time,
             tool: Some("get_benefits".into()),
             findings: vec![found("cpf"), found("name")],

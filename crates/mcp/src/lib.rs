@@ -1,4 +1,7 @@
 //! Guards MCP servers: pinned definitions, description review, least agency and config audit.
 
 pub mod agency;
+pub mod guard;
+pub mod jsonrpc;
 pub mod review;
+pub mod stdio;

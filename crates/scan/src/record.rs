@@ -54,7 +54,8 @@ impl<'a> Recording<'a> {
         }
         let since = counts.period.first.map_or(now, |first| first.min(now));
         let key_id = self.scanner.key.id().to_string();
-        for part in (Data { since, tool: None, findings, key_id, subjects }).split() {
+        let data = Data { since, tool: None, call: None, part: None, findings, key_id, subjects };
+        for part in data.split() {
             let refers_to = vec![name.clone()];
             self.outbox.send_waiting(Event { refers_to, ..event(Body::Exposed(part)) });
         }

@@ -20,13 +20,24 @@ pub fn describe(body: &Body) -> String {
             };
             format!("{} lost to {cause} since {:.0}", counted(gap.lost, noun), gap.since)
         }
-        Body::Masked(data) | Body::Observed(data) | Body::Exposed(data) => {
+        Body::Masked(data) | Body::Observed(data) | Body::Exposed(data) | Body::Blocked(data) => {
             let parts = [
                 data.tool.as_ref().map(|tool| format!("tool {tool}")),
+                data.call.zip(data.part).map(|(call, part)| format!("{part} of call {call}")),
                 Some(counted(data.subjects.len() as u64, "subject")),
                 findings(&data.findings),
             ];
             parts.into_iter().flatten().collect::<Vec<_>>().join("; ")
+        }
+        Body::Call(call) => {
+            let reason = call.reason.as_ref().map(|reason| format!(" ({reason})"));
+            format!(
+                "call {} of {}: {}{}",
+                call.call,
+                call.tool,
+                call.decision,
+                reason.unwrap_or_default()
+            )
         }
         Body::Scan(file) => {
             let problem = file

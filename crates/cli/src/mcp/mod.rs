@@ -1,5 +1,7 @@
 //! `sigilo mcp`: guard MCP servers, and review what they tell the model.
 
+mod wrap;
+
 use std::process::ExitCode;
 
 use crate::Context;
@@ -11,8 +13,13 @@ pub struct Args {
 }
 
 #[derive(clap::Subcommand)]
-enum Command {}
+enum Command {
+    /// Guard a server: pin its definitions, check its calls and mask its logs
+    Wrap(wrap::Args),
+}
 
 pub fn run(args: Args, context: &Context) -> anyhow::Result<ExitCode> {
-    match args.command {}
+    match args.command {
+        Command::Wrap(args) => wrap::run(args, context),
+    }
 }

@@ -208,6 +208,8 @@ impl Shared {
                 let data = Data {
                     since,
                     tool,
+                    call: None,
+                    part: None,
                     findings,
                     key_id: key_id.clone(),
                     subjects: subjects.into_iter().collect(),

@@ -14,6 +14,11 @@ pub struct Data {
     pub since: Timestamp,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub tool: Option<String>,
+    /// The run's [`Call`](super::Call) that the data was in, and where.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub call: Option<u64>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub part: Option<super::Part>,
     pub findings: Vec<FindingCount>,
     /// Tokens can be compared only under one key.
     pub key_id: String,

@@ -1,5 +1,6 @@
 //! What the ledger records. Stored events are never rewritten, so a field may be added here but not changed.
 
+mod call;
 mod data;
 mod drift;
 mod network;
@@ -10,6 +11,7 @@ use std::str::FromStr;
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
+pub use call::{Call, Decision, Part};
 pub use data::{AgeBand, Data, FindingCount, Pseudonym, ScannedFile, SubjectRecord};
 pub use drift::Drift;
 pub use network::*;
@@ -68,6 +70,9 @@ pub enum Body {
     Observed(Data),
     /// Personal data was found in the clear in the file of the `scan` event that this refers to.
     Exposed(Data),
+    /// Personal data was in the arguments of a call that the guard refused.
+    Blocked(Data),
+    Call(Call),
     Scan(ScannedFile),
     Watching(Watching),
     Novel(Novel),
@@ -153,7 +158,7 @@ impl Event {
 
 impl Body {
     /// Every `type` there is.
-    pub const TYPES: [&str; 17] = [
+    pub const TYPES: [&str; 19] = [
         "start",
         "stop",
         "alive",
@@ -161,6 +166,8 @@ impl Body {
         "masked",
         "observed",
         "exposed",
+        "blocked",
+        "call",
         "scan",
         "watching",
         "novel",
@@ -179,7 +186,10 @@ impl Body {
 
     pub fn data(&self) -> Option<&Data> {
         match self {
-            Self::Masked(data) | Self::Observed(data) | Self::Exposed(data) => Some(data),
+            Self::Masked(data)
+            | Self::Observed(data)
+            | Self::Exposed(data)
+            | Self::Blocked(data) => Some(data),
             _ => None,
         }
     }

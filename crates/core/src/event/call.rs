@@ -1,0 +1,60 @@
+//! A tool call that went through the guard.
+
+use std::fmt;
+
+use serde::{Deserialize, Serialize};
+
+/// Recorded when the guard decides. The personal data in the call is in the `observed` or `blocked` events of the same
+/// run that name it in their `call`.
+#[derive(Clone, Debug, Deserialize, PartialEq, Serialize)]
+pub struct Call {
+    /// Its place among the run's calls, from 1.
+    pub call: u64,
+    pub tool: String,
+    pub decision: Decision,
+    /// Why it was refused or needed approval, or under `--report-only` would have.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub reason: Option<String>,
+    /// The hash of the tool's definition as the server last listed it.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub definition: Option<String>,
+}
+
+#[derive(Clone, Copy, Debug, Deserialize, Eq, PartialEq, Serialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Decision {
+    Allowed,
+    /// It waits for a person. The outcome is a later event.
+    Held,
+    /// A person let it through.
+    Approved,
+    Refused,
+    /// It passed only because of `--report-only`.
+    Reported,
+}
+
+/// Where in a call personal data was.
+#[derive(Clone, Copy, Debug, Deserialize, Eq, PartialEq, Serialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Part {
+    Arguments,
+    Result,
+}
+
+impl Decision {
+    pub fn reached_server(self) -> bool {
+        !matches!(self, Self::Held | Self::Refused)
+    }
+}
+
+impl fmt::Display for Decision {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.serialize(formatter)
+    }
+}
+
+impl fmt::Display for Part {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.serialize(formatter)
+    }
+}
