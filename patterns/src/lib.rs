@@ -46,3 +46,6 @@ pub const DESCRIPTION_RULES: &str = include_str!("../descriptions/rules.toml");
 
 /// What those rules look for in a sentence, in English and Portuguese, as TOML.
 pub const DESCRIPTION_SIGNALS: &str = include_str!("../descriptions/signals.toml");
+
+/// Where each MCP client keeps its servers, as TOML.
+pub const CLIENTS: &str = include_str!("../clients.toml");

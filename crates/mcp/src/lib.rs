@@ -3,5 +3,6 @@
 pub mod agency;
 pub mod guard;
 pub mod jsonrpc;
+pub mod clients;
 pub mod review;
 pub mod stdio;
