@@ -56,7 +56,7 @@ fn a_changed_tool_in_another_home_ends_learning() {
     visit(&lab, "before.example");
     watcher.next("learned");
 
-    let drift = Drift { item: "tool".into(), name: "add".into(), before: None, after: None };
+    let drift = Drift { item: "tool".into(), name: "add".into(), ..Drift::default() };
     let origin =
         Origin { agent: Some("helper".into()), server: Some("sums".into()), ..Origin::here() };
     let event = Event::now(&origin, Body::Drift(drift));

@@ -4,5 +4,6 @@ pub mod agency;
 pub mod guard;
 pub mod jsonrpc;
 pub mod clients;
+pub mod pins;
 pub mod review;
 pub mod stdio;

@@ -71,7 +71,19 @@ pub fn describe(body: &Body) -> String {
             Some(until) => format!("until {until:.0}"),
             None => format!("ended ({})", learning.state),
         },
-        Body::Drift(drift) => format!("the {} {} changed", drift.item, drift.name),
+        Body::Drift(drift) => {
+            let what = if drift.before.is_some() { "changed" } else { "is new" };
+            format!("the {} {} {what}", drift.item, drift.name)
+        }
+        Body::Definition(form) => format!("the {} {}, {:.19}", form.item, form.name, form.hash),
+        Body::Listed(listed) => {
+            let shown = listed.items.iter().filter(|item| item.shown).count();
+            format!("{}, {shown} shown", counted(listed.items.len() as u64, "definition"))
+        }
+        Body::Approval(approval) => {
+            let who = approval.actor.by.as_deref().unwrap_or("an unknown account");
+            format!("the {} {} approved by {who}", approval.item, approval.name)
+        }
         Body::Prune { before, count, .. } => {
             format!("{} from before {before:.0}", counted(*count, "event"))
         }

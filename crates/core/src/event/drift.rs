@@ -2,8 +2,10 @@
 
 use serde::{Deserialize, Serialize};
 
+use super::Actor;
+
 /// Something that the event's `server` offers is no longer as it was approved.
-#[derive(Clone, Debug, Deserialize, PartialEq, Serialize)]
+#[derive(Clone, Debug, Default, Deserialize, PartialEq, Serialize)]
 pub struct Drift {
     /// The kind of item, such as `tool` or `prompt`.
     pub item: String,
@@ -14,4 +16,62 @@ pub struct Drift {
     /// Absent for an item that was removed.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub after: Option<String>,
+    /// The version that the server declared when `before` was approved.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub version_before: Option<String>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub version_after: Option<String>,
+}
+
+/// One form of an item. The event is `known_as` its hash, and is kept while another refers to that.
+#[derive(Clone, Debug, Deserialize, PartialEq, Serialize)]
+pub struct Definition {
+    pub item: String,
+    pub name: String,
+    pub hash: String,
+    /// The JSON text as the server sent it.
+    pub json: String,
+}
+
+/// Items that a run was offered for the first time, or with another outcome than before.
+#[derive(Clone, Debug, Deserialize, PartialEq, Serialize)]
+pub struct Listed {
+    pub items: Vec<ListedItem>,
+    /// The version that the server declared.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub version: Option<String>,
+}
+
+#[derive(Clone, Debug, Deserialize, PartialEq, Serialize)]
+pub struct ListedItem {
+    pub item: String,
+    pub name: String,
+    pub hash: String,
+    /// `pinned`, `first_use`, `changed`, `new`, `held` or `duplicate`.
+    pub verdict: String,
+    /// Whether the pins let it through to the client.
+    pub shown: bool,
+}
+
+/// Somebody approved a definition.
+#[derive(Clone, Debug, Deserialize, PartialEq, Serialize)]
+pub struct Approval {
+    pub item: String,
+    pub name: String,
+    pub hash: String,
+    /// The hash of the form that it was compared with.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub before: Option<String>,
+    pub via: ApprovedVia,
+    #[serde(flatten)]
+    pub actor: Actor,
+}
+
+#[derive(Clone, Copy, Debug, Deserialize, Eq, PartialEq, Serialize)]
+#[serde(rename_all = "snake_case")]
+pub enum ApprovedVia {
+    /// By answering a question at a terminal.
+    Prompt,
+    /// With `--yes`.
+    Flag,
 }

@@ -13,7 +13,7 @@ use serde::{Deserialize, Serialize};
 
 pub use call::{Call, Decision, Part};
 pub use data::{AgeBand, Data, FindingCount, Pseudonym, ScannedFile, SubjectRecord};
-pub use drift::Drift;
+pub use drift::{Approval, ApprovedVia, Definition, Drift, Listed, ListedItem};
 pub use network::*;
 
 use crate::Origin;
@@ -80,6 +80,9 @@ pub enum Body {
     Baseline(BaselineChange),
     Learning(Learning),
     Drift(Drift),
+    Definition(Definition),
+    Listed(Listed),
+    Approval(Approval),
     /// The bodies at these ranges of positions were dropped for being older than `before`.
     Prune {
         before: Timestamp,
@@ -158,7 +161,7 @@ impl Event {
 
 impl Body {
     /// Every `type` there is.
-    pub const TYPES: [&str; 19] = [
+    pub const TYPES: [&str; 22] = [
         "start",
         "stop",
         "alive",
@@ -175,6 +178,9 @@ impl Body {
         "baseline",
         "learning",
         "drift",
+        "definition",
+        "listed",
+        "approval",
         "prune",
         "unsigned",
         "clock_jump",

@@ -1,0 +1,141 @@
+//! Turns verdicts and approvals into ledger events, each said once.
+
+use std::collections::{HashMap, HashSet};
+
+use jiff::{SignedDuration, Timestamp};
+use sigilo_core::event::{
+    Actor, Approval, ApprovedVia, Body, Definition, Drift, Event, Listed, ListedItem,
+};
+use sigilo_core::{Home, Origin};
+use sigilo_ledger::{EventSource, Filter, Ledger};
+
+use super::{Item, Pin, Verdict, Withheld};
+
+/// A drift that another run noticed and that is still not in the ledger after this long was lost.
+const IN_TRANSIT: SignedDuration = SignedDuration::from_secs(10);
+/// Past this, a table starts again and events may repeat.
+const MOST_REMEMBERED: usize = 1 << 16;
+
+#[derive(Debug)]
+pub struct Journal {
+    origin: Origin,
+    defined: HashSet<String>,
+    /// When each hash was last recorded as drift.
+    drifted: HashMap<String, Timestamp>,
+    listed: HashSet<(String, bool)>,
+    events: Vec<Event>,
+}
+
+impl Journal {
+    /// Asks the ledger itself what it holds about the origin's server, so whatever was pruned or lost is said again.
+    pub fn open(home: &Home, origin: Origin) -> Self {
+        let filter = Filter {
+            types: vec!["definition".into(), "drift".into()],
+            server: origin.server.as_deref().map(String::from),
+            ..Filter::default()
+        };
+        let (mut defined, mut drifted) = (HashSet::new(), HashMap::new());
+        // A ledger that cannot be read costs repeated events and no more.
+        if let Ok(Some(ledger)) = Ledger::read(home) {
+            let stored = ledger.select(&filter, u64::MAX).map_while(Result::ok);
+            for event in stored.filter_map(|stored| stored.event().ok()) {
+                match event.body {
+                    Body::Definition(definition) => _ = defined.insert(definition.hash),
+                    Body::Drift(Drift { after: Some(hash), .. }) => {
+                        _ = drifted.insert(hash, event.time)
+                    }
+                    _ => {}
+                }
+            }
+        }
+        Self { origin, defined, drifted, listed: HashSet::new(), events: Vec::new() }
+    }
+
+    pub fn take(&mut self) -> Vec<Event> {
+        std::mem::take(&mut self.events)
+    }
+
+    pub fn approval(&mut self, item: &Item, before: Option<&Item>, via: ApprovedVia, actor: Actor) {
+        let approval = Approval {
+            item: item.kind.to_string(),
+            name: item.name.clone(),
+            hash: item.hash.clone(),
+            before: before.map(|before| before.hash.clone()),
+            via,
+            actor,
+        };
+        self.record(Body::Approval(approval), before.into_iter().chain([item]));
+    }
+
+    /// `is_news` unless some run had withheld the item before.
+    pub(super) fn drift(
+        &mut self,
+        withheld: &Withheld,
+        before: Option<&Pin>,
+        is_news: bool,
+        now: Timestamp,
+    ) {
+        let Withheld { item, since, .. } = withheld;
+        let is_lost = now.duration_since(*since) > IN_TRANSIT
+            && self.drifted.get(&item.hash).is_none_or(|recorded| recorded < since);
+        if !is_news && !is_lost {
+            return;
+        }
+        self.drifted.insert(item.hash.clone(), now);
+        let drift = Drift {
+            item: item.kind.to_string(),
+            name: item.name.clone(),
+            before: before.map(|pin| pin.item.hash.clone()),
+            after: Some(item.hash.clone()),
+            version_before: before.and_then(|pin| pin.version.clone()),
+            version_after: withheld.version.clone(),
+        };
+        self.record(Body::Drift(drift), before.map(|pin| &pin.item).into_iter().chain([item]));
+    }
+
+    /// Records the items that this run has not yet been offered with the same outcome.
+    pub(super) fn listed(
+        &mut self,
+        items: &[Item],
+        verdicts: &[Verdict],
+        shows: impl Fn(Verdict) -> bool,
+        version: Option<&str>,
+    ) {
+        let mut fresh: Vec<_> = items.iter().zip(verdicts).collect();
+        fresh.retain(|(item, verdict)| {
+            self.listed.insert((item.hash.clone(), verdict.is_approved()))
+        });
+        let entries = fresh.iter().map(|&(item, &verdict)| ListedItem {
+            item: item.kind.to_string(),
+            name: item.name.clone(),
+            hash: item.hash.clone(),
+            verdict: verdict.as_str().into(),
+            shown: shows(verdict),
+        });
+        if !fresh.is_empty() {
+            let listed = Listed { items: entries.collect(), version: version.map(String::from) };
+            self.record(Body::Listed(listed), fresh.iter().map(|(item, _)| *item));
+        }
+    }
+
+    /// Adds an event, after any of the definitions that it names which the ledger lacks.
+    fn record<'a>(&mut self, body: Body, items: impl Iterator<Item = &'a Item>) {
+        if self.defined.len().max(self.listed.len()) > MOST_REMEMBERED {
+            (self.defined, self.drifted, self.listed) = Default::default();
+        }
+        let mut refers_to = Vec::new();
+        for item in items {
+            refers_to.push(item.hash.clone());
+            if self.defined.insert(item.hash.clone()) {
+                let Item { kind, name, json, hash } = item.clone();
+                let body =
+                    Body::Definition(Definition { item: kind.to_string(), name, hash, json });
+                self.events.push(Event {
+                    known_as: Some(item.hash.clone()),
+                    ..Event::now(&self.origin, body)
+                });
+            }
+        }
+        self.events.push(Event { refers_to, ..Event::now(&self.origin, body) });
+    }
+}

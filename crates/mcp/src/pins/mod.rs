@@ -1,0 +1,110 @@
+//! Pins: the approved form of everything that a server puts before the model.
+//!
+//! A [`Store`] is the files. A [`Judge`] gives one run its verdicts and ledger events:
+//!
+//! ```
+//! use sigilo_core::{Home, Origin};
+//! use sigilo_mcp::pins::{Item, Judge, Kind, Page, Role, Store, Verdict};
+//!
+//! # let folder = tempfile::tempdir()?;
+//! let store = Store::new(&Home::at(folder.path()), None);
+//! let mut judge = Judge::open(store, "hr", Origin::here(), Role::Guard)?;
+//! let tools = Item::parse_all(Kind::Tool, r#"[{"name": "add", "description": "Adds two numbers."}]"#)?;
+//! assert_eq!(judge.list(Kind::Tool, &tools, Page::ONLY)?, [Verdict::FirstUse]);
+//! assert!(judge.call(Kind::Tool, "add")?.is_some_and(Verdict::is_approved));
+//! let for_the_ledger = judge.take_events();
+//! # Ok::<(), Box<dyn std::error::Error>>(())
+//! ```
+
+mod canonical;
+mod disk;
+mod file;
+mod first_use;
+mod item;
+mod journal;
+mod judge;
+mod reach;
+mod seen;
+mod store;
+
+use std::io;
+use std::path::{Path, PathBuf};
+
+pub use canonical::Members;
+pub use disk::read_text;
+pub use file::{Approved, Pin};
+pub use item::{Item, Kind};
+pub use journal::Journal;
+pub use judge::{Judge, Page, Role};
+pub use reach::{Client, Reach};
+pub use seen::{Seen, Withheld};
+use serde::{Deserialize, Serialize};
+pub use store::{Pending, Store};
+
+#[derive(Clone, Copy, Debug, Deserialize, Eq, PartialEq, Serialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Verdict {
+    Pinned,
+    /// Pinned just now.
+    FirstUse,
+    Changed,
+    New,
+    /// Left out of first use, for a high finding or a name that imitates another.
+    Held,
+    /// The list has two definitions under this name, so nobody can tell which a call would reach.
+    Duplicate,
+}
+
+#[derive(Debug, thiserror::Error)]
+#[non_exhaustive]
+pub enum Error {
+    #[error("a {kind} definition cannot be used: {problem}")]
+    Definition { kind: Kind, problem: String },
+    #[error("the server offers more than {0} items of one kind")]
+    TooMany(usize),
+    #[error("cannot {action} {}", path.display())]
+    Io { action: &'static str, path: PathBuf, source: io::Error },
+    #[error("{} is damaged: {problem}; repair it or restore a copy", path.display())]
+    Damaged { path: PathBuf, problem: String },
+    #[error("{} has format {format}, which needs a newer Sigilo", path.display())]
+    Newer { path: PathBuf, format: u32 },
+    #[error("an administrator pins this server in {}, so only they can approve a change, by giving that file as --pins", .0.display())]
+    Administered(PathBuf),
+    #[error(transparent)]
+    Home(#[from] sigilo_core::Error),
+}
+
+impl Verdict {
+    /// Whether the model may see and call the item.
+    pub fn is_approved(self) -> bool {
+        matches!(self, Self::Pinned | Self::FirstUse)
+    }
+
+    pub fn as_str(self) -> &'static str {
+        match self {
+            Self::Pinned => "pinned",
+            Self::FirstUse => "first_use",
+            Self::Changed => "changed",
+            Self::New => "new",
+            Self::Held => "held",
+            Self::Duplicate => "duplicate",
+        }
+    }
+}
+
+impl Error {
+    fn io(action: &'static str, path: &Path) -> impl FnOnce(io::Error) -> Self {
+        move |source| Self::Io { action, path: path.into(), source }
+    }
+
+    fn damaged(path: &Path, problem: impl ToString) -> Self {
+        Self::Damaged { path: path.into(), problem: problem.to_string() }
+    }
+
+    fn is_read_only(&self) -> bool {
+        use io::ErrorKind::{PermissionDenied, ReadOnlyFilesystem, ResourceBusy};
+        // A file that is mounted into a container by itself is "busy" to whoever would replace it.
+        matches!(self, Self::Io { action: "write", source, .. }
+            if matches!(source.kind(), PermissionDenied | ReadOnlyFilesystem | ResourceBusy))
+    }
+}
