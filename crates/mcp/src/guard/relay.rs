@@ -52,6 +52,7 @@ pub struct Inbox {
 struct Relay {
     state: Mutex<State>,
     has_room: Condvar,
+    context: Tag,
     /// Dropped once closed, since an outlet may hold an inbox.
     outlets: [OnceLock<Mutex<Option<Box<dyn Outlet>>>>; 2],
 }
@@ -88,10 +89,16 @@ impl Switchboard {
 
     /// Connects to the server. What the client sends goes to the inbox, which must be [ended](Inbox::end).
     pub fn open(&self, client: Box<dyn Outlet>) -> io::Result<Inbox> {
+        self.open_with(client, None)
+    }
+
+    /// The server's transport finds `context` in [its inbox](Inbox::context).
+    pub fn open_with(&self, client: Box<dyn Outlet>, context: Tag) -> io::Result<Inbox> {
         let session = Session::new(Arc::clone(&self.guard));
         let relay = Arc::new(Relay {
             state: Mutex::new(State { session, lanes: Default::default() }),
             has_room: Condvar::new(),
+            context,
             outlets: [OnceLock::from(Mutex::new(Some(client))), OnceLock::new()],
         });
         let server = self.upstream.connect(Inbox { relay: Arc::clone(&relay), from: Side::Server });
@@ -103,6 +110,11 @@ impl Switchboard {
 }
 
 impl Inbox {
+    /// What the client's transport opened the session with.
+    pub fn context(&self) -> Tag {
+        self.relay.context.clone()
+    }
+
     /// One message or batch. Of one that is over [the limit](crate::jsonrpc::MOST_BYTES), any start that is also
     /// over it will do.
     pub fn deliver(&self, bytes: Bytes, tag: Tag) {

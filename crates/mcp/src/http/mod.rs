@@ -14,7 +14,7 @@ use hyper::header::{CONTENT_TYPE, HeaderMap};
 pub use listen::Listener;
 pub(crate) use remote::{Order, Report};
 pub use remote::Remote;
-pub use target::{Target, TargetError, expand};
+pub use target::{Target, TargetError};
 
 const JSON: &str = "application/json";
 const EVENT_STREAM: &str = "text/event-stream";

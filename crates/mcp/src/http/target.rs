@@ -5,6 +5,8 @@ use std::fmt;
 use hyper::header::{HeaderMap, HeaderName, HeaderValue};
 use reqwest::Url;
 
+use crate::clients;
+
 #[derive(Clone)]
 pub struct Target {
     pub(super) url: Url,
@@ -22,8 +24,6 @@ pub enum TargetError {
     HeaderValue(HeaderName),
     #[error("the environment variable {0} is empty or not set")]
     Unset(String),
-    #[error("a `${{` does not start a variable; write it like ${{TOKEN}}")]
-    Placeholder,
 }
 
 impl Target {
@@ -33,7 +33,9 @@ impl Target {
         headers: impl IntoIterator<Item: AsRef<str>>,
         variable: impl Fn(&str) -> Option<String>,
     ) -> Result<Self, TargetError> {
-        let url = Url::parse(&expand(url, &variable)?)
+        let variable = |name: &str| variable(name).filter(|value| !value.is_empty());
+        let expand = |text: &str| clients::expand(text, variable).map_err(TargetError::Unset);
+        let url = Url::parse(&expand(url)?)
             .map_err(|error| TargetError::Url(error.to_string()))?;
         if !matches!(url.scheme(), "http" | "https") {
             return Err(TargetError::Url("it is neither http nor https".into()));
@@ -42,7 +44,7 @@ impl Target {
         for header in headers {
             let (name, value) = header.as_ref().split_once(':').ok_or(TargetError::HeaderName)?;
             let name: HeaderName = name.trim().parse().map_err(|_| TargetError::HeaderName)?;
-            let mut value = HeaderValue::from_str(expand(value, &variable)?.trim())
+            let mut value = HeaderValue::from_str(expand(value)?.trim())
                 .map_err(|_| TargetError::HeaderValue(name.clone()))?;
             value.set_sensitive(true);
             target.headers.append(name, value);
@@ -59,47 +61,5 @@ impl Target {
 impl fmt::Debug for Target {
     fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
         out.debug_tuple("Target").field(&self.origin()).finish()
-    }
-}
-
-/// Fills in `${NAME}`, and the `${env:NAME}` and `${NAME:-default}` of clients' configs.
-pub fn expand(
-    text: &str,
-    variable: impl Fn(&str) -> Option<String>,
-) -> Result<String, TargetError> {
-    let mut pieces = text.split("${");
-    let mut out = pieces.next().unwrap_or_default().to_owned();
-    for piece in pieces {
-        let (inside, rest) = piece.split_once('}').ok_or(TargetError::Placeholder)?;
-        let (name, default) = match inside.split_once(":-") {
-            Some((name, default)) => (name, Some(default.to_owned())),
-            None => (inside, None),
-        };
-        let name = name.strip_prefix("env:").unwrap_or(name);
-        if name.is_empty() || name.contains(['=', '\0']) {
-            return Err(TargetError::Placeholder);
-        }
-        let value = variable(name).filter(|value| !value.is_empty()).or(default);
-        out += &value.ok_or_else(|| TargetError::Unset(name.to_owned()))?;
-        out += rest;
-    }
-    Ok(out)
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn expands_once_and_names_what_is_missing() {
-        let variable = |name: &str| (name == "A").then(|| "${B}".to_owned());
-        for (text, expected) in [
-            ("$A ${A}-${env:A}}", Ok("$A ${B}-${B}}".to_owned())),
-            ("${B:-none}", Ok("none".to_owned())),
-            ("${B}", Err(TargetError::Unset("B".into()))),
-            ("${A", Err(TargetError::Placeholder)),
-        ] {
-            assert_eq!(expand(text, variable), expected, "{text}");
-        }
     }
 }

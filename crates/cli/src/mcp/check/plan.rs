@@ -1,0 +1,173 @@
+//! Which servers to probe, and the way to each.
+
+use std::collections::BTreeMap;
+use std::env;
+use std::path::PathBuf;
+use std::process::Command;
+
+use anyhow::{Context as _, anyhow, bail};
+use sigilo_core::config::{Mcp, McpServer};
+use sigilo_mcp::clients::{self, Config, Scope, Server, Transport};
+use sigilo_mcp::http::Target;
+use sigilo_mcp::pins::{Reach, Store};
+use sigilo_redact::Redactor;
+
+pub enum Way {
+    Command(Box<Command>),
+    Url(Target),
+}
+
+pub struct Plan {
+    pub ways: BTreeMap<String, anyhow::Result<Way>>,
+    /// Entries of client configs that are not probed: the name, the file and why.
+    pub left_out: Vec<(String, PathBuf, &'static str)>,
+}
+
+/// A name is looked up in sigilo.toml, then among the guarded servers of the client configs, then in what the guard
+/// remembers, and last among the unguarded.
+pub fn plan(mcp: &Mcp, configs: &[Config], store: &Store, redactor: &Redactor) -> anyhow::Result<Plan> {
+    let mut plan = Plan { ways: BTreeMap::new(), left_out: Vec::new() };
+    for (name, table) in &mcp.servers {
+        if table.url.is_some() || !table.command.is_empty() {
+            plan.ways.insert(name.clone(), configured(table));
+        }
+    }
+    let mut remembered = BTreeMap::new();
+    for name in store.servers()? {
+        match store.seen(&name) {
+            Ok(seen) => drop(remembered.insert(name, seen.reach)),
+            Err(error) => drop(plan.ways.insert(name, Err(error.into()))),
+        }
+    }
+    let entries = configs.iter().flat_map(|config| config.servers.iter().map(move |server| (&config.source, server)));
+    let mut entries: Vec<_> = entries
+        .filter(|(_, server)| server.is_enabled && server.transport != Transport::BuiltIn)
+        .map(|(source, server)| {
+            let name = server.guard_name().unwrap_or_else(|| server.name.clone());
+            let reach = remembered.get(&name).and_then(Option::as_ref);
+            let is_familiar = reach.is_some_and(|reach| has_run(server, reach, redactor));
+            (name, source, server, reach.is_some(), is_familiar)
+        })
+        .collect();
+    entries.sort_by_key(|(_, _, server, _, is_familiar)| (!server.is_guarded(), !is_familiar));
+    let mut chosen = BTreeMap::new();
+    for (name, source, server, is_remembered, is_familiar) in entries {
+        let reason = if chosen.get(&name) == Some(&server.upstream()) {
+            continue;
+        } else if chosen.contains_key(&name) {
+            "another server has the same name"
+        } else if plan.ways.contains_key(&name) {
+            continue;
+        } else if source.scope == Scope::Project && !is_familiar {
+            "a project's config is run only when it is given with --file"
+        } else if is_remembered && !is_familiar && !server.is_guarded() {
+            "a guard uses the same name for another server"
+        } else if server.transport == Transport::Extension {
+            "its config does not say what runs"
+        } else {
+            plan.ways.insert(name.clone(), listed(server));
+            chosen.insert(name, server.upstream());
+            continue;
+        };
+        plan.left_out.push((name, source.path.clone(), reason));
+    }
+    for (name, reach) in remembered {
+        let table = mcp.servers.get(&name).cloned().unwrap_or_default();
+        plan.ways.entry(name).or_insert_with(|| recalled(reach, table));
+    }
+    Ok(plan)
+}
+
+fn configured(table: &McpServer) -> anyhow::Result<Way> {
+    let expand = |text: &str| clients::expand(text, variable).map_err(unset);
+    match &table.url {
+        Some(url) => remote(url, &table.headers, variable),
+        None => command(&table.command, &table.env, None, expand),
+    }
+}
+
+fn listed(server: &Server) -> anyhow::Result<Way> {
+    // A guard is started with the entry's variables, and reads its headers from them.
+    let own = |name: &str| server.env.iter().find(|(key, _)| key == name).map(|(_, value)| server.expand(value, variable).ok());
+    let expand = |text: &str| server.expand(text, variable).map_err(unset);
+    match server.upstream() {
+        Transport::Remote { url, headers } => {
+            remote(&url, &headers.into_iter().collect(), |name| own(name).unwrap_or_else(|| variable(name)))
+        }
+        Transport::Stdio { command: words } => {
+            let mut directory = server.project.clone();
+            if let Some(cwd) = &server.cwd {
+                directory.get_or_insert_default().push(expand(cwd)?);
+            }
+            command(&words, &server.env.iter().cloned().collect(), directory, expand)
+        }
+        Transport::BuiltIn | Transport::Extension => bail!("its config does not say what runs"),
+    }
+}
+
+fn recalled(reach: Option<Reach>, table: McpServer) -> anyhow::Result<Way> {
+    let remedy = "in its [mcp.server] table of sigilo.toml";
+    match reach.with_context(|| format!("the way to it is unknown; give `command` or `url` {remedy}"))? {
+        Reach::Command { is_masked: true, .. } => bail!("its command holds a secret, which was not kept; give `command` {remedy}"),
+        Reach::Url { is_masked: true, .. } => bail!("its URL may hold a secret, which was not kept; give `url` {remedy}"),
+        Reach::Url { headers, .. } if !headers.is_empty() && table.headers.is_empty() => {
+            bail!("the values of its headers were not kept; give `headers` {remedy}")
+        }
+        Reach::Url { url, .. } => remote(&url, &table.headers, variable),
+        Reach::Command { words, directory, .. } => {
+            let expand = |(key, value): (&String, &String)| Ok((key.clone(), clients::expand(value, variable).map_err(unset)?));
+            let env = table.env.iter().map(expand).collect::<anyhow::Result<_>>()?;
+            command(&words, &env, directory, |word| Ok(word.into()))
+        }
+    }
+}
+
+/// Whether a guard has run this very entry, which shows that the user trusts it.
+fn has_run(server: &Server, reach: &Reach, redactor: &Redactor) -> bool {
+    let expand = |word: &String| server.expand(word, variable).unwrap_or_else(|_| word.clone());
+    match (server.upstream(), reach) {
+        (Transport::Stdio { command }, Reach::Command { words, directory, .. }) => {
+            let own = Reach::command(&command.iter().map(expand).collect::<Vec<_>>(), redactor);
+            matches!(&own, Reach::Command { words: own, .. } if own == words)
+                && server.project.as_ref().is_none_or(|project| Some(project) == directory.as_ref())
+        }
+        (Transport::Remote { url: own, headers: own_headers }, Reach::Url { url, headers, .. }) => {
+            matches!(&Reach::url(&own, [""; 0], redactor), Reach::Url { url: own, .. } if own == url)
+                && own_headers.iter().all(|(own, _)| headers.iter().any(|name| name.eq_ignore_ascii_case(own)))
+        }
+        _ => false,
+    }
+}
+
+fn remote(url: &str, headers: &BTreeMap<String, String>, variable: impl Fn(&str) -> Option<String>) -> anyhow::Result<Way> {
+    let headers = headers.iter().map(|(name, value)| format!("{name}: {value}"));
+    Ok(Way::Url(Target::new(url, headers, variable)?))
+}
+
+fn command(
+    words: &[String],
+    env: &BTreeMap<String, String>,
+    directory: Option<PathBuf>,
+    expand: impl Fn(&str) -> anyhow::Result<String>,
+) -> anyhow::Result<Way> {
+    let (program, arguments) = words.split_first().context("its command is empty")?;
+    let mut command = Command::new(expand(program)?);
+    for argument in arguments {
+        command.arg(expand(argument)?);
+    }
+    for (key, value) in env {
+        command.env(key, expand(value)?);
+    }
+    if let Some(directory) = directory {
+        command.current_dir(directory);
+    }
+    Ok(Way::Command(command.into()))
+}
+
+fn variable(name: &str) -> Option<String> {
+    env::var(name).ok()
+}
+
+fn unset(name: String) -> anyhow::Error {
+    anyhow!("it needs ${{{name}}}, which is not set")
+}
