@@ -11,8 +11,10 @@ test:
 
 # Checks that build the project again or call outside tools.
 test-slow:
-	@scripts/setup.sh build
+	@scripts/setup.sh build peers
 	tests/install.sh
+	cargo build --bin sigilo
+	python3 -B tests/peers/test_peers.py
 
 bench:
 	@scripts/setup.sh build bench

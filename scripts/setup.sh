@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# Installs whatever the named jobs (build, test, bench, lint) need and the machine lacks.
+# Installs whatever the named jobs (build, test, peers, bench, lint) need and the machine lacks.
 set -euo pipefail
 
 has() { PATH="$PATH:/usr/sbin:/sbin" command -v "$1" >/dev/null; }
@@ -28,6 +28,10 @@ for job in "$@"; do
             has nft || want nftables nftables
             has python3 || want python3 python3
             ;;
+        peers)
+            has npm || want npm npm
+            python3 -c 'import ensurepip' 2>/dev/null || want python3-venv python3
+            ;;
         bench)
             has rg || want ripgrep ripgrep
             [ -x /usr/bin/time ] || want time time
@@ -45,7 +49,9 @@ for job in "$@"; do
         *) echo "unknown job: $job" >&2; exit 2 ;;
     esac
 done
-[ ${#missing[@]} -gt 0 ] || exit 0
+# What is installed in target/ needs the system's packages, so it comes last.
+finish() { case " $* " in *" peers "*) "$(dirname "$0")/../tests/peers/install.sh" ;; esac; }
+[ ${#missing[@]} -gt 0 ] || { finish "$@"; exit; }
 
 as_root() { if [ "$(id -u)" = 0 ]; then "$@"; else sudo "$@"; fi; }
 if ! { has apt-get || has dnf; } || ! { [ "$(id -u)" = 0 ] || has sudo; }; then
@@ -59,3 +65,4 @@ if has apt-get; then
 else
     as_root dnf install -y -q "${missing[@]}"
 fi
+finish "$@"

@@ -1,10 +1,11 @@
 //! Guards MCP servers: pinned definitions, description review, least agency and config audit.
 
 pub mod agency;
+pub mod clients;
 pub mod guard;
 pub mod http;
 pub mod jsonrpc;
-pub mod clients;
 pub mod pins;
+pub mod probe;
 pub mod review;
 pub mod stdio;

@@ -38,7 +38,7 @@ pub fn write_line(mut out: impl Write, message: &[u8]) -> io::Result<()> {
 }
 
 /// An overlong line loses its middle, and stays over the limit.
-fn read_line(input: &mut impl BufRead) -> io::Result<Option<Vec<u8>>> {
+pub(crate) fn read_line(input: &mut impl BufRead) -> io::Result<Option<Vec<u8>>> {
     let mut line = Vec::new();
     loop {
         if input.take(1 << 20).read_until(b'\n', &mut line)? == 0 {

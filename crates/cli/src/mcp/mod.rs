@@ -1,5 +1,6 @@
 //! `sigilo mcp`: guard MCP servers, and review what they tell the model.
 
+mod check;
 mod wrap;
 
 use std::process::ExitCode;
@@ -16,10 +17,13 @@ pub struct Args {
 enum Command {
     /// Guard a server: pin its definitions, check its calls and mask its logs
     Wrap(wrap::Args),
+    /// Probe the servers, and report what differs from the pins
+    Check(check::Args),
 }
 
 pub fn run(args: Args, context: &Context) -> anyhow::Result<ExitCode> {
     match args.command {
         Command::Wrap(args) => wrap::run(args, context),
+        Command::Check(args) => check::run(args, context),
     }
 }

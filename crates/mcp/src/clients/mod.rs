@@ -23,7 +23,7 @@ use std::path::Path;
 use document::Document;
 use encoding_rs::{Encoding, UTF_8};
 pub use places::{Places, Scope, Source};
-pub use server::{Server, Transport};
+pub use server::{Server, Transport, expand};
 
 const LARGEST: u64 = 64 << 20;
 

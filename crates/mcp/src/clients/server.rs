@@ -87,23 +87,28 @@ impl Server {
         text: &str,
         variable: impl Fn(&str) -> Option<String>,
     ) -> Result<String, String> {
-        let (mut expanded, mut rest) = (String::new(), text);
-        while let Some((before, after)) = rest.split_once("${")
-            && let Some((reference, after)) = after.split_once('}')
-        {
-            let (name, default) =
-                reference.split_once(":-").map_or((reference, None), |(a, b)| (a, Some(b)));
-            let value = match name {
-                "workspaceFolder" => self.project.as_ref().map(|path| path.display().to_string()),
-                "userHome" => variable("HOME").or_else(|| variable("USERPROFILE")),
-                _ => variable(name.strip_prefix("env:").unwrap_or(name)),
-            };
-            expanded.push_str(before);
-            expanded.push_str(value.as_deref().or(default).ok_or(name)?);
-            rest = after;
-        }
-        Ok(expanded + rest)
+        expand(text, |name| match name {
+            "workspaceFolder" => self.project.as_ref().map(|path| path.display().to_string()),
+            "userHome" => variable("HOME").or_else(|| variable("USERPROFILE")),
+            _ => variable(name),
+        })
     }
+}
+
+/// Fills in `${NAME}`, `${env:NAME}` and `${NAME:-default}`. The error is a reference that has no value.
+pub fn expand(text: &str, variable: impl Fn(&str) -> Option<String>) -> Result<String, String> {
+    let (mut expanded, mut rest) = (String::new(), text);
+    while let Some((before, after)) = rest.split_once("${")
+        && let Some((reference, after)) = after.split_once('}')
+    {
+        let (name, default) =
+            reference.split_once(":-").map_or((reference, None), |(a, b)| (a, Some(b)));
+        let value = variable(name.strip_prefix("env:").unwrap_or(name));
+        expanded.push_str(before);
+        expanded.push_str(value.as_deref().or(default).ok_or(name)?);
+        rest = after;
+    }
+    Ok(expanded + rest)
 }
 
 impl Transport {

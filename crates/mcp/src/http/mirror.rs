@@ -42,7 +42,8 @@ impl Mirrors {
         if let Some(wanted) = wanted.filter(|_| !headers.is_empty() && outline.is("tools/call")) {
             let call: Value = serde_json::from_slice(body).unwrap_or_default();
             for (path, name) in wanted {
-                let text = match path.iter().fold(&call["params"]["arguments"], |at, key| &at[key]) {
+                let text = match path.iter().fold(&call["params"]["arguments"], |at, key| &at[key])
+                {
                     Value::String(text) => text.clone(),
                     other @ (Value::Bool(_) | Value::Number(_)) => other.to_string(),
                     _ => continue,
@@ -70,7 +71,10 @@ fn standard(outline: &Outline) -> Vec<(&'static str, &str)> {
         return Vec::new();
     };
     let name = outline.name.as_deref();
-    [(VERSION, version), (METHOD, method)].into_iter().chain(name.map(|name| (NAME, name))).collect()
+    [(VERSION, version), (METHOD, method)]
+        .into_iter()
+        .chain(name.map(|name| (NAME, name)))
+        .collect()
 }
 
 /// The JSON parser has bounded the depth.

@@ -12,8 +12,8 @@ use std::net::IpAddr;
 use hyper::header::{CONTENT_TYPE, HeaderMap};
 
 pub use listen::Listener;
-pub(crate) use remote::{Order, Report};
 pub use remote::Remote;
+pub(crate) use remote::{Order, Report};
 pub use target::{Target, TargetError};
 
 const JSON: &str = "application/json";
@@ -43,7 +43,9 @@ fn is_loopback(host: &str) -> bool {
 
 fn has_type(headers: &HeaderMap, wanted: &str) -> bool {
     let value = headers.get(CONTENT_TYPE).and_then(|value| value.to_str().ok());
-    value.and_then(|value| value.split(';').next()).is_some_and(|kind| kind.trim().eq_ignore_ascii_case(wanted))
+    value
+        .and_then(|value| value.split(';').next())
+        .is_some_and(|kind| kind.trim().eq_ignore_ascii_case(wanted))
 }
 
 fn only(headers: &HeaderMap, is_kept: impl Fn(&str) -> bool) -> HeaderMap {

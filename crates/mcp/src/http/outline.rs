@@ -58,7 +58,10 @@ impl Outline {
         Self {
             version: version.map(String::from),
             name: name.map(String::from),
-            cancelled: body.get("requestId").filter(|_| method == "notifications/cancelled").and_then(Id::of),
+            cancelled: body
+                .get("requestId")
+                .filter(|_| method == "notifications/cancelled")
+                .and_then(Id::of),
             progress: meta("progressToken").or(body.get("progressToken")).and_then(Id::of),
             subscription: meta("io.modelcontextprotocol/subscriptionId").and_then(Id::of),
             kind,

@@ -140,7 +140,8 @@ mod tests {
             let mut stream = if random.bool() { "\u{feff}".into() } else { Vec::new() };
             for (data, mark) in &events {
                 let written = [encode(data, mark), b": still here\n\n".to_vec()].concat();
-                stream.extend(written.split(|&byte| byte == b'\n').collect::<Vec<_>>().join(ending));
+                stream
+                    .extend(written.split(|&byte| byte == b'\n').collect::<Vec<_>>().join(ending));
             }
             let mut decoder = Decoder::new(100);
             let read: Vec<_> = (stream.chunks(random.usize(1..20)))

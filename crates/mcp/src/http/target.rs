@@ -35,8 +35,7 @@ impl Target {
     ) -> Result<Self, TargetError> {
         let variable = |name: &str| variable(name).filter(|value| !value.is_empty());
         let expand = |text: &str| clients::expand(text, variable).map_err(TargetError::Unset);
-        let url = Url::parse(&expand(url)?)
-            .map_err(|error| TargetError::Url(error.to_string()))?;
+        let url = Url::parse(&expand(url)?).map_err(|error| TargetError::Url(error.to_string()))?;
         if !matches!(url.scheme(), "http" | "https") {
             return Err(TargetError::Url("it is neither http nor https".into()));
         }

@@ -41,10 +41,15 @@ enum Heard {
 }
 
 impl Line {
-    pub fn over_pipes(mut input: impl Write + Send + 'static, output: impl Read + Send + 'static) -> io::Result<Self> {
+    pub fn over_pipes(
+        mut input: impl Write + Send + 'static,
+        output: impl Read + Send + 'static,
+    ) -> io::Result<Self> {
         let (to_server, unwritten) = mpsc::sync_channel::<Bytes>(MOST_WAITING * 8);
         let (hear, heard) = mpsc::sync_channel(MOST_WAITING);
-        thread::Builder::new().spawn(move || unwritten.iter().try_for_each(|bytes| stdio::write_line(&mut input, &bytes)))?;
+        thread::Builder::new().spawn(move || {
+            unwritten.iter().try_for_each(|bytes| stdio::write_line(&mut input, &bytes))
+        })?;
         thread::Builder::new().spawn(move || {
             let mut output = BufReader::new(output);
             let mut lines = std::iter::from_fn(|| stdio::read_line(&mut output).ok()?);
@@ -59,7 +64,9 @@ impl Line {
         thread::Builder::new().spawn(move || {
             std::iter::from_fn(|| reports.blocking_recv()).try_for_each(|report| match report {
                 Report::Message { data, .. } => hear.send(Heard::Message(data)).ok(),
-                Report::Failed { ids, code, reason, .. } => hear.send(Heard::Failed(ids, code, reason)).ok(),
+                Report::Failed { ids, code, reason, .. } => {
+                    hear.send(Heard::Failed(ids, code, reason)).ok()
+                }
                 Report::Gone => None,
                 Report::Head { .. } | Report::End { .. } => Some(()),
             })
@@ -113,7 +120,10 @@ impl Line {
     pub(super) fn hang_up(self) {
         drop(self.send);
         let at = Instant::now() + FAREWELL;
-        while at.checked_duration_since(Instant::now()).is_some_and(|left| self.heard.recv_timeout(left).is_ok()) {}
+        while at
+            .checked_duration_since(Instant::now())
+            .is_some_and(|left| self.heard.recv_timeout(left).is_ok())
+        {}
     }
 
     fn hear(&mut self, bytes: &[u8]) {
@@ -135,12 +145,16 @@ impl Line {
 
     fn take(&mut self, message: Message) {
         match (message.kind, message.error) {
-            (Kind::Response { id: Some(id) }, Some(error)) => self.settle(&id, Err(Error::Refused(error.to_value()))),
+            (Kind::Response { id: Some(id) }, Some(error)) => {
+                self.settle(&id, Err(Error::Refused(error.to_value())))
+            }
             (Kind::Response { id: Some(id) }, None) => {
                 self.settle(&id, Ok(message.json.get("result").map_or("null", Json::raw).into()));
             }
             (Kind::Response { id: None }, _) => {}
-            (Kind::Notification { method }, _) => self.has_changed |= method.ends_with("/list_changed"),
+            (Kind::Notification { method }, _) => {
+                self.has_changed |= method.ends_with("/list_changed")
+            }
             (Kind::Request { id, method }, _) => {
                 (self.send)(match &*method {
                     "ping" => jsonrpc::result(&id, &json!({})),

@@ -78,7 +78,8 @@ impl Offered {
     pub fn judge(&self, judge: &mut Judge) -> Result<Vec<(Kind, String, Verdict)>, pins::Error> {
         judge.meet(self.client.clone())?;
         let instructions = judge.greet(&self.greeting)?;
-        let instructions = instructions.map(|verdict| (Kind::Instructions, Kind::Instructions.to_string(), verdict));
+        let instructions = instructions
+            .map(|verdict| (Kind::Instructions, Kind::Instructions.to_string(), verdict));
         let mut verdicts = Vec::from_iter(instructions);
         for (kind, items) in &self.lists {
             let listed = items.iter().zip(judge.list(*kind, items, Page::ONLY)?);
@@ -98,7 +99,9 @@ impl Talk<'_> {
     fn greet(&mut self, mut connect: impl FnMut() -> io::Result<Line>) -> Result<Value, Error> {
         if self.client.revision.as_str() < STATELESS {
             match self.initialize() {
-                Err(error) if error.code() == Some(UNSUPPORTED_REVISION) => self.client.revision = STATELESS.into(),
+                Err(error) if error.code() == Some(UNSUPPORTED_REVISION) => {
+                    self.client.revision = STATELESS.into()
+                }
                 outcome => return outcome,
             }
         }
@@ -129,20 +132,31 @@ impl Talk<'_> {
         Ok(greeting)
     }
 
-    fn lists(&mut self, greeting: &Value, pinned: &[Kind]) -> Result<Vec<(Kind, Vec<Item>)>, Error> {
+    fn lists(
+        &mut self,
+        greeting: &Value,
+        pinned: &[Kind],
+    ) -> Result<Vec<(Kind, Vec<Item>)>, Error> {
         let mut lists = Vec::new();
         for _ in 0..MOST_ROUNDS {
             self.line.has_changed = false;
             lists.clear();
             for kind in Kind::ALL {
-                let Some((method, capability)) = kind.method().zip(kind.capability()) else { continue };
+                let Some((method, capability)) = kind.method().zip(kind.capability()) else {
+                    continue;
+                };
                 let is_declared = !greeting["capabilities"][capability].is_null();
                 if !is_declared && !pinned.contains(&kind) {
                     continue;
                 }
                 let items = match self.list(kind, method) {
                     // Many servers with resources have no templates, and say so this way.
-                    Err(error) if error.code() == Some(NO_SUCH_METHOD) && (kind != Kind::Tool || !is_declared) => Vec::new(),
+                    Err(error)
+                        if error.code() == Some(NO_SUCH_METHOD)
+                            && (kind != Kind::Tool || !is_declared) =>
+                    {
+                        Vec::new()
+                    }
                     items => items?,
                 };
                 lists.push((kind, items));
@@ -206,7 +220,8 @@ impl Error {
     }
 
     fn rules_out_a_handshake(&self) -> bool {
-        let has_handshake = |revision: &Value| revision.as_str().is_some_and(|revision| revision < STATELESS);
+        let has_handshake =
+            |revision: &Value| revision.as_str().is_some_and(|revision| revision < STATELESS);
         let offers_one = matches!(self, Self::Refused(error)
             if error["data"]["supported"].as_array().is_some_and(|all| all.iter().any(has_handshake)));
         self.code() == Some(UNSUPPORTED_REVISION) && !offers_one
@@ -216,5 +231,7 @@ impl Error {
 /// Some servers answer what they do not know with an empty result.
 fn greeting(answer: String) -> Result<Value, Error> {
     let greeting = serde_json::from_str::<Value>(&answer).ok();
-    greeting.filter(|greeting| greeting["capabilities"].is_object()).ok_or(Error::Lacks("capabilities"))
+    greeting
+        .filter(|greeting| greeting["capabilities"].is_object())
+        .ok_or(Error::Lacks("capabilities"))
 }

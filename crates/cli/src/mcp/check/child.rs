@@ -22,7 +22,11 @@ pub struct Started {
 
 impl Started {
     pub fn spawn(command: &mut Command) -> io::Result<(Self, Line)> {
-        command.process_group(0).stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
+        command
+            .process_group(0)
+            .stdin(Stdio::piped())
+            .stdout(Stdio::piped())
+            .stderr(Stdio::piped());
         let mut child = command.spawn().map_err(|error| {
             io::Error::other(format!("cannot run {}: {error}", command.get_program().display()))
         })?;

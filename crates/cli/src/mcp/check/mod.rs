@@ -12,8 +12,7 @@ use std::thread;
 use std::time::{Duration, Instant};
 
 use anyhow::{anyhow, bail};
-use sigilo_core::config::{Mcp, McpServer};
-use sigilo_core::{Origin, Outbox};
+use sigilo_core::{McpConfig, McpServer, Origin, Outbox};
 use sigilo_mcp::clients::{self, Places};
 use sigilo_mcp::http::Remote;
 use sigilo_mcp::pins::{Judge, Role, Store};
@@ -49,7 +48,7 @@ pub struct Args {
 }
 
 struct Checker<'a> {
-    mcp: &'a Mcp,
+    mcp: &'a McpConfig,
     store: Store,
     redactor: Redactor,
     outbox: Outbox,
@@ -58,19 +57,25 @@ struct Checker<'a> {
 }
 
 pub fn run(args: Args, context: &Context) -> anyhow::Result<ExitCode> {
-    let (mcp, redactor) = (&context.config.mcp, context.redactor()?);
+    let (mcp, redactor) = (context.config.mcp(), context.redactor()?);
     let store = Store::new(&context.home()?, args.pins.as_deref().or(mcp.pins.as_deref()));
     let configs = clients::load(&Places::from_env()?, &args.file);
     let mut plan = plan::plan(mcp, &configs, &store, &redactor)?;
-    let in_files = configs.iter().flat_map(|config| &config.servers).filter(|_| !args.file.is_empty());
-    let in_files: Vec<_> = in_files.map(|server| server.guard_name().unwrap_or(server.name.clone())).collect();
+    let in_files =
+        configs.iter().flat_map(|config| &config.servers).filter(|_| !args.file.is_empty());
+    let in_files: Vec<_> =
+        in_files.map(|server| server.guard_name().unwrap_or(server.name.clone())).collect();
     let is_wanted = |name: &String| match args.names.is_empty() {
         true => args.file.is_empty() || in_files.contains(name),
         false => args.names.contains(name),
     };
     plan.ways.retain(|name, _| is_wanted(name));
     for name in &args.names {
-        let unknown = || Err(anyhow!("no server has this name in sigilo.toml, a client's config or the guard's memory"));
+        let unknown = || {
+            Err(anyhow!(
+                "no server has this name in sigilo.toml, a client's config or the guard's memory"
+            ))
+        };
         plan.ways.entry(name.clone()).or_insert_with(unknown);
     }
     for (name, path, reason) in plan.left_out.iter().filter(|(name, ..)| is_wanted(name)) {
@@ -79,12 +84,19 @@ pub fn run(args: Args, context: &Context) -> anyhow::Result<ExitCode> {
     let mut is_whole = true;
     for config in &configs {
         for problem in &config.problems {
-            note_file(&redactor, "cannot read", &config.source.path, redactor.redact(&problem.to_string()));
+            note_file(
+                &redactor,
+                "cannot read",
+                &config.source.path,
+                redactor.redact(&problem.to_string()),
+            );
             is_whole &= !args.names.is_empty() && args.file.is_empty();
         }
     }
     if plan.ways.is_empty() {
-        bail!("no server to check; add an [mcp.server.NAME] table to sigilo.toml, or name a client's config with --file");
+        bail!(
+            "no server to check; add an [mcp.server.NAME] table to sigilo.toml, or name a client's config with --file"
+        );
     }
     let checker = Checker {
         mcp,
@@ -115,14 +127,18 @@ impl Checker<'_> {
             let next = std::iter::from_fn(|| ways.lock().ok()?.next());
             let check = |(name, way): (String, anyhow::Result<Way>)| {
                 let checked = way.and_then(|way| self.check(&name, way));
-                checked.unwrap_or_else(|error| Checked::failed(&name, &error)).masked(&self.redactor)
+                checked
+                    .unwrap_or_else(|error| Checked::failed(&name, &error))
+                    .masked(&self.redactor)
             };
             next.map(check).collect::<Vec<_>>()
         };
         let mut checked: Vec<_> = thread::scope(|scope| {
             let workers: Vec<_> = (0..workers).map(|_| scope.spawn(work)).collect();
             let results = workers.into_iter().map(|worker| worker.join());
-            results.flat_map(|result| result.unwrap_or_else(|panic| std::panic::resume_unwind(panic))).collect()
+            results
+                .flat_map(|result| result.unwrap_or_else(|panic| std::panic::resume_unwind(panic)))
+                .collect()
         });
         checked.sort_by(|one, other| one.name.cmp(&other.name));
         checked
@@ -142,9 +158,11 @@ impl Checker<'_> {
         let kinds: Vec<_> = pins.iter().map(|pin| pin.item.kind).collect();
         let label = pins.iter().max_by_key(|pin| pin.since).and_then(|pin| pin.client.as_deref());
         let client = probe::persona(self.store.seen(name)?.client, label);
-        let configured = self.mcp.server(name).map_or(McpServer::default().timeout, |table| table.timeout);
+        let configured =
+            self.mcp.server(name).map_or(McpServer::default().timeout, |table| table.timeout);
         let timeout = self.timeout.unwrap_or(configured).min(Duration::from_secs(86_400));
-        let deadline = Deadline { at: Instant::now() + timeout, is_interrupted: &self.is_interrupted };
+        let deadline =
+            Deadline { at: Instant::now() + timeout, is_interrupted: &self.is_interrupted };
         let (offered, last_words) = match way {
             Way::Url(target) => {
                 let remote = Remote::new(target, self.redactor.clone(), |_| ())?;
@@ -162,9 +180,12 @@ impl Checker<'_> {
             }
         };
         offered.map_err(|error| {
-            let last_words = last_words.map(|words| format!("; it last logged: {words}")).unwrap_or_default();
+            let last_words =
+                last_words.map(|words| format!("; it last logged: {words}")).unwrap_or_default();
             match error {
-                probe::Error::Timeout => anyhow!("no answer within {} s (see --timeout){last_words}", timeout.as_secs()),
+                probe::Error::Timeout => {
+                    anyhow!("no answer within {} s (see --timeout){last_words}", timeout.as_secs())
+                }
                 error => anyhow!("{:#}{last_words}", anyhow::Error::new(error)),
             }
         })

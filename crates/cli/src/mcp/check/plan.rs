@@ -6,7 +6,7 @@ use std::path::PathBuf;
 use std::process::Command;
 
 use anyhow::{Context as _, anyhow, bail};
-use sigilo_core::config::{Mcp, McpServer};
+use sigilo_core::{McpConfig, McpServer};
 use sigilo_mcp::clients::{self, Config, Scope, Server, Transport};
 use sigilo_mcp::http::Target;
 use sigilo_mcp::pins::{Reach, Store};
@@ -25,7 +25,12 @@ pub struct Plan {
 
 /// A name is looked up in sigilo.toml, then among the guarded servers of the client configs, then in what the guard
 /// remembers, and last among the unguarded.
-pub fn plan(mcp: &Mcp, configs: &[Config], store: &Store, redactor: &Redactor) -> anyhow::Result<Plan> {
+pub fn plan(
+    mcp: &McpConfig,
+    configs: &[Config],
+    store: &Store,
+    redactor: &Redactor,
+) -> anyhow::Result<Plan> {
     let mut plan = Plan { ways: BTreeMap::new(), left_out: Vec::new() };
     for (name, table) in &mcp.servers {
         if table.url.is_some() || !table.command.is_empty() {
@@ -39,7 +44,9 @@ pub fn plan(mcp: &Mcp, configs: &[Config], store: &Store, redactor: &Redactor) -
             Err(error) => drop(plan.ways.insert(name, Err(error.into()))),
         }
     }
-    let entries = configs.iter().flat_map(|config| config.servers.iter().map(move |server| (&config.source, server)));
+    let entries = configs
+        .iter()
+        .flat_map(|config| config.servers.iter().map(move |server| (&config.source, server)));
     let mut entries: Vec<_> = entries
         .filter(|(_, server)| server.is_enabled && server.transport != Transport::BuiltIn)
         .map(|(source, server)| {
@@ -88,11 +95,19 @@ fn configured(table: &McpServer) -> anyhow::Result<Way> {
 
 fn listed(server: &Server) -> anyhow::Result<Way> {
     // A guard is started with the entry's variables, and reads its headers from them.
-    let own = |name: &str| server.env.iter().find(|(key, _)| key == name).map(|(_, value)| server.expand(value, variable).ok());
+    let own = |name: &str| {
+        server
+            .env
+            .iter()
+            .find(|(key, _)| key == name)
+            .map(|(_, value)| server.expand(value, variable).ok())
+    };
     let expand = |text: &str| server.expand(text, variable).map_err(unset);
     match server.upstream() {
         Transport::Remote { url, headers } => {
-            remote(&url, &headers.into_iter().collect(), |name| own(name).unwrap_or_else(|| variable(name)))
+            remote(&url, &headers.into_iter().collect(), |name| {
+                own(name).unwrap_or_else(|| variable(name))
+            })
         }
         Transport::Stdio { command: words } => {
             let mut directory = server.project.clone();
@@ -107,15 +122,23 @@ fn listed(server: &Server) -> anyhow::Result<Way> {
 
 fn recalled(reach: Option<Reach>, table: McpServer) -> anyhow::Result<Way> {
     let remedy = "in its [mcp.server] table of sigilo.toml";
-    match reach.with_context(|| format!("the way to it is unknown; give `command` or `url` {remedy}"))? {
-        Reach::Command { is_masked: true, .. } => bail!("its command holds a secret, which was not kept; give `command` {remedy}"),
-        Reach::Url { is_masked: true, .. } => bail!("its URL may hold a secret, which was not kept; give `url` {remedy}"),
+    match reach
+        .with_context(|| format!("the way to it is unknown; give `command` or `url` {remedy}"))?
+    {
+        Reach::Command { is_masked: true, .. } => {
+            bail!("its command holds a secret, which was not kept; give `command` {remedy}")
+        }
+        Reach::Url { is_masked: true, .. } => {
+            bail!("its URL may hold a secret, which was not kept; give `url` {remedy}")
+        }
         Reach::Url { headers, .. } if !headers.is_empty() && table.headers.is_empty() => {
             bail!("the values of its headers were not kept; give `headers` {remedy}")
         }
         Reach::Url { url, .. } => remote(&url, &table.headers, variable),
         Reach::Command { words, directory, .. } => {
-            let expand = |(key, value): (&String, &String)| Ok((key.clone(), clients::expand(value, variable).map_err(unset)?));
+            let expand = |(key, value): (&String, &String)| {
+                Ok((key.clone(), clients::expand(value, variable).map_err(unset)?))
+            };
             let env = table.env.iter().map(expand).collect::<anyhow::Result<_>>()?;
             command(&words, &env, directory, |word| Ok(word.into()))
         }
@@ -133,13 +156,19 @@ fn has_run(server: &Server, reach: &Reach, redactor: &Redactor) -> bool {
         }
         (Transport::Remote { url: own, headers: own_headers }, Reach::Url { url, headers, .. }) => {
             matches!(&Reach::url(&own, [""; 0], redactor), Reach::Url { url: own, .. } if own == url)
-                && own_headers.iter().all(|(own, _)| headers.iter().any(|name| name.eq_ignore_ascii_case(own)))
+                && own_headers
+                    .iter()
+                    .all(|(own, _)| headers.iter().any(|name| name.eq_ignore_ascii_case(own)))
         }
         _ => false,
     }
 }
 
-fn remote(url: &str, headers: &BTreeMap<String, String>, variable: impl Fn(&str) -> Option<String>) -> anyhow::Result<Way> {
+fn remote(
+    url: &str,
+    headers: &BTreeMap<String, String>,
+    variable: impl Fn(&str) -> Option<String>,
+) -> anyhow::Result<Way> {
     let headers = headers.iter().map(|(name, value)| format!("{name}: {value}"));
     Ok(Way::Url(Target::new(url, headers, variable)?))
 }

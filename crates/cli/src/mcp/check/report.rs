@@ -54,27 +54,46 @@ impl Checked {
                 item: *kind,
                 name: name.clone(),
                 verdict: *verdict,
-                new_version: before.as_ref().zip(version.as_ref()).map(|(before, after)| before != after),
+                new_version: before
+                    .as_ref()
+                    .zip(version.as_ref())
+                    .map(|(before, after)| before != after),
                 version_before: before,
                 version_after: version.clone(),
             }
         };
-        let changes: Vec<_> = verdicts.iter().filter(|(.., verdict)| !verdict.is_approved()).map(change).collect();
+        let changes: Vec<_> =
+            verdicts.iter().filter(|(.., verdict)| !verdict.is_approved()).map(change).collect();
         let status = match verdicts.iter().any(|(.., verdict)| *verdict == Verdict::FirstUse) {
             _ if !changes.is_empty() => Status::Changed,
             true => Status::FirstUse,
             false => Status::Unchanged,
         };
-        Self { name: server.into(), status, version, items: Some(verdicts.len()), error: None, changes }
+        Self {
+            name: server.into(),
+            status,
+            version,
+            items: Some(verdicts.len()),
+            error: None,
+            changes,
+        }
     }
 
     pub fn failed(server: &str, error: &anyhow::Error) -> Self {
         let error = Some(format!("{error:#}"));
-        Self { name: server.into(), status: Status::Failed, version: None, items: None, error, changes: Vec::new() }
+        Self {
+            name: server.into(),
+            status: Status::Failed,
+            version: None,
+            items: None,
+            error,
+            changes: Vec::new(),
+        }
     }
 
     pub fn masked(self, redactor: &Redactor) -> Self {
-        let error = self.error.map(|error| redactor.redact(&error).chars().take(LONGEST_ERROR).collect());
+        let error =
+            self.error.map(|error| redactor.redact(&error).chars().take(LONGEST_ERROR).collect());
         Self { error, ..self }
     }
 }
@@ -117,5 +136,10 @@ fn change_row(change: &Change) -> [String; 4] {
         (Some(before), Some(after)) => format!("{before} to {after}"),
         _ => "unknown".into(),
     };
-    [change.server.clone(), format!("{} {}", change.item, change.name), change.verdict.as_str().into(), version]
+    [
+        change.server.clone(),
+        format!("{} {}", change.item, change.name),
+        change.verdict.as_str().into(),
+        version,
+    ]
 }

@@ -17,7 +17,8 @@ pub fn remote(url: &str, headers: &[String], redactor: Redactor) -> anyhow::Resu
 /// Returns once a signal has come and the sessions have ended.
 pub fn serve(address: &str, switchboard: &Switchboard) -> anyhow::Result<()> {
     let mut signals = Signals::new([SIGHUP, SIGINT, SIGTERM])?;
-    let listener = Listener::bind(address).with_context(|| format!("cannot listen at {address}"))?;
+    let listener =
+        Listener::bind(address).with_context(|| format!("cannot listen at {address}"))?;
     note(format_args!("listening at {}", listener.url()?));
     Ok(listener.serve(switchboard.clone(), move || _ = signals.forever().next())?)
 }

@@ -1,18 +1,18 @@
 //! `sigilo mcp wrap`: the guard between a client and a server, each over its own transport.
 
 mod client;
+mod http;
 mod server;
 
 use std::ffi::OsString;
 use std::process::ExitCode;
 use std::sync::Arc;
 
-use anyhow::bail;
 use clap::ArgGroup;
 use clap::builder::NonEmptyStringValueParser;
 use sigilo_mcp::guard::{Guard, Switchboard, Upstream};
 
-use crate::Context;
+use crate::{Context, FAILED};
 
 #[derive(clap::Args)]
 #[command(group(ArgGroup::new("server").required(true).args(["url", "command"])))]
@@ -43,15 +43,18 @@ pub struct Args {
     command: Vec<OsString>,
 }
 
-pub fn run(args: Args, _context: &Context) -> anyhow::Result<ExitCode> {
-    let upstream: Arc<dyn Upstream> = match &args.url {
-        Some(_) => bail!("--url is not supported yet"),
+pub fn run(args: Args, context: &Context) -> anyhow::Result<ExitCode> {
+    let remote = args.url.as_ref().map(|url| http::remote(url, &args.header, context.redactor()?));
+    let remote = remote.transpose()?;
+    let upstream: Arc<dyn Upstream> = match &remote {
+        Some(remote) => Arc::new(remote.clone()),
         None => Arc::new(server::Launcher::new(args.command)),
     };
     let switchboard = Switchboard::new(Arc::new(Guard {}), upstream)?;
     match &args.listen {
-        Some(_) => bail!("--listen is not supported yet"),
+        Some(address) => http::serve(address, &switchboard)?,
         None => client::serve(&switchboard)?,
     }
-    Ok(ExitCode::SUCCESS)
+    let is_lost = args.listen.is_none() && remote.is_some_and(|remote| remote.is_lost());
+    Ok(if is_lost { FAILED.into() } else { ExitCode::SUCCESS })
 }

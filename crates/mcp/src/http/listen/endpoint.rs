@@ -22,8 +22,21 @@ const UPLOADING: Duration = Duration::from_secs(30);
 
 /// Starts of the names of headers that concern only the hop to here. A browser sends localhost's cookies to every port.
 const NOT_FORWARDED: [&str; 15] = [
-    "accept", "connection", "content-", "cookie", "expect", "host", "keep-alive", SESSION, "origin", "proxy-",
-    "referer", "sec-", "trailer", "transfer-encoding", "upgrade",
+    "accept",
+    "connection",
+    "content-",
+    "cookie",
+    "expect",
+    "host",
+    "keep-alive",
+    SESSION,
+    "origin",
+    "proxy-",
+    "referer",
+    "sec-",
+    "trailer",
+    "transfer-encoding",
+    "upgrade",
 ];
 
 type Outcome<T> = Result<T, Box<Response>>;
@@ -36,7 +49,10 @@ async fn route(sessions: &Sessions, request: Request<Incoming>) -> Outcome<Respo
     let (request, body) = request.into_parts();
     let headers = &request.headers;
     if !is_local(headers) {
-        return refuse(StatusCode::FORBIDDEN, "the Host and the Origin must be this machine's loopback");
+        return refuse(
+            StatusCode::FORBIDDEN,
+            "the Host and the Origin must be this machine's loopback",
+        );
     }
     if !matches!(request.uri.path(), "/" | "/mcp" | "/mcp/") {
         return refuse(StatusCode::NOT_FOUND, "the endpoint is /mcp");
@@ -59,21 +75,33 @@ async fn route(sessions: &Sessions, request: Request<Incoming>) -> Outcome<Respo
 async fn post(sessions: &Sessions, headers: &HeaderMap, body: Bytes) -> Outcome<Response> {
     let outlines = Outline::all(&body).or_else(unreadable)?;
     if outlines.len() > MOST_OPEN {
-        return refuse(StatusCode::BAD_REQUEST, &format!("a batch holds at most {MOST_OPEN} messages"));
+        return refuse(
+            StatusCode::BAD_REQUEST,
+            &format!("a batch holds at most {MOST_OPEN} messages"),
+        );
     }
     for outline in &outlines {
         if let Some(name) = mirror::mismatch(outline, headers) {
             let message = format!("the header {name} is missing or disagrees with the body");
-            return Ok(reply::error(StatusCode::BAD_REQUEST, outline.request_id(), HEADER_MISMATCH, &message));
+            return Ok(reply::error(
+                StatusCode::BAD_REQUEST,
+                outline.request_id(),
+                HEADER_MISMATCH,
+                &message,
+            ));
         }
     }
     let is_stateless = outlines.iter().any(|outline| outline.version.is_some())
-        || headers.get(mirror::VERSION).is_some_and(|version| version.as_bytes() >= FIRST_STATELESS.as_bytes());
+        || headers
+            .get(mirror::VERSION)
+            .is_some_and(|version| version.as_bytes() >= FIRST_STATELESS.as_bytes());
     let is_greeting = !is_stateless && outlines.iter().any(Outline::starts_session);
     let start = |key| {
         let started = std::io::Result::and_then(key, |key| sessions.start(key));
         let id = outlines[0].request_id();
-        started.map_err(|error| reply::error(StatusCode::SERVICE_UNAVAILABLE, id, INTERNAL_ERROR, &error.to_string()))
+        started.map_err(|error| {
+            reply::error(StatusCode::SERVICE_UNAVAILABLE, id, INTERNAL_ERROR, &error.to_string())
+        })
     };
     let open = |session| open(session, &outlines, headers);
     let (posted, pending) = match headers.get(SESSION) {
@@ -88,7 +116,12 @@ async fn post(sessions: &Sessions, headers: &HeaderMap, body: Bytes) -> Outcome<
             }
         }
         _ if is_greeting => open(start(Key::random())?)?,
-        _ => return refuse(StatusCode::BAD_REQUEST, "Mcp-Session-Id is missing; send initialize first"),
+        _ => {
+            return refuse(
+                StatusCode::BAD_REQUEST,
+                "Mcp-Session-Id is missing; send initialize first",
+            );
+        }
     };
     let session = pending.session.clone();
     for id in outlines.iter().filter_map(|outline| outline.cancelled.as_ref()) {
@@ -105,7 +138,9 @@ async fn post(sessions: &Sessions, headers: &HeaderMap, body: Bytes) -> Outcome<
         false => pending.acknowledge().await,
     };
     match session.key {
-        Key::Named(name) if response.status().is_success() => drop(response.headers_mut().insert(SESSION, name)),
+        Key::Named(name) if response.status().is_success() => {
+            drop(response.headers_mut().insert(SESSION, name))
+        }
         _ if is_greeting => session.end(),
         _ => {}
     }
@@ -122,25 +157,37 @@ async fn listen(session: Session, headers: &HeaderMap) -> Outcome<Response> {
 }
 
 fn open(session: Session, outlines: &[Outline], headers: &HeaderMap) -> Outcome<(Posted, Pending)> {
-    let forwarded = only(headers, |name| name != "te" && !NOT_FORWARDED.iter().any(|start| name.starts_with(start)));
+    let forwarded = only(headers, |name| {
+        name != "te" && !NOT_FORWARDED.iter().any(|start| name.starts_with(start))
+    });
     match session.routes.open(outlines, forwarded) {
         Ok((posted, pieces)) => {
             let pending = Pending { session, ticket: posted.ticket, pieces };
             Ok((posted, pending))
         }
-        Err(Refusal::IdInUse) => refuse(StatusCode::BAD_REQUEST, "a request with this id is still open"),
-        Err(Refusal::Full) => refuse(StatusCode::TOO_MANY_REQUESTS, "too many requests are open in this session"),
+        Err(Refusal::IdInUse) => {
+            refuse(StatusCode::BAD_REQUEST, "a request with this id is still open")
+        }
+        Err(Refusal::Full) => {
+            refuse(StatusCode::TOO_MANY_REQUESTS, "too many requests are open in this session")
+        }
     }
 }
 
 fn named(sessions: &Sessions, name: &HeaderValue) -> Outcome<Session> {
     let session = sessions.with(&Key::Named(name.clone())).pop();
-    session.map_or_else(|| refuse(StatusCode::NOT_FOUND, "the session has ended; send initialize again"), Ok)
+    session.map_or_else(
+        || refuse(StatusCode::NOT_FOUND, "the session has ended; send initialize again"),
+        Ok,
+    )
 }
 
 async fn read(headers: &HeaderMap, body: Incoming) -> Outcome<Bytes> {
     if !has_type(headers, JSON) {
-        return refuse(StatusCode::UNSUPPORTED_MEDIA_TYPE, "the Content-Type must be application/json");
+        return refuse(
+            StatusCode::UNSUPPORTED_MEDIA_TYPE,
+            "the Content-Type must be application/json",
+        );
     }
     if body.size_hint().lower() > MOST_BYTES as u64 {
         return unreadable(Fault::TooLarge);

@@ -36,11 +36,16 @@ pub struct Listener(std::net::TcpListener);
 impl Listener {
     /// Takes `PORT`, `localhost:PORT` or a loopback address with its port.
     pub fn bind(address: &str) -> io::Result<Self> {
-        let port = address.strip_prefix("localhost:").or(address.strip_prefix(':')).unwrap_or(address);
+        let port =
+            address.strip_prefix("localhost:").or(address.strip_prefix(':')).unwrap_or(address);
         let on_port = |port| SocketAddr::from((Ipv4Addr::LOCALHOST, port));
         match port.parse().map(on_port).ok().or(address.parse().ok()) {
-            Some(address) if address.ip().is_loopback() => std::net::TcpListener::bind(address).map(Self),
-            Some(_) => Err(io::Error::other("the guard asks for no password, so it listens only on loopback; use 127.0.0.1")),
+            Some(address) if address.ip().is_loopback() => {
+                std::net::TcpListener::bind(address).map(Self)
+            }
+            Some(_) => Err(io::Error::other(
+                "the guard asks for no password, so it listens only on loopback; use 127.0.0.1",
+            )),
             None => Err(io::Error::other("write the address like 127.0.0.1:8931")),
         }
     }
@@ -50,7 +55,11 @@ impl Listener {
     }
 
     /// Serves until `until`, which may block, returns. Then it ends every session.
-    pub fn serve(self, switchboard: Switchboard, until: impl FnOnce() + Send + 'static) -> io::Result<()> {
+    pub fn serve(
+        self,
+        switchboard: Switchboard,
+        until: impl FnOnce() + Send + 'static,
+    ) -> io::Result<()> {
         self.0.set_nonblocking(true)?;
         let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build()?;
         let _inside = runtime.enter();

@@ -56,7 +56,9 @@ impl Pending {
             }
             match timeout(KEEPALIVE * 4, self.pieces.recv()).await {
                 Ok(Some(Piece::Head(new))) => head = Some(new),
-                Ok(Some(Piece::Message { data, is_last: true, .. })) => return self.whole(head, data),
+                Ok(Some(Piece::Message { data, is_last: true, .. })) => {
+                    return self.whole(head, data);
+                }
                 Ok(Some(piece)) => return self.stream(Some(piece)),
                 Ok(None) | Err(_) => return self.stream(None),
             }
@@ -94,10 +96,14 @@ impl Drop for Pending {
             // Without a session, hanging up is how a request is cancelled.
             for id in unanswered.iter().filter(|_| matches!(session.key, Key::Shared(_))) {
                 let id: Value = id.to_string().parse().unwrap_or_default();
-                let notice = jsonrpc::notification("notifications/cancelled", &json!({"requestId": id}));
+                let notice =
+                    jsonrpc::notification("notifications/cancelled", &json!({"requestId": id}));
                 session.inbox.deliver(notice, None);
             }
-            session.routes.orders().map(|orders| orders.blocking_send(Order::Abandon(ticket)).is_ok())
+            session
+                .routes
+                .orders()
+                .map(|orders| orders.blocking_send(Order::Abandon(ticket)).is_ok())
         });
     }
 }
@@ -106,10 +112,16 @@ impl hyper::body::Body for Events {
     type Data = Bytes;
     type Error = Infallible;
 
-    fn poll_frame(mut self: Pin<&mut Self>, context: &mut Context) -> Poll<Option<Result<Frame<Bytes>, Infallible>>> {
+    fn poll_frame(
+        mut self: Pin<&mut Self>,
+        context: &mut Context,
+    ) -> Poll<Option<Result<Frame<Bytes>, Infallible>>> {
         while !self.is_over {
             let first = self.first.take();
-            let next = first.map_or_else(|| self.pending.pieces.poll_recv(context), |piece| Poll::Ready(Some(piece)));
+            let next = first.map_or_else(
+                || self.pending.pieces.poll_recv(context),
+                |piece| Poll::Ready(Some(piece)),
+            );
             let bytes = match next {
                 Poll::Ready(Some(Piece::Message { data, mark, is_last })) => {
                     self.is_over = is_last;

@@ -100,7 +100,11 @@ impl Routes {
     }
 
     /// Makes room for the reply to a POST of these messages, or to a GET if there are none.
-    pub fn open(&self, outlines: &[Outline], headers: HeaderMap) -> Result<(Posted, Receiver<Piece>), Refusal> {
+    pub fn open(
+        &self,
+        outlines: &[Outline],
+        headers: HeaderMap,
+    ) -> Result<(Posted, Receiver<Piece>), Refusal> {
         let unanswered = outline::request_ids(outlines);
         let requests = outlines.iter().filter(|outline| outline.request_id().is_some());
         let progress: Vec<_> = requests.filter_map(|outline| outline.progress.clone()).collect();
@@ -110,7 +114,8 @@ impl Routes {
         let is_taken = table.abandoned.iter().any(|(id, _)| unanswered.contains(id))
             || table.replies.values().any(|reply| {
                 reply.unanswered.iter().any(|id| unanswered.contains(id))
-                    || (self.is_shared && reply.progress.iter().any(|token| progress.contains(token)))
+                    || (self.is_shared
+                        && reply.progress.iter().any(|token| progress.contains(token)))
             });
         let is_long = is_listening || !unanswered.is_empty();
         let most = if is_long { MOST_OPEN } else { 2 * MOST_OPEN };
@@ -120,7 +125,8 @@ impl Routes {
             _ => {}
         }
         let (sender, pieces) = mpsc::channel(MOST_WAITING + 1);
-        for data in if is_listening { std::mem::take(&mut table.backlog) } else { VecDeque::new() } {
+        for data in if is_listening { std::mem::take(&mut table.backlog) } else { VecDeque::new() }
+        {
             let _ = sender.try_send(Piece::Message { data, mark: Mark::default(), is_last: false });
         }
         table.credentials = credentials(&headers);
@@ -153,7 +159,8 @@ impl Routes {
     /// The client has withdrawn a request, so no answer will end its reply.
     pub fn cancel(&self, id: &Id) {
         let mut table = self.table();
-        let reply = table.replies.values_mut().find(|reply| reply.unanswered == std::slice::from_ref(id));
+        let reply =
+            table.replies.values_mut().find(|reply| reply.unanswered == std::slice::from_ref(id));
         if let Some(pieces) = reply.and_then(|reply| reply.hold.take()) {
             let _ = pieces.try_send(Piece::End);
         }
@@ -162,7 +169,9 @@ impl Routes {
     pub fn close(&self) {
         let mut table = self.table();
         table.is_closed = true;
-        for pieces in std::mem::take(&mut table.replies).into_values().filter_map(|reply| reply.hold) {
+        for pieces in
+            std::mem::take(&mut table.replies).into_values().filter_map(|reply| reply.hold)
+        {
             let _ = pieces.try_send(Piece::End);
         }
     }
@@ -252,7 +261,9 @@ impl Table {
         for id in packet.answers() {
             self.abandoned.retain(|(abandoned, _)| abandoned != id);
             let id = Some(id.clone()).filter(|id| self.asking(id).is_some()).or_else(|| id.twin());
-            let Some((ticket, id)) = id.and_then(|id| Some((self.asking(&id)?, id))) else { continue };
+            let Some((ticket, id)) = id.and_then(|id| Some((self.asking(&id)?, id))) else {
+                continue;
+            };
             let reply = self.replies.get_mut(&ticket)?;
             reply.unanswered.retain(|unanswered| *unanswered != id);
             settled = Some((ticket, reply.unanswered.is_empty()));
@@ -271,7 +282,9 @@ impl Table {
                 self.newest(|reply| reply.progress.contains(token)).or_else(listening)
             }
             _ if is_shared => asking().filter(|_| self.replies.len() == 1),
-            _ if outline.request_id().is_some() || outline.is("notifications/message") => asking().or_else(listening),
+            _ if outline.request_id().is_some() || outline.is("notifications/message") => {
+                asking().or_else(listening)
+            }
             _ => listening(),
         }
     }
@@ -287,12 +300,19 @@ impl Outlet for ToClient {
         let route = table.settle(packet).or_else(|| {
             let ticket = (came_on.filter(|ticket| table.replies.contains_key(ticket)))
                 .or_else(|| table.asking(packet.about.as_ref()?))
-                .or_else(|| (!is_answer && came_on.is_none()).then(|| table.guess(&packet.bytes, routes.is_shared))?);
+                .or_else(|| {
+                    (!is_answer && came_on.is_none())
+                        .then(|| table.guess(&packet.bytes, routes.is_shared))?
+                });
             Some((ticket?, false))
         });
         let Some((ticket, is_last)) = route else {
             let bytes = table.backlog.iter().map(Bytes::len).sum::<usize>() + packet.bytes.len();
-            if routes.is_shared || is_answer || table.backlog.len() >= MOST_WAITING || bytes > MOST_WAITING_BYTES {
+            if routes.is_shared
+                || is_answer
+                || table.backlog.len() >= MOST_WAITING
+                || bytes > MOST_WAITING_BYTES
+            {
                 return Err(io::Error::other("the client has no stream open"));
             }
             if came_on.is_none() {
@@ -302,7 +322,10 @@ impl Outlet for ToClient {
         };
         drop(table);
         let mark = relayed.filter(|_| came_on == Some(ticket)).map(|relayed| relayed.mark.clone());
-        routes.send(ticket, Piece::Message { data: packet.bytes.clone(), mark: mark.unwrap_or_default(), is_last });
+        routes.send(
+            ticket,
+            Piece::Message { data: packet.bytes.clone(), mark: mark.unwrap_or_default(), is_last },
+        );
         Ok(())
     }
 

@@ -57,19 +57,26 @@ impl Sessions {
     pub fn start(&self, key: Key) -> io::Result<Session> {
         let mut open = self.lock();
         if open.len() >= MOST_SESSIONS {
-            let idle = open.iter().enumerate().filter_map(|(at, session)| Some((session.routes.idle_time()?, at)));
+            let idle = open
+                .iter()
+                .enumerate()
+                .filter_map(|(at, session)| Some((session.routes.idle_time()?, at)));
             let busy = || io::Error::other(format!("all {MOST_SESSIONS} sessions are in use"));
-            open.remove(idle.max().ok_or_else(busy)?.1).end();
+            let (_, longest) = idle.max().ok_or_else(busy)?;
+            open.remove(longest).end();
         }
         let routes = Arc::new(Routes::new(matches!(key, Key::Shared(_))));
-        let inbox = self.switchboard.open_with(Box::new(ToClient(routes.clone())), Some(routes.clone()))?;
+        let inbox =
+            self.switchboard.open_with(Box::new(ToClient(routes.clone())), Some(routes.clone()))?;
         let session = Session { key, routes, inbox };
         open.push(session.clone());
         Ok(session)
     }
 
     pub fn end_idle(&self) {
-        let is_idle = |session: &mut Session| session.routes.idle_time().is_some_and(|time| time > LONGEST_IDLE);
+        let is_idle = |session: &mut Session| {
+            session.routes.idle_time().is_some_and(|time| time > LONGEST_IDLE)
+        };
         self.lock().extract_if(.., is_idle).for_each(|session| session.end());
     }
 

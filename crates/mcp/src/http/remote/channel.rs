@@ -20,13 +20,28 @@ pub enum Order {
 
 #[derive(Debug)]
 pub enum Report {
-    Head { ticket: Option<Ticket>, head: Head },
+    Head {
+        ticket: Option<Ticket>,
+        head: Head,
+    },
     /// `data` is empty when only the mark has moved.
-    Message { ticket: Option<Ticket>, data: Bytes, mark: Mark },
+    Message {
+        ticket: Option<Ticket>,
+        data: Bytes,
+        mark: Mark,
+    },
     /// These requests will not be answered. The reason is masked.
-    Failed { ticket: Option<Ticket>, ids: Vec<Id>, code: Option<i32>, reason: String },
+    Failed {
+        ticket: Option<Ticket>,
+        ids: Vec<Id>,
+        code: Option<i32>,
+        reason: String,
+    },
     /// The reply is over. If it was cut short, the client is to resume it.
-    End { ticket: Ticket, is_cut_short: bool },
+    End {
+        ticket: Ticket,
+        is_cut_short: bool,
+    },
     /// The session is lost.
     Gone,
 }

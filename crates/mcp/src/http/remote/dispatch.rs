@@ -73,7 +73,10 @@ impl Dispatcher {
                 self.send(ticket, headers, body).await;
             }
             Order::Listen { ticket, .. } if self.endpoint.is_some() => {
-                self.link.reporter.head(Some(ticket), Head { is_stream: true, ..Head::default() }).await;
+                self.link
+                    .reporter
+                    .head(Some(ticket), Head { is_stream: true, ..Head::default() })
+                    .await;
             }
             Order::Listen { headers, ticket } => {
                 let link = self.link.clone();
@@ -82,10 +85,19 @@ impl Dispatcher {
                     let outcome = exchange.listen().await;
                     exchange.finish(outcome).await;
                 });
-                self.open.push(Open { ticket: Some(ticket), ids: Vec::new(), is_stateless: false, is_due: false, task });
+                self.open.push(Open {
+                    ticket: Some(ticket),
+                    ids: Vec::new(),
+                    is_stateless: false,
+                    is_due: false,
+                    task,
+                });
             }
             Order::Abandon(ticket) => {
-                self.open.iter().filter(|open| open.ticket == Some(ticket)).for_each(|open| open.task.abort());
+                self.open
+                    .iter()
+                    .filter(|open| open.ticket == Some(ticket))
+                    .for_each(|open| open.task.abort());
                 self.link.reporter.tell(Report::End { ticket, is_cut_short: false }).await;
             }
         }
@@ -109,7 +121,9 @@ impl Dispatcher {
         if first.is_some_and(Outline::starts_session) {
             return self.greet(ticket, headers, body, outlines).await;
         }
-        if let Some(id) = first.and_then(|outline| outline.cancelled.as_ref()).filter(|_| ticket.is_none()) {
+        if let Some(id) =
+            first.and_then(|outline| outline.cancelled.as_ref()).filter(|_| ticket.is_none())
+        {
             let open = self.open.iter().find(|open| open.ids == std::slice::from_ref(id));
             open.inspect(|open| open.task.abort());
             // Without a handshake, closing the stream is how a request is cancelled.
@@ -120,7 +134,8 @@ impl Dispatcher {
         let is_stateless = first.is_some_and(|outline| outline.version.is_some());
         let ends_handshake = first.is_some_and(|outline| outline.is("notifications/initialized"));
         let is_over_limit = !ids.is_empty() && self.open.len() >= 2 * MOST_OPEN;
-        let is_due = ticket.is_none() && first.is_some_and(|outline| !outline.is("subscriptions/listen"));
+        let is_due =
+            ticket.is_none() && first.is_some_and(|outline| !outline.is("subscriptions/listen"));
         let link = self.link.clone();
         let work = async move {
             let mut exchange = Exchange::new(&link, ticket, headers, outlines);
@@ -132,7 +147,13 @@ impl Dispatcher {
         };
         match ids.is_empty() || is_over_limit {
             true => work.await,
-            false => self.open.push(Open { ticket, ids, is_stateless, is_due, task: self.tasks.spawn(work) }),
+            false => self.open.push(Open {
+                ticket,
+                ids,
+                is_stateless,
+                is_due,
+                task: self.tasks.spawn(work),
+            }),
         }
         if ends_handshake && self.link.upkeep == Upkeep::Ours {
             let link = self.link.clone();
@@ -143,7 +164,13 @@ impl Dispatcher {
         }
     }
 
-    async fn greet(&mut self, ticket: Option<Ticket>, headers: HeaderMap, body: Bytes, outlines: Vec<Outline>) {
+    async fn greet(
+        &mut self,
+        ticket: Option<Ticket>,
+        headers: HeaderMap,
+        body: Bytes,
+        outlines: Vec<Outline>,
+    ) {
         self.link.end_session(credentials(&headers)).await;
         {
             let mut state = self.link.state();
@@ -156,7 +183,14 @@ impl Dispatcher {
                 Ok(Some((endpoint, stream))) => {
                     let link = self.link.clone();
                     self.tasks.spawn(async move { stream.relay(&link).await });
-                    return legacy::post(&self.link, self.endpoint.insert(endpoint), ticket, headers, &body).await;
+                    return legacy::post(
+                        &self.link,
+                        self.endpoint.insert(endpoint),
+                        ticket,
+                        headers,
+                        &body,
+                    )
+                    .await;
                 }
                 Ok(None) => {}
                 Err(failure) => outcome = Err(failure),

@@ -7,8 +7,8 @@ use hyper::header::{HeaderMap, HeaderValue};
 use reqwest::{Response, StatusCode};
 use serde_json::{Value, json};
 
-use super::{Report, Upkeep};
 use super::link::{self, Failure, Link, within};
+use super::{Report, Upkeep};
 use crate::http::outline::{self, Outline};
 use crate::http::sse::{Decoder, Mark};
 use crate::http::{Head, LAST_EVENT, SESSION, Ticket};
@@ -36,14 +36,28 @@ pub struct Exchange<'a> {
 }
 
 impl<'a> Exchange<'a> {
-    pub fn new(link: &'a Link, ticket: Option<Ticket>, headers: HeaderMap, outlines: Vec<Outline>) -> Self {
+    pub fn new(
+        link: &'a Link,
+        ticket: Option<Ticket>,
+        headers: HeaderMap,
+        outlines: Vec<Outline>,
+    ) -> Self {
         let unanswered = outline::request_ids(&outlines);
-        Self { link, ticket, headers, outlines, unanswered, mark: Mark::default(), is_private: false }
+        Self {
+            link,
+            ticket,
+            headers,
+            outlines,
+            unanswered,
+            mark: Mark::default(),
+            is_private: false,
+        }
     }
 
     /// Leaves no request unanswered, unless the client can resume the reply itself.
     pub async fn finish(self, outcome: Result<(), Failure>) {
-        let is_cut_short = outcome.is_ok() && (self.outlines.is_empty() || !self.unanswered.is_empty());
+        let is_cut_short =
+            outcome.is_ok() && (self.outlines.is_empty() || !self.unanswered.is_empty());
         if let Err(failure) = outcome {
             self.link.fail(self.ticket, self.unanswered, failure).await;
         }
@@ -183,7 +197,10 @@ impl<'a> Exchange<'a> {
             self.learn(&data);
         }
         if !self.is_private {
-            self.link.reporter.tell(Report::Message { ticket: self.ticket, data: data.into(), mark }).await;
+            self.link
+                .reporter
+                .tell(Report::Message { ticket: self.ticket, data: data.into(), mark })
+                .await;
         }
     }
 
@@ -233,12 +250,16 @@ async fn renew(link: &Link, expired: Option<HeaderValue>) -> Result<(), Failure>
     };
     let Some(greeting) = greeting else { return Ok(()) };
     for (body, is_greeting) in [(&greeting, true), (&Bytes::from(INITIALIZED), false)] {
-        let mut exchange = Exchange::new(link, None, HeaderMap::new(), Outline::all(body).unwrap_or_default());
+        let mut exchange =
+            Exchange::new(link, None, HeaderMap::new(), Outline::all(body).unwrap_or_default());
         exchange.is_private = true;
-        let headers = if is_greeting { HeaderMap::new() } else { link.in_session(HeaderMap::new()) };
+        let headers =
+            if is_greeting { HeaderMap::new() } else { link.in_session(HeaderMap::new()) };
         exchange.receive(within(PROMPT, link.post(link.url(), headers, body)).await?).await?;
     }
     // A session most often ends because the server was replaced, perhaps by one with other tools.
-    link.reporter.message(jsonrpc::notification("notifications/tools/list_changed", &json!({}))).await;
+    link.reporter
+        .message(jsonrpc::notification("notifications/tools/list_changed", &json!({})))
+        .await;
     Ok(())
 }

@@ -7,9 +7,9 @@ use reqwest::{Response, StatusCode, Url};
 use super::Report;
 use super::exchange::PROMPT;
 use super::link::{self, Failure, Link, within};
-use crate::http::{MOST_OPEN, Ticket};
 use crate::http::outline::{self, Outline};
 use crate::http::sse::{Decoder, Event};
+use crate::http::{MOST_OPEN, Ticket};
 use crate::jsonrpc::MOST_BYTES;
 
 pub struct Stream {
@@ -22,8 +22,10 @@ pub struct Stream {
 pub fn is_possible(failure: &Failure) -> bool {
     let is_from_a_newer_server = matches!(failure.code, Some(-32022..=-32020));
     let status = failure.head.status;
-    matches!(status, StatusCode::BAD_REQUEST | StatusCode::NOT_FOUND | StatusCode::METHOD_NOT_ALLOWED)
-        && !is_from_a_newer_server
+    matches!(
+        status,
+        StatusCode::BAD_REQUEST | StatusCode::NOT_FOUND | StatusCode::METHOD_NOT_ALLOWED
+    ) && !is_from_a_newer_server
 }
 
 /// Returns where to post, or `None` if the server is not of this kind.
@@ -34,23 +36,33 @@ pub async fn open(link: &Link, headers: HeaderMap) -> Result<Option<(Url, Stream
         let mut stream = Stream { response, decoder: Decoder::new(MOST_BYTES), events };
         Ok((stream.next().await?, stream))
     });
-    let Some((event, stream)) = first.await.ok().filter(|(event, _)| event.kind == b"endpoint") else {
+    let Some((event, stream)) = first.await.ok().filter(|(event, _)| event.kind == b"endpoint")
+    else {
         return Ok(None);
     };
-    let endpoint = str::from_utf8(&event.data).ok().and_then(|text| stream.response.url().join(text).ok());
+    let endpoint =
+        str::from_utf8(&event.data).ok().and_then(|text| stream.response.url().join(text).ok());
     match endpoint.filter(|endpoint| endpoint.origin() == link.url().origin()) {
         Some(endpoint) => Ok(Some((endpoint, stream))),
         None => Err(Failure::new("it asks for messages at another origin, which is refused")),
     }
 }
 
-pub async fn post(link: &Link, endpoint: &Url, ticket: Option<Ticket>, headers: HeaderMap, body: &Bytes) {
+pub async fn post(
+    link: &Link,
+    endpoint: &Url,
+    ticket: Option<Ticket>,
+    headers: HeaderMap,
+    body: &Bytes,
+) {
     let outlines = Outline::all(body).unwrap_or_default();
     let ids = outline::request_ids(&outlines);
     let posted = async {
         {
             let unanswered = &mut link.state().unanswered;
-            unanswered.retain(|id| !outlines.iter().any(|outline| outline.cancelled.as_ref() == Some(id)));
+            unanswered.retain(|id| {
+                !outlines.iter().any(|outline| outline.cancelled.as_ref() == Some(id))
+            });
             if unanswered.len() + ids.len() > 2 * MOST_OPEN {
                 return Err(Failure::busy());
             }
@@ -94,7 +106,8 @@ impl Stream {
             if let Some(event) = self.events.find(|event| !event.data.is_empty()) {
                 return Ok(event);
             }
-            let chunk = self.response.chunk().await?.ok_or_else(|| Failure::new("it closed the stream"))?;
+            let chunk =
+                self.response.chunk().await?.ok_or_else(|| Failure::new("it closed the stream"))?;
             self.events = self.decoder.feed(&chunk).map_err(|_| Failure::too_large())?.into_iter();
         }
     }

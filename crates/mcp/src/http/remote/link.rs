@@ -73,7 +73,12 @@ impl Link {
         headers
     }
 
-    pub async fn post(&self, url: &Url, mut headers: HeaderMap, body: &Bytes) -> Result<Response, Failure> {
+    pub async fn post(
+        &self,
+        url: &Url,
+        mut headers: HeaderMap,
+        body: &Bytes,
+    ) -> Result<Response, Failure> {
         headers.insert(ACCEPT, HeaderValue::from_static("application/json, text/event-stream"));
         headers.insert(CONTENT_TYPE, HeaderValue::from_static(JSON));
         self.send(self.remote.client.post(url.clone()).body(body.clone()), headers).await
@@ -110,13 +115,19 @@ impl Link {
         let mut text = format!("{}: {}", self.remote.target.origin(), failure.text);
         // A server may quote the key that it refuses, and a key need not look like one.
         let values = self.remote.target.headers.values().filter_map(|value| value.to_str().ok());
-        for secret in values.filter_map(|value| value.rsplit(' ').next()).filter(|word| word.len() >= 8) {
+        for secret in
+            values.filter_map(|value| value.rsplit(' ').next()).filter(|word| word.len() >= 8)
+        {
             text = text.replace(secret, "[SECRET]");
         }
         self.remote.redactor.redact(&text).chars().take(500).collect()
     }
 
-    async fn send(&self, request: reqwest::RequestBuilder, headers: HeaderMap) -> Result<Response, Failure> {
+    async fn send(
+        &self,
+        request: reqwest::RequestBuilder,
+        headers: HeaderMap,
+    ) -> Result<Response, Failure> {
         Ok(request.headers(headers).headers(self.remote.target.headers.clone()).send().await?)
     }
 }
@@ -145,7 +156,8 @@ impl Failure {
     pub fn refusal(head: Head, body: &[u8]) -> Self {
         let mut failure = Self::new(format_args!("HTTP {}", head.status));
         if head.status.is_redirection() {
-            failure.text += "; only a 307 or 308 within the origin is followed, so give the final URL";
+            failure.text +=
+                "; only a 307 or 308 within the origin is followed, so give the final URL";
             return failure;
         }
         let error = &serde_json::from_slice::<Value>(body).unwrap_or_default()["error"];

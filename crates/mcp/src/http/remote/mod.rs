@@ -52,6 +52,7 @@ impl Remote {
     /// `warn` is told, masked, why a request failed.
     pub fn new(target: Target, redactor: Redactor, warn: fn(&str)) -> io::Result<Self> {
         // It fails only if a provider is installed already.
+        #[allow(deprecated, reason = "only for its lack of post-quantum key exchange")]
         let _ = rustls::crypto::ring::default_provider().install_default();
         let mut builder = Client::builder()
             .user_agent(concat!("sigilo/", env!("CARGO_PKG_VERSION")))
@@ -96,8 +97,10 @@ impl Remote {
 /// The other redirects turn a POST into a GET, and another origin must see neither the headers nor the message.
 fn within_origin(url: Url) -> Policy {
     Policy::custom(move |attempt| {
-        let keeps_method =
-            matches!(attempt.status(), StatusCode::TEMPORARY_REDIRECT | StatusCode::PERMANENT_REDIRECT);
+        let keeps_method = matches!(
+            attempt.status(),
+            StatusCode::TEMPORARY_REDIRECT | StatusCode::PERMANENT_REDIRECT
+        );
         let is_safe = keeps_method && attempt.url().origin() == url.origin();
         match is_safe && attempt.previous().len() <= MOST_REDIRECTS {
             true => attempt.follow(),

@@ -21,7 +21,8 @@ struct ToServer {
 impl Upstream for Remote {
     fn connect(&self, inbox: Inbox) -> io::Result<Box<dyn Outlet>> {
         let routes = inbox.context().and_then(|context| context.downcast::<Routes>().ok());
-        let (orders, reports) = self.start(if routes.is_some() { Upkeep::Clients } else { Upkeep::Ours });
+        let (orders, reports) =
+            self.start(if routes.is_some() { Upkeep::Clients } else { Upkeep::Ours });
         if let Some(routes) = &routes {
             routes.relay_to(orders.downgrade());
         }
@@ -70,11 +71,16 @@ impl Remote {
                 (Report::Failed { ticket, ids, code, reason }, _) => {
                     (self.warn)(&reason);
                     if let (Some(routes), Some(ticket), []) = (&routes, ticket, &ids[..]) {
-                        routes.refuse(ticket, jsonrpc::error(None, code.unwrap_or(jsonrpc::INTERNAL_ERROR), &reason));
+                        routes.refuse(
+                            ticket,
+                            jsonrpc::error(None, code.unwrap_or(jsonrpc::INTERNAL_ERROR), &reason),
+                        );
                     }
                     for id in &ids {
                         match code {
-                            Some(code) => inbox.deliver(jsonrpc::error(Some(id), code, &reason), None),
+                            Some(code) => {
+                                inbox.deliver(jsonrpc::error(Some(id), code, &reason), None)
+                            }
                             None => inbox.fail(id, &reason),
                         }
                     }
