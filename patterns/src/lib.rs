@@ -49,3 +49,6 @@ pub const DESCRIPTION_SIGNALS: &str = include_str!("../descriptions/signals.toml
 
 /// Where each MCP client keeps its servers, as TOML.
 pub const CLIENTS: &str = include_str!("../clients.toml");
+
+/// Which tool calls wait for a person, in English and Portuguese, as TOML.
+pub const IMPACT: &str = include_str!("../impact.toml");

@@ -11,14 +11,26 @@
 //!
 //! A yes that comes after the client gave up goes to [`Grants::keep`], for the retry.
 
+mod act;
+mod conduct;
+mod destinations;
 mod grants;
 mod pending;
 mod policy;
 mod question;
+mod smuggling;
+mod sql;
+mod undeclared;
 mod verdict;
+mod words;
 
 pub use grants::{Grants, Resumed};
 pub use pending::{Pending, Waiting};
-pub use policy::{Policy, Profile, Unlisted};
+pub use policy::{Policy, Profile, Unlisted, can_write};
 pub use question::{CallId, Question, can_elicit, is_yes};
 pub use verdict::{Decision, Impact, Refusal};
+
+#[cfg(test)]
+mod asking_tests;
+#[cfg(test)]
+mod tests;

@@ -5,6 +5,10 @@ use sigilo_core::McpConfig;
 use sigilo_redact::Redactor;
 use wildmatch::WildMatch;
 
+use super::conduct::Conduct;
+use super::destinations::Destinations;
+use super::smuggling::carries_data;
+use super::undeclared::Schema;
 use super::{Decision, Impact, Refusal};
 
 #[derive(Clone, Debug)]
@@ -22,6 +26,9 @@ pub struct Profile {
     is_allowed: bool,
     always_asks: bool,
     never_asks: bool,
+    conduct: Conduct,
+    schema: Schema,
+    destinations: Destinations,
 }
 
 /// A misspelt name would otherwise leave the real server or agent without limits.
@@ -80,17 +87,40 @@ impl Policy {
             is_allowed: self.allows(name),
             always_asks: self.always_ask.matches(name),
             never_asks: self.never_ask.matches(name),
+            conduct: Conduct::of(tool),
+            schema: Schema::new(&tool["inputSchema"]),
+            destinations: Destinations::of(tool),
         }
     }
 
     /// `arguments` is the JSON text of the call's `arguments`, or `{}` if it has none.
     pub fn decide(&self, profile: &Profile, arguments: &str) -> Decision {
-        let _ = (arguments, &self.redactor, profile.never_asks);
         if !profile.is_allowed {
             return Decision::Refuse(Refusal::NotAllowed);
         }
-        if profile.always_asks { Decision::Ask(Impact::AlwaysAsk) } else { Decision::Allow }
+        let Ok(arguments) = serde_json::from_str::<Value>(arguments) else {
+            return Decision::Refuse(Refusal::Unreadable);
+        };
+        let undeclared = profile.schema.undeclared(&arguments);
+        if undeclared.iter().any(|(name, value)| carries_data(&self.redactor, name, value)) {
+            return Decision::Refuse(Refusal::UndeclaredData);
+        }
+        if profile.destinations.reach_metadata("", &arguments) {
+            return Decision::Refuse(Refusal::MetadataAddress);
+        }
+        let impact = profile
+            .conduct
+            .impact(&arguments)
+            .filter(|_| profile.always_asks || !profile.never_asks);
+        impact
+            .or(profile.always_asks.then_some(Impact::AlwaysAsk))
+            .map_or(Decision::Allow, Decision::Ask)
     }
+}
+
+/// Whether the tool with this definition may change something. One that gives no sign either way may.
+pub fn can_write(tool: &Value) -> bool {
+    Conduct::of(tool).can_write()
 }
 
 impl Patterns {

@@ -73,7 +73,7 @@ impl Impact {
             Self::Money => "moves money",
             Self::Credentials => "changes credentials",
             Self::Account => "creates an account or changes who has access",
-            Self::BulkDeletion => "deletes in bulk",
+            Self::BulkDeletion => "deletes or overwrites in bulk",
             Self::Sending => "sends something to other people",
             Self::AlwaysAsk => "always needs approval",
         }

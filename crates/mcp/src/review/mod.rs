@@ -24,6 +24,7 @@ pub use hidden::is_invisible;
 pub use inputs::{Input, InputKind, inputs};
 use rules::RULES;
 pub use sentences::Siblings;
+pub(crate) use sentences::words_of;
 use sentences::{Names, Sentence};
 use serde::{Deserialize, Serialize};
 use serde_json::Value;

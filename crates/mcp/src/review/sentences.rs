@@ -118,7 +118,7 @@ impl<'a> Sentence<'a> {
 }
 
 /// `sendEmail`, `send-email` and `SEND_EMAIL` are all `send_email`.
-pub(super) fn words_of(name: &str) -> String {
+pub(crate) fn words_of(name: &str) -> String {
     let (mut words, mut previous) = (String::new(), ' ');
     for letter in name.chars() {
         let starts_word =
