@@ -8,6 +8,7 @@ use rustix::process::{Pid, Signal, kill_process};
 use signal_hook::consts::{SIGCHLD, SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGUSR1, SIGUSR2};
 use signal_hook::iterator::SignalsInfo;
 use signal_hook::iterator::exfiltrator::WithOrigin;
+use signal_hook::low_level::siginfo::Origin;
 
 use crate::FAILED;
 
@@ -24,17 +25,17 @@ pub fn wait_forwarding(child: &mut Child, signals: &mut Signals) -> io::Result<E
         if let Some(status) = child.try_wait()? {
             return Ok(status);
         }
-        for origin in signals.wait() {
-            // The terminal sends its keys to the whole process group, so the child has those already.
-            let is_typed = origin.process.is_none() && matches!(origin.signal, SIGINT | SIGQUIT);
-            if let Some(signal) = Signal::from_named_raw(origin.signal)
-                .filter(|_| origin.signal != SIGCHLD && !is_typed)
-            {
-                // It fails only if the child has just ended, or has become another user.
-                let _ = kill_process(Pid::from_child(child), signal);
-            }
+        for signal in signals.wait().filter_map(|origin| to_forward(&origin)) {
+            // It fails only if the child has just ended, or has become another user.
+            let _ = kill_process(Pid::from_child(child), signal);
         }
     }
+}
+
+/// The terminal sends its keys to the whole process group, so a child has those already.
+pub fn to_forward(origin: &Origin) -> Option<Signal> {
+    let is_typed = origin.process.is_none() && matches!(origin.signal, SIGINT | SIGQUIT);
+    Signal::from_named_raw(origin.signal).filter(|_| origin.signal != SIGCHLD && !is_typed)
 }
 
 /// As a shell reports it.

@@ -71,7 +71,7 @@ pub fn run(
 }
 
 /// Returns whether all that anybody wanted of the stream was passed on.
-fn relay(
+pub fn relay(
     redactor: &Redactor,
     mut pipe: File,
     mut out: impl Write,

@@ -15,12 +15,15 @@ use std::process::ExitCode;
 
 use anyhow::Context as _;
 use clap::builder::NonEmptyStringValueParser;
-use sigilo_core::{Origin, passing_token_key, token_key};
+use sigilo_core::Origin;
 use sigilo_redact::Redactor;
 
 use crate::{Context, FAILED, output};
+pub use child::relay;
 use filter::Failure;
-use recorder::Plan;
+pub use filter::unbuffered;
+pub use recorder::Plan;
+pub use shared_log::SharedLog;
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -74,24 +77,15 @@ pub fn run(args: Args, mut context: Context) -> anyhow::Result<ExitCode> {
     }
 }
 
-/// A home without a key stops neither the masking nor the recording.
 fn plan(args: &Args, context: &Context) -> anyhow::Result<(Redactor, Plan)> {
-    let (key, key_problem) = match token_key() {
-        Ok(key) => (key, None),
-        Err(error) => (passing_token_key()?, Some(format!("{:#}", anyhow::Error::new(error)))),
-    };
-    // Only masks with tokens need the key. Any other fault in the configuration comes up again.
-    let redactor = context.redactor().or_else(|_| {
-        let config = context.config.clone().without_tokens();
-        config.redactor_with(|builder| builder.tokens(key.clone()))
-    })?;
+    let (redactor, plan) = Plan::new("redact", context)?;
     let server = args.server.clone().unwrap_or_else(|| {
         let words: Vec<_> = args.command.iter().map(|word| word.to_string_lossy()).collect();
         redactor.redact(&sigilo_core::launcher::parse(&words).name).into_owned()
     });
     let mut origin = Origin::of_server(&server);
     origin.agent = origin.agent.or(args.agent.as_deref().map(Into::into));
-    Ok((redactor, Plan { retention: context.config.retention(), origin, key, key_problem }))
+    Ok((redactor, Plan { origin, ..plan }))
 }
 
 /// Like `cat`, goes on to the next file after one that cannot be read.

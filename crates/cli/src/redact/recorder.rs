@@ -4,14 +4,17 @@ use std::io;
 
 use jiff::SignedDuration;
 use sigilo_core::event::Event;
-use sigilo_core::{Auditor, Home, LogStream, Origin, Outbox, Sink};
-use sigilo_redact::TokenKey;
+use sigilo_core::{Auditor, Home, LogStream, Origin, Outbox, Sink, passing_token_key, token_key};
+use sigilo_redact::{Redactor, TokenKey};
 
 use super::shared_log::SharedLog;
+use crate::Context;
 use crate::output::note;
 
 /// What recording takes, gathered before the command starts.
 pub struct Plan {
+    /// The part of Sigilo that records.
+    pub what: &'static str,
     pub retention: SignedDuration,
     pub origin: Origin,
     pub key: TokenKey,
@@ -28,11 +31,26 @@ struct Destination {
 }
 
 impl Plan {
+    /// For this process as a run. A home without a key stops neither the masking nor the recording.
+    pub fn new(what: &'static str, context: &Context) -> anyhow::Result<(Redactor, Self)> {
+        let (key, key_problem) = match token_key() {
+            Ok(key) => (key, None),
+            Err(error) => (passing_token_key()?, Some(format!("{:#}", anyhow::Error::new(error)))),
+        };
+        // Only masks with tokens need the key. Any other fault in the configuration comes up again.
+        let redactor = context.redactor().or_else(|_| {
+            let config = context.config.clone().without_tokens();
+            config.redactor_with(|builder| builder.tokens(key.clone()))
+        })?;
+        let (retention, origin) = (context.config.retention(), Origin::this_run());
+        Ok((redactor, Self { what, retention, origin, key, key_problem }))
+    }
+
     pub fn start(self, log: SharedLog) -> io::Result<Auditor> {
-        let (origin, key) = (self.origin.clone(), self.key.clone());
+        let (what, origin, key) = (self.what, self.origin.clone(), self.key.clone());
         let destination = Destination { plan: self, log: log.clone(), ledger: None };
         let outbox = Outbox::start(destination, origin.clone(), move |warning| log.note(warning))?;
-        Auditor::start(outbox, origin, key, "redact")
+        Auditor::start(outbox, origin, key, what)
     }
 }
 
@@ -55,7 +73,8 @@ impl Destination {
     fn open(&self) -> Option<Outbox> {
         let ledger = self.start_writer();
         let no_ledger = ledger.as_ref().err().map(|error| {
-            format!("{error:#}; events go to stderr for `sigilo ingest`, unless given --no-record")
+            let remedy = if self.plan.what == "redact" { ", unless given --no-record" } else { "" };
+            format!("{error:#}; events go to stderr for `sigilo ingest`{remedy}")
         });
         let no_key = self.plan.key_problem.as_ref().map(|problem| {
             format!(

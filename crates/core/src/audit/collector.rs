@@ -1,15 +1,17 @@
 //! Gathers the findings of one log event, response or stretch of a stream.
 
+use jiff::Timestamp;
+use jiff::tz::Offset;
 use sigilo_redact::{Finding, Observer, Subject, Subjects, TokenKey};
 
-use crate::event::FindingCount;
+use crate::event::{FindingCount, SubjectRecord};
 
 /// Pass it to the redactor as its observer, then to [`Auditor::record`](crate::Auditor::record).
 #[derive(Debug)]
 pub struct Collector {
     grouping: Subjects,
     pub(super) counts: Vec<FindingCount>,
-    pub(super) subjects: Vec<Subject>,
+    subjects: Vec<Subject>,
     /// How many of `subjects` are from earlier fields, and which of those a later field may add to.
     earlier: usize,
     shared: Option<usize>,
@@ -63,6 +65,11 @@ impl Collector {
     /// Keeps only the subjects, for findings that may have been counted elsewhere.
     pub fn forget_counts(&mut self) {
         self.counts.clear();
+    }
+
+    pub(super) fn records(&self, now: Timestamp) -> Vec<SubjectRecord> {
+        let today = Offset::UTC.to_datetime(now).date();
+        self.subjects.iter().filter_map(|subject| SubjectRecord::of(subject, today)).collect()
     }
 
     pub(super) fn clear(&mut self) {

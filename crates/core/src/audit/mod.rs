@@ -10,7 +10,6 @@ use std::time::{Duration, Instant};
 use std::{io, mem};
 
 use jiff::Timestamp;
-use jiff::tz::Offset;
 use sigilo_redact::TokenKey;
 
 pub use collector::Collector;
@@ -112,12 +111,7 @@ impl Auditor {
             return;
         }
         let now = Timestamp::now();
-        let today = Offset::UTC.to_datetime(now).date();
-        let subjects: Vec<_> = collector
-            .subjects
-            .iter()
-            .filter_map(|subject| SubjectRecord::of(subject, today))
-            .collect();
+        let subjects = collector.records(now);
         let state = &mut *self.shared.lock();
         if state.is_finished {
             return collector.clear();
@@ -153,6 +147,25 @@ impl Auditor {
             self.shared.wake.notify_one();
         }
         collector.clear();
+    }
+
+    /// Takes what `collector` has, for an event of the caller's own. `None` if that is nothing.
+    pub fn take_data(&self, since: Timestamp, collector: &mut Collector) -> Option<Data> {
+        if collector.is_empty() {
+            return None;
+        }
+        let mut subjects = collector.records(since);
+        subjects.sort_unstable();
+        subjects.dedup();
+        let (findings, key_id) =
+            (mem::take(&mut collector.counts), self.shared.key.id().to_string());
+        collector.clear();
+        Some(Data { since, tool: None, call: None, part: None, findings, key_id, subjects })
+    }
+
+    /// Stores an event of the caller's own with the run's. It waits while the queue is full.
+    pub fn send(&self, event: Event) {
+        self.shared.outbox.send_waiting(event);
     }
 
     /// Sends what is waiting and the `stop` event, and waits until they are stored. Later findings are not recorded.

@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 /// run that name it in their `call`.
 #[derive(Clone, Debug, Deserialize, PartialEq, Serialize)]
 pub struct Call {
-    /// Its place among the run's calls, from 1.
+    /// Its place among the run's decisions, from 1.
     pub call: u64,
     pub tool: String,
     pub decision: Decision,

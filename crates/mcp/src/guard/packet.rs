@@ -46,9 +46,6 @@ impl Packet {
 
     /// The requests that it makes.
     pub fn asks(&self) -> impl Iterator<Item = &Id> {
-        self.kinds.iter().filter_map(|kind| match kind {
-            Kind::Request { id, .. } => Some(id),
-            _ => None,
-        })
+        self.kinds.iter().filter_map(Kind::request_id)
     }
 }

@@ -125,12 +125,18 @@ impl Inbox {
 
     /// This side will not answer the request `id`. If that is still open, whoever waits is told `reason`.
     pub fn fail(&self, id: &Id, reason: &str) {
-        self.relay.step(Some(self.from), |session| session.fail(self.from, id, reason));
+        self.relay
+            .step(Some(self.from), |session| session.fail(self.from, id, reason, Instant::now()));
     }
 
     /// This side has nothing more to send.
     pub fn end(&self) {
-        self.relay.step(Some(self.from), |session| session.end(self.from));
+        self.relay.step(Some(self.from), |session| session.end(self.from, Instant::now()));
+    }
+
+    /// Whether this side owes an answer.
+    pub fn is_awaited(&self) -> bool {
+        lock(&self.relay.state).session.awaits(self.from)
     }
 }
 
@@ -186,9 +192,9 @@ impl Relay {
             let sent = lock(outlet).as_ref().map_or(Ok(()), |outlet| outlet.send(&packet));
             if let Err(error) = sent {
                 let reason = error.to_string();
-                packet
-                    .asks()
-                    .for_each(|id| self.step(None, |session| session.fail(to, id, &reason)));
+                packet.asks().for_each(|id| {
+                    self.step(None, |session| session.fail(to, id, &reason, Instant::now()))
+                });
             }
             state = lock(&self.state);
         }

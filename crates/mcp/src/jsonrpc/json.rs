@@ -25,8 +25,8 @@ impl<'a> Json<'a> {
         check::check(text).map(|()| Self(text.trim_ascii()))
     }
 
-    /// For finding what can still be found in a text that [`parse`](Self::parse) refuses.
-    pub(super) fn unchecked(text: &'a str) -> Self {
+    /// For a text of our own making, or to find what can still be found in one that was refused.
+    pub(crate) fn unchecked(text: &'a str) -> Self {
         Self(text.trim_ascii())
     }
 
@@ -56,15 +56,26 @@ impl<'a> Json<'a> {
         self.object()?.get(key)
     }
 
+    /// This text with some of its parts, which must not overlap, replaced.
+    pub fn with(self, edits: impl IntoIterator<Item = (Self, String)>) -> String {
+        let start = |part: Self| part.0.as_ptr().addr() - self.0.as_ptr().addr();
+        let mut edits: Vec<_> = edits.into_iter().collect();
+        edits.sort_by_key(|edit| start(edit.0));
+        let (mut text, mut copied) = (String::new(), 0);
+        for (part, replacement) in edits {
+            text.extend([&self.0[copied..start(part)], &replacement]);
+            copied = start(part) + part.0.len();
+        }
+        text + &self.0[copied..]
+    }
+
     /// A number that is too large for a float becomes a string.
     pub fn to_value(self) -> Value {
         if let Some(text) = self.as_str() {
             return text.into();
         }
         serde_json::from_str(self.0).unwrap_or_else(|_| match (self.object(), self.elements()) {
-            (Some(object), _) => {
-                object.iter().map(|(key, value)| (key, value.to_value())).collect()
-            }
+            (Some(object), _) => object.to_value(),
             (_, Some(elements)) => elements.map(Self::to_value).collect(),
             _ => self.0.into(),
         })
@@ -82,6 +93,10 @@ impl<'a> Object<'a> {
 
     pub fn iter(&self) -> impl Iterator<Item = (&str, Json<'a>)> {
         self.0.iter().map(|(key, value)| (&**key, *value))
+    }
+
+    pub fn to_value(&self) -> Value {
+        self.iter().map(|(key, value)| (key, value.to_value())).collect()
     }
 
     /// Whether a decoder that ignores case, as Go's does, could take another key for one of these.

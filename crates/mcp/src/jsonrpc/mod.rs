@@ -60,9 +60,17 @@ pub enum Kind {
 pub struct Message<'a> {
     pub json: Json<'a>,
     pub kind: Kind,
-    /// The members of `params` or of `result`.
+    /// Its `params` or `result`.
+    pub content: Option<Json<'a>>,
+    /// The members of that.
     pub body: Object<'a>,
     pub error: Option<Json<'a>>,
+}
+
+impl Kind {
+    pub fn request_id(&self) -> Option<&Id> {
+        if let Self::Request { id, .. } = self { Some(id) } else { None }
+    }
 }
 
 impl<'a> Message<'a> {
@@ -71,6 +79,7 @@ impl<'a> Message<'a> {
         if envelope.has_lookalike(&["id", "method", "params", "result", "error"]) {
             return Err(Fault::LookalikeKey);
         }
+        envelope.text("jsonrpc").filter(|version| version == "2.0").ok_or(Fault::Shape)?;
         let present = |key| envelope.get(key).filter(|value| !value.is_null());
         let id = present("id").map(|id| Id::of(id).ok_or(Fault::Shape)).transpose()?;
         let (result, error) = (present("result"), present("error"));
@@ -89,7 +98,13 @@ impl<'a> Message<'a> {
             }
             _ => return Err(Fault::Shape),
         };
-        Ok(Self { json, kind, body: body.and_then(Json::object).unwrap_or_default(), error })
+        Ok(Self {
+            json,
+            kind,
+            content: body,
+            body: body.and_then(Json::object).unwrap_or_default(),
+            error,
+        })
     }
 }
 
@@ -103,6 +118,10 @@ pub fn salvage(bytes: &[u8]) -> Vec<Kind> {
         let named = |name: &'static str| {
             envelope.iter().filter(move |(key, _)| key.eq_ignore_ascii_case(name))
         };
+        // A line of a JSON log may well have an `id`.
+        if named("jsonrpc").chain(named("params")).chain(named("result")).next().is_none() {
+            continue;
+        }
         let is_answer = named("result").chain(named("error")).any(|(_, value)| !value.is_null());
         let method = named("method").next().filter(|_| !is_answer);
         let method = method.map(|(_, method)| method.as_str().unwrap_or(Cow::Borrowed("")));

@@ -1,30 +1,34 @@
 //! The client on our own stdin and stdout.
 
 use std::fs::File;
-use std::os::fd::AsFd;
-use std::sync::mpsc;
+use std::sync::mpsc::{Receiver, Sender};
 use std::{io, thread};
 
 use sigilo_mcp::guard::{Outlet, Packet, Switchboard};
 use sigilo_mcp::stdio;
 
+use crate::redact::unbuffered;
+
+/// Ends the serving: the exit code for a signal, or `None` once the client has all that the server said.
+pub type Ending = Option<u8>;
+
 struct Stdout {
     file: File,
-    closed: mpsc::Sender<()>,
+    end: Sender<Ending>,
 }
 
-/// Returns once the server has ended and the client has all that it said.
-pub fn serve(switchboard: &Switchboard) -> io::Result<()> {
-    let (closed, has_closed) = mpsc::channel();
-    let file = io::stdout().as_fd().try_clone_to_owned()?.into();
-    let inbox = switchboard.open(Box::new(Stdout { file, closed }))?;
-    thread::spawn(move || {
+pub fn serve(
+    switchboard: &Switchboard,
+    (end, ended): (Sender<Ending>, Receiver<Ending>),
+) -> io::Result<Ending> {
+    let (input, file) = (unbuffered(&io::stdin())?, unbuffered(&io::stdout())?);
+    let inbox = switchboard.open(Box::new(Stdout { file, end }))?;
+    thread::Builder::new().spawn(move || {
         // An input that cannot be read has ended.
-        let _ = stdio::read_lines(io::stdin(), &inbox);
+        let _ = stdio::read_lines(input, &inbox);
         inbox.end();
-    });
-    let _ = has_closed.recv();
-    Ok(())
+    })?;
+    Ok(ended.recv().unwrap_or_default())
 }
 
 impl Outlet for Stdout {
@@ -33,6 +37,6 @@ impl Outlet for Stdout {
     }
 
     fn close(&self) {
-        let _ = self.closed.send(());
+        let _ = self.end.send(None);
     }
 }

@@ -1,18 +1,22 @@
 //! `sigilo mcp wrap`: the guard between a client and a server, each over its own transport.
 
 mod client;
+mod family;
 mod http;
+mod report;
 mod server;
+mod setup;
 
 use std::ffi::OsString;
 use std::process::ExitCode;
-use std::sync::Arc;
+use std::sync::{Arc, mpsc};
 
 use clap::ArgGroup;
 use clap::builder::NonEmptyStringValueParser;
 use sigilo_mcp::guard::{Guard, Switchboard, Upstream};
 
 use crate::{Context, FAILED};
+use client::Ending;
 
 #[derive(clap::Args)]
 #[command(group(ArgGroup::new("server").required(true).args(["url", "command"])))]
@@ -44,17 +48,38 @@ pub struct Args {
 }
 
 pub fn run(args: Args, context: &Context) -> anyhow::Result<ExitCode> {
+    let ending = mpsc::channel();
+    let end = ending.0.clone();
+    let family = family::Family::start(move |code| _ = end.send(Some(code)))?;
+    let (guard, report) = setup::start(&args, context)?;
+    let mut words = args.command.iter().cloned();
+    let (program, arguments) = (words.next().unwrap_or_default(), words.collect());
+    let launcher =
+        server::Launcher { program, arguments, family: family.clone(), report: report.clone() };
+    let served = serve(&args, guard, launcher, ending, context);
+    let code = family.finish();
+    report.finish();
+    Ok(served?.unwrap_or(code).into())
+}
+
+/// Returns the exit code, unless that is to be the server's.
+fn serve(
+    args: &Args,
+    guard: Guard,
+    launcher: server::Launcher,
+    ending: (mpsc::Sender<Ending>, mpsc::Receiver<Ending>),
+    context: &Context,
+) -> anyhow::Result<Ending> {
     let remote = args.url.as_ref().map(|url| http::remote(url, &args.header, context.redactor()?));
     let remote = remote.transpose()?;
     let upstream: Arc<dyn Upstream> = match &remote {
         Some(remote) => Arc::new(remote.clone()),
-        None => Arc::new(server::Launcher::new(args.command)),
+        None => Arc::new(launcher),
     };
-    let switchboard = Switchboard::new(Arc::new(Guard {}), upstream)?;
-    match &args.listen {
-        Some(address) => http::serve(address, &switchboard)?,
-        None => client::serve(&switchboard)?,
+    let switchboard = Switchboard::new(Arc::new(guard), upstream)?;
+    if let Some(address) = &args.listen {
+        return http::serve(address, &switchboard).map(|()| Some(0));
     }
-    let is_lost = args.listen.is_none() && remote.is_some_and(|remote| remote.is_lost());
-    Ok(if is_lost { FAILED.into() } else { ExitCode::SUCCESS })
+    let signalled = client::serve(&switchboard, ending)?;
+    Ok(signalled.or(remote.filter(|remote| remote.is_lost()).map(|_| FAILED)))
 }

@@ -1,0 +1,49 @@
+//! Builds the guard from the flags and the configuration.
+
+use std::sync::Arc;
+
+use sigilo_core::{Home, Origin};
+use sigilo_mcp::agency::Policy;
+use sigilo_mcp::guard::{Guard, Reporter, Settings};
+use sigilo_mcp::pins::{Judge, Reach, Role, Store};
+use sigilo_redact::Redactor;
+
+use super::Args;
+use super::report::Report;
+use crate::Context;
+use crate::redact::Plan;
+
+/// The run starts only once the configuration and the pins are known to be sound.
+pub fn start(args: &Args, context: &Context) -> anyhow::Result<(Guard, Arc<Report>)> {
+    let (redactor, mut plan) = Plan::new("guard", context)?;
+    let agent = args.agent.as_deref().map(Into::into).or(Origin::of_server(&args.name).agent);
+    plan.origin = Origin { agent, server: Some(args.name.as_str().into()), ..plan.origin };
+    let (config, home) = (context.config.mcp(), Home::locate()?);
+    let policy = Policy::new(config, plan.origin.agent.as_deref(), &args.name, redactor.clone())?;
+    let store = Store::new(&home, config.pins.as_deref());
+    let role = if args.report_only { Role::ReportOnly } else { Role::Guard };
+    let judge = Judge::open(store.clone(), &args.name, plan.origin.clone(), role)?;
+    let report = Arc::new(Report::start(plan, redactor.clone())?);
+    if let Err(error) = store.remember(&args.name, reach(args, &redactor)) {
+        report.note(&format!("`sigilo mcp check` will not find this server: {error}"));
+    }
+    let settings = Settings {
+        server: args.name.clone(),
+        home,
+        redactor,
+        policy,
+        wait: config.wait,
+        report_only: args.report_only,
+        mask_results: args.mask_results || config.masks_results(&args.name),
+    };
+    Ok((Guard::new(settings, judge, report.clone()), report))
+}
+
+fn reach(args: &Args, redactor: &Redactor) -> Reach {
+    let names = args.header.iter().filter_map(|header| Some(header.split_once(':')?.0.trim()));
+    let words: Vec<_> = args.command.iter().map(|word| word.to_string_lossy()).collect();
+    match &args.url {
+        Some(url) => Reach::url(url, names, redactor),
+        None => Reach::command(&words, redactor),
+    }
+}

@@ -1,0 +1,166 @@
+//! Decides on a tool call, and records it.
+
+use std::collections::HashMap;
+use std::time::Instant;
+
+use bytes::Bytes;
+use serde_json::{Value, json};
+use sigilo_core::event::{Call, Decision};
+
+use super::approval::Asked;
+use super::listing::{Parked, Standing};
+use super::requests::{NEEDS_REVIEW, is_stateless};
+use super::{Arrival, Outcome, Purpose, Session, Side};
+use crate::agency::{self, Impact, Question, Refusal};
+use crate::guard::Record;
+use crate::jsonrpc::{self, Id, Json, Message, folded};
+use crate::pins::Kind;
+
+/// What it takes to record a call and to answer it.
+#[derive(Clone)]
+pub(super) struct Attempt {
+    pub tool: String,
+    pub definition: Option<String>,
+    pub arguments: Bytes,
+    pub is_stateless: bool,
+}
+
+/// The reason for the ledger, and the words for the model.
+pub(super) struct Objection(pub &'static str, pub String);
+
+impl Session {
+    pub(super) fn call(
+        &mut self,
+        id: &Id,
+        tool: &str,
+        message: &Message,
+        parked: &Parked,
+        now: Instant,
+    ) -> Outcome {
+        let arguments = message.body.get("arguments").filter(|arguments| !arguments.is_null());
+        let standing = self.standing(Kind::Tool, tool, message, parked, now);
+        let attempt = Attempt {
+            tool: tool.into(),
+            definition: if let Standing::Listed(_, hash) = &standing {
+                Some(hash.clone())
+            } else {
+                None
+            },
+            arguments: arguments.map(|json| parked.arrival.part(json)).unwrap_or_default(),
+            is_stateless: is_stateless(message),
+        };
+        let (mut outcome, mut approved) = (Outcome::Pass, None);
+        let (decision, reason) = match self.examine(tool, standing, arguments) {
+            Ok(None) => (Decision::Allowed, None),
+            Ok(Some(impact)) if !self.enforces() => (Decision::Reported, Some(impact.as_str())),
+            Err(Objection(reason, _)) if !self.enforces() => (Decision::Reported, Some(reason)),
+            Err(objection) => return self.refuse(Some(id), attempt, objection),
+            Ok(Some(impact)) => {
+                let arguments = arguments.map_or("{}", Json::raw);
+                let question = Question::new(&self.guard.settings.server, tool, impact, arguments);
+                let tag = parked.arrival.tag.clone();
+                let alone = Arrival { bytes: parked.arrival.part(message.json), tag };
+                match self.seek_approval(id, &question, message, (&attempt, alone), now) {
+                    Asked::Yes(passing) => (outcome, approved) = (passing, Some(question.call())),
+                    Asked::No(refusal) => return self.refuse(Some(id), attempt, refusal.into()),
+                    Asked::Waiting => {
+                        let attempt = Attempt { arguments: Bytes::new(), ..attempt };
+                        self.record(attempt, Decision::Held, Some(impact.as_str()));
+                        return Outcome::Stop;
+                    }
+                }
+                (Decision::Approved, Some(impact.as_str()))
+            }
+        };
+        let number = self.record(attempt, decision, reason);
+        self.expect(Side::Server, id, Purpose::Call { number, tool: tool.into(), approved });
+        outcome
+    }
+
+    /// `id` is absent if nobody waits any longer.
+    pub(super) fn refuse(&mut self, id: Option<&Id>, attempt: Attempt, why: Objection) -> Outcome {
+        let mut result = json!({"content": [{"type": "text", "text": why.1}], "isError": true});
+        if attempt.is_stateless {
+            result["resultType"] = "complete".into();
+        }
+        id.inspect(|id| self.reply(id, &result));
+        self.record(attempt, Decision::Refused, Some(why.0));
+        Outcome::Stop
+    }
+
+    pub(super) fn reply(&mut self, id: &Id, result: &Value) {
+        let kind = jsonrpc::Kind::Response { id: Some(id.clone()) };
+        self.send(Side::Client, jsonrpc::result(id, result), kind, None);
+    }
+
+    /// The impact, if the call needs a person.
+    fn examine(
+        &self,
+        tool: &str,
+        standing: Standing,
+        arguments: Option<Json>,
+    ) -> Result<Option<Impact>, Objection> {
+        let policy = &self.guard.settings.policy;
+        let object = |reason, words: &str| Err(Objection(reason, words.into()));
+        let hash = match standing {
+            _ if !policy.allows(tool) => return Err(Refusal::NotAllowed.into()),
+            Standing::Listed(verdict, hash) if verdict.is_approved() => hash,
+            Standing::Listed(verdict, _) => return object(verdict.as_str(), NEEDS_REVIEW),
+            Standing::Unlisted => {
+                return object("unlisted", "The server lists no tool of this name.");
+            }
+            Standing::Unknown => {
+                return object("unchecked", "Sigilo could not check the server's list of tools.");
+            }
+        };
+        if arguments.is_some_and(|arguments| self.are_ambiguous(tool, arguments)) {
+            return object("ambiguous", "Two arguments have names that differ only in case.");
+        }
+        let profile = self.guard.catalog().profile(tool, &hash);
+        match policy.decide(&profile, arguments.map_or("{}", Json::raw)) {
+            agency::Decision::Allow => Ok(None),
+            agency::Decision::Ask(impact) => Ok(Some(impact)),
+            agency::Decision::Refuse(refusal) => Err(refusal.into()),
+        }
+    }
+
+    /// A server in Go would take `to` and `TO` for one argument, unless it declares both.
+    fn are_ambiguous(&self, tool: &str, arguments: Json) -> bool {
+        let (arguments, mut seen) = (arguments.object().unwrap_or_default(), HashMap::new());
+        let mut definition = None;
+        arguments.iter().any(|(key, _)| {
+            seen.insert(folded(key).collect::<String>(), key).is_some_and(|other| {
+                let definition =
+                    definition.get_or_insert_with(|| self.guard.catalog().definition(tool));
+                [key, other]
+                    .iter()
+                    .any(|key| definition["inputSchema"]["properties"][key].is_null())
+            })
+        })
+    }
+
+    /// Returns the call's number.
+    fn record(&self, attempt: Attempt, decision: Decision, reason: Option<&str>) -> u64 {
+        let Attempt { tool, definition, arguments, .. } = attempt;
+        let action = match decision {
+            Decision::Refused => Some("refused"),
+            Decision::Reported => Some("would stop"),
+            _ => None,
+        };
+        if let Some((action, reason)) = action.zip(reason) {
+            let tool = self.guard.settings.redactor.redact(&tool);
+            self.guard.reporter.note(&format!("{action} a call to {tool:.100} ({reason})"));
+        }
+        let number = self.guard.calls.fetch_add(1, std::sync::atomic::Ordering::Relaxed) + 1;
+        let call =
+            Call { call: number, tool, decision, reason: reason.map(Into::into), definition };
+        self.guard.reporter.record(Record::Call { call, arguments });
+        number
+    }
+}
+
+impl From<Refusal> for Objection {
+    fn from(refusal: Refusal) -> Self {
+        Self(refusal.as_str(), refusal.to_string())
+    }
+}
