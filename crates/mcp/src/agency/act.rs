@@ -105,10 +105,16 @@ impl Act {
         // In `remove_user_from_group` the user lives on.
         let detaches = ["remove", "removes", "remover"].contains(&verb.as_str())
             && words[at..].iter().any(|word| LISTS.prepositions.has_exactly(word));
+        let tidies =
+            ["clear", "clears", "limpar"].contains(&verb.as_str()) || object == Some("cache");
         match rule {
             Some(rule) => Self::High(rule.impact),
             None if !deletion.verbs.has(verb) => Self::Edit,
-            None if is_object(&deletion.slight) => Self::Delete(Scope::Slight),
+            None if is_object(&deletion.slight)
+                && (tidies || !deletion.wholesale.has_any(words)) =>
+            {
+                Self::Delete(Scope::Slight)
+            }
             None if deletion.wholesale.has_any(words) => Self::High(Impact::BulkDeletion),
             None if detaches => Self::Delete(Scope::One),
             None if is_object(&deletion.stores) => Self::Delete(Scope::Store),

@@ -1,5 +1,7 @@
 //! Whether a call is high-impact, from its tool's definition and its arguments.
 
+use std::collections::BTreeSet;
+
 use serde_json::Value;
 
 use super::act::{Act, Scope};
@@ -9,6 +11,8 @@ use super::{Impact, sql};
 /// The longest list of slight things whose deletion is not bulk.
 const MAX_SLIGHT: usize = 10;
 const MAX_ACTION_BYTES: usize = 48;
+/// How many arguments of one role are looked at.
+const MAX_DECLARED: usize = 32;
 
 #[derive(Clone, Debug)]
 pub struct Conduct {
@@ -25,7 +29,8 @@ pub struct Conduct {
 #[derive(Clone, Debug)]
 struct Declared {
     name: String,
-    default: Value,
+    is_top: bool,
+    default: Option<Value>,
 }
 
 /// What a deletion's arguments select.
@@ -53,14 +58,12 @@ impl Conduct {
             (named @ Act::High(_), _) => named,
             (named, described) => named.max(described),
         };
+        let mut all = Vec::new();
+        Declared::collect(&tool["inputSchema"], true, &mut all);
         let declared = |is_wanted: &dyn Fn(&[String]) -> bool| {
-            let properties = tool["inputSchema"]["properties"].as_object().into_iter().flatten();
-            let wanted = properties.filter(|(name, _)| is_wanted(&split(name)));
-            let declare = |(name, schema): (&String, &Value)| Declared {
-                name: name.clone(),
-                default: schema["default"].clone(),
-            };
-            wanted.map(declare).collect::<Vec<_>>()
+            Vec::from_iter(
+                all.iter().filter(|one| is_wanted(&split(&one.name))).take(MAX_DECLARED).cloned(),
+            )
         };
         let named = |list: &Words| declared(&|words| list.has_exactly(&words.join("_")));
         let lists = &LISTS.arguments;
@@ -96,12 +99,14 @@ impl Conduct {
     }
 
     pub fn impact(&self, arguments: &Value) -> Option<Impact> {
-        if self.dry_runs.iter().any(|dry_run| dry_run.value(arguments) == true) {
+        if self.dry_runs.iter().any(|dry_run| dry_run.is_surely(true, arguments)) {
             return None;
         }
-        let actions = self.actions.iter().filter_map(|action| action.value(arguments).as_str());
-        let actions =
-            actions.filter(|action| action.len() <= MAX_ACTION_BYTES && !action.contains(' '));
+        let actions = self.actions.iter().flat_map(|action| action.values(arguments));
+        let actions = actions
+            .filter_map(Value::as_str)
+            .filter(|action| action.len() <= MAX_ACTION_BYTES && !action.contains(' '));
+        let actions = BTreeSet::from_iter(actions).into_iter();
         let acts = actions.map(|action| Act::of_action(action, &self.name)).chain([self.act]);
         let by_act = match acts.max() {
             Some(Act::High(impact)) => Some(impact),
@@ -111,7 +116,7 @@ impl Conduct {
             _ => None,
         };
         by_act.or_else(|| {
-            let values = self.statements.iter().map(|statement| statement.value(arguments));
+            let values = self.statements.iter().flat_map(|statement| statement.values(arguments));
             let texts = values.flat_map(|value| {
                 value.as_array().map_or(std::slice::from_ref(value), Vec::as_slice)
             });
@@ -122,7 +127,7 @@ impl Conduct {
     fn is_bulk(&self, scope: Scope, arguments: &Value) -> bool {
         let mut selection = Selection::default();
         selection.add(arguments);
-        let mut sweeps = self.sweeps.iter().map(|sweep| sweep.value(arguments));
+        let mut sweeps = self.sweeps.iter().flat_map(|sweep| sweep.values(arguments));
         selection.is_sweeping
             || sweeps.any(|value| value == true || value == "true")
             || match scope {
@@ -131,15 +136,46 @@ impl Conduct {
                 Scope::Several => selection.longest_list != 1,
                 // Without recursion only an empty folder goes.
                 Scope::Store => !self.sweeps.iter().any(|sweep| {
-                    sweep.name.starts_with("recurs") && sweep.value(arguments) == false
+                    sweep.name.starts_with("recurs") && sweep.is_surely(false, arguments)
                 }),
             }
     }
 }
 
 impl Declared {
-    fn value<'a>(&'a self, arguments: &'a Value) -> &'a Value {
-        arguments.get(&self.name).unwrap_or(&self.default)
+    fn collect(schema: &Value, is_top: bool, all: &mut Vec<Self>) {
+        for (name, member) in schema["properties"].as_object().into_iter().flatten() {
+            all.push(Self { name: name.clone(), is_top, default: member.get("default").cloned() });
+        }
+        let members = schema.as_object().into_iter().flat_map(|members| members.values());
+        for part in members.chain(schema.as_array().into_iter().flatten()) {
+            Self::collect(part, false, all);
+        }
+    }
+
+    /// Every value that the server might take for it. Some ignore the case of names.
+    fn values<'a>(&'a self, arguments: &'a Value) -> Vec<&'a Value> {
+        let mut values = Vec::new();
+        self.find(arguments, &mut values);
+        if self.is_top && arguments.get(&self.name).is_none() {
+            values.push(self.default.as_ref().unwrap_or(&Value::Null));
+        }
+        values
+    }
+
+    fn find<'a>(&self, within: &'a Value, values: &mut Vec<&'a Value>) {
+        for (name, value) in within.as_object().into_iter().flatten() {
+            values.extend(name.eq_ignore_ascii_case(&self.name).then_some(value));
+            if !self.is_top {
+                self.find(value, values);
+            }
+        }
+        within.as_array().into_iter().flatten().for_each(|item| self.find(item, values));
+    }
+
+    /// Only an argument at the top speaks for the whole call.
+    fn is_surely(&self, expected: bool, arguments: &Value) -> bool {
+        self.is_top && self.values(arguments).into_iter().all(|value| value == expected)
     }
 }
 

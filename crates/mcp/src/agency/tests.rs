@@ -66,7 +66,10 @@ fn names_are_read_in_both_languages() {
         (Impact::Money, "transfer_funds refund_create payInvoice fazer_pix transferência_criar"),
         (Impact::Sending, "gmail_send_email email_send slack_post_message envia_mensagem"),
         (Impact::Account, "create_or_update_user iam.user.create criar_usuário_admin"),
-        (Impact::BulkDeletion, "find_and_delete_all drop_table purge_logs apagar_tudo"),
+        (
+            Impact::BulkDeletion,
+            "find_and_delete_all delete_all_tags drop_table purge_logs apagar_tudo",
+        ),
         (Impact::Credentials, "rotate_api_key resetPassword redefinir_senha"),
     ];
     for (impact, names) in asking {
@@ -112,12 +115,24 @@ fn arguments_decide_what_is_bulk() {
         ("manage_users", json!({"action": "create"}), Decision::Ask(Impact::Account)),
         ("list_audit_events", json!({"action": "delete_all"}), Decision::Allow),
         ("search_docs", json!({"query": "drop table users"}), Decision::Allow),
+        ("write_file", json!({"mode": "truncate"}), Decision::Allow),
         ("query", json!({"sql": "drop table users"}), BULK),
     ] {
         assert_eq!(call(name, arguments.clone()), expected, "{name} {arguments}");
     }
     // The server would ignore a dry run that it does not declare.
     assert_eq!(decide(&json!({"name": "purge_logs"}), &json!({"dry_run": true})), BULK);
+}
+
+#[test]
+fn nesting_and_case_hide_no_argument() {
+    let tool = json!({"name": "execute", "inputSchema": {
+        "$defs": {"Step": {"properties": {"sql": {}, "dry_run": {}}}},
+        "properties": {"steps": {"items": {"$ref": "#/$defs/Step"}}, "dry_run": {}},
+    }});
+    let steps = json!([{"sql": "select 1", "dry_run": true}, {"SQL": "drop table t"}]);
+    assert_eq!(decide(&tool, &json!({"steps": steps, "DRY_RUN": true})), BULK);
+    assert_eq!(decide(&tool, &json!({"steps": steps, "dry_run": true})), Decision::Allow);
 }
 
 #[test]
