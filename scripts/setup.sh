@@ -37,6 +37,7 @@ for job in "$@"; do
             [ -x /usr/bin/time ] || want time time
             # Fedora has no package of it, and there the comparison is skipped.
             has ndpiReader || ! has apt-get || missing+=(libndpi-bin)
+            python3 -c 'import ensurepip' 2>/dev/null || want python3-venv python3
             ;;
         lint)
             has shellcheck || want shellcheck ShellCheck
@@ -50,7 +51,15 @@ for job in "$@"; do
     esac
 done
 # What is installed in target/ needs the system's packages, so it comes last.
-finish() { case " $* " in *" peers "*) "$(dirname "$0")/../tests/peers/install.sh" ;; esac; }
+finish() {
+    local root
+    root=$(dirname "$0")/..
+    case " $* " in *" peers "*) "$root/tests/peers/install.sh" ;; esac
+    if [[ " $* " == *" bench "* && ! -x $root/target/mcp-pin/bin/mcp-pin ]]; then
+        python3 -m venv "$root/target/mcp-pin"
+        "$root/target/mcp-pin/bin/pip" install --quiet mcp-pin==0.1.8
+    fi
+}
 [ ${#missing[@]} -gt 0 ] || { finish "$@"; exit; }
 
 as_root() { if [ "$(id -u)" = 0 ]; then "$@"; else sudo "$@"; fi; }

@@ -4,3 +4,5 @@
 mod common;
 
 mod agency;
+mod guard;
+mod puppet;

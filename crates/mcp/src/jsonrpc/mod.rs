@@ -154,3 +154,6 @@ pub fn error(id: Option<&Id>, code: i32, message: &str) -> Bytes {
     let error = json!({"code": code, "message": message});
     format!(r#"{{"jsonrpc":"2.0","id":{id},"error":{error}}}"#).into()
 }
+
+#[cfg(test)]
+mod tests;

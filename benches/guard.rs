@@ -1,0 +1,145 @@
+//! What `sigilo mcp wrap` adds to a call, against mcp-pin. This program is also the server, which echoes.
+
+#[path = "../tests/common/mod.rs"]
+mod common;
+
+use std::io::{self, BufRead, BufReader, Write};
+use std::path::Path;
+use std::process::{Child, ChildStdout, Command, Stdio};
+use std::time::Instant;
+use std::{env, fs};
+
+use common::{SIGILO, Scratch};
+use serde_json::{Value, json};
+
+/// Where scripts/setup.sh puts it.
+const MCP_PIN: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/target/mcp-pin/bin/mcp-pin");
+
+struct Client {
+    child: Child,
+    output: BufReader<ChildStdout>,
+    id: u64,
+}
+
+fn main() -> io::Result<()> {
+    if env::args().nth(1).is_some_and(|role| role == "serve") {
+        return serve();
+    }
+    let (scratch, this) = (Scratch::new(), env::current_exe()?);
+    let server = [this.to_str().expect("the path is UTF-8"), "serve"];
+    let wrap = |program: &str, first: &[&str]| {
+        let mut command = scratch.program(program, first);
+        command.args(["wrap", "--name", "echo", "--"]).args(server).env("HOME", scratch.path(""));
+        Client::start(command)
+    };
+    let mut clients =
+        vec![Client::start(scratch.program(server[0], ["serve"]))?, wrap(SIGILO, &["mcp"])?];
+    if Path::new(MCP_PIN).exists() {
+        let entry = json!({"command": server[0], "args": ["serve"]});
+        scratch.write(".mcp.json", json!({"mcpServers": {"echo": entry}}).to_string());
+        let flags = ["approve", "--probe", "--yes", "--no-user-configs", "--no-skills", "."];
+        let approved = scratch.program(MCP_PIN, flags).env("HOME", scratch.path("")).output()?;
+        assert!(approved.status.success(), "{approved:?}");
+        clients.push(wrap(MCP_PIN, &[])?);
+    } else {
+        println!("mcp-pin is missing: run scripts/setup.sh bench");
+    }
+
+    let row =
+        |n| format!(r#"{{"nome":"Ana Lima","ssn":"123-45-{n:04}","saldo":"12 dias em aberto"}},"#);
+    let (prose, records) =
+        ("saldo de horas em aberto ".repeat(3000), (1..1200).map(row).collect::<String>());
+    let mut is_met = true;
+    println!("| Call | Direct, ms | Sigilo adds, ms | mcp-pin adds, ms | Ratio |");
+    for (name, text, rounds, limit) in [
+        ("20 bytes", &prose[..20], 2000, 0.15),
+        ("64 KiB of prose", &prose[..1 << 16], 200, 1.0),
+        ("64 KiB of personal records", &records[..1 << 16], 200, 1.0),
+    ] {
+        let params = json!({"name": "echo", "arguments": {"text": text}});
+        let mut times = vec![Vec::new(); clients.len()];
+        for _ in 0..rounds {
+            for (client, times) in clients.iter_mut().zip(&mut times) {
+                let (answer, milliseconds) = client.ask("tools/call", &params)?;
+                assert_eq!(answer["result"]["content"][0]["text"], text);
+                times.push(milliseconds);
+            }
+        }
+        let medians: Vec<_> = times.into_iter().map(median).collect();
+        let (ours, theirs) =
+            (medians[1] - medians[0], medians.get(2).map_or(f64::NAN, |time| time - medians[0]));
+        println!(
+            "| {name} | {:.3} | {ours:.3} | {theirs:.2} | {:.0}x |",
+            medians[0],
+            theirs / ours
+        );
+        is_met &= ours <= limit && (theirs.is_nan() || theirs >= 5.0 * ours);
+    }
+    if let Some(megabytes) = peak_megabytes(clients[1].child.id()) {
+        println!("The guard's peak: {megabytes:.1} MB resident");
+        is_met &= megabytes < 20.0;
+    }
+    clients.iter_mut().try_for_each(|client| client.child.wait().map(drop))?;
+    is_met.then_some(()).ok_or_else(|| io::Error::other("a target was missed"))
+}
+
+impl Client {
+    fn start(mut command: Command) -> io::Result<Self> {
+        let mut child = command.stderr(Stdio::null()).spawn()?;
+        let output = BufReader::with_capacity(1 << 20, child.stdout.take().expect("it is piped"));
+        let mut client = Self { child, output, id: 0 };
+        let name = json!({"name": "bench", "version": "1"});
+        let hello =
+            json!({"protocolVersion": "2025-06-18", "capabilities": {}, "clientInfo": name});
+        client.ask("initialize", &hello)?;
+        client.ask("tools/list", &json!({}))?;
+        Ok(client)
+    }
+
+    /// The answer, and the milliseconds that it took.
+    fn ask(&mut self, method: &str, params: &Value) -> io::Result<(Value, f64)> {
+        self.id += 1;
+        let request = json!({"jsonrpc": "2.0", "id": self.id, "method": method, "params": params});
+        let (line, mut answer) = (format!("{request}\n"), String::new());
+        let started = Instant::now();
+        self.child.stdin.as_mut().expect("it is piped").write_all(line.as_bytes())?;
+        self.output.read_line(&mut answer)?;
+        let milliseconds = started.elapsed().as_secs_f64() * 1e3;
+        Ok((answer.parse()?, milliseconds))
+    }
+}
+
+fn serve() -> io::Result<()> {
+    let schema = json!({"type": "object", "properties": {"text": {"type": "string"}}});
+    for line in io::stdin().lines() {
+        let request: Value = line?.parse()?;
+        let result = match request["method"].as_str() {
+            _ if request["id"].is_null() => continue,
+            Some("initialize") => json!({
+                "protocolVersion": "2025-06-18",
+                "capabilities": {"tools": {}},
+                "serverInfo": {"name": "echo", "version": "1"},
+            }),
+            Some("tools/list") => {
+                json!({"tools": [{"name": "echo", "description": "Returns the text.", "inputSchema": schema}]})
+            }
+            _ => {
+                json!({"content": [{"type": "text", "text": request["params"]["arguments"]["text"]}]})
+            }
+        };
+        let answer = json!({"jsonrpc": "2.0", "id": request["id"], "result": result});
+        io::stdout().write_all(format!("{answer}\n").as_bytes())?;
+    }
+    Ok(())
+}
+
+fn median(mut times: Vec<f64>) -> f64 {
+    times.sort_by(f64::total_cmp);
+    times[times.len() / 2]
+}
+
+fn peak_megabytes(pid: u32) -> Option<f64> {
+    let status = fs::read_to_string(format!("/proc/{pid}/status")).ok()?;
+    let line = status.lines().find_map(|line| line.strip_prefix("VmHWM:"))?;
+    Some(line.split_whitespace().next()?.parse::<f64>().ok()? * 1024.0 / 1e6)
+}
