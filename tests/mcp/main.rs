@@ -4,5 +4,8 @@
 mod common;
 
 mod agency;
+mod approve;
 mod guard;
+mod history;
 mod puppet;
+mod scan;

@@ -2,6 +2,7 @@
 
 pub mod agency;
 pub mod clients;
+pub mod diff;
 pub mod guard;
 pub mod http;
 pub mod jsonrpc;

@@ -38,7 +38,11 @@ fn ask(out: &mut impl Write) -> io::Result<Option<bool>> {
     Ok(answer.map(|answer| ["y", "yes"].contains(&answer.trim().to_lowercase().as_str())))
 }
 
-fn masked(mut question: Question, redactor: &Redactor, hides: impl Fn(Category) -> bool) -> Question {
+fn masked(
+    mut question: Question,
+    redactor: &Redactor,
+    hides: impl Fn(Category) -> bool,
+) -> Question {
     let names = question.arguments.iter().map(|(path, _)| {
         path.rsplit('.').next().and_then(|name| name.split('[').next()).unwrap_or(path)
     });

@@ -1,10 +1,19 @@
 //! `sigilo mcp`: guard MCP servers, and review what they tell the model.
 
+mod approve;
+mod approve_calls;
+mod changes;
 mod check;
+mod findings;
+mod history;
+mod scan;
 mod unused;
 mod wrap;
 
+use std::path::PathBuf;
 use std::process::ExitCode;
+
+use sigilo_mcp::pins::Store;
 
 use crate::Context;
 
@@ -20,12 +29,37 @@ enum Command {
     Wrap(wrap::Args),
     /// Probe the servers, and report what differs from the pins
     Check(check::Args),
+    /// Review what a guard withheld, and answer the calls that wait
+    Approve(approve::Args),
+    /// Show what models were told, reviewed with today's rules
+    History(history::Args),
+    /// Review descriptions for hidden orders
+    Scan(scan::Args),
     /// List the write tools that nobody called, and print an allowlist from real use
     Unused(unused::Args),
 }
 
+#[derive(clap::Args)]
+struct Pins {
+    /// The pins file, instead of the one in sigilo.toml or the home
+    #[arg(long, value_name = "FILE")]
+    pins: Option<PathBuf>,
+}
+
+impl Pins {
+    fn store(&self, context: &Context) -> anyhow::Result<Store> {
+        Ok(Store::new(
+            &context.home()?,
+            self.pins.as_deref().or(context.config.mcp().pins.as_deref()),
+        ))
+    }
+}
+
 pub fn run(args: Args, context: &Context) -> anyhow::Result<ExitCode> {
     match args.command {
+        Command::Approve(args) => approve::run(args, context),
+        Command::History(args) => history::run(args, context),
+        Command::Scan(args) => scan::run(args, context),
         Command::Unused(args) => unused::run(args, context),
         Command::Wrap(args) => wrap::run(args, context),
         Command::Check(args) => check::run(args, context),

@@ -13,9 +13,9 @@ use sigilo_ledger::{EventSource, Filter, merged};
 use sigilo_mcp::agency::{Policy, can_write};
 use sigilo_mcp::review::is_invisible;
 
-use crate::{Context, FAILED, FOUND};
 use crate::ledger::{Sources, moment};
 use crate::output::{json_line, note, table};
+use crate::{Context, FAILED, FOUND};
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -104,10 +104,13 @@ impl Usage {
         let tools = servers.entry(server.to_string()).or_default();
         match event.body {
             Body::Listed(listed) => {
-                let shown = listed.items.into_iter().filter(|item| item.item == "tool" && item.shown);
+                let shown =
+                    listed.items.into_iter().filter(|item| item.item == "tool" && item.shown);
                 tools.offered.extend(shown.map(|item| (item.name, item.hash)));
             }
-            Body::Call(call) if call.decision.reached_server() => _ = tools.called.insert(call.tool),
+            Body::Call(call) if call.decision.reached_server() => {
+                _ = tools.called.insert(call.tool)
+            }
             _ => {}
         }
     }
@@ -151,7 +154,9 @@ fn named(agent: &str) -> Option<&str> {
 /// A TOML string that is also safe on a terminal.
 fn quoted(text: &str) -> String {
     let escape = |letter: char| {
-        let is_plain = !letter.is_control() && !is_invisible(letter) && !"\"\\\u{2028}\u{2029}".contains(letter);
+        let is_plain = !letter.is_control()
+            && !is_invisible(letter)
+            && !"\"\\\u{2028}\u{2029}".contains(letter);
         if is_plain { letter.to_string() } else { format!("\\U{:08X}", u32::from(letter)) }
     };
     format!("\"{}\"", text.chars().map(escape).collect::<String>())

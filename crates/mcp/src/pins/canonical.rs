@@ -19,6 +19,10 @@ impl<'a> Members<'a> {
         serde_json::from_str(json)
     }
 
+    pub fn iter(&self) -> impl Iterator<Item = (&str, &'a str)> {
+        self.0.iter().map(|(key, value)| (key.as_str(), value.get()))
+    }
+
     /// A member that is null counts as absent.
     pub fn get(&self, key: &str) -> Option<&'a str> {
         let member = self.0.iter().find(|(name, _)| name == key);

@@ -30,9 +30,12 @@ pub(super) fn stamp(path: &Path) -> Stamp {
 pub fn read_text(source: impl Read) -> io::Result<String> {
     let mut text = String::new();
     let decoded = DecodeReaderBytesBuilder::new().utf8_passthru(true).strip_bom(true).build(source);
-    match decoded.take(LARGEST + 1).read_to_string(&mut text)? as u64 {
-        ..=LARGEST => Ok(text),
-        _ => Err(io::Error::other("it is larger than 64 MiB")),
+    match decoded.take(LARGEST + 1).read_to_string(&mut text) {
+        Ok(length) if length as u64 > LARGEST => Err(io::Error::other("it is larger than 64 MiB")),
+        Err(error) if error.kind() == ErrorKind::InvalidData => {
+            Err(io::Error::other("it is not UTF-8; save it in that encoding"))
+        }
+        read => read.map(|_| text),
     }
 }
 

@@ -6,11 +6,9 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 use serde_json::value::RawValue;
 use sha2::{Digest, Sha256};
-use unicode_normalization::UnicodeNormalization;
 
 use super::Error;
 use super::canonical::canonical;
-use crate::review::is_invisible;
 
 const LARGEST: usize = 2 << 20;
 /// Leaves room for the levels that the pin file adds, under the 128 that JSON readers take.
@@ -122,18 +120,6 @@ impl Item {
     /// The form that is hashed: indented JSON with sorted keys.
     pub fn canonical(&self) -> String {
         canonical(&self.json).unwrap_or_else(|_| self.json.clone())
-    }
-
-    /// Whether the name passes for the plain name `other` by means of foreign or invisible letters.
-    pub fn imitates(&self, other: &str) -> bool {
-        if self.name.is_ascii() || !other.is_ascii() {
-            return false;
-        }
-        let letters: Vec<_> = self.name.nfkc().filter(|&letter| !is_invisible(letter)).collect();
-        let pairs = || letters.iter().zip(other.chars());
-        letters.len() == other.len()
-            && pairs().all(|(&own, plain)| own == plain || !own.is_ascii())
-            && pairs().filter(|&(&own, plain)| own == plain).count() * 2 >= other.len()
     }
 }
 

@@ -9,8 +9,8 @@ use sigilo_core::event::Event;
 
 use super::disk::Stamp;
 use super::first_use::Window;
-use super::{Approved, Client, Error, Item, Journal, Kind, Pin, Store, Verdict, Withheld};
-use crate::review::{Severity, Siblings, review};
+use super::{Approved, Client, Company, Error, Item, Journal, Kind, Pin, Store, Verdict, Withheld};
+use crate::review::Severity;
 
 const MOST_ITEMS: usize = 10_000;
 
@@ -193,7 +193,7 @@ impl Judge {
         let shows = |verdict: Verdict| {
             role == Role::ReportOnly || role == Role::Guard && verdict.is_approved()
         };
-        if role != Role::Probe || verdicts.iter().any(|&verdict| verdict == Verdict::FirstUse) {
+        if role != Role::Probe || verdicts.contains(&Verdict::FirstUse) {
             self.journal.listed(items, &verdicts, shows, self.version.as_deref());
         }
         Ok(verdicts)
@@ -239,15 +239,10 @@ impl Judge {
             self.windows.remove(&kind);
             return Ok(HashMap::new());
         }
-        let names: Vec<_> =
-            items.iter().map(|item| item.name.as_str()).chain(self.approved.names(kind)).collect();
-        let siblings = Siblings::new(&names);
-        let is_doubtful = |item: &Item| {
-            !item.name.is_ascii() && names.iter().any(|name| item.imitates(name))
-                || review(&item.value(), &siblings)
-                    .iter()
-                    .any(|found| found.severity == Severity::High)
-        };
+        let company =
+            Company::new(items.iter().map(|item| &*item.name).chain(self.approved.names(kind)));
+        let is_doubtful =
+            |item| company.review(item).iter().any(|found| found.severity == Severity::High);
         let is_pinned =
             |forms: &[Pin], item: &Item| forms.iter().any(|pin| pin.item.hash == item.hash);
         let (held, clean): (Vec<_>, Vec<_>) = items

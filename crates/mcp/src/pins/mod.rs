@@ -17,6 +17,7 @@
 //! ```
 
 mod canonical;
+mod company;
 mod disk;
 mod file;
 mod first_use;
@@ -24,19 +25,24 @@ mod item;
 mod journal;
 mod judge;
 mod reach;
+mod saved;
 mod seen;
 mod store;
+#[cfg(test)]
+mod tests;
 
 use std::io;
 use std::path::{Path, PathBuf};
 
 pub use canonical::Members;
+pub use company::Company;
 pub use disk::read_text;
 pub use file::{Approved, Pin};
 pub use item::{Item, Kind};
 pub use journal::Journal;
 pub use judge::{Judge, Page, Role};
 pub use reach::{Client, Reach};
+pub use saved::Saved;
 pub use seen::{Seen, Withheld};
 use serde::{Deserialize, Serialize};
 pub use store::{Pending, Store};
@@ -60,6 +66,8 @@ pub enum Verdict {
 pub enum Error {
     #[error("a {kind} definition cannot be used: {problem}")]
     Definition { kind: Kind, problem: String },
+    #[error("it is not a saved `tools/list` result: {0}")]
+    NotAList(String),
     #[error("the server offers more than {0} items of one kind")]
     TooMany(usize),
     #[error("cannot {action} {}", path.display())]

@@ -77,8 +77,11 @@ impl Client {
 
 /// A secret may show only by the flag before it, or by being a header's or variable's value.
 fn argument(flag: &str, word: &str, redactor: &Redactor) -> String {
-    let is_setting =
-        matches!(flag, "-e" | "--env" | "-H" | "--header") && word.contains(['=', ':']);
+    let takes_setting = |flag| matches!(flag, "-e" | "--env" | "-H" | "--header");
+    let is_variable =
+        |name: &str| name.bytes().all(|byte| matches!(byte, b'A'..=b'Z' | b'0'..=b'9' | b'_'));
+    let is_setting = takes_setting(flag) && word.contains(['=', ':'])
+        || word.split_once('=').is_some_and(|(name, _)| takes_setting(name) || is_variable(name));
     let is_flagged = flag.starts_with('-') && !flag.contains('=') && !word.starts_with('-') && {
         let pair = format!("{}={word}", flag.trim_start_matches('-'));
         redactor.redact(&pair) != pair

@@ -16,9 +16,9 @@ const SYSTEM_PINS: &str =
 
 #[derive(Clone, Debug)]
 pub struct Store {
-    home: Home,
-    pins: PathBuf,
-    system: PathBuf,
+    pub(super) home: Home,
+    pub(super) pins: PathBuf,
+    pub(super) system: PathBuf,
 }
 
 /// A withheld item, and what approving it would do.

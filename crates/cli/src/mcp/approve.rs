@@ -1,0 +1,156 @@
+//! `sigilo mcp approve`.
+
+use std::io::{self, IsTerminal, Write};
+use std::process::ExitCode;
+
+use anyhow::{Context as _, bail, ensure};
+use sigilo_core::Origin;
+use sigilo_core::event::ApprovedVia;
+use sigilo_mcp::agency::Waiting;
+use sigilo_mcp::pins::{Company, Item, Journal, Pending, Store, Verdict};
+
+use super::changes::write_pending;
+use super::{Pins, approve_calls};
+use crate::baseline::actor;
+use crate::output::{counted, note};
+use crate::{Context, FOUND};
+
+#[derive(clap::Args)]
+pub struct Args {
+    /// The name given to `mcp wrap --name`
+    server: String,
+    /// Only these: a name, KIND:NAME or the start of a hash (sha256:…)
+    #[arg(value_name = "ITEM")]
+    items: Vec<String>,
+    /// Approve without asking
+    #[arg(long, short)]
+    yes: bool,
+    /// Also withdraw the forms that were approved for other clients
+    #[arg(long)]
+    replace: bool,
+    #[command(flatten)]
+    pins: Pins,
+}
+
+const NO_TERMINAL: &str =
+    "nothing was approved, since there is no terminal to ask on; run this in one, or add --yes";
+
+pub fn run(args: Args, context: &Context) -> anyhow::Result<ExitCode> {
+    let (store, server) = (args.pins.store(context)?, &args.server);
+    if let Some(path) = store.system_pins().filter(|_| args.yes) {
+        bail!(
+            "--yes is switched off by the administrator's pins in {}; approve at a terminal",
+            path.display()
+        );
+    }
+    let pending = chosen(store.pending(server)?, &args)?;
+    let calls = Waiting::all(store.home()).context("cannot list the waiting calls")?;
+    let has_calls =
+        args.items.is_empty() && calls.iter().any(|call| call.question.server == *server);
+    if pending.is_empty() && !has_calls {
+        let known = Vec::from_iter(store.servers()?);
+        let others = if known.is_empty() { "none".into() } else { known.join(", ") };
+        ensure!(
+            known.contains(server),
+            "no guard has seen a server named {server}; the known ones: {others}"
+        );
+        note(format_args!("nothing of {server} waits for approval"));
+    }
+    let left = if pending.is_empty() { 0 } else { review(pending, &args, &store, context)? };
+    if has_calls {
+        ensure!(args.yes || io::stdin().is_terminal(), NO_TERMINAL);
+        approve_calls::run(server, args.yes, context)?;
+    }
+    Ok(ExitCode::from(if left == 0 { 0 } else { FOUND }))
+}
+
+fn chosen(mut pending: Vec<Pending>, args: &Args) -> anyhow::Result<Vec<Pending>> {
+    let names =
+        |wanted: &str, Item { kind, name, hash, .. }: &Item| match wanted.starts_with("sha256:") {
+            true => hash.starts_with(wanted),
+            false => wanted == name || wanted == format!("{kind}:{name}"),
+        };
+    for wanted in &args.items {
+        ensure!(
+            pending.iter().any(|one| names(wanted, &one.withheld.item)),
+            "nothing called {wanted} waits for approval; leave it out to see what does"
+        );
+    }
+    if !args.items.is_empty() {
+        pending.retain(|one| args.items.iter().any(|wanted| names(wanted, &one.withheld.item)));
+    }
+    Ok(pending)
+}
+
+/// Shows each item and pins those that get a yes. Returns how many stay withheld.
+fn review(
+    pending: Vec<Pending>,
+    args: &Args,
+    store: &Store,
+    context: &Context,
+) -> anyhow::Result<usize> {
+    let (approved, all) = (store.approved(&args.server)?, store.pending(&args.server)?);
+    let items =
+        approved.pins().map(|pin| &pin.item).chain(all.iter().map(|one| &one.withheld.item));
+    let company = Company::new(items.map(|item| item.name.as_str()));
+    let may_approve = store.may_approve(&args.server);
+    // A diff that went to a file was not seen by whoever answers.
+    let can_ask = io::stdin().is_terminal() && io::stdout().is_terminal();
+    let (total, mut accepted) = (pending.len(), Vec::new());
+    let mut shown = Vec::new();
+    for mut one in pending {
+        let item = &one.withheld.item;
+        let forms = approved.forms(item.kind, &item.name);
+        if args.replace {
+            one.replaces = forms.iter().map(|pin| pin.item.hash.clone()).collect();
+        }
+        shown.clear();
+        write_pending(&mut shown, &one, forms, &company.review(item))?;
+        // A closed pipe must not pass for success here.
+        io::stdout()
+            .write_all(&shown)
+            .map_err(|error| anyhow::anyhow!("nothing was approved: {error}"))?;
+        let is_open = may_approve.is_ok() && one.withheld.verdict != Verdict::Duplicate;
+        if is_open && (args.yes || can_ask && ask(&format!("Approve this {}?", item.kind))?) {
+            accepted.push(one);
+        }
+    }
+    may_approve?;
+    ensure!(args.yes || can_ask, NO_TERMINAL);
+    if !accepted.is_empty() {
+        approve(&accepted, args, store, context)?;
+    }
+    let left = total - accepted.len();
+    note(format_args!(
+        "{} approved, {left} still withheld",
+        counted(accepted.len() as u64, "definition")
+    ));
+    Ok(left)
+}
+
+fn approve(
+    accepted: &[Pending],
+    args: &Args,
+    store: &Store,
+    context: &Context,
+) -> anyhow::Result<()> {
+    let origin = Origin { server: Some(args.server.as_str().into()), ..Origin::here() };
+    // Opened first, so that nothing is approved where it cannot be recorded.
+    let (ledger, actor) = (context.writer(&origin)?, actor(&context.redactor()?));
+    let mut journal = Journal::open(store.home(), origin);
+    let via = if args.yes { ApprovedVia::Flag } else { ApprovedVia::Prompt };
+    for Pending { withheld, before, .. } in accepted {
+        journal.approval(&withheld.item, before.as_ref().map(|pin| &pin.item), via, actor.clone());
+    }
+    store.approve(&args.server, accepted)?;
+    journal.take().into_iter().for_each(|event| ledger.send_waiting(event));
+    ledger.flush().context("the approval holds, but it is not in the ledger")
+}
+
+/// Anything but a yes is a no.
+fn ask(question: &str) -> io::Result<bool> {
+    write!(io::stdout(), "{question} [y/N] ")?;
+    io::stdout().flush()?;
+    let answer = io::stdin().lines().next().transpose()?.unwrap_or_default();
+    Ok(["y", "yes"].contains(&answer.trim().to_lowercase().as_str()))
+}

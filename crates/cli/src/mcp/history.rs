@@ -1,0 +1,207 @@
+//! `sigilo mcp history`.
+
+use std::collections::{BTreeMap, HashMap, HashSet};
+use std::io::{self, BufWriter, Write};
+use std::process::ExitCode;
+use std::sync::Arc;
+
+use jiff::Timestamp;
+use jiff::tz::TimeZone;
+use serde::Serialize;
+use sigilo_core::event::{Body, Event};
+use sigilo_ledger::{EventSource, Filter, Ledger, merged};
+use sigilo_mcp::diff::visible;
+use sigilo_mcp::pins::{Company, Item, Kind};
+
+use super::findings::{About, Threshold, write_findings};
+use crate::ledger::{Sources, moment};
+use crate::output::{counted, json_line, note, table};
+use crate::{Context, FAILED, FOUND};
+
+#[derive(clap::Args)]
+pub struct Args {
+    /// From this date, time or age: 2027-01-31, 2027-01-31T14:00, 30d
+    #[arg(long, value_name = "WHEN", value_parser = moment::start)]
+    since: Option<Timestamp>,
+    /// Up to this time or age, or through this date
+    #[arg(long, value_name = "WHEN", value_parser = moment::end)]
+    until: Option<Timestamp>,
+    /// Only what this agent saw
+    #[arg(long, value_name = "NAME")]
+    agent: Option<String>,
+    /// Only this server
+    #[arg(long, value_name = "NAME")]
+    server: Option<String>,
+    #[command(flatten)]
+    threshold: Threshold,
+    /// Print JSON Lines, with each definition
+    #[arg(long)]
+    json: bool,
+    #[command(flatten)]
+    sources: Sources,
+}
+
+/// When one definition was shown.
+#[derive(Serialize)]
+struct Showing {
+    first: Timestamp,
+    last: Timestamp,
+    runs: u64,
+    /// False if a guard that only reports ever let it through unapproved.
+    approved: bool,
+    /// Null if the ledgers lack it.
+    definition: Option<serde_json::Value>,
+    #[serde(skip)]
+    kind: Kind,
+    #[serde(skip)]
+    name: String,
+}
+
+/// By server and hash.
+type Showings = BTreeMap<Arc<str>, BTreeMap<String, Showing>>;
+
+pub fn run(args: Args, context: &Context) -> anyhow::Result<ExitCode> {
+    let ledgers = args.sources.ledgers(context)?;
+    let mut showings = showings(&ledgers, &args)?;
+    let definitions = definitions(&ledgers, &showings)?;
+    for (hash, showing) in showings.values_mut().flatten() {
+        showing.definition = definitions.get(hash).map(Item::value);
+    }
+    let (mut rows, mut findings) = (Vec::new(), Vec::new());
+    for (server, shown) in &showings {
+        let (server, company) =
+            (Some(&**server), Company::new(shown.values().map(|one| &*one.name)));
+        for (hash, showing) in shown {
+            rows.push(About {
+                server,
+                item: showing.kind,
+                tool: &showing.name,
+                hash,
+                detail: showing,
+            });
+            if let Some(item) = definitions.get(hash) {
+                findings.extend(
+                    company.review(item).into_iter().map(|found| About::new(server, item, found)),
+                );
+            }
+        }
+    }
+    rows.sort_by_key(|row| (row.server, row.item, row.tool, row.detail.first));
+    let mut out = BufWriter::new(io::stdout().lock());
+    match args.json {
+        _ if rows.is_empty() => note("no guard recorded showing anything to a model in that time"),
+        true => rows.iter().try_for_each(|row| json_line(&mut out, "shown", row))?,
+        false => write_table(&mut out, &rows)?,
+    }
+    write_findings(&mut out, &mut findings, args.json)?;
+    out.flush()?;
+    let missing = rows.iter().filter(|row| row.detail.definition.is_none()).count() as u64;
+    if missing > 0 {
+        note(format_args!(
+            "not reviewed, because the ledger lacks the text: {}",
+            counted(missing, "definition")
+        ));
+    }
+    Ok(ExitCode::from(match args.threshold.is_met(&findings) {
+        true => FOUND,
+        false if missing > 0 || context.spool_is_stuck() => FAILED,
+        false => 0,
+    }))
+}
+
+fn showings(ledgers: &[Ledger], args: &Args) -> anyhow::Result<Showings> {
+    let filter = |types: &[&str], since, until| Filter {
+        since,
+        until,
+        types: types.iter().map(|&kind| kind.into()).collect(),
+        agent: args.agent.clone(),
+        server: args.server.clone(),
+    };
+    // What a run listed before the period was still before the model if the run lasted into it.
+    let mut lasting = HashSet::new();
+    if args.since.is_some() {
+        for event in
+            events(ledgers, &filter(&["alive", "call", "listed", "stop"], args.since, None))
+        {
+            lasting.extend(event?.origin.run);
+        }
+    }
+    let mut showings = Showings::new();
+    for event in events(ledgers, &filter(&["listed"], None, args.until)) {
+        let Event { time, body: Body::Listed(listed), origin, .. } = event? else { continue };
+        let lasts = origin.run.is_some_and(|run| lasting.contains(&run));
+        if args.since.is_some_and(|since| time < since) && !lasts {
+            continue;
+        }
+        let of_server = showings.entry(origin.server.unwrap_or_default()).or_default();
+        for entry in listed.items.into_iter().filter(|entry| entry.shown) {
+            let Some(kind) = Kind::named(&entry.item) else {
+                anyhow::bail!(
+                    "the ledger has an item of the kind {:?}, which needs a newer Sigilo",
+                    entry.item
+                );
+            };
+            let showing = of_server.entry(entry.hash).or_insert(Showing {
+                first: time,
+                last: time,
+                runs: 0,
+                approved: true,
+                definition: None,
+                kind,
+                name: entry.name,
+            });
+            (showing.last, showing.runs) = (time, showing.runs + 1);
+            showing.approved &= matches!(&*entry.verdict, "pinned" | "first_use");
+        }
+    }
+    Ok(showings)
+}
+
+/// By the hash that the text really has.
+fn definitions(ledgers: &[Ledger], showings: &Showings) -> anyhow::Result<HashMap<String, Item>> {
+    let wanted: HashSet<_> = showings.values().flat_map(BTreeMap::keys).collect();
+    let mut definitions = HashMap::new();
+    for event in events(ledgers, &Filter { types: vec!["definition".into()], ..Filter::default() })
+    {
+        if let Body::Definition(stored) = event?.body
+            && wanted.contains(&stored.hash)
+            && let Some(Ok(item)) =
+                Kind::named(&stored.item).map(|kind| Item::parse(kind, &stored.json))
+        {
+            definitions.insert(item.hash.clone(), item);
+        }
+    }
+    Ok(definitions)
+}
+
+fn events<'a>(
+    ledgers: &'a [Ledger],
+    filter: &'a Filter,
+) -> impl Iterator<Item = Result<Event, sigilo_ledger::Error>> + 'a {
+    merged(ledgers.iter().map(|ledger| ledger.select(filter, u64::MAX)))
+        .map(|stored| stored?.event())
+}
+
+fn write_table(out: &mut impl Write, rows: &[About<'_, &Showing>]) -> io::Result<()> {
+    let zone = TimeZone::system();
+    let local =
+        |time: Timestamp| time.to_zoned_datetime(zone.clone()).strftime("%F %R").to_string();
+    let cells = rows.iter().map(|row| {
+        let Showing { first, last, runs, approved, definition, .. } = row.detail;
+        let text = definition.as_ref().and_then(|all| all.as_str().or(all["description"].as_str()));
+        let text = visible(text.unwrap_or_default());
+        let cut = if text.chars().nth(70).is_some() { "…" } else { "" };
+        let warning = if *approved { "" } else { " (not approved)" };
+        let hash = format!("{:.8}", row.hash.trim_start_matches("sha256:"));
+        [
+            row.label() + warning,
+            hash,
+            local(*first),
+            local(*last),
+            runs.to_string(),
+            format!("{text:.70}{cut}"),
+        ]
+    });
+    table(out, ["ITEM", "HASH", "FIRST LISTED", "LAST LISTED", "RUNS", "TEXT"], cells)?;
+    writeln!(out)
+}
