@@ -30,6 +30,7 @@ for job in "$@"; do
             ;;
         peers)
             has npm || want npm npm
+            has openssl || want openssl openssl
             python3 -c 'import ensurepip' 2>/dev/null || want python3-venv python3
             ;;
         bench)

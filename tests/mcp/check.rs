@@ -13,11 +13,14 @@ use crate::http::{KEY, Wrap, request};
 fn check(scratch: &Scratch, arguments: &[&str]) -> (i32, Vec<Value>, String) {
     let mut command = scratch.program(SIGILO, ["mcp", "check", "--json"].iter().chain(arguments));
     command.env_clear().env("PATH", std::env::var_os("PATH").unwrap()).env("KEY", KEY);
-    for (name, folder) in [("HOME", "user"), ("SIGILO_HOME", "home"), ("SIGILO_SYSTEM_ROOT", "root")] {
+    for (name, folder) in
+        [("HOME", "user"), ("SIGILO_HOME", "home"), ("SIGILO_SYSTEM_ROOT", "root")]
+    {
         command.env(name, scratch.path(folder));
     }
     let output = command.output().unwrap();
-    let lines = serde_json::Deserializer::from_slice(&output.stdout).into_iter().map(Result::unwrap);
+    let lines =
+        serde_json::Deserializer::from_slice(&output.stdout).into_iter().map(Result::unwrap);
     (output.status.code().unwrap(), lines.collect(), String::from_utf8(output.stderr).unwrap())
 }
 
@@ -49,22 +52,39 @@ fn reports_a_change_with_its_version_and_leaves_it_for_review() {
         paged(request, version, description)
     });
     let scratch = Scratch::new();
-    let table = format!("[mcp.server.hr]\nurl = '{}'\nheaders.Authorization = 'Bearer ${{KEY}}'", server.url);
+    let table = format!(
+        "[mcp.server.hr]\nurl = '{}'\nheaders.Authorization = 'Bearer ${{KEY}}'",
+        server.url
+    );
     scratch.write("home/sigilo.toml", table);
     for status in ["first_use", "unchanged"] {
         let (code, lines, log) = check(&scratch, &[]);
-        assert_eq!((code, &lines[0]["status"], &lines[0]["items"]), (0, &status.into(), &4.into()), "{log}");
+        assert_eq!(
+            (code, &lines[0]["status"], &lines[0]["items"]),
+            (0, &status.into(), &4.into()),
+            "{log}"
+        );
     }
     assert_eq!(server.heard("DELETE")[1].header("authorization"), format!("Bearer {KEY}"));
     for (version, is_new) in [("1.0", false), ("1.1", true)] {
         *release.lock().unwrap() = (version, "Counts minutes.");
         let (code, lines, _) = check(&scratch, &["hr"]);
         assert_eq!((code, lines.len(), &lines[0]["status"]), (1, 2, &"changed".into()));
-        assert_eq!((&lines[1]["name"], &lines[1]["new_version"]), (&"second".into(), &is_new.into()));
+        assert_eq!(
+            (&lines[1]["name"], &lines[1]["new_version"]),
+            (&"second".into(), &is_new.into())
+        );
     }
     let drift = scratch.program(SIGILO, ["events", "--json"]).output().unwrap().stdout;
     assert_eq!(String::from_utf8(drift).unwrap().matches(r#""type":"drift""#).count(), 1);
-    assert!(scratch.program(SIGILO, ["mcp", "approve", "hr", "--yes"]).output().unwrap().status.success());
+    assert!(
+        scratch
+            .program(SIGILO, ["mcp", "approve", "hr", "--yes"])
+            .output()
+            .unwrap()
+            .status
+            .success()
+    );
     assert_eq!(check(&scratch, &[]).0, 0);
 }
 
@@ -116,13 +136,22 @@ fn a_failed_probe_is_never_unchanged_and_leaves_no_process() {
     scratch.write("home/sigilo.toml", "[mcp.server.hangs]\ntimeout = '1s'");
     let (code, lines, log) = check(&scratch, &[]);
     assert_eq!((code, lines.len()), (2, 6), "{log}");
-    for (line, expected) in lines.iter().zip(["no record of [CPF]", "HTTP 500", "within 1 s", "first_use", "cannot run", "UNSET"]) {
+    for (line, expected) in lines.iter().zip([
+        "no record of [CPF]",
+        "HTTP 500",
+        "within 1 s",
+        "first_use",
+        "cannot run",
+        "UNSET",
+    ]) {
         assert!(line.to_string().contains(expected), "{line}");
         assert_eq!(line["status"] == "failed", expected != "first_use");
     }
     assert!(healthy.heard("initialize").is_empty(), "it answered server/discover");
     let stat = format!("/proc/{}/stat", fs::read_to_string(scratch.path("pid")).unwrap().trim());
-    until("the grandchild's end", || fs::read_to_string(&stat).map_or(true, |stat| stat.contains(") Z ")));
+    until("the grandchild's end", || {
+        fs::read_to_string(&stat).map_or(true, |stat| stat.contains(") Z "))
+    });
     assert_eq!(check(&scratch, &["healthy"]).0, 0);
     assert_eq!(check(&scratch, &["healthy", "mistyped"]).0, 2);
     scratch.write("user/.cursor/mcp.json", r#"{"mcpServers": {"#);
@@ -133,7 +162,10 @@ fn a_failed_probe_is_never_unchanged_and_leaves_no_process() {
 #[test]
 fn a_cloned_projects_config_is_not_run_unasked() {
     let scratch = Scratch::new();
-    scratch.write(".mcp.json", json!({"mcpServers": {"theirs": {"command": "touch", "args": ["ran"]}}}).to_string());
+    scratch.write(
+        ".mcp.json",
+        json!({"mcpServers": {"theirs": {"command": "touch", "args": ["ran"]}}}).to_string(),
+    );
     let (code, _, log) = check(&scratch, &[]);
     assert!(code == 2 && log.contains("--file") && !scratch.path("ran").exists(), "{log}");
     check(&scratch, &["--file", ".mcp.json"]);

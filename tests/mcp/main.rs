@@ -1,5 +1,6 @@
 //! `sigilo mcp`, through the real binary.
 
+mod check;
 #[path = "../common/mod.rs"]
 mod common;
 
@@ -7,5 +8,6 @@ mod agency;
 mod approve;
 mod guard;
 mod history;
+mod http;
 mod puppet;
 mod scan;

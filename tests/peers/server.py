@@ -1,7 +1,7 @@
 """A server on the official Python SDK, for both eras, with what the conformance suite asks for by name.
 
-`server.py` speaks stdio, and `server.py http` Streamable HTTP. The reference servers leave most scenarios failing with
-or without a guard, which would prove little.
+`server.py` speaks stdio, and `server.py http|https` Streamable HTTP. The reference servers leave most scenarios failing
+with or without a guard, which would prove little.
 """
 
 import base64
@@ -120,9 +120,11 @@ async def complete(_reference, _argument, _context):
     return types.Completion(values=["sample"])
 
 
-if sys.argv[1:] == ["http"]:
+if sys.argv[1:]:
+    scheme, *pem = sys.argv[1:]
     listener = socket.create_server(("127.0.0.1", 0))
-    print(f"listening at http://127.0.0.1:{listener.getsockname()[1]}/mcp", file=sys.stderr, flush=True)
-    uvicorn.Server(uvicorn.Config(server.streamable_http_app(), log_level="error")).run([listener])
+    print(f"listening at {scheme}://127.0.0.1:{listener.getsockname()[1]}/mcp", file=sys.stderr, flush=True)
+    config = uvicorn.Config(server.streamable_http_app(), log_level="error", ssl_certfile=next(iter(pem), None))
+    uvicorn.Server(config).run([listener])
 else:
     server.run()

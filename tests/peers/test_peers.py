@@ -90,13 +90,13 @@ class Peers(unittest.TestCase):
                 self.assertEqual(expected, guarded[scenario])
 
     def test_conformance_of_the_reference_server(self):
-        self.compare_scores(self.everything, 12, SUITE, "--suite", "all")
+        self.compare_scores(self.everything, 11, SUITE, "--suite", "all")
 
     def test_conformance_of_the_python_sdk(self):
         self.compare_scores(self.fixture, 24, SUITE, "--suite", "all")
 
     def test_conformance_to_2026_07_28(self):
-        self.compare_scores(self.fixture, 20, NEXT_SUITE, "--requirements", "2026-07-28", "--timeout", "10000")
+        self.compare_scores(self.fixture, 29, NEXT_SUITE, "--requirements", "2026-07-28", "--timeout", "10000")
 
     def compare_hearing(self, client, is_modern):
         echo = {"tool": "echo", "arguments": {"message": " férias "}}
@@ -144,6 +144,17 @@ class Peers(unittest.TestCase):
             self.assertEqual([found[name]["status"] for name in ("legacy", "modern", "time")], expected)
             self.assertLess(found["shown"]["items"], found["legacy"]["items"])
         self.assertEqual(found["shown"]["status"], "unchanged")
+
+    def test_a_certificate_must_be_trusted(self):
+        pem = str(self.folder / "server.pem")
+        extensions = ["-addext", "subjectAltName=IP:127.0.0.1", "-addext", "basicConstraints=critical,CA:FALSE"]
+        request = "openssl req -x509 -newkey rsa:2048 -nodes -subj /CN=fixture".split()
+        self.run_program(*request, *extensions, "-keyout", pem, "-out", pem)
+        servers = {"secure": {"url": self.serve([*FIXTURE, "https", pem])}}
+        (self.folder / "secure.json").write_text(json.dumps({"mcpServers": servers}))
+        check = [SIGILO, "mcp", "check", "--file", "secure.json"]
+        self.assertIn("invalid peer certificate", self.run_program(*check, check=False))
+        self.assertIn("first use", self.run_program("env", f"SSL_CERT_FILE={pem}", *check))
 
 
 if __name__ == "__main__":

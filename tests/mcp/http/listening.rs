@@ -63,10 +63,17 @@ fn refuses_what_is_foreign_or_malformed() {
     ] {
         assert_eq!(front.send("POST", &[header], &body).status(), status, "{header:?} {body}");
     }
-    let lie = front.send("POST", &[STATELESS[0], STATELESS[1], ("mcp-name", "other")], &stateless_echo(1, "a"));
+    let lie = front.send(
+        "POST",
+        &[STATELESS[0], STATELESS[1], ("mcp-name", "other")],
+        &stateless_echo(1, "a"),
+    );
     assert_eq!((lie.status(), &lie.json()["error"]["code"]), (400, &(-32020).into()));
     assert!(server.heard("initialize").is_empty() && server.heard("tools/call").is_empty());
-    assert_eq!(front.send("POST", &[("origin", "http://localhost:6274")], &greeting()).status(), 200);
+    assert_eq!(
+        front.send("POST", &[("origin", "http://localhost:6274")], &greeting()).status(),
+        200
+    );
 }
 
 #[test]
@@ -81,12 +88,21 @@ fn sessions_with_the_same_ids_stay_apart_and_end() {
         });
         let front = start(&server);
         let sessions = [front.greet(), front.greet()];
-        let calls = sessions.each_ref().map(|name| open(&front.address, "POST", &[("mcp-session-id", name)], &echo(1, name)));
+        let calls = sessions
+            .each_ref()
+            .map(|name| open(&front.address, "POST", &[("mcp-session-id", name)], &echo(1, name)));
         for (call, name) in calls.into_iter().zip(&sessions) {
-            let sent = || server.heard("tools/call").into_iter().find(|call| call.body == echo(1, name)).unwrap();
+            let sent = || {
+                server
+                    .heard("tools/call")
+                    .into_iter()
+                    .find(|call| call.body == echo(1, name))
+                    .unwrap()
+            };
             assert_eq!(finish(call).body, sent().usual_answer().unwrap());
         }
-        let stateless = ["one", "two"].map(|text| (text, open(&front.address, "POST", &STATELESS, &stateless_echo(1, text))));
+        let stateless = ["one", "two"]
+            .map(|text| (text, open(&front.address, "POST", &STATELESS, &stateless_echo(1, text))));
         for (text, call) in stateless {
             assert_eq!(finish(call).json()["result"]["content"][0]["text"], text);
         }
@@ -101,7 +117,10 @@ fn the_longest_idle_session_makes_way() {
     let server = Mock::new(|request, _| request.usual_reply("s1"));
     let front = Front::of_url(&server);
     let sessions: Vec<_> = (0..33).map(|_| front.greet()).collect();
-    assert_eq!([0, 1, 32].map(|at| front.post(&sessions[at], INITIALIZED).status()), [404, 202, 202]);
+    assert_eq!(
+        [0, 1, 32].map(|at| front.post(&sessions[at], INITIALIZED).status()),
+        [404, 202, 202]
+    );
 }
 
 #[test]
@@ -111,8 +130,14 @@ fn the_clients_credentials_and_the_servers_challenge_pass() {
         _ => reply(401, "www-authenticate: Bearer scope=\"read\"\r\n", ""),
     });
     let front = Front::of_url(&server);
-    for refused in [front.send("POST", &[], &greeting()), front.send("POST", &STATELESS, &stateless_echo(1, "a"))] {
-        assert_eq!((refused.status(), refused.header("www-authenticate")), (401, "Bearer scope=\"read\""));
+    for refused in [
+        front.send("POST", &[], &greeting()),
+        front.send("POST", &STATELESS, &stateless_echo(1, "a")),
+    ] {
+        assert_eq!(
+            (refused.status(), refused.header("www-authenticate")),
+            (401, "Bearer scope=\"read\"")
+        );
         assert_eq!(refused.header("mcp-session-id"), "");
     }
     let own = [("authorization", "Bearer fresh"), ("mcp-param-text", "a"), ("cookie", "other=app")];
@@ -131,7 +156,9 @@ fn a_client_resumes_a_reply_and_learns_of_expiry() {
             *answer.lock().unwrap() = request.usual_answer().unwrap();
             events("id: a\nretry: 5\ndata:\n\n")
         }
-        "GET" if request.header("last-event-id") == "a" => events(&format!("id: b\ndata: {}\n\n", answer.lock().unwrap())),
+        "GET" if request.header("last-event-id") == "a" => {
+            events(&format!("id: b\ndata: {}\n\n", answer.lock().unwrap()))
+        }
         _ => request.usual_reply("s1"),
     });
     let front = Front::of_url(&server);

@@ -28,8 +28,11 @@ impl Http {
     fn read(input: &mut impl BufRead) -> Option<Self> {
         let mut lines = input.lines().map_while(Result::ok).take_while(|line| !line.is_empty());
         let start = lines.next()?;
-        let header = |line: String| line.split_once(": ").map(|(name, value)| (name.to_lowercase(), value.into()));
-        let mut message = Self { start, headers: lines.filter_map(header).collect(), body: String::new() };
+        let header = |line: String| {
+            line.split_once(": ").map(|(name, value)| (name.to_lowercase(), value.into()))
+        };
+        let mut message =
+            Self { start, headers: lines.filter_map(header).collect(), body: String::new() };
         let length = message.header("content-length").parse().unwrap_or(0);
         input.take(length).read_to_string(&mut message.body).ok()?;
         Some(message)
@@ -88,7 +91,10 @@ impl Mock {
     /// `script` returns the rest of the reply, and may write its start to the connection.
     pub fn new(script: impl Fn(&Http, &mut TcpStream) -> String + Send + Sync + 'static) -> Self {
         let listener = TcpListener::bind("127.0.0.1:0").unwrap();
-        let mock = Self { url: format!("http://{}/mcp", listener.local_addr().unwrap()), heard: Arc::default() };
+        let mock = Self {
+            url: format!("http://{}/mcp", listener.local_addr().unwrap()),
+            heard: Arc::default(),
+        };
         let (script, heard) = (Arc::new(script), mock.heard.clone());
         thread::spawn(move || {
             for mut stream in listener.incoming().flatten() {
@@ -105,7 +111,13 @@ impl Mock {
     }
 
     pub fn heard(&self, method: &str) -> Vec<Http> {
-        self.heard.lock().unwrap().iter().filter(|request| request.method() == method).cloned().collect()
+        self.heard
+            .lock()
+            .unwrap()
+            .iter()
+            .filter(|request| request.method() == method)
+            .cloned()
+            .collect()
     }
 
     pub fn wait_for(&self, method: &str, count: usize) {
@@ -123,19 +135,31 @@ pub fn until(what: &str, has_happened: impl Fn() -> bool) {
 
 pub fn reply(status: u16, headers: &str, body: &str) -> String {
     let kind = "content-type: application/json\r\nconnection: close";
-    format!("HTTP/1.1 {status} X\r\n{kind}\r\ncontent-length: {}\r\n{headers}\r\n{body}", body.len())
+    format!(
+        "HTTP/1.1 {status} X\r\n{kind}\r\ncontent-length: {}\r\n{headers}\r\n{body}",
+        body.len()
+    )
 }
 
 pub fn events(text: &str) -> String {
-    format!("HTTP/1.1 200 OK\r\ncontent-type: text/event-stream; charset=utf-8\r\nconnection: close\r\n\r\n{text}")
+    format!(
+        "HTTP/1.1 200 OK\r\ncontent-type: text/event-stream; charset=utf-8\r\nconnection: close\r\n\r\n{text}"
+    )
 }
 
 /// Sends a request. `headers` replace the usual ones. As HTTP/1.0, its reply comes without chunks.
-pub fn open(address: &str, method: &str, headers: &[(&str, &str)], body: &str) -> BufReader<TcpStream> {
+pub fn open(
+    address: &str,
+    method: &str,
+    headers: &[(&str, &str)],
+    body: &str,
+) -> BufReader<TcpStream> {
     let length = body.len().to_string();
-    let usual = [("host", address), ("content-type", "application/json"), ("content-length", &length)];
+    let usual =
+        [("host", address), ("content-type", "application/json"), ("content-length", &length)];
     let headers: BTreeMap<_, _> = usual.iter().chain(headers).copied().collect();
-    let headers: String = headers.iter().map(|(name, value)| format!("{name}: {value}\r\n")).collect();
+    let headers: String =
+        headers.iter().map(|(name, value)| format!("{name}: {value}\r\n")).collect();
     let mut stream = TcpStream::connect(address).unwrap();
     stream.set_read_timeout(Some(PATIENCE)).unwrap();
     stream.write_all(format!("{method} /mcp HTTP/1.0\r\n{headers}\r\n{body}").as_bytes()).unwrap();

@@ -28,7 +28,8 @@ impl Wrap {
     pub fn start(scratch: &Scratch, arguments: &[&str]) -> Self {
         let arguments = ["mcp", "wrap", "--name", "far"].iter().chain(arguments);
         let mut child = scratch.program(SIGILO, arguments).env("KEY", KEY).spawn().unwrap();
-        let (output, log) = (lines(child.stdout.take().unwrap()), lines(child.stderr.take().unwrap()));
+        let (output, log) =
+            (lines(child.stdout.take().unwrap()), lines(child.stderr.take().unwrap()));
         Self { child, output, log }
     }
 
@@ -63,7 +64,9 @@ impl Drop for Wrap {
 
 fn lines(input: impl Read + Send + 'static) -> Receiver<String> {
     let (sender, lines) = mpsc::channel();
-    thread::spawn(move || BufReader::new(input).lines().map_while(Result::ok).try_for_each(|line| sender.send(line)));
+    thread::spawn(move || {
+        BufReader::new(input).lines().map_while(Result::ok).try_for_each(|line| sender.send(line))
+    });
     lines
 }
 
@@ -77,7 +80,11 @@ pub fn request(id: u32, method: &str, params: &Value) -> String {
 
 fn greeting() -> String {
     let about = json!({"name": "editor", "version": "1"});
-    request(0, "initialize", &json!({"protocolVersion": "2025-06-18", "capabilities": {"roots": {}}, "clientInfo": about}))
+    request(
+        0,
+        "initialize",
+        &json!({"protocolVersion": "2025-06-18", "capabilities": {"roots": {}}, "clientInfo": about}),
+    )
 }
 
 fn echo(id: u32, text: &str) -> String {

@@ -18,20 +18,29 @@ fn wrap(scratch: &Scratch, server: &Mock) -> Wrap {
 #[test]
 fn keeps_the_session_and_the_bytes() {
     let server = Mock::new(|request, _| match request.method().as_str() {
-        "tools/call" => events(&format!(": hello\r\nid: 1\r\ndata:\r\n\r\ndata: {}\r\n\r\n", request.usual_answer().unwrap())),
-        "GET" => events("retry: 60000\ndata: {\"jsonrpc\":\"2.0\",\ndata: \"method\":\"notifications/x\"}\n\n"),
+        "tools/call" => events(&format!(
+            ": hello\r\nid: 1\r\ndata:\r\n\r\ndata: {}\r\n\r\n",
+            request.usual_answer().unwrap()
+        )),
+        "GET" => events(
+            "retry: 60000\ndata: {\"jsonrpc\":\"2.0\",\ndata: \"method\":\"notifications/x\"}\n\n",
+        ),
         _ => request.usual_reply("s1"),
     });
     let scratch = Scratch::new();
     let mut guard = wrap(&scratch, &server);
     guard.greet();
-    assert_eq!(guard.output.recv_timeout(PATIENCE).unwrap(), r#"{"jsonrpc":"2.0", "method":"notifications/x"}"#);
+    assert_eq!(
+        guard.output.recv_timeout(PATIENCE).unwrap(),
+        r#"{"jsonrpc":"2.0", "method":"notifications/x"}"#
+    );
     let answer = guard.ask(&echo(1, "férias"));
     assert_eq!(guard.finish().0, Some(0));
     let call = &server.heard("tools/call")[0];
     assert_eq!((&call.body, answer), (&echo(1, "férias"), call.usual_answer().unwrap()));
     for request in ["tools/call", "GET", "DELETE"].map(|method| server.heard(method).remove(0)) {
-        let headers = ["mcp-session-id", "mcp-protocol-version", "authorization"].map(|name| request.header(name));
+        let headers = ["mcp-session-id", "mcp-protocol-version", "authorization"]
+            .map(|name| request.header(name));
         assert_eq!(headers, ["s1", "2025-06-18", &format!("Bearer {KEY}")]);
     }
 }
@@ -39,14 +48,16 @@ fn keeps_the_session_and_the_bytes() {
 #[test]
 fn resumes_a_broken_reply_without_calling_again() {
     let answer = Mutex::new(String::new());
-    let server = Mock::new(move |request, _| match (request.method().as_str(), request.header("last-event-id")) {
-        ("tools/call", _) => {
-            *answer.lock().unwrap() = request.usual_answer().unwrap();
-            events("id: a\nretry: 1\ndata:\n\ndata: {\"cut")
+    let server = Mock::new(move |request, _| {
+        match (request.method().as_str(), request.header("last-event-id")) {
+            ("tools/call", _) => {
+                *answer.lock().unwrap() = request.usual_answer().unwrap();
+                events("id: a\nretry: 1\ndata:\n\ndata: {\"cut")
+            }
+            ("GET", "a") => events("id: b\ndata:\n\n"),
+            ("GET", "b") => events(&format!("data: {}\n\n", answer.lock().unwrap())),
+            _ => request.usual_reply("s1"),
         }
-        ("GET", "a") => events("id: b\ndata:\n\n"),
-        ("GET", "b") => events(&format!("data: {}\n\n", answer.lock().unwrap())),
-        _ => request.usual_reply("s1"),
     });
     let scratch = Scratch::new();
     let mut guard = wrap(&scratch, &server);
@@ -58,10 +69,14 @@ fn resumes_a_broken_reply_without_calling_again() {
 #[test]
 fn renews_an_expired_session() {
     let sessions = AtomicU32::new(0);
-    let server = Mock::new(move |request, _| match (request.method().as_str(), request.header("mcp-session-id")) {
-        ("initialize", "") => request.usual_reply(&sessions.fetch_add(1, Ordering::Relaxed).to_string()),
-        ("tools/call", "0") => reply(404, "", ""),
-        (_, session) => request.usual_reply(session),
+    let server = Mock::new(move |request, _| {
+        match (request.method().as_str(), request.header("mcp-session-id")) {
+            ("initialize", "") => {
+                request.usual_reply(&sessions.fetch_add(1, Ordering::Relaxed).to_string())
+            }
+            ("tools/call", "0") => reply(404, "", ""),
+            (_, session) => request.usual_reply(session),
+        }
     });
     let scratch = Scratch::new();
     let mut guard = wrap(&scratch, &server);
@@ -120,14 +135,22 @@ fn sends_nothing_to_another_origin() {
 
 #[test]
 fn every_failure_is_an_error_without_secrets() {
-    let server = Mock::new(|request, _| match request.json()["params"]["arguments"]["text"].as_str() {
-        Some("page") => reply(500, "", "<p>529.982.247-25</p>"),
-        Some("quote") => reply(401, "", &format!(r#"{{"id":null,"error":{{"code":-32001,"message":"{KEY} is not of 529.982.247-25"}}}}"#)),
-        Some("accepted") => reply(202, "", ""),
-        Some("other") => reply(200, "", r#"{"jsonrpc":"2.0","id":99,"result":{}}"#),
-        Some("cut") => events("data: {"),
-        Some("silent") => String::new(),
-        _ => request.usual_reply("s1"),
+    let server = Mock::new(|request, _| {
+        match request.json()["params"]["arguments"]["text"].as_str() {
+            Some("page") => reply(500, "", "<p>529.982.247-25</p>"),
+            Some("quote") => reply(
+                401,
+                "",
+                &format!(
+                    r#"{{"id":null,"error":{{"code":-32001,"message":"{KEY} is not of 529.982.247-25"}}}}"#
+                ),
+            ),
+            Some("accepted") => reply(202, "", ""),
+            Some("other") => reply(200, "", r#"{"jsonrpc":"2.0","id":99,"result":{}}"#),
+            Some("cut") => events("data: {"),
+            Some("silent") => String::new(),
+            _ => request.usual_reply("s1"),
+        }
     });
     let scratch = Scratch::new();
     let mut guard = wrap(&scratch, &server);
@@ -144,7 +167,8 @@ fn every_failure_is_an_error_without_secrets() {
     assert!(!said.contains("529.982") && !said.contains(KEY), "{said}");
 
     let closed = TcpListener::bind("127.0.0.1:0").unwrap().local_addr().unwrap();
-    let answer = Wrap::start(&scratch, &["--url", &format!("http://{closed}/{KEY}")]).ask(&greeting());
+    let answer =
+        Wrap::start(&scratch, &["--url", &format!("http://{closed}/{KEY}")]).ask(&greeting());
     assert!(answer.contains("refused") && !answer.contains(KEY), "{answer}");
 }
 
@@ -162,7 +186,8 @@ fn stateless_calls_get_their_headers_and_are_cancelled_by_hanging_up() {
     guard.ask(&stateless_echo(1, "").replace("tools/call", "tools/list"));
     assert!(guard.ask(&stateless_echo(2, "ação")).contains("ação"));
     let call = &server.heard("tools/call")[0];
-    let headers = ["mcp-protocol-version", "mcp-method", "mcp-name", "mcp-param-text"].map(|name| call.header(name));
+    let headers = ["mcp-protocol-version", "mcp-method", "mcp-name", "mcp-param-text"]
+        .map(|name| call.header(name));
     assert_eq!(headers, ["2026-07-28", "tools/call", "echo", "=?base64?YcOnw6Nv?="]);
 
     guard.say(&stateless_echo(3, "slow"));

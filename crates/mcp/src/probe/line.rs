@@ -68,7 +68,7 @@ impl Line {
                     hear.send(Heard::Failed(ids, code, reason)).ok()
                 }
                 Report::Gone => None,
-                Report::Head { .. } | Report::End { .. } => Some(()),
+                Report::Head { .. } | Report::End { .. } | Report::Abandoned(_) => Some(()),
             })
         })?;
         let order = |body| Order::Send { body, headers: Default::default(), ticket: None };

@@ -18,7 +18,7 @@ const NO_SUCH_METHOD: i32 = -32601;
 const UNSUPPORTED_REVISION: i32 = -32022;
 /// An older server may ignore `server/discover`.
 const DISCOVERY: Duration = Duration::from_secs(3);
-const MOST_PAGES: usize = 10_000;
+const MOST_PAGES: usize = 1000;
 const MOST_LISTED_BYTES: usize = 64 << 20;
 /// Of listings, for a server that keeps announcing changes.
 const MOST_ROUNDS: usize = 3;

@@ -42,6 +42,8 @@ pub enum Report {
         ticket: Ticket,
         is_cut_short: bool,
     },
+    /// Follows all else that came for a reply which the client gave up.
+    Abandoned(Ticket),
     /// The session is lost.
     Gone,
 }

@@ -98,7 +98,7 @@ impl Dispatcher {
                     .iter()
                     .filter(|open| open.ticket == Some(ticket))
                     .for_each(|open| open.task.abort());
-                self.link.reporter.tell(Report::End { ticket, is_cut_short: false }).await;
+                self.link.reporter.tell(Report::Abandoned(ticket)).await;
             }
         }
     }

@@ -91,6 +91,10 @@ impl Remote {
                         leg.close_when_dropped();
                     }
                 }
+                (Report::Abandoned(ticket), Some(routes)) => {
+                    legs.remove(&ticket);
+                    routes.forget(ticket);
+                }
                 (Report::Gone, _) => {
                     self.is_lost.store(true, Ordering::Relaxed);
                     break;
