@@ -31,6 +31,8 @@ def constant(name, content):
 
 
 constant("test_simple_text", [TEXT])
+constant("test_reconnection", [TEXT])
+constant("test_input_required_result_elicitation", [TEXT])
 constant("test_image_content", [IMAGE])
 constant("test_audio_content", [types.AudioContent(type="audio", data=DATA, mime_type="audio/wav")])
 constant("test_embedded_resource", [embedded()])

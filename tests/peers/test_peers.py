@@ -87,6 +87,9 @@ class Peers(unittest.TestCase):
                 if scenario == "dns-rebinding-protection":
                     # The guard checks the Host itself, whether or not the server does.
                     expected = [(check, "SUCCESS") for check, _ in checks]
+                if scenario == "server-sse-polling" and server == self.everything:
+                    # It calls a tool that this server does not list. The guard refuses that in JSON, with no stream.
+                    expected = []
                 self.assertEqual(expected, guarded[scenario])
 
     def test_conformance_of_the_reference_server(self):
