@@ -31,7 +31,7 @@ pub(super) struct Catalog {
     said: HashSet<String>,
     refreshed: Option<Instant>,
     /// How often an approval has changed a verdict.
-    approvals: u64,
+    pub approvals: u64,
 }
 
 /// What was listed since the server last announced a change.
@@ -166,8 +166,8 @@ impl Catalog {
         !covering.is_empty() && !covering.iter().any(is_approved)
     }
 
-    /// A number that grows when the client should list again.
-    pub fn approvals(&mut self, now: Instant) -> u64 {
+    /// Looks for new approvals, and returns their count.
+    pub fn refresh(&mut self, now: Instant) -> u64 {
         if self.refreshed.is_none_or(|refreshed| now >= refreshed + REFRESH_INTERVAL) {
             self.refreshed = Some(now);
             let has_changed = self.judge.refresh();

@@ -38,7 +38,7 @@ pub struct Session {
     can_elicit: bool,
     /// The lists that a client with a handshake has asked for.
     followed: BTreeSet<pins::Kind>,
-    approvals: Option<u64>,
+    approvals: u64,
     has_ended: [bool; 2],
     out: Vec<Packet>,
 }
@@ -88,6 +88,7 @@ struct Arrival {
 
 impl Session {
     pub fn new(guard: Arc<Guard>) -> Self {
+        let approvals = guard.catalog().approvals;
         Self {
             guard,
             open: Default::default(),
@@ -96,7 +97,7 @@ impl Session {
             held: Vec::new(),
             can_elicit: false,
             followed: BTreeSet::new(),
-            approvals: None,
+            approvals,
             has_ended: [false; 2],
             out: Vec::new(),
         }

@@ -50,8 +50,8 @@ impl Session {
 
     /// Tells the client to list again once a person has approved something.
     pub(super) fn announce_approvals(&mut self, now: Instant) {
-        let approvals = self.guard.catalog().approvals(now);
-        if self.approvals.replace(approvals).is_none_or(|known| known == approvals) {
+        let approvals = self.guard.catalog().refresh(now);
+        if std::mem::replace(&mut self.approvals, approvals) == approvals {
             return;
         }
         let mut due: Vec<_> = self.followed.iter().map(|&kind| (kind, None)).collect();
