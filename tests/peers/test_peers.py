@@ -96,7 +96,7 @@ class Peers(unittest.TestCase):
         self.compare_scores(self.everything, 11, SUITE, "--suite", "all")
 
     def test_conformance_of_the_python_sdk(self):
-        self.compare_scores(self.fixture, 24, SUITE, "--suite", "all")
+        self.compare_scores(self.fixture, 25, SUITE, "--suite", "all")
 
     def test_conformance_to_2026_07_28(self):
         self.compare_scores(self.fixture, 29, NEXT_SUITE, "--requirements", "2026-07-28", "--timeout", "10000")

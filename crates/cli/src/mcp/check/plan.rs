@@ -59,11 +59,12 @@ pub fn plan(
     entries.sort_by_key(|(_, _, server, _, is_familiar)| (!server.is_guarded(), !is_familiar));
     let mut chosen = BTreeMap::new();
     for (name, source, server, is_remembered, is_familiar) in entries {
-        let reason = if chosen.get(&name) == Some(&server.upstream()) {
+        let (rival, is_planned) = (chosen.get(&name), plan.ways.contains_key(&name));
+        let reason = if rival == Some(&server.upstream()) {
             continue;
-        } else if chosen.contains_key(&name) {
+        } else if rival.is_some() {
             "another server has the same name"
-        } else if plan.ways.contains_key(&name) {
+        } else if is_planned {
             continue;
         } else if source.scope == Scope::Project && !is_familiar {
             "a project's config is run only when it is given with --file"

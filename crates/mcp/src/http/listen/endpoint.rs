@@ -100,7 +100,12 @@ async fn post(sessions: &Sessions, headers: &HeaderMap, body: Bytes) -> Outcome<
         let started = std::io::Result::and_then(key, |key| sessions.start(key));
         let id = outlines[0].request_id();
         started.map_err(|error| {
-            reply::error(StatusCode::SERVICE_UNAVAILABLE, id, INTERNAL_ERROR, &error.to_string())
+            Box::new(reply::error(
+                StatusCode::SERVICE_UNAVAILABLE,
+                id,
+                INTERNAL_ERROR,
+                &error.to_string(),
+            ))
         })
     };
     let open = |session| open(session, &outlines, headers);
