@@ -53,9 +53,11 @@ struct Relay {
     state: Mutex<State>,
     has_room: Condvar,
     context: Tag,
-    /// Dropped once closed, since an outlet may hold an inbox.
-    outlets: [OnceLock<Mutex<Option<Box<dyn Outlet>>>>; 2],
+    outlets: [OnceLock<Socket>; 2],
 }
+
+/// Emptied once closed, since an outlet may hold an inbox.
+type Socket = Mutex<Option<Box<dyn Outlet>>>;
 
 struct State {
     session: Session,
