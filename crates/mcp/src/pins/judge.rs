@@ -1,5 +1,6 @@
 //! One run's verdicts on what a server lists and on what its client calls.
 
+use std::collections::btree_map::Entry;
 use std::collections::{BTreeMap, HashMap, HashSet};
 
 use jiff::Timestamp;
@@ -312,7 +313,7 @@ impl Judge {
                 verdicts.push(verdict);
                 if verdict.is_approved() {
                     seen.serve(client, item);
-                } else if !withheld.contains_key(&(&item.name, &item.hash)) {
+                } else if let Entry::Vacant(slot) = withheld.entry((&item.name, &item.hash)) {
                     let since = known.map_or(now, |known| known.1);
                     let one = Withheld {
                         item: item.clone(),
@@ -324,7 +325,7 @@ impl Judge {
                     if verdict != Verdict::Held && !is_admitted {
                         journal.drift(&one, Approved::closest(forms, served), known.is_none(), now);
                     }
-                    withheld.insert((&item.name, &item.hash), one);
+                    slot.insert(one);
                 }
             }
             let relisted: HashSet<_> = items.iter().map(|item| (item.kind, &item.name)).collect();
