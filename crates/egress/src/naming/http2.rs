@@ -2,7 +2,7 @@
 
 use loona_hpack::Decoder;
 
-use super::{Claim, Reading};
+use super::{Claim, Reading, huffman};
 use crate::NamedBy;
 
 pub(super) const PREFACE: &[u8] = b"PRI * HTTP/2.0\r\n\r\nSM\r\n\r\n";
@@ -46,14 +46,15 @@ impl Frames {
         }
         let mut claim = None;
         if flags & END_HEADERS != 0 {
-            let block = std::mem::take(&mut self.block);
+            let mut block = Vec::new();
+            let expanded = huffman::expand(&std::mem::take(&mut self.block), &mut block);
             self.decoded = self.decoded.saturating_add(block.len());
             let decoded = self.decoder.decode_with_cb(&block, |name, value| {
                 if claim.is_none() && matches!(&*name, b":authority" | b"host") {
                     claim = Some(Claim::new(&value, NamedBy::Http));
                 }
             });
-            if decoded.is_err() {
+            if expanded.is_none() || decoded.is_err() {
                 return claim.map_or(Reading::Nameless, Reading::Named);
             }
         }

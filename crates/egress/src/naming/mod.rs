@@ -4,6 +4,7 @@ mod addresses;
 pub(crate) mod dns;
 mod http;
 mod http2;
+mod huffman;
 pub(crate) mod initial;
 mod opening;
 mod quic;
