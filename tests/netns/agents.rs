@@ -2,6 +2,7 @@
 
 use std::fs;
 
+use rustix::process::Signal;
 use serde_json::{Value, json};
 
 use crate::lab::Lab;
@@ -30,6 +31,8 @@ fn an_agent_its_servers_and_its_tools_are_told_apart_and_nothing_else_is_kept() 
     let script = format!(
         r"printf 'GET / HTTP/1.1\r\nHost: own.example\r\n\r\n' > /dev/tcp/10.77.0.2/443
           python3 folha.py server.example --token tigre42
+          mkdir -p ponto/build; cp folha.py ponto/build/main.py
+          (cd ponto; exec python3 build/main.py relative.example)
           sh -c 'python3 folha.py tool.example; true'
           {} redact --server rh -- python3 folha.py guarded.example",
         env!("CARGO_BIN_EXE_sigilo")
@@ -39,6 +42,7 @@ fn an_agent_its_servers_and_its_tools_are_told_apart_and_nothing_else_is_kept() 
     for (host, wanted) in [
         ("own.example", json!(["claude-code", null, "agent", ["claude"]])),
         ("server.example", json!(["claude-code", "folha.py", "server", ["claude", "folha.py"]])),
+        ("relative.example", json!(["claude-code", "ponto", "server", ["claude", "ponto"]])),
         ("tool.example", json!(["claude-code", "+tools", "tool", ["claude", "sh", "folha.py"]])),
         (
             "guarded.example",
@@ -76,4 +80,31 @@ fn a_configured_agent_is_watched_and_its_container_is_listed() {
         watcher.next("unwatched"),
         json!({"type": "unwatched", "agent": "bot", "server": "hr"})
     );
+    watcher.all("summary");
+    let (gaps, start) = (lab.events("gap"), &lab.events("start")[0]);
+    for gap in &gaps {
+        let fields = json!([gap["cause"], gap["agent"], gap["server"], gap["run"]]);
+        assert_eq!(fields, json!(["unwatched", "bot", "hr", start["run"]]));
+    }
+    assert!(gaps.len() == 2 && gaps[1]["since"] == gaps[0]["since"], "{gaps:#?}");
+}
+
+#[test]
+fn forks_that_the_watch_had_no_room_for_are_a_gap() {
+    let Some(lab) = Lab::new() else { return };
+    let mut watcher = lab.watch("");
+    watcher.signal(Signal::STOP);
+    // A thread's notices fill the same buffer, and it is quicker to start.
+    lab.client.run(
+        "taskset -c 0 python3 -c 'import threading
+for _ in range(6000): threading.Thread().start()'",
+    );
+    watcher.signal(Signal::CONT);
+    lab.client.run("echo x > /dev/udp/192.0.2.9/9");
+    watcher.next("novel");
+    // The kernel tells of a loss with the next notice that fits.
+    lab.client.run("taskset -c 0 env true");
+    let (_, summary, _) = watcher.stop(Signal::TERM);
+    let gap = &lab.events("gap")[0];
+    assert_eq!(json!([gap["cause"], gap["lost"]]), json!(["lost_forks", summary["lost_forks"]]));
 }

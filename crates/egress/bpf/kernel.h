@@ -50,6 +50,10 @@ struct file {
     struct path f_path;
 };
 
+struct fs_struct {
+    struct path pwd;
+};
+
 struct mm_struct {
     unsigned long arg_start;
     unsigned long arg_end;
@@ -88,6 +92,7 @@ struct task_struct {
     struct task_struct *real_parent;
     struct pid *thread_pid;
     struct mm_struct *mm;
+    struct fs_struct *fs;
     struct css_set *cgroups;
     const struct cred *real_cred;
     __u64 start_boottime;

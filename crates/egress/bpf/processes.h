@@ -77,10 +77,10 @@ static __always_inline int add_name(struct names *names, const void *name) {
     return 1;
 }
 
-static __always_inline void name_file(struct names *names, struct file *file) {
+static __always_inline void name_path(struct names *names, struct vfsmount *under,
+                                      struct dentry *entry) {
     __u64 offset = bpf_core_field_offset(struct mount, mnt);
-    struct mount *mount = (void *)BPF_CORE_READ(file, f_path.mnt) - offset;
-    struct dentry *entry = BPF_CORE_READ(file, f_path.dentry);
+    struct mount *mount = (void *)under - offset;
     names->length = names->is_whole = 0;
     for (int step = 0; entry && step < MOST_NAMES; step++) {
         if (entry == BPF_CORE_READ(mount, mnt.mnt_root)) {
@@ -158,7 +158,11 @@ __noinline int describe(__u64 address, __u32 is_caller) {
     struct task_struct *thread = is_caller ? (void *)bpf_get_current_task() : task;
     struct mm_struct *memory = BPF_CORE_READ(thread, mm);
     record->argument_length = is_caller ? read_arguments(record, memory) : 0;
-    name_file(&record->executable, BPF_CORE_READ(memory, exe_file));
+    struct file *file = BPF_CORE_READ(memory, exe_file);
+    name_path(&record->executable, BPF_CORE_READ(file, f_path.mnt),
+              BPF_CORE_READ(file, f_path.dentry));
+    struct fs_struct *files = BPF_CORE_READ(thread, fs);
+    name_path(&record->directory, BPF_CORE_READ(files, pwd.mnt), BPF_CORE_READ(files, pwd.dentry));
     name_cgroup(&record->cgroup, cgroup);
     // An ancestor's arguments are read from /proc, which cannot wait.
     bpf_ringbuf_submit(record, is_caller ? BPF_RB_NO_WAKEUP : BPF_RB_FORCE_WAKEUP);

@@ -38,6 +38,7 @@ struct process {
     __u32 uid;
     __u32 argument_length;
     struct names executable;
+    struct names directory;
     struct names cgroup;
     char arguments[ARGUMENT_BYTES];
 };

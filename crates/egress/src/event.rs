@@ -191,6 +191,8 @@ pub struct Summary {
     pub evicted: u64,
     /// Packets that the kernel discarded before they could be read.
     pub dropped: u64,
+    /// Lost notices of who started whom. A detached process may then have gone unwatched.
+    pub lost_forks: u64,
     /// Packets that could not be decoded, by link type.
     #[serde(skip_serializing_if = "BTreeMap::is_empty")]
     pub unsupported: BTreeMap<u16, u64>,

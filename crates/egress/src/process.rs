@@ -32,6 +32,8 @@ pub struct Process {
     pub cgroup: Arc<str>,
     /// Empty if unknown.
     pub executable: String,
+    /// Its working directory when it was first seen to run this program. Empty if unknown.
+    pub directory: String,
     /// May hold secrets, and may be cut short.
     pub arguments: Vec<String>,
     /// Who started it, even if that process has since ended.

@@ -1,6 +1,7 @@
 //! A map that forgets its oldest entries rather than grow.
 
 use std::borrow::Borrow;
+use std::collections::hash_map::Entry;
 use std::hash::Hash;
 
 use foldhash::HashMap;
@@ -31,23 +32,22 @@ impl<K: Hash + Eq, V> Recent<K, V> {
             std::mem::swap(&mut self.young, &mut self.old);
             self.young.clear();
         }
-        let older = self.old.remove(&key);
-        self.young.insert(key, value).or(older)
+        match self.young.entry(key) {
+            Entry::Occupied(mut entry) => Some(entry.insert(value)),
+            Entry::Vacant(entry) => self.old.remove(entry.insert_entry(value).key()),
+        }
     }
 
     /// Gets the value, and keeps it as long as one that was just inserted.
     pub fn touch(&mut self, key: &K) -> Option<&mut V> {
-        if let Some((key, value)) = self.old.remove_entry(key) {
+        if !self.young.contains_key(key) {
+            let (key, value) = self.old.remove_entry(key)?;
             self.insert(key, value);
         }
         self.young.get_mut(key)
     }
 
     pub fn remove(&mut self, key: &K) -> Option<V> {
-        self.young.remove(key).or_else(|| self.old.remove(key))
-    }
-
-    pub fn take(&mut self, key: &K) -> Option<V> {
         self.young.remove(key).or_else(|| self.old.remove(key))
     }
 

@@ -1,10 +1,12 @@
 //! Sums connections and bytes by endpoint and interval, in bounded memory.
 
+use std::hash::BuildHasher;
 use std::net::IpAddr;
 use std::sync::Arc;
 use std::time::Duration;
 
-use foldhash::HashMap;
+use foldhash::fast::RandomState;
+use hashbrown::HashTable;
 use jiff::Timestamp;
 
 use crate::event::timestamp;
@@ -82,16 +84,18 @@ impl Amount {
     }
 }
 
-/// The run, the container, and the method that found them.
-type Launch = (Option<Arc<str>>, Option<Arc<str>>, Method);
-
-/// What sums are kept apart by; the number is the interval.
-type Heading = (u64, Entry, Option<Launch>);
+#[derive(Debug)]
+struct Sum {
+    route: Route,
+    amount: Amount,
+    is_one_process: bool,
+}
 
 #[derive(Debug, Default)]
 pub(crate) struct Sums {
-    /// With each sum, whether it is all one process's.
-    open: HashMap<Heading, (Route, Amount, bool)>,
+    /// By [`heading`], which borrows, so that adding to a sum copies nothing.
+    open: HashTable<Sum>,
+    hasher: RandomState,
     pub closed: Vec<Usage>,
     /// The bytes added since the judge last took them.
     pub sent: Vec<(Entry, u64)>,
@@ -105,21 +109,22 @@ impl Sums {
         if self.open.len() >= MOST_SUMS {
             self.close_before(u64::MAX);
         }
-        let process = route.process.as_ref();
-        let launch = process.map(|it| (it.run.clone(), it.container.clone(), it.attributed_by));
+        let wanted = heading(route, &amount);
+        let is_wanted = |sum: &Sum| heading(&sum.route, &sum.amount) == wanted;
+        let hash = |sum: &Sum| self.hasher.hash_one(heading(&sum.route, &sum.amount));
         self.open
-            .entry((amount.interval(), route.entry.clone(), launch))
-            .and_modify(|(first, sum, is_one_process)| {
-                sum.add(amount);
-                *is_one_process &= first.process == route.process;
+            .entry(self.hasher.hash_one(wanted), is_wanted, hash)
+            .and_modify(|sum| {
+                sum.amount.add(amount);
+                sum.is_one_process &= sum.route.process == route.process;
             })
-            .or_insert_with(|| (route.clone(), amount, true));
+            .or_insert_with(|| Sum { route: route.clone(), amount, is_one_process: true });
     }
 
     pub fn close_before(&mut self, interval: u64) {
         let first_new = self.closed.len();
-        let ended = self.open.extract_if(|(own, ..), _| *own < interval);
-        self.closed.extend(ended.map(|(_, (route, amount, is_one_process))| Usage {
+        let ended = self.open.extract_if(|sum| sum.amount.interval() < interval);
+        self.closed.extend(ended.map(|Sum { route, amount, is_one_process }| Usage {
             route,
             first: timestamp(amount.first),
             last: timestamp(amount.last),
@@ -129,6 +134,16 @@ impl Sums {
         }));
         self.closed[first_new..].sort_unstable_by_key(|usage| usage.last);
     }
+}
+
+/// The run, the container, and the method that found them.
+type Launch<'a> = (Option<&'a str>, Option<&'a str>, Method);
+
+/// What sums are kept apart by; the number is the interval.
+fn heading<'a>(route: &'a Route, amount: &Amount) -> (u64, &'a Entry, Option<Launch<'a>>) {
+    let process = route.process.as_ref();
+    let launch = process.map(|it| (it.run.as_deref(), it.container.as_deref(), it.attributed_by));
+    (amount.interval(), &route.entry, launch)
 }
 
 pub(crate) fn interval_of(time: Duration) -> u64 {

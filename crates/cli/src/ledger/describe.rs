@@ -17,6 +17,10 @@ pub fn describe(body: &Body) -> String {
                 GapCause::WriteFailed => ("event", "a failed write"),
                 GapCause::Unreadable => ("event", "a cut or garbled line"),
                 GapCause::DroppedPackets => ("packet", "the capture"),
+                GapCause::LostForks => ("fork notice", "the monitor"),
+                GapCause::Unwatched => {
+                    return format!("unwatched in its container since {:.0}", gap.since);
+                }
             };
             format!("{} lost to {cause} since {:.0}", counted(gap.lost, noun), gap.since)
         }

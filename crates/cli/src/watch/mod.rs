@@ -3,6 +3,7 @@
 mod alert;
 mod drift;
 pub mod evidence;
+mod gaps;
 mod keeper;
 #[cfg(target_os = "linux")]
 mod linux;

@@ -70,6 +70,7 @@ impl Printer {
             (summary.clipped, "clipped", false),
             (summary.evicted, "evicted", false),
             (summary.dropped, "dropped", self.live),
+            (summary.lost_forks, "lost forks", false),
             (summary.learned, "learned", self.learn),
             (summary.novel, "novel", !self.learn),
         ];

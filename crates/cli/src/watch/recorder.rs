@@ -1,23 +1,23 @@
 //! The monitor's events as the ledger's, and the signs of life that show when it was watching.
 
 use std::path::Path;
-use std::time::{Duration, Instant};
 
 use jiff::Timestamp;
-use sigilo_core::event::{self, Body, Destination, Gap, GapCause, Process, Watching, Witness};
+use sigilo_core::event::{self, Body, Destination, Process, Watching, Witness};
 use sigilo_core::{Lost, Origin};
-use sigilo_egress::{Attribution, BaselineFile, Event, INTERVAL, Novel, Route, Service, Usage};
+use sigilo_egress::{
+    Attribution, BaselineFile, Event, INTERVAL, Novel, Route, Service, Summary, Usage,
+};
 use sigilo_redact::Redactor;
 
+use super::gaps::Gaps;
 use super::{Args, evidence};
 use crate::Context;
 use crate::baseline::{Journal, actor, full_path, origin_of, term_event};
 use crate::output::masked_path;
 
-/// A long overload is recorded in gaps this far apart.
-const GAP_PAUSE: Duration = Duration::from_secs(5);
 /// A file can be read faster than its events are stored, and would fill the memory with them.
-const MOST_QUEUED_FROM_A_FILE: u32 = 2048;
+const BATCH: usize = 1024;
 
 pub struct Recorder {
     pub journal: Journal,
@@ -27,10 +27,11 @@ pub struct Recorder {
     redactor: Redactor,
     /// The time of the last `alive` event.
     last_alive: Option<Timestamp>,
-    /// How many dropped packets are recorded, and when that was last known to be all of them.
-    drops: (u64, Timestamp),
-    last_gap: Option<Instant>,
-    queued: u32,
+    gaps: Gaps,
+    /// Events that are not in the outbox yet.
+    batch: Vec<event::Event>,
+    /// How many of a file's events the outbox was given since it was last empty.
+    queued: usize,
     lost: Option<Lost>,
 }
 
@@ -52,8 +53,8 @@ impl Recorder {
             witness,
             redactor,
             last_alive: None,
-            drops: (0, Timestamp::now()),
-            last_gap: None,
+            gaps: Gaps::new(),
+            batch: Vec::new(),
             queued: 0,
             lost: None,
         })
@@ -98,8 +99,7 @@ impl Recorder {
                 let is_measured = route.entry.endpoint.service != Service::Lookup;
                 let sum = event::Connections {
                     destination: destination(route),
-                    // As exact as the event's own time, which it must not follow.
-                    since: Timestamp::from_microsecond(first.as_microsecond()).unwrap_or(*first),
+                    since: as_stored(*first),
                     count: *count,
                     bytes_sent: is_measured.then_some(*bytes_sent),
                     process,
@@ -113,7 +113,14 @@ impl Recorder {
             Event::Connection(_) | Event::Lookup(_) | Event::Learned(..) | Event::Digest(_) => {
                 return;
             }
-            Event::Unwatched(_) => return,
+            Event::Unwatched(owner) => {
+                let server = Origin {
+                    run: self.origin.run.clone(),
+                    ..origin_of(owner, &self.origin, &self.redactor)
+                };
+                self.journal.outbox.send(self.gaps.unwatched(server));
+                return;
+            }
         };
         let origin = Origin {
             run: attribution.and_then(|it| it.run.clone()),
@@ -123,18 +130,24 @@ impl Recorder {
         if let (Event::Novel(seen), Body::Novel(novel)) = (event, &mut body) {
             novel.evidence = self.evidence.keep(&seen.contact.evidence, novel, &origin);
         }
-        self.journal.outbox.send(event::Event::at(time, &origin, body));
-        self.queued += u32::from(self.witness.capture.is_some());
-        if self.queued == MOST_QUEUED_FROM_A_FILE {
-            self.flush();
+        self.batch.push(event::Event::at(time, &origin, body));
+        if self.batch.len() == BATCH {
+            self.hand_over();
         }
     }
 
-    /// `dropped` is the capture's total so far.
-    pub fn keep_up(&mut self, dropped: u64) {
-        if self.last_gap.is_none_or(|last| last.elapsed() >= GAP_PAUSE) {
-            self.record_drops(dropped);
+    /// Call it after each round of events. It waits only for earlier rounds, so that a file is read
+    /// on while this one is stored.
+    pub fn hand_over(&mut self) {
+        if self.queued >= BATCH && !self.batch.is_empty() {
+            self.flush();
         }
+        self.queued += if self.witness.capture.is_some() { self.batch.len() } else { 0 };
+        self.batch.drain(..).for_each(|event| self.journal.outbox.send(event));
+    }
+
+    pub fn keep_up(&mut self, summary: &Summary) {
+        self.record_gaps(summary, false);
         // By the wall clock, which unlike the steady one goes on while the machine sleeps.
         let now = Timestamp::now();
         if self.last_alive.is_none_or(|last| now.duration_since(last).unsigned_abs() >= INTERVAL) {
@@ -144,20 +157,17 @@ impl Recorder {
     }
 
     /// A run that failed gets no `stop`, so that its counts read as "at least".
-    pub fn finish(&mut self, dropped: u64, is_complete: bool) -> Result<(), Lost> {
-        self.record_drops(dropped);
+    pub fn finish(&mut self, summary: &Summary, is_complete: bool) -> Result<(), Lost> {
+        self.record_gaps(summary, true);
         let what = self.what().into();
         self.about_itself(if is_complete { Body::Stop { what } } else { Body::Alive { what } });
         self.flush();
         self.lost.take().map_or(Ok(()), Err)
     }
 
-    fn record_drops(&mut self, dropped: u64) {
-        let (recorded, since) = std::mem::replace(&mut self.drops, (dropped, Timestamp::now()));
-        if dropped > recorded {
-            self.last_gap = Some(Instant::now());
-            let lost = dropped - recorded;
-            self.about_itself(Body::Gap(Gap { cause: GapCause::DroppedPackets, lost, since }));
+    fn record_gaps(&mut self, summary: &Summary, is_end: bool) {
+        for gap in self.gaps.due(&self.origin, summary, is_end) {
+            self.journal.outbox.send(gap);
         }
     }
 
@@ -178,6 +188,11 @@ impl Recorder {
             self.lost = Some(Lost { count: earlier + lost.count, ..lost });
         }
     }
+}
+
+/// As exact as an event's own time, which its `since` must not follow.
+pub fn as_stored(time: Timestamp) -> Timestamp {
+    Timestamp::from_microsecond(time.as_microsecond()).unwrap_or(time)
 }
 
 /// A sum over several processes names none of them.

@@ -37,7 +37,7 @@ impl Session {
         let recorded = self
             .recorder
             .as_mut()
-            .map_or(Ok(()), |recorder| recorder.finish(summary.dropped, is_complete));
+            .map_or(Ok(()), |recorder| recorder.finish(&summary, is_complete));
         let recorded = recorded
             .context("the ledger lacks part of this run; check the disk that holds SIGILO_HOME");
         let closed = match read.is_ok() || summary.packets > 0 {
@@ -82,16 +82,17 @@ impl Session {
         if let Some(baseline) = self.keeper.reload(journal) {
             self.monitor.set_baseline(baseline);
         }
-        if let Some(recorder) = &mut self.recorder {
-            recorder.keep_up(self.source.dropped());
-        }
         let summary = self.summary();
+        if let Some(recorder) = &mut self.recorder {
+            recorder.keep_up(&summary);
+        }
         self.metrics.iter().for_each(|metrics| metrics.publish(&summary, now));
         Ok(())
     }
 
     fn summary(&mut self) -> Summary {
-        Summary { dropped: self.source.dropped(), ..self.monitor.summary() }
+        let (dropped, lost_forks) = (self.source.dropped(), self.source.lost_forks());
+        Summary { dropped, lost_forks, ..self.monitor.summary() }
     }
 
     fn deliver_or_fail(&mut self) -> anyhow::Result<()> {
@@ -113,6 +114,7 @@ impl Session {
             printed = printed.and_then(|()| self.printer.event(&event));
             self.keeper.take(event);
         }
+        self.recorder.iter_mut().for_each(Recorder::hand_over);
         printed.and_then(|()| self.printer.flush())
     }
 

@@ -104,7 +104,7 @@ pub enum Body {
 #[derive(Clone, Debug, Deserialize, PartialEq, Serialize)]
 pub struct Gap {
     pub cause: GapCause,
-    /// How many events, or for `dropped_packets` packets.
+    /// How many events, or else packets, fork notices or servers, as the cause says.
     pub lost: u64,
     pub since: Timestamp,
 }
@@ -118,6 +118,10 @@ pub enum GapCause {
     /// A line of the spool or of a log was cut or garbled.
     Unreadable,
     DroppedPackets,
+    /// The monitor missed who started whom, and so perhaps an agent's detached process.
+    LostForks,
+    /// The event's server runs in a container that the monitor cannot trace to it.
+    Unwatched,
 }
 
 /// A random number for the process that made the event, and the event's place among that process's.

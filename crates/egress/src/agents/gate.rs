@@ -119,7 +119,9 @@ impl Gate {
         if self.holds.has(&key) {
             return self.hold(key, packet, onward);
         }
-        let known = self.watched.take(&key).or_else(|| self.others.take(&key));
+        let known = self.watched.remove(&key).or_else(|| self.others.remove(&key));
+        // These tables forget by age alone, while the tracker keeps an idle connection.
+        let known = known.or_else(|| Some(Track::resumed(onward.0.owner_of(&key)?, packet)));
         let known = known.filter(|track| track.goes_on_with(packet));
         let may_be_client = !is_answer(packet)
             && known
@@ -192,6 +194,16 @@ impl Gate {
 }
 
 impl Track {
+    fn resumed((sender, first_byte): (Arc<Sender>, Option<u32>), packet: &Packet<'_>) -> Self {
+        Self {
+            client: Some(sender.source),
+            first_byte,
+            last_seen: packet.time,
+            method: Some(sender.process.attributed_by),
+            sender: Some(sender),
+        }
+    }
+
     fn unowned(packet: &Packet<'_>) -> Self {
         let is_clients = first_byte(packet).is_some() || packet.destination.port() == dns::PORT;
         Self {

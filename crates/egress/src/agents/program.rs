@@ -1,5 +1,7 @@
 //! What one process runs, going by its executable and its command line.
 
+use std::path::{Component, Path, PathBuf};
+
 use sigilo_core::launcher::{self, Guard, Launch, Target, program_name};
 
 use crate::process::Process;
@@ -40,6 +42,13 @@ impl<'a> Program<'a> {
         {
             program.launch = launch;
         }
+        if let Some(script) = program.script().filter(|_| process.directory.starts_with('/')) {
+            let path = absolute(&process.directory, script);
+            if launcher::is_generic(&program.launch.name) {
+                program.launch.name = launcher::parse(&["node", &path]).name;
+            }
+            program.launch.target = Target::Script(path);
+        }
         program
     }
 
@@ -54,13 +63,7 @@ impl<'a> Program<'a> {
 
     /// The files that say what it is.
     pub fn paths(&self) -> impl Iterator<Item = &str> {
-        let script = match &self.launch.target {
-            Target::Script(path) if self.is_itself() && !self.is_module(path) => {
-                Some(path.as_str())
-            }
-            _ => None,
-        };
-        [self.executable, self.called].into_iter().chain(script)
+        [self.executable, self.called].into_iter().chain(self.script())
     }
 
     pub fn guard(&self) -> Option<&Guard> {
@@ -80,6 +83,13 @@ impl<'a> Program<'a> {
         is_script || is_fetcher || self.launch.through_shell || program_name(self.called) == "uv"
     }
 
+    fn script(&self) -> Option<&str> {
+        match &self.launch.target {
+            Target::Script(path) if self.is_itself() && !self.is_module(path) => Some(path),
+            _ => None,
+        }
+    }
+
     fn is_itself(&self) -> bool {
         !self.launch.through_shell && self.launch.guard.is_none()
     }
@@ -87,6 +97,19 @@ impl<'a> Program<'a> {
     fn is_module(&self, name: &str) -> bool {
         self.process.arguments.windows(2).any(|pair| pair[0] == "-m" && pair[1] == name)
     }
+}
+
+/// By its spelling alone, since the file may be in another mount namespace.
+fn absolute(directory: &str, path: &str) -> String {
+    let mut full = PathBuf::from(directory);
+    for part in Path::new(path).components() {
+        match part {
+            Component::CurDir => {}
+            Component::ParentDir => _ = full.pop(),
+            _ => full.push(part),
+        }
+    }
+    full.to_string_lossy().into()
 }
 
 fn mentions_mcp(name: &str) -> bool {

@@ -35,7 +35,7 @@ impl Sockets {
     pub fn add(&mut self, opened: &Opened, sender: Option<Arc<Sender>>) {
         let Opened { time, source, destination, transport, method, .. } = *opened;
         let ends = (source, destination, transport);
-        let mut alike = self.0.take(&ends).unwrap_or_default();
+        let mut alike = self.0.remove(&ends).unwrap_or_default();
         if alike.len() == MOST_ALIKE {
             alike.remove(0);
         }
@@ -64,7 +64,7 @@ impl Sockets {
                 let first = fitting.next()?;
                 fitting.all(|(_, other)| other.process == first.1.process).then_some(first)
             })?;
-        let mut alike = self.0.take(&ends)?;
+        let mut alike = self.0.remove(&ends)?;
         let socket = alike.remove(at);
         if !alike.is_empty() {
             self.0.insert(ends, alike);

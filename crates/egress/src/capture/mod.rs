@@ -70,6 +70,11 @@ pub trait Source {
     fn dropped(&mut self) -> u64 {
         0
     }
+
+    /// How many notices of processes starting or ending were lost.
+    fn lost_forks(&self) -> u64 {
+        0
+    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

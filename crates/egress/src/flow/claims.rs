@@ -61,7 +61,7 @@ impl Flow {
     }
 
     /// Only a client sends a hello or a request, so the guess at the direction was wrong.
-    fn turn_round(&mut self, packet: &Packet<'_>, reporter: &Reporter) {
+    fn turn_round(&mut self, packet: &Packet<'_>, reporter: &mut Reporter) {
         (self.client, self.server) = (self.server, self.client);
         self.name = reporter.resolutions.name(self.client.ip(), self.server.ip(), packet.time);
         self.meter = Default::default();

@@ -6,6 +6,7 @@ mod reporter;
 mod state;
 mod table;
 
+use std::sync::Arc;
 use std::time::Duration;
 
 pub(crate) use reporter::{Reporter, Sighting};
@@ -14,6 +15,7 @@ pub(crate) use table::Key;
 use table::Table;
 
 use crate::Transport;
+use crate::agents::Sender;
 use crate::naming::dns::{self, Message};
 use crate::packet::Packet;
 
@@ -50,14 +52,20 @@ impl Tracker {
         }
         let Some(mut flow) = Flow::open(packet, reporter) else { return };
         advance(&mut flow, packet, &mut self.held_bytes, reporter);
-        for mut displaced in self.table.insert(key, flow) {
+        self.table.insert(key, flow, |displaced| {
             let was_reused = displaced.has_ends_of(packet);
-            reporter.summary.evicted += u64::from(!was_reused && !displaced.is_closed());
+            reporter.summary.evicted += u64::from(!was_reused && displaced.may_send());
             self.held_bytes -= displaced.held();
             reporter.speak_for(&displaced.sender);
             displaced.settle(reporter);
             displaced.hand_in(reporter);
-        }
+        });
+    }
+
+    /// The sender of an open TCP connection, and the sequence number of its first byte.
+    pub fn owner_of(&self, key: &Key) -> Option<(Arc<Sender>, Option<u32>)> {
+        let flow = self.table.get(key).filter(|flow| flow.is_established())?;
+        Some((flow.sender.clone()?, flow.first_byte))
     }
 
     /// Reports the flows that have gone `patience` without a name, and forgets the idle ones.
@@ -105,4 +113,52 @@ fn read_as_dns(packet: &Packet<'_>, reporter: &mut Reporter) -> bool {
         _ => return is_response && resolver.port() == dns::PORT,
     }
     true
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::Vantage;
+    use crate::synthetic::{ACK, QuicClient, Side, Traffic, client_hello};
+
+    #[test]
+    fn damaged_and_shuffled_packets_keep_the_tables_bounded_and_their_count_true() {
+        let mut random = fastrand::Rng::with_seed(21);
+        let mut tracker = Tracker { table: Table::new(40), held_bytes: 0 };
+        let mut reporter = Reporter::new(Vantage::default(), Box::new(|name| name.into()));
+        let (mut traffic, hello) = (Traffic::default(), client_hello("a.example"));
+        let request = b"POST / HTTP/1.1\r\nHost: a.example\r\nContent-Length: 9\r\n\r\n";
+        let mut most_held = 0;
+        for _ in 0..400 {
+            for (port, message) in [(443, &hello[..]), (80, request), (53, &hello)] {
+                let mut session = traffic.connect("192.0.2.1", port);
+                for part in message.chunks(random.usize(20..700)) {
+                    traffic.segment(&mut session, Side::Client, ACK, part);
+                }
+            }
+            let [client, server] = traffic.session("192.0.2.1", 443).ends;
+            for initial in QuicClient::new(1, b"12345678").hello(&hello) {
+                traffic.datagram(client, server, &initial);
+            }
+            random.shuffle(&mut traffic.packets);
+            for (_, frame) in &mut traffic.packets {
+                let at = random.usize(..4 * frame.len());
+                frame.get_mut(at).into_iter().for_each(|byte| *byte = random.u8(..));
+            }
+            for packet in traffic.frames().filter_map(|frame| Packet::decode(&frame).ok()) {
+                tracker.observe(&packet, &mut reporter);
+            }
+            traffic.packets.clear();
+            let (counted, mut held) = (tracker.len(), 0);
+            tracker.table.retain(|flow| {
+                held += flow.held();
+                true
+            });
+            assert_eq!((counted, tracker.held_bytes), (tracker.len(), held));
+            assert!(counted <= 40);
+            most_held = most_held.max(held);
+        }
+        tracker.sweep(Duration::MAX, Duration::ZERO, &mut reporter);
+        assert!(most_held > 0 && (tracker.len(), tracker.held_bytes) == (0, 0));
+    }
 }

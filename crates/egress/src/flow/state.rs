@@ -19,8 +19,12 @@ use crate::{Host, NamedBy, Transport};
 const IDLE_TCP: Duration = Duration::from_secs(3 * 3600);
 /// Also how long a closed flow lingers, so that its stragglers do not look like a new one.
 const IDLE_OTHERWISE: Duration = Duration::from_secs(180);
+/// A flow that is still in use this long after it began is more than one exchange.
+const LASTING: Duration = Duration::from_secs(1);
 
 pub(super) struct Flow {
+    /// Its place among those that the table has taken.
+    pub(super) serial: u64,
     pub(super) client: SocketAddr,
     pub(super) server: SocketAddr,
     /// Whose it is, where processes are known.
@@ -29,7 +33,7 @@ pub(super) struct Flow {
     pub(super) started: Duration,
     last_seen: Duration,
     /// The sequence number of the client's first byte, if the handshake was seen.
-    first_byte: Option<u32>,
+    pub(super) first_byte: Option<u32>,
     /// What was last reported. Before that, what DNS said when the flow began: a later answer
     /// may give the same address to a neighbour.
     pub(super) name: Option<(Host, NamedBy)>,
@@ -58,7 +62,7 @@ pub(super) enum Reader {
 
 impl Flow {
     /// `None` for a stray acknowledgment or reset, which shows no one sending anything.
-    pub fn open(packet: &Packet<'_>, reporter: &Reporter) -> Option<Self> {
+    pub fn open(packet: &Packet<'_>, reporter: &mut Reporter) -> Option<Self> {
         let (from, to, tcp) = (packet.source, packet.destination, packet.tcp);
         let is_tcp = packet.transport == Transport::Tcp;
         let resolutions = &reporter.resolutions;
@@ -80,6 +84,7 @@ impl Flow {
             }
         };
         Some(Self {
+            serial: 0,
             client,
             server,
             sender: reporter.sender.clone(),
@@ -87,7 +92,7 @@ impl Flow {
             started: packet.time,
             last_seen: packet.time,
             first_byte,
-            name: resolutions.name(client.ip(), server.ip(), packet.time),
+            name: reporter.resolutions.name(client.ip(), server.ip(), packet.time),
             target_port: None,
             tunnel: Tunnel::None,
             reader,
@@ -183,7 +188,11 @@ impl Flow {
         now.saturating_sub(self.started)
     }
 
-    pub fn is_closed(&self) -> bool {
+    pub fn may_send(&self) -> bool {
+        !self.finished[0]
+    }
+
+    fn is_closed(&self) -> bool {
         self.finished == [true; 2]
     }
 
@@ -192,12 +201,21 @@ impl Flow {
         now.saturating_sub(self.last_seen) > limit
     }
 
-    /// The least goes first when the table is full, so that a scan cannot push out real sessions.
-    pub fn worth(&self) -> (bool, bool, Duration) {
-        (!self.is_closed(), self.is_established(), self.last_seen)
+    /// The least goes first when the table is full, so that a flood cannot push out real sessions.
+    pub fn worth(&self) -> (u8, bool, Duration) {
+        let is_lasting = self.has_data && self.age(self.last_seen) >= LASTING;
+        let rank = match () {
+            _ if self.is_closed() => 0,
+            // The hooks miss the server's FIN once the client has let go of its socket.
+            _ if !self.may_send() => 1,
+            _ if self.is_established() => 3,
+            _ if is_lasting || self.has_claimed || !self.is_reported => 2,
+            _ => 1,
+        };
+        (rank, is_lasting && rank > 1, self.last_seen)
     }
 
-    fn is_established(&self) -> bool {
+    pub fn is_established(&self) -> bool {
         self.transport == Transport::Tcp && self.has_data && !self.is_closed()
     }
 

@@ -52,12 +52,13 @@ pub(super) struct Table {
     /// Counted here because the map would lock every shard to say.
     len: usize,
     capacity: usize,
+    inserted: u64,
 }
 
 impl Table {
     pub fn new(capacity: usize) -> Self {
         let flows = DashMap::with_hasher_and_shard_amount(RandomState::default(), 4);
-        Self { flows, len: 0, capacity }
+        Self { flows, len: 0, capacity, inserted: 0 }
     }
 
     pub fn len(&self) -> usize {
@@ -68,13 +69,17 @@ impl Table {
         self.flows.get_mut(key)
     }
 
-    /// Returns the flow that had this key, or those that were removed to make room.
-    pub fn insert(&mut self, key: Key, flow: Flow) -> Vec<Flow> {
-        if let Some(replaced) = self.flows.insert(key, Box::new(flow)) {
-            return vec![*replaced];
+    /// Hands over the flow that had this key, or those that were removed to make room.
+    pub fn insert(&mut self, key: Key, mut flow: Flow, mut displaced: impl FnMut(&mut Flow)) {
+        self.inserted += 1;
+        flow.serial = self.inserted;
+        if let Some(mut replaced) = self.flows.insert(key, Box::new(flow)) {
+            return displaced(&mut replaced);
         }
         self.len += 1;
-        if self.len > self.capacity { self.evict(key) } else { Vec::new() }
+        if self.len > self.capacity {
+            self.evict(displaced);
+        }
     }
 
     pub fn retain(&mut self, mut keep: impl FnMut(&mut Flow) -> bool) {
@@ -82,14 +87,24 @@ impl Table {
         self.len = self.flows.len();
     }
 
-    /// Removes an eighth at a time, so that a flood does not cost a scan for every packet.
-    fn evict(&mut self, spared: Key) -> Vec<Flow> {
-        let others = self.flows.iter().filter(|flow| *flow.key() != spared);
-        let mut ranked: Vec<_> = others.map(|flow| (flow.worth(), *flow.key())).collect();
-        ranked.sort_unstable_by_key(|(worth, _)| *worth);
-        ranked.truncate(self.capacity.div_ceil(8));
-        self.len -= ranked.len();
-        ranked.iter().filter_map(|(_, key)| self.flows.remove(key)).map(|(_, flow)| *flow).collect()
+    /// Removes an eighth at a time, so that a flood does not cost a scan for every packet. The
+    /// newest eighth is spared, since it has had no time to show its worth.
+    fn evict(&mut self, mut displaced: impl FnMut(&mut Flow)) {
+        let batch = self.capacity.div_ceil(8);
+        let (mut ranked, mut keys) = (Vec::with_capacity(self.len), Vec::with_capacity(self.len));
+        // The map's iterator would count a reference for each flow.
+        self.flows.retain(|key, flow| {
+            if self.inserted - flow.serial >= batch as u64 {
+                ranked.push((flow.worth(), keys.len()));
+                keys.push(*key);
+            }
+            true
+        });
+        let (least, ..) = ranked.select_nth_unstable(batch);
+        least.sort_unstable();
+        self.len -= batch;
+        let removed = least.iter().filter_map(|&(_, at)| self.flows.remove(&keys[at]));
+        removed.for_each(|(_, mut flow)| displaced(&mut flow));
     }
 }
 

@@ -17,7 +17,7 @@ const SALT_V2_DRAFT: &[u8] =
 const SALT_V2: &[u8] =
     b"\x0d\xed\xe3\xde\xf7\x00\xa6\xdb\x81\x93\x81\xbe\x6e\x26\x9d\xcb\xf9\xbd\x2e\xd9";
 
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, PartialEq)]
 pub(crate) struct Version {
     salt: &'static [u8],
     is_second: bool,
@@ -83,7 +83,7 @@ fn expand<const N: usize>(secret: &hmac::Key, family: &str, label: &str) -> [u8;
 
 pub(super) struct Initial<'a> {
     pub destination_id: &'a [u8],
-    version: Version,
+    pub version: Version,
     packet: &'a [u8],
     number_at: usize,
 }
@@ -94,10 +94,9 @@ impl<'a> Initial<'a> {
         std::iter::from_fn(move || Self::next(&mut datagram))
     }
 
-    /// The frames, if a client protected them with the keys of this connection id.
-    pub fn open(&self, first_id: &[u8]) -> Option<Vec<u8>> {
+    /// The frames, if a client protected them with these keys.
+    pub fn open(&self, keys: &Keys) -> Option<Vec<u8>> {
         let sample = self.packet.get(self.number_at + 4..self.number_at + 20)?;
-        let keys = Keys::new(self.version, first_id)?;
         let [flags_mask, number_mask @ ..] = keys.header.new_mask(sample).ok()?;
         let flags = self.packet[0] ^ (flags_mask & 0x0f);
         let (header, sealed) = self.packet.split_at(self.number_at + 1 + usize::from(flags & 3));

@@ -1,6 +1,6 @@
 //! The server name in a QUIC client's Initial packets.
 
-use super::initial::{Initial, Version, varint};
+use super::initial::{Initial, Keys, Version, varint};
 use super::{Claim, Reading, Stream, tls};
 
 /// One socket may open several connections at once, and a Retry starts a hello afresh.
@@ -17,7 +17,17 @@ pub(crate) struct Handshakes {
 struct Attempt {
     /// The keys come from the first connection id, also after the server has chosen another.
     first_id: Vec<u8>,
+    keys: (Version, Keys),
     crypto: Stream,
+}
+
+impl Attempt {
+    fn open(&self, initial: &Initial<'_>) -> Option<Vec<u8>> {
+        match &self.keys {
+            (version, keys) if *version == initial.version => initial.open(keys),
+            _ => initial.open(&Keys::new(initial.version, &self.first_id)?),
+        }
+    }
 }
 
 impl Handshakes {
@@ -58,18 +68,18 @@ impl Handshakes {
     /// The attempt that the packet belongs to, and its frames.
     fn open(&mut self, initial: &Initial<'_>) -> Option<(usize, Vec<u8>)> {
         let mut known = self.attempts.iter().enumerate().rev();
-        known.find_map(|(index, known)| Some((index, initial.open(&known.first_id)?))).or_else(
-            || {
-                let frames = initial.open(initial.destination_id)?;
-                if self.attempts.len() == MOST_ATTEMPTS {
-                    self.attempts.remove(0);
-                }
-                let mut crypto = Stream::default();
-                crypto.start_at(0);
-                self.attempts.push(Attempt { first_id: initial.destination_id.into(), crypto });
-                Some((self.attempts.len() - 1, frames))
-            },
-        )
+        known.find_map(|(index, known)| Some((index, known.open(initial)?))).or_else(|| {
+            let keys = (initial.version, Keys::new(initial.version, initial.destination_id)?);
+            let frames = initial.open(&keys.1)?;
+            if self.attempts.len() == MOST_ATTEMPTS {
+                self.attempts.remove(0);
+            }
+            let mut crypto = Stream::default();
+            crypto.start_at(0);
+            self.attempts.reserve_exact(1);
+            self.attempts.push(Attempt { first_id: initial.destination_id.into(), keys, crypto });
+            Some((self.attempts.len() - 1, frames))
+        })
     }
 }
 

@@ -87,13 +87,20 @@ impl Resolutions {
         Some(Asked { is_derived: is_relayed || original.is_some() || host.is_reverse(), host })
     }
 
-    /// The name that most recently led `client`, or failing that anyone, to `server`.
-    pub fn name(&self, client: IpAddr, server: IpAddr, now: Duration) -> Option<(Host, NamedBy)> {
+    /// The name that most recently led `client`, or failing that anyone, to `server`. An answer
+    /// that is in use is kept, however many others follow it.
+    pub fn name(
+        &mut self,
+        client: IpAddr,
+        server: IpAddr,
+        now: Duration,
+    ) -> Option<(Host, NamedBy)> {
         let believed = |answer: Option<&(Host, Duration)>, by| {
             answer.filter(|(_, expiry)| now <= *expiry).map(|(host, _)| (host.clone(), by))
         };
-        believed(self.answers.get(&(self.asker(client), server)), NamedBy::Dns)
-            .or_else(|| believed(self.any_answers.get(&server), NamedBy::DnsGuess))
+        let own = (self.asker(client), server);
+        believed(self.answers.touch(&own).as_deref(), NamedBy::Dns)
+            .or_else(|| believed(self.any_answers.touch(&server).as_deref(), NamedBy::DnsGuess))
     }
 
     /// Whether the answers that the client was given for `host` speak against the server's address.

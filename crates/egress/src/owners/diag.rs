@@ -1,11 +1,9 @@
 //! Finds owners without eBPF: asks the kernel for each new flow's socket, then looks for it in
 //! `/proc`. A socket that has closed by then has no owner.
 
+use std::fmt;
 use std::net::IpAddr;
 use std::time::Duration;
-use std::{fmt, mem};
-
-use foldhash::HashMap;
 
 use super::Reach;
 use super::lineage::Lineage;
@@ -15,6 +13,7 @@ use crate::Transport;
 use crate::capture::{CaptureError, Frame, Interface, Progress, Seen, Source, own_addresses};
 use crate::packet::Packet;
 use crate::process::{Method, Opened};
+use crate::recent::Recent;
 
 const MOST_FLOWS: usize = 32_768;
 /// After this long in silence, a port may belong to another socket.
@@ -29,8 +28,7 @@ struct Finder {
     lineage: Lineage,
     snapshot: Snapshot,
     own: Vec<IpAddr>,
-    newer: HashMap<Ends, Flow>,
-    older: HashMap<Ends, Flow>,
+    flows: Recent<Ends, Flow>,
 }
 
 #[derive(Clone, Copy)]
@@ -41,12 +39,9 @@ struct Flow {
 
 impl SockDiag {
     pub fn new(interface: Interface, reach: Reach) -> Self {
-        let (snapshot, newer, older) = Default::default();
+        let (snapshot, flows) = (Snapshot::default(), Recent::new(MOST_FLOWS));
         let own = own_addresses().unwrap_or_default();
-        Self {
-            interface,
-            finder: Finder { lineage: Lineage::seeded(reach), snapshot, own, newer, older },
-        }
+        Self { interface, finder: Finder { lineage: Lineage::seeded(reach), snapshot, own, flows } }
     }
 }
 
@@ -94,17 +89,14 @@ impl Finder {
         else {
             return false;
         };
-        if self.newer.len() == MOST_FLOWS {
-            self.older = mem::take(&mut self.newer);
-        }
-        self.newer.insert(ends, Flow { last_seen: packet.time, is_foreign });
+        self.flows.insert(ends, Flow { last_seen: packet.time, is_foreign });
         is_foreign
     }
 
     fn recall(&self, packet: &Packet<'_>) -> Option<(Ends, bool)> {
         let &Packet { time, source, destination, transport, tcp, .. } = packet;
         let (sent, received) = ((source, destination, transport), (destination, source, transport));
-        let get = |ends| Some((ends, self.newer.get(&ends).or_else(|| self.older.get(&ends))?));
+        let get = |ends| Some((ends, self.flows.get(&ends)?));
         let (ends, flow) = get(sent).or_else(|| get(received))?;
         let is_same = match transport {
             Transport::Tcp => !tcp.syn || tcp.ack,

@@ -20,6 +20,8 @@ pub(super) struct Forks {
     samplers: Vec<Sampler>,
     births: HashMap<u32, Birth>,
     sweep_at: usize,
+    /// Notices that the kernel had no room for.
+    pub lost: u64,
 }
 
 #[derive(Clone, Copy)]
@@ -44,7 +46,7 @@ impl Forks {
             builder.clockid(Clock::BOOTTIME).enabled(true).build()?.sampled(BUFFER)
         });
         let samplers = samplers.collect::<io::Result<_>>()?;
-        Ok(Self { samplers, births: HashMap::default(), sweep_at: SWEEP_EVERY })
+        Ok(Self { samplers, births: HashMap::default(), sweep_at: SWEEP_EVERY, lost: 0 })
     }
 
     /// Describes each parent now, since it may end long before its child connects.
@@ -59,6 +61,7 @@ impl Forks {
                     Ok(Record::Comm(comm)) if record.misc() & BY_EXEC != 0 => {
                         programs.push(comm.pid)
                     }
+                    Ok(Record::Lost(notices)) => self.lost += notices.lost,
                     _ => {}
                 }
             }

@@ -199,6 +199,10 @@ impl Source for Hooks {
         self.lost = self.lost.max(self.losses.get(&0, 0).unwrap_or(0));
         self.lost
     }
+
+    fn lost_forks(&self) -> u64 {
+        self.forks.as_ref().map_or(0, |forks| forks.lost)
+    }
 }
 
 impl fmt::Debug for Hooks {

@@ -82,10 +82,17 @@ impl Lineage {
         let is_sender = program.is_some() && !process.arguments.is_empty();
         let as_sender = earlier.as_ref().and_then(|earlier| earlier.as_sender.clone());
         if process.arguments.is_empty() {
-            let same = earlier.filter(|it| it.program.is_none() || it.program == program);
+            let same = earlier.as_ref().filter(|it| it.program.is_none() || it.program == program);
             let arguments = proc::arguments(identity).filter(|arguments| !arguments.is_empty());
             process.arguments =
                 arguments.or_else(|| Some(same?.process.arguments.clone())).unwrap_or_default();
+        }
+        // A script's path is relative to where it started, and not to where it has gone since.
+        if let Some(Known { process: earlier, .. }) = earlier
+            && earlier.arguments == process.arguments
+            && !earlier.directory.is_empty()
+        {
+            process.directory.clone_from(&earlier.directory);
         }
         let process = Arc::new(process);
         let as_sender = if is_sender { Some(process.clone()) } else { as_sender };

@@ -39,6 +39,7 @@ pub(super) fn describe(pid: u32, reach: &Reach) -> Option<Described> {
         uid: status.ruid,
         cgroup: cgroup_of(&entry).unwrap_or_default().into(),
         executable: executable.to_string_lossy().trim_end_matches(" (deleted)").into(),
+        directory: entry.cwd().unwrap_or_default().to_string_lossy().into(),
         arguments: arguments_of(&entry)?,
         parent: None,
     };

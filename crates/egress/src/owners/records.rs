@@ -48,6 +48,7 @@ pub(super) struct ProcessRecord {
     uid: u32,
     argument_length: u32,
     executable: Names,
+    directory: Names,
     cgroup: Names,
     arguments: [u8; 3072],
 }
@@ -99,6 +100,7 @@ impl ProcessRecord {
             uid: self.uid,
             cgroup: self.cgroup.path().into(),
             executable: self.executable.path(),
+            directory: self.directory.path(),
             arguments: split_arguments(self.arguments.get(..self.argument_length as usize)?),
             parent: None,
         };

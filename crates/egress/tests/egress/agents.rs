@@ -301,3 +301,44 @@ fn a_flood_with_no_sockets_is_counted_as_it_comes_and_spares_the_agents() {
     monitor.finish();
     assert_eq!(monitor.summary().unattributed, 9_000);
 }
+
+#[test]
+fn a_relative_script_is_named_by_its_working_directory() {
+    for (directory, command, wanted) in [
+        ("/srv/folha", "node index.js", "folha"),
+        ("/srv/folha", "node ./build/index.js", "folha"),
+        ("/srv/folha/docs", "python ../main.py", "folha"),
+        ("/srv/folha", "node hr.js", "hr.js"),
+        ("/srv/folha", "node /opt/ponto/index.js", "ponto"),
+        ("/home/ana", "node index.js", "unnamed"),
+    ] {
+        let server = (*family(1, &format!("claude | {command}"))).clone();
+        let server = Arc::new(Process { directory: directory.into(), ..server });
+        let owner = contact_of(on_the_host(), &server).unwrap().owner;
+        assert_eq!(owner.server.unwrap().as_str(), wanted, "{command}");
+    }
+}
+
+#[test]
+fn an_idle_connection_keeps_its_owner_and_bytes_through_a_flood_of_datagrams() {
+    let (mut monitor, mut traffic) = (on_the_host(), Traffic::default());
+    let (server, tool) = (family(1, "claude | node hr.js"), family(5, "claude | curl"));
+    let (mut idle, hello) = (traffic.session(SERVER, 443), client_hello("a.example"));
+    monitor.attribute(opened(&traffic, idle.ends, Transport::Tcp, &server));
+    traffic.segment(&mut idle, Side::Client, SYN, &[]);
+    traffic.send(&mut idle, Side::Client, &hello);
+    let mut events = Vec::new();
+    for index in 0..60_000 {
+        let ends @ [from, to] = traffic.session("203.0.113.1", 1 + index / 30_000).ends;
+        monitor.attribute(opened(&traffic, ends, Transport::Udp, &tool));
+        traffic.datagram(from, to, b"x");
+        events.extend(feed(&mut monitor, &mut traffic));
+    }
+    traffic.send(&mut idle, Side::Client, &[0x17; 1000]);
+    events.extend(finish(&mut monitor, &mut traffic));
+    let sent = events.iter().filter_map(|event| match event {
+        Event::Usage(usage) if usage.route.host.is_some() => Some(usage.bytes_sent as usize),
+        _ => None,
+    });
+    assert_eq!((sent.sum::<usize>(), monitor.summary().unattributed), (hello.len() + 1000, 0));
+}

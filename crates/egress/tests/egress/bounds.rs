@@ -1,7 +1,7 @@
 use std::time::Duration;
 
 use sigilo_egress::synthetic::Side::{Client, Server};
-use sigilo_egress::synthetic::{ACK, SYN, Traffic, client_hello};
+use sigilo_egress::synthetic::{ACK, FIN, QuicClient, SYN, Traffic, client_hello};
 use sigilo_egress::{Event, Mode, Vantage};
 
 use crate::{alerts, feed, monitor, watch};
@@ -23,6 +23,51 @@ fn a_scan_is_evicted_counted_and_still_reported_and_spares_real_sessions() {
     assert!(monitor.summary().evicted >= 10_000);
     assert_eq!(monitor.summary().connections, 60_001);
     assert_eq!(alerts(&events), ["203.0.113.1:1/tcp high", "203.0.113.1:2/tcp high"]);
+}
+
+#[test]
+fn idle_sessions_outlast_floods_of_half_closed_and_one_shot_flows() {
+    let known = "* - a.example 443 *\n* - 203.0.113.1 9 *";
+    let (mut traffic, hello) = (Traffic::default(), client_hello("a.example"));
+    let mut stream = traffic.connect("192.0.2.1", 443);
+    traffic.send(&mut stream, Client, &hello);
+    let [client, server] = traffic.session("192.0.2.1", 443).ends;
+    for initial in QuicClient::new(1, b"12345678").hello(&hello) {
+        traffic.datagram(client, server, &initial);
+    }
+    for _ in 0..8_000 {
+        let mut brief = traffic.session("203.0.113.1", 9);
+        traffic.datagram(brief.ends[0], brief.ends[1], b"x");
+        traffic.segment(&mut brief, Client, SYN, &[]);
+        traffic.segment(&mut brief, Client, FIN | ACK, &[0; 9]);
+    }
+    traffic.send(&mut stream, Client, b"more");
+    traffic.datagram(client, server, &[0x47; 32]);
+    assert_eq!(alerts(&watch(known, &traffic)), [""; 0]);
+}
+
+#[test]
+fn a_table_full_of_open_connections_leaves_new_ones_time_to_name_themselves() {
+    let (mut traffic, hello) = (Traffic::default(), client_hello("a.example"));
+    for _ in 0..90 {
+        let sessions: Vec<_> = (0..100).map(|_| traffic.connect("192.0.2.1", 443)).collect();
+        sessions.into_iter().for_each(|mut session| traffic.send(&mut session, Client, &hello));
+    }
+    assert_eq!(alerts(&watch("* - a.example 443 tcp", &traffic)), [""; 0]);
+}
+
+#[test]
+fn an_answer_in_use_outlasts_other_answers() {
+    let mut traffic = Traffic::default();
+    traffic.look_up("db.example", &[("db.example", "192.0.2.1")]);
+    for round in 0..80 {
+        for index in 0..200 {
+            traffic.look_up("a.example", &[("a.example", &format!("198.18.{round}.{index}"))]);
+        }
+        traffic.exchange("192.0.2.1", 5432, &[0; 9]);
+    }
+    let known = "* - db.example 5432 tcp\n* - a.example - dns";
+    assert_eq!(alerts(&watch(known, &traffic)), [""; 0]);
 }
 
 #[test]
