@@ -42,6 +42,7 @@ for job in "$@"; do
             ;;
         lint)
             has shellcheck || want shellcheck ShellCheck
+            has pyflakes3 || has pyflakes || want pyflakes3 python3-pyflakes
             has clang-14 || want clang-14 clang14
             has clang-format-14 || want clang-format-14 clang14-tools-extra
             has llvm-strip-14 || want llvm-14 llvm14

@@ -7,6 +7,7 @@ mod command;
 mod lab;
 mod learning;
 mod lineage;
+mod networks;
 mod owners;
 mod privileges;
 mod recording;
