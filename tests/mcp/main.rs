@@ -6,6 +6,7 @@ mod common;
 
 mod agency;
 mod approve;
+mod audit;
 mod guard;
 mod history;
 mod http;

@@ -1,6 +1,7 @@
 //! Guards MCP servers: pinned definitions, description review, least agency and config audit.
 
 pub mod agency;
+pub mod audit;
 pub mod clients;
 pub mod diff;
 pub mod guard;

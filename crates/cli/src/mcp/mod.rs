@@ -2,10 +2,12 @@
 
 mod approve;
 mod approve_calls;
+mod audit;
 mod changes;
 mod check;
 mod findings;
 mod history;
+mod install;
 mod scan;
 mod unused;
 mod wrap;
@@ -37,6 +39,12 @@ enum Command {
     Scan(scan::Args),
     /// List the write tools that nobody called, and print an allowlist from real use
     Unused(unused::Args),
+    /// Find floating packages, plain-text secrets and unguarded servers in the clients' configs
+    Audit(audit::Args),
+    /// Put the servers of the clients' configs behind the guard
+    Install(install::Args),
+    /// Undo `install`
+    Uninstall(install::Files),
 }
 
 #[derive(clap::Args)]
@@ -60,6 +68,9 @@ pub fn run(args: Args, context: &Context) -> anyhow::Result<ExitCode> {
         Command::Approve(args) => approve::run(args, context),
         Command::History(args) => history::run(args, context),
         Command::Scan(args) => scan::run(args, context),
+        Command::Audit(args) => audit::run(args, context),
+        Command::Install(args) => install::install(args, context),
+        Command::Uninstall(args) => install::uninstall(args, context),
         Command::Unused(args) => unused::run(args, context),
         Command::Wrap(args) => wrap::run(args, context),
         Command::Check(args) => check::run(args, context),

@@ -14,6 +14,8 @@ pub struct Package {
     pub written: String,
     /// Its own dependencies may float all the same.
     pub is_pinned: bool,
+    /// Python writes a repository's revision after `@`, and npm after `#`.
+    pub is_for_python: bool,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -35,7 +37,7 @@ const GIT_PREFIXES: [&str; 7] =
 impl Package {
     /// `None` for a local file or folder.
     pub(super) fn read(registry: Registry, word: &Word) -> Option<Self> {
-        let text = word.text.trim();
+        let (text, is_for_python) = (word.text.trim(), registry == Registry::Pypi);
         let (registry, name, version, is_pinned) = match registry {
             Registry::Container => image(text),
             _ if is_local(text) => return None,
@@ -49,6 +51,7 @@ impl Package {
             argument: word.argument,
             written: text.into(),
             is_pinned,
+            is_for_python,
         })
     }
 }

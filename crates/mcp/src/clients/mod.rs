@@ -12,6 +12,7 @@
 
 mod document;
 mod entry;
+pub mod install;
 mod places;
 mod sections;
 mod server;

@@ -1,6 +1,7 @@
 //! JSON, TOML and YAML as one kind of tree, whose nodes know where they stand in the text.
 
 mod json;
+pub(super) mod splice;
 mod toml;
 mod yaml;
 
