@@ -11,6 +11,7 @@
 mod name;
 mod options;
 mod package;
+mod shell;
 mod syntax;
 #[cfg(test)]
 mod tests;
@@ -71,10 +72,13 @@ impl Launch {
             return;
         }
         let program = name::launcher(&program.text);
-        if !self.read_wrapper(&program, arguments, depth)
-            && let Some((syntax, options)) = syntax::find(&program, arguments)
-        {
-            self.read_launcher(syntax, &options, depth);
+        if self.read_wrapper(&program, arguments, depth) {
+            return;
+        }
+        match syntax::find(&program, arguments) {
+            Some((syntax, options)) => self.read_launcher(syntax, &options, depth),
+            None if matches!(program.as_str(), "echo" | "printf") => {}
+            None => self.read_carried(arguments, depth),
         }
     }
 
@@ -110,7 +114,19 @@ impl Launch {
                 let runner = syntax::find(&self.name, after).filter(|_| may_run);
                 if let Some((syntax, options)) = runner {
                     self.read_launcher(syntax, &options, depth + 1);
+                } else {
+                    // Such as dotenv-cli. Before `--`, a launcher's name may be an option's value.
+                    let start = after.iter().position(|word| word.text == "--");
+                    let rest = &after[start.map_or(0, |at| at + 1)..];
+                    let end = rest.iter().position(|word| word.text.starts_with('-'));
+                    let mut leading = rest[..end.unwrap_or(rest.len())].iter();
+                    if leading.any(|word| syntax::fetches(&word.text)) {
+                        self.read_carried(rest, depth);
+                    }
                 }
+            }
+            Runs::Command if package::is_remote(&first.text) => {
+                self.read_package(Registry::Pypi, first)
             }
             Runs::Command if !name::is_script(&first.text) => self.read(options.rest, depth + 1),
             Runs::Module if package::is_remote(&first.text) => {

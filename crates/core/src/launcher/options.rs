@@ -33,6 +33,18 @@ impl<'a> Options<'a> {
                 options.rest.split_first().filter(|(word, _)| word.text == subcommand)?.1;
         }
         options.skip(syntax, None);
+        if syntax.permutes {
+            let end = arguments.iter().position(|word| word.text == "--");
+            let start = arguments.len() - options.rest.len();
+            let later = arguments.get(start..end.unwrap_or(arguments.len())).unwrap_or_default();
+            for (at, word) in later.iter().enumerate() {
+                let value = match word.text.strip_prefix("--package=") {
+                    Some(joined) => Some(Word::new(joined, word.argument)),
+                    None => later.get(at + 1).filter(|_| word.text == "--package").cloned(),
+                };
+                options.given.extend(value.map(|value| ("--package", value)));
+            }
+        }
         Some(options)
     }
 

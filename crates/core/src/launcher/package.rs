@@ -31,8 +31,10 @@ pub enum Registry {
 /// The registry, name, version, and whether that is a pin.
 type Parts<'a> = (Registry, &'a str, Option<&'a str>, bool);
 
-const GIT_PREFIXES: [&str; 7] =
-    ["git+", "git:", "git@", "github:", "gitlab:", "bitbucket:", "gist:"];
+const GIT_PREFIXES: [&str; 8] =
+    ["ssh://", "git+", "git:", "git@", "github:", "gitlab:", "bitbucket:", "gist:"];
+
+const ARCHIVES: [&str; 4] = [".tgz", ".tar.gz", ".tar", ".whl"];
 
 impl Package {
     /// `None` for a local file or folder.
@@ -79,7 +81,13 @@ pub(super) fn requirements(list: &Word) -> Vec<Word> {
 
 fn is_local(text: &str) -> bool {
     let has_drive = matches!(text.as_bytes(), [_, b':', b'\\' | b'/', ..]);
-    text.starts_with(['.', '/', '\\', '~']) || text.starts_with("file:") || has_drive
+    let is_in_variable = text.starts_with(['$', '%']) && text.contains(['/', '\\']);
+    let is_archive = !text.contains(':') && ARCHIVES.iter().any(|end| text.ends_with(end));
+    text.starts_with(['.', '/', '\\', '~'])
+        || text.starts_with("file:")
+        || has_drive
+        || is_in_variable
+        || is_archive
 }
 
 fn npm(text: &str) -> Option<Parts<'_>> {
@@ -130,6 +138,7 @@ fn python(text: &str) -> Option<Parts<'_>> {
         .map(|number| number.trim_start_matches(['=', ' ', 'v']));
     let is_pinned = exact.is_some_and(|number| {
         number.starts_with(|first: char| first.is_ascii_digit())
+            && !number.ends_with(".x")
             && number
                 .chars()
                 .all(|letter| letter.is_ascii_alphanumeric() || ".!+-_".contains(letter))
@@ -143,8 +152,9 @@ fn image(text: &str) -> Parts<'_> {
     // A colon before the last slash is the registry's port.
     let split = tagged.rsplit_once(':').filter(|(_, tag)| !tag.contains('/'));
     let (name, tag) = split.map_or((tagged, None), |(name, tag)| (name, Some(tag)));
-    let hash = digest.and_then(|digest| digest.strip_prefix("sha256:"));
-    (Registry::Container, name, digest.or(tag), hash.is_some_and(|hash| is_hex(hash, 64)))
+    // An image's own id is a hash too.
+    let hash = digest.unwrap_or(text).strip_prefix("sha256:").unwrap_or(text);
+    (Registry::Container, name, digest.or(tag), is_hex(hash, 64))
 }
 
 fn is_address(text: &str) -> bool {

@@ -16,6 +16,8 @@ pub(super) struct Syntax {
     pub with: &'static str,
     pub module: &'static str,
     pub code: &'static str,
+    /// Its options may also follow what is run, up to `--`.
+    pub permutes: bool,
 }
 
 /// What the first word after the options is.
@@ -37,6 +39,11 @@ pub(super) fn find<'a>(
     candidates.find_map(|syntax| Some((syntax, Options::read(syntax, arguments)?)))
 }
 
+/// Whether some use of the program fetches a package.
+pub(super) fn fetches(program: &str) -> bool {
+    ALL.iter().any(|it| matches!(it.runs, Runs::Fetched(_)) && is_among(program, it.programs))
+}
+
 const PLAIN: Syntax = Syntax {
     programs: "",
     subcommands: "",
@@ -47,13 +54,15 @@ const PLAIN: Syntax = Syntax {
     with: "",
     module: "",
     code: "",
+    permutes: false,
 };
 
 const NPX: Syntax = Syntax {
     programs: "npx bunx pnpx pnx",
     runs: Runs::Fetched(Registry::Npm),
     bare: "-y -q -s -d --yes --no --quiet --silent --verbose --offline --prefer-offline \
-           --prefer-online --ignore-scripts --ignore-existing --legacy-peer-deps --force --bun",
+           --prefer-online --ignore-scripts --ignore-existing --legacy-peer-deps --force --bun \
+           -f --foreground-scripts --strict-ssl --workspaces --include-workspace-root --stream",
     valued: "-w -C --workspace --prefix --dir --registry --cache --node-options --allow-build",
     from: "-p --package",
     code: "-c --call --shell-mode",
@@ -65,22 +74,27 @@ const UVX: Syntax = Syntax {
     runs: Runs::Fetched(Registry::Pypi),
     bare: "-q -v -n -U --quiet --verbose --isolated --offline --refresh --reinstall --upgrade \
            --native-tls --system-certs --managed-python --compile-bytecode --preview --frozen \
-           --locked --active --exact --all-extras --all-groups --all-packages --dev --script -s",
+           --locked --active --exact --all-extras --all-groups --all-packages --dev --script -s \
+           --lfs --force --inexact --only-dev --editable -e --path --pypackages --global \
+           --system-site-packages --fetch-missing-python",
     valued: "-p -i -f -c -P --python --directory --project --env-file --config-file --cache-dir \
-             --index --index-url --with-requirements --with-editable --constraints --overrides",
+             --index --index-url --with-requirements --with-editable --constraints --overrides \
+             --no-binary-package --no-build-package --no-build-isolation-package --no-extra --no-group",
     from: "--from",
     with: "-w --with",
     ..PLAIN
 };
 
 const DOCKER: Syntax = Syntax {
-    programs: "docker podman nerdctl",
+    programs: "docker podman nerdctl finch",
     subcommands: "run",
     runs: Runs::Fetched(Registry::Container),
     bare: "-i -t -d -P -q -D --rm --interactive --tty --detach --init --privileged --read-only \
            --publish-all --quiet --sig-proxy --oom-kill-disable --disable-content-trust --debug \
-           --use-api-socket --tls --tlsverify --replace --rmi --remote --env-host --tls-verify",
-    valued: "-e -v -p -w -u -l -m -h -a -c -H --env --volume --name --network",
+           --use-api-socket --tls --tlsverify --replace --rmi --remote --env-host --tls-verify \
+           --read-only-tmpfs --http-proxy --passwd --unsetenv-all",
+    valued: "-e -v -p -w -u -l -m -h -a -c -H --env --volume --name --network --memory-swap \
+             --pids-limit --oom-score-adj --stop-timeout",
     ..PLAIN
 };
 
@@ -105,8 +119,9 @@ const DENO: Syntax = Syntax {
 /// For one program, the first that fits is taken.
 const ALL: &[Syntax] = &[
     NPX,
-    Syntax { programs: "npm", subcommands: "exec", ..NPX },
-    Syntax { programs: "npm bun", subcommands: "x", ..NPX },
+    Syntax { programs: "npm", subcommands: "exec", permutes: true, ..NPX },
+    Syntax { programs: "npm", subcommands: "x", permutes: true, ..NPX },
+    Syntax { programs: "bun", subcommands: "x", ..NPX },
     Syntax { programs: "pnpm yarn", subcommands: "dlx", ..NPX },
     Syntax { programs: "pnpm yarn", subcommands: "exec", runs: Runs::Command, ..NPX },
     UVX,

@@ -57,8 +57,90 @@ docker run -i --rm -e TOKEN --mount type=bind,src=/a x.example:5000/acme/hr:1.2.
 podman --remote container run -ite K=tigre42 hr:1@sha256:DIGEST => hr, Container hr sha256:DIGEST 6 pinned
 "#;
 
+/// Spellings that configs have, under the verdict that each must get.
+const PINNED: &str = r#"
+npx --yes --quiet hr@1.2.3 -p 8080 --package other
+npx --registry https://npm.example --loglevel error -y hr@1.2.3+build.5 serve
+npx --package=@acme/hr@1.0.0-beta.2 -- hr
+npx -y -p hr@1.2.3 -c 'hr --stdio'
+npx -y hr@1.2.3 --runner npx other
+npx hr@npm:other@2.0.0
+npx git+ssh://git@x.example/acme/hr.git#COMMIT
+npx acme/hr#COMMIT
+npm exec hr --package=@acme/hr@1.2.3 -- --package other
+npm x -y hr@1.2.3
+pnpm --package=hr@1.2.3 dlx serve
+bun x hr@1.2.3
+/opt/homebrew/bin/uvx --python 3.12 --no-cache hr@1.2.3rc1 --with other
+uvx --prerelease allow --no-build-package x 'hr[cli]@1!2.0.post1' serve
+uvx --with a==1.0 --from 'hr[cli] == 1.2.3' hr
+uvx --from 'hr @ git+https://x.example/hr.git@COMMIT#subdirectory=a' hr
+pipx run --system-site-packages hr==1.2.3 serve
+docker --context far run --pull always --memory-swap -1 -v /a:/b -p80:80 x.example:5000/hr:1@sha256:DIGEST a:b
+docker.exe run --rm=true --entrypoint '' -it hr@sha256:DIGEST --port 1
+docker run -i sha256:DIGEST
+sh -c 'docker run -e T=$(cat /run/t | head -1) hr@sha256:DIGEST 2>&1'
+sh -c 'echo npx other;npx hr@1.2.3|tee log # npx other'
+/usr/bin/env -i PATH=/bin sigilo mcp wrap --name hr -- npx.cmd hr@1.2.3
+pwsh -NoProfile -Command 'npx -y hr@1.2.3'
+"#;
+const FLOATING: &str = r#"
+npx -y hr --version 1.2.3
+npx -y hr other@1.2.3
+npx hr@1.2.x
+npx 'hr@>=1.2.3'
+npx 'hr@1.2.3 || 2.0.0'
+npx 'hr@${VERSION}'
+npx hr@npm:other@next
+npx hr@1.2.3-
+npx acme/hr#v1.2.3
+npx git+https://x.example/hr.git#0f0f0f0
+npx hr@https://x.example/hr-1.2.3.tgz
+npx -y dotenv-cli@8.0.0 -e .env -- npx hr
+npx -y cross-env@7.0.3 A=1 uvx hr
+npm exec hr@1.2.3 --package other
+uvx hr~=1.2.3
+uvx hr==1.2.x
+uvx --with other hr==1.2.3
+uvx --from hr hr==1.2.3
+uvx --from git+https://x.example/hr@v1.2.3 hr
+uv run https://x.example/hr.py
+docker run -e D=a@sha256:DIGEST localhost:5000/hr
+docker run hr@sha256:0f0f
+bash -c 'cd /srv&&npx hr'
+bash -c '(source ~/.nvm/nvm.sh; if true; then npx hr; fi)'
+cmd /c set 'A=1&&' npx hr
+wsl.exe -d Debian -e bash -lc 'npx hr'
+op run --env-file .env -- npx hr
+sudo -E docker run -i hr
+"#;
+const LOCAL: &str = r#"
+npx hr-1.2.3.tgz
+npx -y '${workspaceFolder}/hr'
+npx file:../hr
+uvx --from hr-1.0-py3-none-any.whl hr
+uv run --no-group dev hr
+node hr.js npx other
+docker compose run hr
+sigilo mcp wrap --name hr --url https://hr.example
+"#;
+
+fn filled(text: &str) -> String {
+    text.replace("COMMIT", &"0f".repeat(20)).replace("DIGEST", &"0f".repeat(32))
+}
+
+#[test]
+fn every_spelling_gets_its_verdict() {
+    let mut wrong = Vec::new();
+    for (lines, wanted) in [(PINNED, Some(true)), (FLOATING, Some(false)), (LOCAL, None)] {
+        let verdict = |line| parse(&shlex::split(&filled(line)).unwrap()).is_pinned();
+        wrong.extend(lines.trim().lines().filter(|line| verdict(line) != wanted));
+    }
+    assert!(wrong.is_empty(), "{wrong:#?}");
+}
+
 fn cases() -> Vec<(Vec<String>, String)> {
-    let cases = CASES.replace("COMMIT", &"0f".repeat(20)).replace("DIGEST", &"0f".repeat(32));
+    let cases = filled(CASES);
     let split = cases.lines().filter_map(|line| line.split_once(" => "));
     split.map(|(command, wanted)| (shlex::split(command).unwrap(), wanted.into())).collect()
 }

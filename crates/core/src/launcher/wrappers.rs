@@ -1,7 +1,7 @@
 //! Programs that take a whole command: shells, `env` and Sigilo itself.
 
 use super::options::{Word, is_among};
-use super::{Launch, Target, name};
+use super::{DEEPEST, Launch, Target, name, shell, syntax};
 
 const SHELLS: &str = "sh bash dash zsh ash ksh fish";
 /// They run the command that follows their options and any `NAME=value`.
@@ -21,12 +21,28 @@ impl Launch {
     pub(super) fn read_wrapper(&mut self, program: &str, arguments: &[Word], depth: usize) -> bool {
         match program {
             "sigilo" => self.read_guard(arguments, depth),
-            "cmd" => self.read_cmd(arguments, depth),
+            "cmd" => self.read_windows("/c /k //c", arguments, depth),
+            "powershell" | "pwsh" => self.read_windows("-c -command", arguments, depth),
             _ if is_among(program, SHELLS) => self.read_shell(arguments, depth),
             _ if is_among(program, PREFIXES) => self.read_prefixed(arguments, depth),
             _ => return false,
         }
         true
+    }
+
+    /// Programs such as `sudo`, `wsl` and `op run` start a command that is among their arguments.
+    /// Its packages count, and the name stays.
+    pub(super) fn read_carried(&mut self, arguments: &[Word], depth: usize) {
+        let is_launcher = |word: &Word| {
+            let program = name::launcher(&word.text);
+            syntax::fetches(&program) || is_among(&program, SHELLS)
+        };
+        let start = arguments.iter().position(is_launcher);
+        if let Some(start) = start.filter(|_| depth < DEEPEST) {
+            let mut inner = Self::default();
+            inner.read(&arguments[start..], depth + 1);
+            self.packages.append(&mut inner.packages);
+        }
     }
 
     fn read_guard(&mut self, arguments: &[Word], depth: usize) {
@@ -52,8 +68,8 @@ impl Launch {
         }
     }
 
-    fn read_cmd(&mut self, arguments: &[Word], depth: usize) {
-        let start = arguments.iter().position(|word| is_among(&word.text.to_lowercase(), "/c /k"));
+    fn read_windows(&mut self, switches: &str, arguments: &[Word], depth: usize) {
+        let start = arguments.iter().position(|word| is_among(&word.text.to_lowercase(), switches));
         self.target = Target::Code;
         match start.map_or(&[][..], |at| &arguments[at + 1..]) {
             // There, a backslash is part of a path.
@@ -87,7 +103,7 @@ impl Launch {
             && (word.text.starts_with('-') || word.text.contains('='))
         {
             if let ("-S" | "--split-string", [line, more @ ..]) = (word.text.as_str(), rest) {
-                let words = [split(&line.text, line.argument).unwrap_or_default(), more.to_vec()];
+                let words = [shell::split(&line.text, line.argument), more.to_vec()];
                 return self
                     .read(&[&[Word::new("env", 0)], &words.concat()[..]].concat(), depth + 1);
             }
@@ -98,10 +114,7 @@ impl Launch {
     }
 
     fn read_line(&mut self, line: &str, argument: usize, depth: usize) {
-        self.through_shell = true;
-        for line in line.replace("\\\n", " ").lines() {
-            self.read_commands(&split(line, argument).unwrap_or_default(), depth);
-        }
+        self.read_commands(&shell::split(line, argument), depth);
     }
 
     /// Every command's packages count. The name is that of the last which is more than a bare word,
@@ -129,12 +142,4 @@ impl Launch {
             }
         }
     }
-}
-
-/// A shell's words, with a final `;` as a word of its own.
-fn split(line: &str, argument: usize) -> Option<Vec<Word>> {
-    let texts = shlex::split(line)?;
-    let words =
-        texts.iter().flat_map(|text| text.strip_suffix(';').map_or([text, ""], |text| [text, ";"]));
-    Some(words.filter(|text| !text.is_empty()).map(|text| Word::new(text, argument)).collect())
 }
