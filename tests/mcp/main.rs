@@ -10,5 +10,6 @@ mod audit;
 mod guard;
 mod history;
 mod http;
+mod install;
 mod puppet;
 mod scan;

@@ -67,7 +67,9 @@ fn transport(node: &Node) -> Result<Transport, String> {
         }
         (_, Some(url)) => Ok(Transport::Remote { url: url.into(), headers: headers(node)? }),
         _ if kind.is_some_and(|kind| BUILT_IN.contains(&kind)) => Ok(Transport::BuiltIn),
+        // An entry may also only switch off a server that is defined elsewhere.
         _ if node.any(&["uses", "settings", "code"]).is_some()
+            || text(node, &["enabled"])? == Some("false")
             || text(node, &["source"])? == Some("extension") =>
         {
             Ok(Transport::Extension)

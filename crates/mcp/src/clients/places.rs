@@ -51,7 +51,7 @@ pub enum Scope {
     User,
     Project,
     System,
-    /// The user gave its name, so it must hold a list of servers.
+    /// The user gave its name.
     Named,
 }
 

@@ -3,7 +3,7 @@
 use std::collections::HashSet;
 use std::path::PathBuf;
 
-use super::document::{Document, Member, Node, Value};
+use super::document::{Document, Format, Member, Node, Value};
 use super::entry::{self, Entry};
 use super::places::CLIENTS;
 use super::{Problem, Scope, Source};
@@ -12,6 +12,7 @@ use super::{Problem, Scope, Source};
 const VAGUE: [&str; 2] = ["servers", "extensions"];
 /// Lists of the servers that are switched off, beside a section or under `mcp`.
 const SWITCHED_OFF: [&str; 2] = ["disabledMcpServers", "excluded"];
+const ABOUT: [&str; 2] = ["mcp", "modelcontext"];
 
 struct Reader<'a> {
     document: &'a Document,
@@ -42,12 +43,8 @@ pub(super) fn read<'a>(document: &'a Document, source: &Source) -> (Vec<Entry<'a
             reader.section(root, root, source.client, source.project.clone());
         }
     }
-    let is_empty = root.is_null() || (root.is_map() && root.members().is_empty());
-    if !reader.has_section && (source.scope == Scope::Named || !(root.is_map() || is_empty)) {
-        reader.problems.push(Problem::new(match is_empty {
-            true => "it is empty",
-            false => "it has no list of MCP servers, such as mcpServers, servers or mcp_servers",
-        }));
+    if !reader.has_section {
+        reader.problems.extend(doubt(document, source));
     }
     let mut entries = reader.entries;
     entries.sort_by_key(|entry| entry.node.span.start);
@@ -56,6 +53,38 @@ pub(super) fn read<'a>(document: &'a Document, source: &Source) -> (Vec<Entry<'a
         entries.iter_mut().for_each(|entry| entry.server.client = Some(client));
     }
     (entries, reader.problems)
+}
+
+/// Why a file with no list of servers cannot pass for a config that has none.
+fn doubt(document: &Document, source: &Source) -> Option<Problem> {
+    let root = &document.root;
+    // Blank text is valid TOML and YAML. Otherwise, whatever should have written it has failed.
+    if document.format == Format::Json && root.is_null() {
+        let is_blank = document.text.trim().is_empty();
+        return (is_blank && source.scope == Scope::Named).then(|| Problem::new("it is empty"));
+    }
+    let stray = match root.is_map() || root.is_null() {
+        true if !entry::has_launch(root) => stray_server(root, source.client.is_none())?,
+        _ => root,
+    };
+    let message = "this is in no list of MCP servers, such as mcpServers, servers or mcp_servers";
+    Some(Problem::at(document.line(stray.span.start), message.into()))
+}
+
+/// A known client's settings hold other commands too, so there only those under a key about MCP count.
+fn stray_server(node: &Node, is_suspect: bool) -> Option<&Node> {
+    let is_command = node.any(&["command", "cmd"]).is_some() && node.get("args").is_some();
+    if is_suspect && is_command {
+        return Some(node);
+    }
+    let in_members = node.members().iter().find_map(|Member { key, node, .. }| {
+        let key = key.to_lowercase();
+        let is_about = !key.contains(['/', '\\']) && ABOUT.iter().any(|word| key.contains(word));
+        let children = node.members().iter().map(|it| &it.node).chain(node.items());
+        let listed = children.filter(|_| is_about).find(|child| entry::has_launch(child));
+        listed.or_else(|| stray_server(node, is_suspect || is_about))
+    });
+    in_members.or_else(|| node.items().iter().find_map(|item| stray_server(item, is_suspect)))
 }
 
 fn holds_servers(node: &Node) -> bool {

@@ -54,12 +54,16 @@ pub(super) struct Member {
 type Fault = (usize, String);
 
 impl Document {
-    /// The content decides the format. The name only says whose error to give.
+    /// The content decides the format, unless the name says JSON.
     pub fn parse(text: String, name: &Path) -> Result<Self, Problem> {
         let extension = name.extension().and_then(|extension| extension.to_str());
         let is_yaml = matches!(extension, Some("yaml" | "yml"));
         let start = text.trim_start();
-        let (format, parsed) = if start.starts_with('/') || (start.starts_with('{') && !is_yaml) {
+        let is_json = matches!(extension, Some("json" | "jsonc"))
+            || start.starts_with('/')
+            || (start.starts_with('{') && !is_yaml)
+            || (start.is_empty() && !is_yaml && extension != Some("toml"));
+        let (format, parsed) = if is_json {
             (Format::Json, json::parse(&text))
         } else {
             let as_toml = toml::parse(&text);
