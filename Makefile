@@ -15,6 +15,7 @@ test-slow:
 	tests/install.sh
 	cargo build --bin sigilo
 	python3 -B tests/peers/test_peers.py
+	python3 -B tests/peers/test_dates.py
 
 bench:
 	@scripts/setup.sh build bench
