@@ -109,8 +109,9 @@ fn takes_value(syntax: &Syntax, option: &str, next: &str, is_last: bool) -> bool
     if lists.iter().any(|list| is_among(option, list)) {
         return true;
     }
+    let names_secret = ["key", "token", "secret", "pass"].iter().any(|word| option.contains(word));
     let is_target = match syntax.runs {
-        Runs::Fetched(_) => is_last || next.starts_with('@'),
+        Runs::Fetched(_) => (is_last && !names_secret) || next.starts_with('@'),
         _ => is_script(next) || next.starts_with("/") || next.starts_with("./"),
     };
     let is_bare = option == "--" || option.starts_with("--no-") || is_among(option, syntax.bare);

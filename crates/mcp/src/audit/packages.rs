@@ -55,10 +55,14 @@ pub(super) fn judge(package: &Package, answer: Option<&Answer>, now: Timestamp) 
 /// An address loses its user, password and query.
 pub(super) fn shown(package: &Package) -> String {
     let Some((scheme, rest)) = package.name.split_once("://") else { return package.name.clone() };
+    let rest = rest.split(['?', '#']).next().unwrap_or_default();
     let (authority, path) = rest.split_at(rest.find('/').unwrap_or(rest.len()));
-    let host =
-        if authority.starts_with("git@") { Some(authority) } else { authority.rsplit('@').next() };
-    format!("{scheme}://{}{}", host.unwrap_or_default(), path.split('?').next().unwrap_or_default())
+    let (user, host) = authority.rsplit_once('@').unwrap_or(("", authority));
+    // A slash in a password leaves its start where the port should be.
+    if scheme.contains("http") && url::Url::parse(&format!("http://{host}")).is_err() {
+        return format!("{scheme}://…");
+    }
+    format!("{scheme}://{}{host}{path}", if user == "git" { "git@" } else { "" })
 }
 
 fn pin(package: &Package, name: &str, version: &str) -> Option<String> {

@@ -13,7 +13,7 @@ const SCHEMES: [&str; 8] = ["", "bearer", "basic", "token", "apikey", "true", "f
 
 static REFERENCE: LazyLock<Regex> = LazyLock::new(|| {
     pattern(
-        r"(?x-u) \$?\{\{ [[:print:]&&[^}]]* \}\} | \$\{ [\w.:/-]* \} | \$\( [[:print:]&&[^)]]* \)
+        r"(?x-u) \$?\{\{ [\x20-\x7c~]* \}\} | \$\{ [\w.:/-]* \} | \$\( [\x20-\x28\x2a-\x7e]* \)
         | \$(?:env:)? [A-Z_][A-Z0-9_]+ \b | %[A-Za-z_]\w\w+% | \{ [\w:-]+ \} | < [\w\x20.-]+ > | op://[\w/.-]+",
     )
 });
@@ -94,7 +94,7 @@ fn is_secret(redactor: &Redactor, key: &str, value: &str) -> bool {
         (bare.starts_with(['/', '~', '.']) && bare.contains('/') && !bare.contains(['+', '=']))
             || bare.get(1..3) == Some(r":\")
             || bare.ends_with(".json");
-    let key = if is_path { "" } else { key };
+    let key = if is_path && !bare.split('/').any(is_random) { "" } else { key };
     let last = key.rsplit(['_', '-']).next().unwrap_or(key).to_lowercase();
     let is_keyed = matches!(last.as_str(), "key" | "pat") && !key.to_lowercase().contains("public");
     (is_keyed && is_random(&bare)) || finds(redactor, key, &text, |_| true)
@@ -124,7 +124,10 @@ fn without_references(text: &str) -> String {
         plain.extend([before, if default.is_empty() { HOLE } else { default }]);
         at = found.end() + default.len() + 1;
     }
-    let text = holed(&(plain + &text[at..]), &REFERENCE, |_, _, _| true);
+    // A `$` or `%` inside a word is part of a password.
+    let text = holed(&(plain + &text[at..]), &REFERENCE, |before, reference, _| {
+        reference.contains(['{', '(']) || !before.ends_with(char::is_alphanumeric)
+    });
     holed(&text, &WORD, |before, word, after| {
         let is_name =
             word.starts_with('-') || after.starts_with(['=', ':', ' ']) || after.starts_with("\":");
