@@ -26,6 +26,9 @@ pub const COMMON_WORDS: &str = include_str!("../words/common.txt");
 /// The addresses and names of clouds' metadata services. Read it with [`entries`].
 pub const METADATA: &str = include_str!("../network/metadata.txt");
 
+/// The address ranges that are not public, each with its class. Read it with [`entries`].
+pub const SPECIAL_ADDRESSES: &str = include_str!("../network/special.txt");
+
 /// Domains whose subdomains belong to different customers. Read it with [`entries`].
 pub const SHARED_DOMAINS: &str = include_str!("../network/shared.txt");
 

@@ -11,6 +11,9 @@ pub enum Error {
     Io { action: &'static str, path: PathBuf, source: io::Error },
     #[error("{}, line {line}: {problem}", path.display())]
     Config { path: PathBuf, line: usize, problem: String },
+    /// A bad setting that did not come from the file.
+    #[error("{0}")]
+    Setting(String),
     #[error("{} is too short to be a key: it needs 32 characters or more, as from `openssl rand -hex 32`", path.display())]
     ShortKey { path: PathBuf },
 }

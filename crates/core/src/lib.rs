@@ -15,6 +15,7 @@ mod tally;
 
 pub use audit::{Auditor, Collector, Passage};
 pub use config::Config;
+pub use config::http::Http as HttpConfig;
 pub use config::mcp::{Mcp as McpConfig, McpAgent, McpServer};
 pub use config::watch::{Watch as WatchConfig, parse_duration};
 pub use config::{AgentRule, User};
@@ -24,3 +25,4 @@ pub use key::{known_token_keys, passing_token_key, secret, secret_or_new, token_
 pub use origin::{Origin, container_in, run_named, run_of};
 pub use outbox::{LogStream, Lost, Outbox, Reserve, Sink, Spool, spool_files};
 pub use tally::{Headcount, Tally};
+pub use toml::Spanned;

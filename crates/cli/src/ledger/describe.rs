@@ -43,6 +43,15 @@ pub fn describe(body: &Body) -> String {
                 reason.unwrap_or_default()
             )
         }
+        Body::Outbound(sum) => {
+            let parts = [
+                Some(format!("{} {}", counted(sum.count, "request"), sum.decision)),
+                sum.reason.as_ref().map(|reason| format!(" ({reason})")),
+                sum.tool.as_ref().map(|tool| format!(" for {tool}")),
+                sum.url.as_ref().or(sum.host.as_ref()).map(|url| format!(": {url}")),
+            ];
+            parts.into_iter().flatten().collect()
+        }
         Body::Scan(file) => {
             let problem = file
                 .error

@@ -1,6 +1,7 @@
 //! `sigilo.toml`. It is never looked for in the working directory, so a cloned repository cannot weaken it.
 
 mod agent;
+pub(crate) mod http;
 pub(crate) mod mcp;
 pub(crate) mod watch;
 
@@ -34,6 +35,7 @@ struct File {
     ledger: Ledger,
     watch: watch::Watch,
     mcp: mcp::Mcp,
+    http: http::Http,
     rule: Vec<Spanned<RuleSpec>>,
     agent: Vec<Spanned<AgentRule>>,
 }
@@ -146,7 +148,8 @@ impl Config {
         })
     }
 
-    fn error_at(&self, span: Option<Range<usize>>, problem: &str) -> Error {
+    /// An error that names the file, and the line on which `span` starts.
+    pub fn error_at(&self, span: Option<Range<usize>>, problem: &str) -> Error {
         let line = self
             .line_starts
             .partition_point(|&start| start <= span.as_ref().map_or(0, |span| span.start));

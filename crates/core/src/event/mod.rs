@@ -3,6 +3,7 @@
 mod call;
 mod data;
 mod drift;
+mod http;
 mod network;
 
 use std::fmt;
@@ -14,6 +15,7 @@ use serde::{Deserialize, Serialize};
 pub use call::{Call, Decision, Part};
 pub use data::{AgeBand, Data, FindingCount, Pseudonym, ScannedFile, SubjectRecord};
 pub use drift::{Approval, ApprovedVia, Definition, Drift, Listed, ListedItem};
+pub use http::Outbound;
 pub use network::*;
 
 use crate::Origin;
@@ -73,6 +75,7 @@ pub enum Body {
     /// Personal data was in the arguments of a call that the guard refused.
     Blocked(Data),
     Call(Call),
+    Outbound(Outbound),
     Scan(ScannedFile),
     Watching(Watching),
     Novel(Novel),
@@ -165,7 +168,7 @@ impl Event {
 
 impl Body {
     /// Every `type` there is.
-    pub const TYPES: [&str; 22] = [
+    pub const TYPES: [&str; 23] = [
         "start",
         "stop",
         "alive",
@@ -175,6 +178,7 @@ impl Body {
         "exposed",
         "blocked",
         "call",
+        "outbound",
         "scan",
         "watching",
         "novel",

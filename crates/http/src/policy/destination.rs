@@ -1,0 +1,105 @@
+//! A host and a port, in the one spelling that the policy judges.
+
+use std::fmt;
+use std::net::IpAddr;
+
+use url::{Host, ParseError, Url};
+
+use super::Refusal;
+
+/// What DNS can carry.
+const LONGEST_NAME: usize = 253;
+
+#[derive(Clone, Debug, Eq, Hash, PartialEq)]
+pub struct Destination {
+    host: Host,
+    port: u16,
+}
+
+impl Destination {
+    /// From the text of an `https` or `http` URL.
+    pub fn parse(url: &str) -> Result<Self, Refusal> {
+        Self::of(&parse_url(url, None)?)
+    }
+
+    pub fn of(url: &Url) -> Result<Self, Refusal> {
+        match (url.scheme(), url.host(), url.port_or_known_default()) {
+            ("https" | "http", Some(host), Some(port)) => Self::checked(host.to_owned(), port),
+            _ => Err(Refusal::Scheme),
+        }
+    }
+
+    /// `host` is written as in a URL, so an IPv6 address has brackets.
+    pub fn new(host: &str, port: u16) -> Result<Self, Refusal> {
+        Self::checked(Host::parse(host).map_err(Refusal::Invalid)?, port)
+    }
+
+    pub fn host(&self) -> &Host {
+        &self.host
+    }
+
+    pub fn port(&self) -> u16 {
+        self.port
+    }
+
+    /// In lower-case ASCII, with no final dot. `None` for an address.
+    pub fn name(&self) -> Option<&str> {
+        match &self.host {
+            Host::Domain(name) => Some(without_final_dot(name)),
+            _ => None,
+        }
+    }
+
+    /// `None` for a name.
+    pub fn address(&self) -> Option<IpAddr> {
+        match self.host {
+            Host::Domain(_) => None,
+            Host::Ipv4(address) => Some(address.into()),
+            Host::Ipv6(address) => Some(address.into()),
+        }
+    }
+
+    /// The name, or the address without brackets.
+    pub fn host_text(&self) -> String {
+        let address = self.address().map(|address| address.to_string());
+        address.unwrap_or_else(|| self.name().unwrap_or_default().into())
+    }
+
+    fn checked(host: Host, port: u16) -> Result<Self, Refusal> {
+        let destination = Self { host, port };
+        match destination.name().is_none_or(is_well_formed) {
+            true => Ok(destination),
+            false => Err(Refusal::Invalid(ParseError::InvalidDomainCharacter)),
+        }
+    }
+}
+
+/// Browsers take a backslash for a slash and curl does not, so the two readings must agree on the origin.
+pub(crate) fn parse_url(text: &str, base: Option<&Url>) -> Result<Url, Refusal> {
+    let parse = |text: &str| Url::options().base_url(base).parse(text);
+    let url = parse(text).map_err(Refusal::Invalid)?;
+    let agrees = || {
+        parse(&text.replace('\\', "%5C"))
+            .is_ok_and(|other| other.host() == url.host() && other.port() == url.port())
+    };
+    if text.contains('\\') && !agrees() {
+        return Err(Refusal::Ambiguous);
+    }
+    Ok(url)
+}
+
+pub(super) fn without_final_dot(name: &str) -> &str {
+    name.strip_suffix('.').unwrap_or(name)
+}
+
+pub(super) fn is_well_formed(name: &str) -> bool {
+    let is_plain = |byte: u8| byte.is_ascii_alphanumeric() || matches!(byte, b'-' | b'_');
+    name.len() <= LONGEST_NAME
+        && name.split('.').all(|label| !label.is_empty() && label.bytes().all(is_plain))
+}
+
+impl fmt::Display for Destination {
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(out, "{}:{}", self.host, self.port)
+    }
+}

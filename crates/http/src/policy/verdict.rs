@@ -1,0 +1,119 @@
+//! What the policy answers.
+
+use std::net::{IpAddr, SocketAddr};
+
+use sigilo_core::event::Decision;
+
+use super::Class;
+
+#[derive(Clone, Debug, Eq, PartialEq)]
+#[must_use]
+pub enum Verdict {
+    Allowed,
+    /// It passes only because the policy is report-only.
+    Reported(Refusal),
+    Refused(Refusal),
+}
+
+/// Where to connect. Dial these addresses, and do not look the name up again.
+#[derive(Clone, Debug)]
+pub struct Route {
+    /// Never empty.
+    pub addresses: Vec<SocketAddr>,
+    /// `Allowed` or `Reported`.
+    pub verdict: Verdict,
+}
+
+/// Why a destination is refused. No message quotes the URL or an address, so each is safe to log or to show a model.
+#[derive(Clone, Debug, Eq, PartialEq, thiserror::Error)]
+#[non_exhaustive]
+pub enum Refusal {
+    #[error("the URL is not valid ({0}); write it like https://example.com/path")]
+    Invalid(url::ParseError),
+    #[error("the URL has a backslash near its host, which programs read in different ways")]
+    Ambiguous,
+    #[error("only https and http URLs are allowed")]
+    Scheme,
+    #[error("the host is a cloud's metadata service, which no setting allows")]
+    Metadata,
+    #[error("the host is at {class} address, which `allow_private` does not cover")]
+    NotPublic { address: IpAddr, class: Class },
+    #[error("the host is on the `deny` list")]
+    Denied,
+    #[error("the host is not on the `allow` list")]
+    NotAllowed,
+    #[error("port {0} is not among the allowed `ports`")]
+    Port(u16),
+    #[error("the host's name could not be resolved")]
+    Unresolved,
+    #[error("a redirect leads from https to plain http")]
+    Downgrade,
+    #[error("a redirect asks for the request's body to be sent to another origin")]
+    BodyReplay,
+    #[error("the URL is not under the client's base URL")]
+    OutsideBase,
+    #[error("a Host header names another host than the URL does")]
+    HostHeader,
+    #[error("the destination is the proxy itself")]
+    OwnAddress,
+}
+
+impl Verdict {
+    pub fn is_refused(&self) -> bool {
+        matches!(self, Self::Refused(_))
+    }
+
+    /// Also one that is only reported.
+    pub fn refusal(&self) -> Option<&Refusal> {
+        match self {
+            Self::Allowed => None,
+            Self::Reported(refusal) | Self::Refused(refusal) => Some(refusal),
+        }
+    }
+
+    pub fn decision(&self) -> Decision {
+        match self {
+            Self::Allowed => Decision::Allowed,
+            Self::Reported(_) => Decision::Reported,
+            Self::Refused(_) => Decision::Refused,
+        }
+    }
+
+    /// Itself, unless it is a refusal that is enforced.
+    pub fn passed(self) -> Result<Self, Refusal> {
+        match self {
+            Self::Refused(refusal) => Err(refusal),
+            passed => Ok(passed),
+        }
+    }
+}
+
+impl Refusal {
+    /// A stable name, for scripts and the ledger.
+    pub fn code(&self) -> &'static str {
+        match self {
+            Self::Invalid(_) => "invalid",
+            Self::Ambiguous => "ambiguous",
+            Self::Scheme => "scheme",
+            Self::Metadata => "metadata",
+            Self::NotPublic { .. } => "not_public",
+            Self::Denied => "denied",
+            Self::NotAllowed => "not_allowed",
+            Self::Port(_) => "port",
+            Self::Unresolved => "unresolved",
+            Self::Downgrade => "downgrade",
+            Self::BodyReplay => "body_replay",
+            Self::OutsideBase => "outside_base",
+            Self::HostHeader => "host_header",
+            Self::OwnAddress => "own_address",
+        }
+    }
+
+    /// The address that is not public, if that is the reason.
+    pub fn address(&self) -> Option<IpAddr> {
+        match self {
+            Self::NotPublic { address, .. } => Some(*address),
+            _ => None,
+        }
+    }
+}
