@@ -42,12 +42,24 @@ fn every_client_is_found_read_wrapped_and_restored() {
         ("claude-desktop", ".config/Claude/claude_desktop_config.json", usual.clone()),
         ("claude-code", ".claude.json", format!(r#"{{"projects": {{"/a.b": {usual}}}}}"#)),
         ("cursor", ".cursor/mcp.json", usual.clone()),
-        ("vscode", ".config/Code/User/settings.json", format!(r#"{{"mcp": {{"servers": {entry},}}}}"#)),
+        (
+            "vscode",
+            ".config/Code/User/settings.json",
+            format!(r#"{{"mcp": {{"servers": {entry},}}}}"#),
+        ),
         ("windsurf", ".codeium/windsurf/mcp_config.json", usual.clone()),
         ("zed", ".config/zed/settings.json", format!("// Zed\n{zed}")),
-        ("codex", ".codex/config.toml", "[mcp_servers.hr]\ncommand = 'uvx'\nargs = ['hr@1.0']".into()),
+        (
+            "codex",
+            ".codex/config.toml",
+            "[mcp_servers.hr]\ncommand = 'uvx'\nargs = ['hr@1.0']".into(),
+        ),
         ("gemini-cli", ".gemini/settings.json", usual.clone()),
-        ("continue", ".continue/config.yaml", "mcpServers:\n- name: hr\n  command: uvx hr@1.0".into()),
+        (
+            "continue",
+            ".continue/config.yaml",
+            "mcpServers:\n- name: hr\n  command: uvx hr@1.0".into(),
+        ),
         ("goose", ".config/goose/config.yaml", goose.into()),
     ];
     let scratch = Scratch::new();
@@ -84,5 +96,31 @@ fn a_config_without_servers_is_clean_only_if_it_was_understood() {
     ] {
         scratch.write(name, text);
         assert_eq!(mcp(&scratch, &format!("audit --offline {name}")).0, Some(wanted), "{text}");
+    }
+}
+
+#[test]
+fn a_secret_is_found_wherever_it_stands_and_never_printed() {
+    let (scratch, secret) = (Scratch::new(), "q7Zk".repeat(6));
+    let written_out = [
+        json!({"command": "npx hr --api-key VALUE"}),
+        json!({"command": "npx", "args": ["--token", "VALUE"]}),
+        json!({"command": "npx", "args": ["git+https://ana:VALUE/x@x.example/hr.git"]}),
+        json!({"command": "npx", "args": ["https://x.example/hr.tgz#token=VALUE"]}),
+        json!({"command": "docker", "args": ["run", "-e", "DB_PASSWORD=VALUE", "hr"]}),
+        json!({"command": "hr", "env": {"TOKEN": "${T:-VALUE}"}}),
+        json!({"command": "hr", "env": {"AWS_SECRET_ACCESS_KEY": "/VALUE/VALUE"}}),
+        json!({"url": "http://ana:VALUE@x.example/mcp"}),
+    ];
+    let env = json!({"TOKEN": "$T", "API_KEY": "<YOUR_KEY>", "KEY_FILE": "/a/b.pem", "MAX_TOKENS": "4096"});
+    let referred = json!({"command": "docker run -e GITHUB_TOKEN hr", "env": env});
+    for (entry, wanted) in written_out.iter().map(|entry| (entry, true)).chain([(&referred, false)])
+    {
+        let config = json!({"mcpServers": {"hr": entry}}).to_string();
+        scratch.write(".mcp.json", config.replace("VALUE", &secret));
+        let (_, lines) = mcp(&scratch, "audit --offline");
+        assert_eq!(column(&lines, "rule").contains(&"secret"), wanted, "{entry}");
+        let printed = json!([lines, mcp(&scratch, "install --dry-run").1]).to_string();
+        assert!(!printed.contains(&secret), "{entry}");
     }
 }

@@ -39,7 +39,8 @@ fn ping_installed(scratch: &Scratch, entry: Value) -> Value {
 #[test]
 fn a_wrapped_local_server_starts() {
     let script = r#"read -r line; echo "$ANSWER"; read -r line"#;
-    let entry = json!({"command": "sh", "args": ["-c", script], "env": {"ANSWER": pong().to_string()}});
+    let entry =
+        json!({"command": "sh", "args": ["-c", script], "env": {"ANSWER": pong().to_string()}});
     assert_eq!(ping_installed(&Scratch::new(), entry), pong());
 }
 
@@ -59,7 +60,8 @@ fn a_wrapped_remote_server_gets_its_headers() {
 fn a_linked_utf16_config_keeps_all_but_its_commands() {
     let scratch = Scratch::new();
     let utf16 = |text: &str| text.encode_utf16().flat_map(u16::to_le_bytes).collect::<Vec<_>>();
-    let original = "\u{feff}// férias\r\n{\"servers\": {\r\n\t\"hr\": {\"command\": \"./hr\"}, // ours\r\n}}";
+    let original =
+        "\u{feff}// férias\r\n{\"servers\": {\r\n\t\"hr\": {\"command\": \"./hr\"}, // ours\r\n}}";
     let (real, link) = (scratch.path("dotfiles/mcp.json"), scratch.path(".vscode/mcp.json"));
     scratch.write("dotfiles/mcp.json", utf16(original));
     fs::set_permissions(&real, fs::Permissions::from_mode(0o640)).unwrap();
@@ -85,6 +87,19 @@ fn a_linked_utf16_config_keeps_all_but_its_commands() {
     fs::write(&real, utf16(&edit(&wrapped))).unwrap();
     assert_eq!(after("uninstall"), utf16(&edit(original)));
     assert_eq!(fs::read_dir(scratch.path("home/backups")).unwrap().count(), 0);
+}
+
+#[test]
+fn a_secret_header_is_still_reported_once_wrapped() {
+    let (scratch, path) = (Scratch::new(), "user/.config/goose/config.yaml");
+    let entry =
+        "type: sse\n    envs: {}\n    uri: https://hr.example\n    headers:\n      X-Api-Key";
+    let original = format!("extensions:\n  hr:\n    {entry}: {}\n", "q7Zk".repeat(6));
+    scratch.write(path, &original);
+    assert_eq!(column(&mcp(&scratch, "install").1, "action"), ["wrapped"]);
+    assert_eq!(column(&mcp(&scratch, "audit --offline").1, "rule"), ["secret"]);
+    mcp(&scratch, "uninstall");
+    assert_eq!(fs::read_to_string(scratch.path(path)).unwrap(), original);
 }
 
 #[test]

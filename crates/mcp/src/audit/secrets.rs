@@ -1,5 +1,6 @@
 //! Tells a secret that is written out from a reference to one, or a placeholder.
 
+use std::collections::HashMap;
 use std::sync::LazyLock;
 
 use regex_automata::meta::Regex;
@@ -14,7 +15,7 @@ const SCHEMES: [&str; 8] = ["", "bearer", "basic", "token", "apikey", "true", "f
 static REFERENCE: LazyLock<Regex> = LazyLock::new(|| {
     pattern(
         r"(?x-u) \$?\{\{ [\x20-\x7c~]* \}\} | \$\{ [\w.:/-]* \} | \$\( [\x20-\x28\x2a-\x7e]* \)
-        | \$(?:env:)? [A-Z_][A-Z0-9_]+ \b | %[A-Za-z_]\w\w+% | \{ [\w:-]+ \} | < [\w\x20.-]+ > | op://[\w/.-]+",
+        | \$(?:env:)? [A-Z_][A-Z0-9_]* \b | %[A-Za-z_]\w\w+% | \{ [\w:-]+ \} | < [\w\x20.-]+ > | op://[\w/.-]+",
     )
 });
 static DEFAULT: LazyLock<Regex> = LazyLock::new(|| pattern(r"(?-u)\$\{\w+:-"));
@@ -34,12 +35,21 @@ fn pattern(text: &str) -> Regex {
 /// Where the entry has a secret, such as `env.API_KEY` or `args`.
 pub(super) fn places(redactor: &Redactor, server: &Server) -> Vec<String> {
     let (mut places, mut option) = (Vec::new(), "");
+    let headers = match server.upstream() {
+        Transport::Remote { headers, .. } => headers,
+        _ => Vec::new(),
+    };
+    // A guard's variable is judged by the header that it fills.
+    let filled = headers.iter().filter_map(|(name, value)| {
+        Some((value.strip_prefix("${")?.strip_suffix('}')?, name.as_str()))
+    });
+    let filled: HashMap<_, _> = filled.collect();
     for (path, value) in &server.settings {
         let key = path.rsplit('.').next().unwrap_or(path);
         let key = match key {
             "args" if value.starts_with('-') => "",
             "args" => option,
-            key => key,
+            key => filled.get(key).copied().unwrap_or(key),
         };
         option = value
             .strip_prefix('-')

@@ -12,6 +12,8 @@ use super::{Problem, Scope, Source};
 const VAGUE: [&str; 2] = ["servers", "extensions"];
 /// Lists of the servers that are switched off, beside a section or under `mcp`.
 const SWITCHED_OFF: [&str; 2] = ["disabledMcpServers", "excluded"];
+/// What tells a server from any other setting with a URL.
+const SERVER_KEYS: [&str; 4] = ["command", "cmd", "type", "headers"];
 const ABOUT: [&str; 2] = ["mcp", "modelcontext"];
 
 struct Reader<'a> {
@@ -63,8 +65,12 @@ fn doubt(document: &Document, source: &Source) -> Option<Problem> {
         let is_blank = document.text.trim().is_empty();
         return (is_blank && source.scope == Scope::Named).then(|| Problem::new("it is empty"));
     }
+    let is_dedicated =
+        source.path.file_name().is_some_and(|it| it.to_string_lossy().contains("mcp"));
     let stray = match root.is_map() || root.is_null() {
-        true if !entry::has_launch(root) => stray_server(root, source.client.is_none())?,
+        true if !entry::has_launch(root) => {
+            stray_server(root, source.client.is_none() || is_dedicated)?
+        }
         _ => root,
     };
     let message = "this is in no list of MCP servers, such as mcpServers, servers or mcp_servers";
@@ -73,8 +79,7 @@ fn doubt(document: &Document, source: &Source) -> Option<Problem> {
 
 /// A known client's settings hold other commands too, so there only those under a key about MCP count.
 fn stray_server(node: &Node, is_suspect: bool) -> Option<&Node> {
-    let is_command = node.any(&["command", "cmd"]).is_some() && node.get("args").is_some();
-    if is_suspect && is_command {
+    if is_suspect && entry::has_launch(node) && node.any(&SERVER_KEYS).is_some() {
         return Some(node);
     }
     let in_members = node.members().iter().find_map(|Member { key, node, .. }| {

@@ -113,8 +113,7 @@ fn check_remote(
             && member.node.items().is_empty();
         let is_kept = used.iter().flatten().any(|it| it.key == member.key)
             || PORTABLE.split_whitespace().any(|key| key == member.key);
-        let is_in_the_way = ENV.contains(&&*member.key) && !headers.is_empty();
-        !is_kept && (!is_empty || is_in_the_way || member.key.contains("auth"))
+        !is_kept && (!is_empty || member.key.contains("auth"))
     };
     if let Some(member) = node.members().iter().find(is_lost) {
         return skip(&format!("its `{}` would no longer apply; wrap it by hand", member.key));
@@ -149,6 +148,8 @@ fn remote(
     let (mut splices, mut env): (Vec<Splice>, _) = (Vec::new(), Vec::new());
     words.extend(["--url".into(), url.into()]);
     if let Some(headers) = node.any(&HEADERS).filter(|it| !it.node.members().is_empty()) {
+        // Goose writes an empty one for every server.
+        splices.extend(node.member(ENV[spelling]).map(|empty| document.remove(node, empty)));
         splices.push(document.rename(headers, ENV[spelling]));
         for (header, number) in headers.node.members().iter().zip(1..) {
             let variable = format!("SIGILO_HEADER_{number}");
