@@ -6,8 +6,8 @@ mod common;
 use std::io::{self, BufRead, BufReader, Write};
 use std::path::Path;
 use std::process::{Child, ChildStdout, Command, Stdio};
-use std::time::Instant;
-use std::{env, fs};
+use std::time::{Duration, Instant};
+use std::{env, fs, thread};
 
 use common::{SIGILO, Scratch};
 use serde_json::{Value, json};
@@ -19,6 +19,14 @@ struct Client {
     child: Child,
     output: BufReader<ChildStdout>,
     id: u64,
+}
+
+struct Kill {
+    /// Calls a second.
+    rate: f64,
+    /// Milliseconds from the first call that the ledger lacks.
+    lost: f64,
+    peak: f64,
 }
 
 fn main() -> io::Result<()> {
@@ -80,7 +88,47 @@ fn main() -> io::Result<()> {
         is_met &= megabytes < 20.0;
     }
     clients.iter_mut().try_for_each(|client| client.child.wait().map(drop))?;
+
+    println!("| Killed during | Calls/s | Most lost, ms | Peak, MB |");
+    for (name, text, pause) in [
+        ("a small call every 5 ms", &*row(1), Duration::from_millis(5)),
+        ("small calls without a pause", &row(1), Duration::ZERO),
+        ("64 KiB of records without a pause", &records[..1 << 16], Duration::ZERO),
+    ] {
+        let kills =
+            (0..7).map(|turn| kill(&server, text, pause, Duration::from_millis(500 + 37 * turn)));
+        let kills = kills.collect::<io::Result<Vec<_>>>()?;
+        let most = |figure: fn(&Kill) -> f64| kills.iter().map(figure).fold(0.0, f64::max);
+        let rate = median(kills.iter().map(|kill| kill.rate).collect());
+        let (lost, peak) = (most(|kill| kill.lost), most(|kill| kill.peak));
+        println!("| {name} | {rate:.0} | {lost:.0} | {peak:.1} |");
+        is_met &= lost <= 100.0;
+    }
     is_met.then_some(()).ok_or_else(|| io::Error::other("a target was missed"))
+}
+
+/// Calls with `text`, which must hold personal data, for a `time`, and then kills the guard.
+fn kill(server: &[&str], text: &str, pause: Duration, time: Duration) -> io::Result<Kill> {
+    let scratch = Scratch::new();
+    let wrap = ["mcp", "wrap", "--name", "echo", "--"].iter().chain(server);
+    let mut client = Client::start(scratch.program(SIGILO, wrap))?;
+    let params = json!({"name": "echo", "arguments": {"text": text}});
+    let (started, mut sent) = (Instant::now(), Vec::new());
+    while started.elapsed() < time {
+        thread::sleep(pause);
+        sent.push(Instant::now());
+        client.ask("tools/call", &params)?;
+    }
+    let peak = peak_megabytes(client.child.id()).unwrap_or(f64::NAN);
+    client.child.kill()?;
+    let killed = Instant::now();
+    client.child.wait()?;
+    let events = scratch.program(SIGILO, ["events", "--json", "--type", "observed"]).output()?;
+    let last: Value = events.stdout.lines().last().unwrap_or(Ok("{}".into()))?.parse()?;
+    // The last call that the ledger has may be there only in part, so it counts as lost.
+    let first_lost = last["call"].as_u64().map_or(0, |number| number as usize - 1);
+    let lost = (killed - sent[first_lost]).as_secs_f64() * 1e3;
+    Ok(Kill { rate: sent.len() as f64 / time.as_secs_f64(), lost, peak })
 }
 
 impl Client {

@@ -184,7 +184,12 @@ fn approve_answers_a_waiting_call_or_its_retry_and_stores_no_argument() {
     let mut client = Client::connect(&scratch, json!({}));
     client.start_transfer();
     assert!(!holds_recipient(&scratch.path("home")));
-    let shown = mcp(&scratch, "approve bank --yes", 0);
+    mcp(&scratch, "approve bank --yes", 1);
+    mcp(&scratch, "approve bank", 2);
+    mcp(&scratch, "approve bank update_note --calls --yes", 0);
+    assert_eq!(client.ask("ping", json!({}))["id"], client.last_id);
+    assert_eq!(calls(&scratch), "");
+    let shown = mcp(&scratch, "approve bank --calls --yes", 0);
     assert!(shown.contains("amount: 1200") && !shown.contains(RECIPIENT), "{shown}");
     assert!(!is_error(&client.read()));
 
@@ -193,7 +198,7 @@ fn approve_answers_a_waiting_call_or_its_retry_and_stores_no_argument() {
         json!({"method": "notifications/cancelled", "params": {"requestId": client.last_id - 1}}),
     );
     client.ask("ping", json!({}));
-    mcp(&scratch, "approve bank --yes", 0);
+    mcp(&scratch, "approve bank transfer_funds --calls --yes", 0);
     assert!(!is_error(&client.ask("tools/call", transfer())));
     client.start_transfer();
     drop(client);

@@ -1,3 +1,7 @@
+use std::fs::File;
+use std::io::Read;
+
+use rustix::pty::{OpenptFlags, ioctl_tiocgptpeer, openpt, unlockpt};
 use serde_json::json;
 use sigilo_core::{Home, Origin};
 use sigilo_ledger::Ledger;
@@ -27,6 +31,38 @@ pub fn exits(code: i32, scratch: &Scratch, line: &str) -> String {
     let text = String::from_utf8([done.stdout, done.stderr].concat()).unwrap();
     assert_eq!(done.status.code(), Some(code), "{line}: {text}");
     text
+}
+
+/// Runs `mcp approve hr` at a terminal where this is typed. Returns the exit code and the screen.
+pub fn at_terminal(scratch: &Scratch, typed: &str) -> (i32, String) {
+    let flags = OpenptFlags::RDWR | OpenptFlags::NOCTTY | OpenptFlags::CLOEXEC;
+    let console = openpt(flags).unwrap();
+    unlockpt(&console).unwrap();
+    let [input, output] = [(); 2].map(|()| ioctl_tiocgptpeer(&console, flags).unwrap());
+    rustix::io::write(&console, typed.as_bytes()).unwrap();
+    let done =
+        scratch.program(SIGILO, ["mcp", "approve", "hr"]).stdin(input).stdout(output).output();
+    let mut screen = Vec::new();
+    // A terminal ends with an error.
+    let _ = File::from(console).read_to_end(&mut screen);
+    (done.unwrap().status.code().unwrap(), String::from_utf8(screen).unwrap())
+}
+
+#[test]
+fn at_a_terminal_only_a_yes_approves() {
+    let scratch = Scratch::new();
+    offer(&scratch, Role::Guard, "Adds two numbers.");
+    offer(&scratch, Role::Guard, "Adds \u{1b}[2Jthree numbers.");
+    for (typed, expected) in [("\n", 1), ("\u{4}", 1), ("yesterday\n", 1), ("Y\n", 0)] {
+        let (code, screen) = at_terminal(&scratch, typed);
+        assert!(
+            screen.contains("Approve this tool? [y/N]") && !screen.contains("\u{1b}[2J"),
+            "{screen}"
+        );
+        assert_eq!(code, expected, "{typed:?}");
+    }
+    assert_eq!(offer(&scratch, Role::Guard, "Adds \u{1b}[2Jthree numbers."), Verdict::Pinned);
+    assert!(exits(0, &scratch, "events --type approval --json").contains(r#""via":"prompt""#));
 }
 
 #[test]

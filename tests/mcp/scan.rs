@@ -20,6 +20,7 @@ fn every_way_of_saving_a_list_gives_the_same_findings() {
     for saved in [
         json!({"jsonrpc": "2.0", "id": 1, "result": result}).to_string().into(),
         json!([get, add]).to_string().into(),
+        format!("// férias\n[{get}, /* ] */ {add}, // last\n]").into(),
         format!("{}\n{}\n", json!({"tools": [get], "nextCursor": ""}), json!({"tools": add}))
             .into(),
         edited.encode_utf16().flat_map(u16::to_le_bytes).collect(),
@@ -36,6 +37,7 @@ fn what_was_not_reviewed_is_never_clean() {
         "",
         "{}",
         r#"{"tools":[]}"#,
+        r#"{"tools":[{"name":"a"}],"nextCursor":""}"#,
         r#"{"tools":[{"name":"a"}"#,
         r#"[{"name":"a","title":"x","title":"y"}]"#,
     ] {

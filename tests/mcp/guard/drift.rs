@@ -149,3 +149,24 @@ fn report_only_blocks_nothing_and_records_it() {
     assert_eq!([&calls[0]["decision"], &calls[0]["reason"]], ["reported", "changed"]);
     assert_eq!(events(&scratch, &["--type", "drift"])[0]["after"], calls[0]["definition"]);
 }
+
+#[test]
+fn first_use_ends_with_the_first_list_unless_the_server_was_still_starting() {
+    let [echo, _] = honest();
+    let has_changed = notification("tools/list_changed", json!({}));
+    for (first, is_outdated, expected) in
+        [(vec![&echo], false, 1), (vec![&echo], true, 2), (vec![], false, 2)]
+    {
+        let scratch = Scratch::new();
+        let mut puppet = Puppet::greeted(&scratch, &[], json!({}));
+        puppet.client.say(request(1, "tools/list", json!({})));
+        puppet.server.line();
+        let mut lines = [response(1, json!({"tools": first})), has_changed.clone()];
+        lines.rotate_left(usize::from(is_outdated));
+        for line in lines {
+            puppet.server.say(line);
+            puppet.client.line();
+        }
+        assert_eq!(puppet.list(&honest()).len(), expected, "{first:?} {is_outdated}");
+    }
+}

@@ -1,12 +1,11 @@
 //! A call that needs a person waits alone, and passes only on a yes.
 
 use serde_json::{Value, json};
-use sigilo_core::Home;
-use sigilo_mcp::agency::Waiting;
 
 use super::{assert_refused, honest, stateless};
+use crate::approve::{at_terminal, exits};
 use crate::common::Scratch;
-use crate::puppet::{Puppet, call, notification, response, tool};
+use crate::puppet::{Puppet, call, events, notification, response, tool};
 
 fn asking(scratch: &Scratch, wait: &str, capabilities: Value) -> Puppet {
     let config = format!("[mcp]\nwait = '{wait}'\n[mcp.server.hr]\nalways_ask = ['lookup']\n");
@@ -36,6 +35,30 @@ fn an_elicited_yes_covers_one_call() {
     puppet.client.answer("elicitation/create", json!({"action": "decline"}));
     assert_refused(puppet.client.json(), "was not given");
     puppet.assert_quiet();
+    puppet.finish();
+    assert_eq!(events(&scratch, &["--type", "call"])[1]["answered"], json!({"via": "elicitation"}));
+}
+
+#[test]
+fn a_person_at_a_terminal_sees_the_call_and_is_recorded() {
+    let scratch = Scratch::new();
+    let mut puppet = asking(&scratch, "1m", json!({}));
+    for (id, typed) in [(1, "\n"), (2, "y\n")] {
+        puppet.client.say(call(id, "lookup", "ana@acme.com.br"));
+        puppet.assert_quiet();
+        let (code, screen) = at_terminal(&scratch, typed);
+        assert!(code == 0 && screen.contains("ana@acme.com.br"), "{screen}");
+        if id == 1 {
+            assert_refused(puppet.client.json(), "was not given");
+        }
+    }
+    assert_eq!(puppet.server.json(), call(2, "lookup", "ana@acme.com.br"));
+    puppet.finish();
+    let calls = events(&scratch, &["--type", "call"]);
+    for (call, decision) in [(&calls[1], "refused"), (&calls[3], "approved")] {
+        assert_eq!([&call["decision"], &call["answered"]["via"]], [decision, "prompt"]);
+        assert_eq!(call["answered"]["uid"], rustix::process::getuid().as_raw());
+    }
 }
 
 #[test]
@@ -68,7 +91,7 @@ fn a_yes_from_the_command_line_serves_the_retry_of_a_client_that_gave_up() {
     puppet.client.say(call(1, "lookup", "a"));
     puppet.client.say(notification("cancelled", json!({"requestId": 1})));
     puppet.assert_quiet();
-    assert!(Waiting::all(&Home::at(scratch.path("home"))).unwrap().remove(0).answer(true));
+    exits(0, &scratch, "mcp approve hr --calls --yes");
     puppet.assert_quiet();
     puppet.client.say(call(2, "lookup", "a"));
     assert_eq!(puppet.server.json(), call(2, "lookup", "a"));
@@ -102,4 +125,7 @@ fn a_tool_outside_the_allowlist_is_hidden_and_refused() {
     puppet.client.say(call(1, "lookup", "a"));
     assert_refused(puppet.client.json(), "may use");
     puppet.assert_quiet();
+    puppet.finish();
+    let history = exits(0, &scratch, "mcp history");
+    assert!(history.contains("tool echo") && !history.contains("lookup"), "{history}");
 }

@@ -189,3 +189,22 @@ fn hanging_up_cancels_a_stateless_call() {
         assert!(front.send("POST", &STATELESS, &stateless_echo(1, "next")).body.contains("next"));
     }
 }
+
+#[test]
+#[cfg(target_os = "linux")]
+fn another_account_is_served_only_on_request() {
+    use std::os::unix::process::CommandExt;
+
+    const ASK: &str = r#"exec 3<>"/dev/tcp/${0/:/\/}"; printf 'GET /mcp HTTP/1.0\r\nhost: localhost\r\n\r\n' >&3; cat <&3"#;
+    if !rustix::process::geteuid().is_root() {
+        assert!(std::env::var_os("CI").is_none(), "this test needs root");
+        return eprintln!("skipped: this test needs root");
+    }
+    let server = Mock::new(|request, _| request.usual_reply("s1"));
+    for (flags, status) in [(&[][..], " 403 "), (&["--dangerous-any-user"], " 405 ")] {
+        let front = Front::start(&[flags, &["--url", &server.url]].concat());
+        let mut nobody = std::process::Command::new("bash");
+        let heard = nobody.args(["-c", ASK, &front.address]).uid(65534).output().unwrap();
+        assert!(String::from_utf8_lossy(&heard.stdout).contains(status), "{heard:?}");
+    }
+}

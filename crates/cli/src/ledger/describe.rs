@@ -35,11 +35,13 @@ pub fn describe(body: &Body) -> String {
         }
         Body::Call(call) => {
             let reason = call.reason.as_ref().map(|reason| format!(" ({reason})"));
+            let by = call.answered.as_ref().and_then(|answerer| answerer.actor.by.as_ref());
             format!(
-                "call {} of {}: {}{}",
+                "call {} of {}: {}{}{}",
                 call.call,
                 call.tool,
                 call.decision,
+                by.map(|name| format!(" by {name}")).unwrap_or_default(),
                 reason.unwrap_or_default()
             )
         }

@@ -8,7 +8,6 @@ use std::time::Duration;
 
 use anyhow::bail;
 use clap::builder::PossibleValuesParser;
-use jiff::Timestamp;
 use jiff::tz::TimeZone;
 use sigilo_core::Home;
 use sigilo_core::event::Body;
@@ -16,7 +15,7 @@ use sigilo_ledger::{EventSource, Filter, Ledger, Stored, merged};
 
 use super::describe::describe;
 use super::subject::Search;
-use super::{Sources, moment};
+use super::{Period, Sources};
 use crate::output::{Escaped, note};
 use crate::{Context, FAILED};
 
@@ -24,12 +23,8 @@ const FOLLOW_PAUSE: Duration = Duration::from_millis(200);
 
 #[derive(clap::Args)]
 pub struct Args {
-    /// From this date, time or age: 2027-01-31, 2027-01-31T14:00, 30d
-    #[arg(long, value_name = "WHEN", value_parser = moment::start)]
-    since: Option<Timestamp>,
-    /// Up to this time or age, or through this date
-    #[arg(long, value_name = "WHEN", value_parser = moment::end)]
-    until: Option<Timestamp>,
+    #[command(flatten)]
+    period: Period,
     /// Only these types
     #[arg(long = "type", value_name = "TYPE", value_delimiter = ',', value_parser = PossibleValuesParser::new(Body::TYPES))]
     types: Vec<String>,
@@ -83,8 +78,8 @@ pub fn run(args: Args, context: &Context) -> anyhow::Result<ExitCode> {
         printed: 0,
     };
     let filter = Filter {
-        since: args.since,
-        until: args.until,
+        since: args.period.since,
+        until: args.period.until,
         types: args.types,
         agent: args.agent,
         server: args.server,

@@ -12,11 +12,23 @@ use std::io::ErrorKind;
 use std::path::PathBuf;
 
 use anyhow::{Context as _, bail};
+use jiff::Timestamp;
 use sigilo_core::Home;
 use sigilo_ledger::Ledger;
 
 use crate::Context;
 use crate::output::{counted, note};
+
+/// Which times a reader looks at.
+#[derive(clap::Args)]
+pub struct Period {
+    /// From this date, time or age: 2027-01-31, 2027-01-31T14:00, 30d
+    #[arg(long, value_name = "WHEN", value_parser = moment::start)]
+    pub since: Option<Timestamp>,
+    /// Up to this time or age, or through this date
+    #[arg(long, value_name = "WHEN", value_parser = moment::end)]
+    pub until: Option<Timestamp>,
+}
 
 /// Which ledgers a reader looks at.
 #[derive(clap::Args)]

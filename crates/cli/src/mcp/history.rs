@@ -14,18 +14,14 @@ use sigilo_mcp::diff::visible;
 use sigilo_mcp::pins::{Company, Item, Kind};
 
 use super::findings::{About, Threshold, write_findings};
-use crate::ledger::{Sources, moment};
+use crate::ledger::{Period, Sources};
 use crate::output::{counted, json_line, note, table};
 use crate::{Context, FAILED, FOUND};
 
 #[derive(clap::Args)]
 pub struct Args {
-    /// From this date, time or age: 2027-01-31, 2027-01-31T14:00, 30d
-    #[arg(long, value_name = "WHEN", value_parser = moment::start)]
-    since: Option<Timestamp>,
-    /// Up to this time or age, or through this date
-    #[arg(long, value_name = "WHEN", value_parser = moment::end)]
-    until: Option<Timestamp>,
+    #[command(flatten)]
+    period: Period,
     /// Only what this agent saw
     #[arg(long, value_name = "NAME")]
     agent: Option<String>,
@@ -119,18 +115,18 @@ fn showings(ledgers: &[Ledger], args: &Args) -> anyhow::Result<Showings> {
     };
     // What a run listed before the period was still before the model if the run lasted into it.
     let mut lasting = HashSet::new();
-    if args.since.is_some() {
+    if args.period.since.is_some() {
         for event in
-            events(ledgers, &filter(&["alive", "call", "listed", "stop"], args.since, None))
+            events(ledgers, &filter(&["alive", "call", "listed", "stop"], args.period.since, None))
         {
             lasting.extend(event?.origin.run);
         }
     }
     let mut showings = Showings::new();
-    for event in events(ledgers, &filter(&["listed"], None, args.until)) {
+    for event in events(ledgers, &filter(&["listed"], None, args.period.until)) {
         let Event { time, body: Body::Listed(listed), origin, .. } = event? else { continue };
         let lasts = origin.run.is_some_and(|run| lasting.contains(&run));
-        if args.since.is_some_and(|since| time < since) && !lasts {
+        if args.period.since.is_some_and(|since| time < since) && !lasts {
             continue;
         }
         let of_server = showings.entry(origin.server.unwrap_or_default()).or_default();

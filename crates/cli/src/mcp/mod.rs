@@ -1,7 +1,6 @@
 //! `sigilo mcp`: guard MCP servers, and review what they tell the model.
 
 mod approve;
-mod approve_calls;
 mod audit;
 mod changes;
 mod check;

@@ -37,6 +37,7 @@ pub struct Args {
 struct Offer {
     server: Option<String>,
     items: Vec<Item>,
+    is_partial: bool,
 }
 
 pub fn run(args: Args, context: &Context) -> anyhow::Result<ExitCode> {
@@ -51,7 +52,8 @@ pub fn run(args: Args, context: &Context) -> anyhow::Result<ExitCode> {
         items.retain(|item| hashes.insert(item.hash.clone()));
     }
     let (mut findings, mut reaching, mut is_whole) = (Vec::new(), Vec::new(), true);
-    for Offer { server, items } in &offers {
+    for Offer { server, items, is_partial } in &offers {
+        is_whole &= !is_partial;
         let (server, company) =
             (server.as_deref(), Company::new(items.iter().map(|item| &*item.name)));
         if let Some(server) = server.filter(|_| items.is_empty()) {
@@ -93,7 +95,7 @@ fn saved(path: &Path) -> anyhow::Result<Offer> {
             "the list goes on (`nextCursor`), and its later pages were not reviewed; add them to the file",
         );
     }
-    Ok(Offer { server: None, items })
+    Ok(Offer { server: None, items, is_partial })
 }
 
 fn seen(args: &Args, context: &Context) -> anyhow::Result<Vec<Offer>> {
@@ -108,7 +110,7 @@ fn seen(args: &Args, context: &Context) -> anyhow::Result<Vec<Offer>> {
         let mut items: Vec<_> =
             store.approved(&server)?.pins().map(|pin| pin.item.clone()).collect();
         items.extend(store.pending(&server)?.into_iter().map(|pending| pending.withheld.item));
-        offers.push(Offer { server: Some(server), items });
+        offers.push(Offer { server: Some(server), items, is_partial: false });
     }
     ensure!(
         offers.iter().any(|offer| !offer.items.is_empty()),

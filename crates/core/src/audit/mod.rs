@@ -168,6 +168,11 @@ impl Auditor {
         self.shared.outbox.send_waiting(event);
     }
 
+    /// Waits until what was [sent](Self::send) so far is stored, or for `patience`.
+    pub fn catch_up(&self, patience: Duration) {
+        self.shared.outbox.catch_up(patience);
+    }
+
     /// Sends what is waiting and the `stop` event, and waits until they are stored. Later findings are not recorded.
     pub fn finish(&self) -> Result<(), Lost> {
         self.finish_within(Duration::ZERO);

@@ -4,6 +4,8 @@ use std::fmt;
 
 use serde::{Deserialize, Serialize};
 
+use super::{Actor, ApprovedVia};
+
 /// Recorded when the guard decides. The personal data in the call is in the `observed` or `blocked` events of the same
 /// run that name it in their `call`.
 #[derive(Clone, Debug, Deserialize, PartialEq, Serialize)]
@@ -18,6 +20,16 @@ pub struct Call {
     /// The hash of the tool's definition as the server last listed it.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub definition: Option<String>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub answered: Option<Box<Answerer>>,
+}
+
+/// Who allowed or declined a call that waited. A client does not say who filled in its form.
+#[derive(Clone, Debug, Deserialize, PartialEq, Serialize)]
+pub struct Answerer {
+    pub via: ApprovedVia,
+    #[serde(flatten)]
+    pub actor: Actor,
 }
 
 #[derive(Clone, Copy, Debug, Deserialize, Eq, PartialEq, Serialize)]
@@ -39,6 +51,12 @@ pub enum Decision {
 pub enum Part {
     Arguments,
     Result,
+}
+
+impl Answerer {
+    pub fn in_client() -> Self {
+        Self { via: ApprovedVia::Elicitation, actor: Actor::default() }
+    }
 }
 
 impl Decision {

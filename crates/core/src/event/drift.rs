@@ -74,4 +74,6 @@ pub enum ApprovedVia {
     Prompt,
     /// With `--yes`.
     Flag,
+    /// In the client's form. Only calls are approved this way.
+    Elicitation,
 }

@@ -7,6 +7,7 @@ mod spool;
 
 use std::sync::{Arc, Condvar, Mutex, MutexGuard, PoisonError};
 use std::thread::{self, JoinHandle};
+use std::time::Duration;
 use std::{fmt, io};
 
 pub use reserve::Reserve;
@@ -110,6 +111,16 @@ impl Outbox {
         let offered = state.offered;
         let state = self.shared.has_settled.wait_while(state, |state| state.settled < offered);
         state.unwrap_or_else(PoisonError::into_inner).lost.take().map_or(Ok(()), Err)
+    }
+
+    pub(crate) fn catch_up(&self, patience: Duration) {
+        let state = self.shared.lock();
+        let offered = state.offered;
+        drop(
+            self.shared
+                .has_settled
+                .wait_timeout_while(state, patience, |state| state.settled < offered),
+        );
     }
 
     pub(crate) fn warn(&self, message: &str) {

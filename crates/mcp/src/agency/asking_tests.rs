@@ -3,6 +3,7 @@ use std::time::{Duration, Instant};
 
 use serde_json::{Value, json};
 use sigilo_core::Home;
+use sigilo_core::event::Answerer;
 
 use super::*;
 
@@ -56,11 +57,11 @@ fn the_recipient_is_shown_whatever_surrounds_it() {
 #[test]
 fn a_kept_yes_serves_one_call_once_and_expires() {
     let (mut grants, now, call) = (Grants::new(MINUTE), Instant::now(), question("{}").call());
-    grants.keep(call, now);
-    assert!(!grants.take(question(r#"{"a":1}"#).call(), now));
-    assert!(grants.take(call, now) && !grants.take(call, now));
-    grants.keep(call, now);
-    assert!(!grants.take(call, now + MINUTE));
+    grants.keep(call, Answerer::in_client(), now);
+    assert!(grants.take(question(r#"{"a":1}"#).call(), now).is_none());
+    assert!(grants.take(call, now).is_some() && grants.take(call, now).is_none());
+    grants.keep(call, Answerer::in_client(), now);
+    assert!(grants.take(call, now + MINUTE).is_none());
 }
 
 #[test]
@@ -96,7 +97,7 @@ fn a_waiting_call_is_shown_in_full_and_stores_nothing() {
         "h".into()
     }));
     let files = || Vec::from_iter(std::fs::read_dir(home.path().join("approvals")).unwrap());
-    for answer in [true, false] {
+    for answer in [true, false].map(|is_yes| Answer { is_yes, by: Answerer::in_client() }) {
         let mut pending = Pending::open(&home, &question(r#"{"to":"ana@acme.com.br"}"#)).unwrap();
         assert!(matches!(&files()[..], [Ok(file)] if !file.file_type().unwrap().is_file()));
         thread::scope(|scope| {
@@ -105,14 +106,14 @@ fn a_waiting_call_is_shown_in_full_and_stores_nothing() {
                 drop(Waiting::all(&home));
                 let call = Waiting::all(&home).unwrap().remove(0);
                 assert!(call.question.to_string().contains("ana@acme.com.br"));
-                assert!(call.answer(answer));
+                assert!(call.answer(&answer));
             });
             let mut heard = Vec::new();
             while !person.is_finished() {
                 heard.extend(pending.poll());
                 thread::sleep(Duration::from_millis(1));
             }
-            assert_eq!(heard, [answer]);
+            assert_eq!(heard, std::slice::from_ref(&answer));
         });
     }
     assert!(files().is_empty());

@@ -7,6 +7,7 @@ use std::time::{Duration, Instant};
 
 use serde_json::value::RawValue;
 use serde_json::{Value, json};
+use sigilo_core::event::Answerer;
 
 use super::{CallId, Question, is_yes};
 
@@ -42,7 +43,7 @@ struct Entry {
 
 enum Kind {
     /// A person said yes.
-    Kept,
+    Kept(Answerer),
     /// `displaced` is what the call carried for the server where our answer will come.
     Asked { state: String, displaced: Members },
     /// The server wants more input for an approved call.
@@ -55,13 +56,14 @@ impl Grants {
     }
 
     /// Keeps a yes whose call the client gave up on.
-    pub fn keep(&mut self, call: CallId, now: Instant) {
-        self.add(call, Kind::Kept, now);
+    pub fn keep(&mut self, call: CallId, by: Answerer, now: Instant) {
+        self.add(call, Kind::Kept(by), now);
     }
 
     /// Uses up a yes that was kept for this call.
-    pub fn take(&mut self, call: CallId, now: Instant) -> bool {
-        self.remove(now, |entry| entry.call == call && matches!(entry.kind, Kind::Kept)).is_some()
+    pub fn take(&mut self, call: CallId, now: Instant) -> Option<Answerer> {
+        let is_kept = |entry: &Entry| entry.call == call && matches!(entry.kind, Kind::Kept(_));
+        if let Kind::Kept(by) = self.remove(now, is_kept)?.kind { Some(by) } else { None }
     }
 
     /// The `result` that asks a stateless client. `params` is the JSON text of the call's.
@@ -95,7 +97,7 @@ impl Grants {
         let entry = self.remove(now, |entry| match &entry.kind {
             Kind::Asked { state, .. } => given.as_ref() == Some(state),
             Kind::Continued { state } => is_answer && entry.call == call && given == *state,
-            Kind::Kept => false,
+            Kind::Kept(_) => false,
         });
         let Some(entry) = entry else { return Resumed::NotAsked };
         let Kind::Asked { displaced, .. } = entry.kind else {

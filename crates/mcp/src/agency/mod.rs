@@ -15,6 +15,7 @@ mod act;
 mod conduct;
 mod destinations;
 mod grants;
+#[cfg_attr(not(unix), path = "no_pending.rs")]
 mod pending;
 mod policy;
 mod question;
@@ -27,7 +28,7 @@ mod words;
 pub use grants::{Grants, Resumed};
 pub use pending::{Pending, Waiting};
 pub use policy::{Policy, Profile, Unlisted, can_write};
-pub use question::{CallId, Question, can_elicit, is_yes};
+pub use question::{Answer, CallId, Question, can_elicit, is_yes};
 pub use verdict::{Decision, Impact, Refusal};
 
 #[cfg(test)]

@@ -5,29 +5,35 @@
 
 use std::fs::{self, File};
 use std::io::{self, BufRead, BufReader, ErrorKind, Read, Write};
+use std::net::Shutdown;
 use std::os::unix::net::{UnixListener, UnixStream};
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use sigilo_core::Home;
 
-use super::Question;
 use super::grants::random_name;
+use super::{Answer, Question};
 
 const FOLDER: &str = "approvals";
 const MAX_VIEWERS: usize = 8;
 const MAX_QUESTION_BYTES: u64 = 16 << 20;
 const PATIENCE: Duration = Duration::from_secs(5);
-const YES: u8 = b'y';
-const NO: u8 = b'n';
+const MAX_ANSWER_BYTES: usize = 4096;
 
 /// The guard's end. Dropping it withdraws the question.
 pub struct Pending {
     path: PathBuf,
     listener: UnixListener,
     question: Vec<u8>,
-    /// Each with how much of the question it has been sent.
-    viewers: Vec<(UnixStream, usize)>,
+    viewers: Vec<Viewer>,
+}
+
+struct Viewer {
+    stream: UnixStream,
+    /// How much of the question.
+    sent: usize,
+    heard: Vec<u8>,
 }
 
 /// The person's end. Dropping it leaves the call waiting.
@@ -54,17 +60,19 @@ impl Pending {
     }
 
     /// Never blocks. Call it several times a second until it gives the answer, then drop this.
-    pub fn poll(&mut self) -> Option<bool> {
+    pub fn poll(&mut self) -> Option<Answer> {
         while self.viewers.len() < MAX_VIEWERS
             && let Ok((stream, _)) = self.listener.accept()
         {
-            self.viewers.extend(stream.set_nonblocking(true).ok().map(|()| (stream, 0)));
+            if stream.set_nonblocking(true).is_ok() {
+                self.viewers.push(Viewer { stream, sent: 0, heard: Vec::new() });
+            }
         }
         let mut answer = None;
-        self.viewers.retain_mut(|(stream, sent)| {
+        self.viewers.retain_mut(|viewer| {
             if answer.is_none() {
-                match converse(stream, &self.question, sent) {
-                    Ok(is_yes) => answer = Some(is_yes),
+                match viewer.converse(&self.question) {
+                    Ok(given) => answer = Some(given),
                     Err(error) => return error.kind() == ErrorKind::WouldBlock,
                 }
             }
@@ -112,9 +120,10 @@ impl Waiting {
     }
 
     /// Whether the guard took the answer. It does not once the call has stopped waiting.
-    pub fn answer(mut self, is_yes: bool) -> bool {
-        let mut byte = [if is_yes { YES } else { NO }];
-        self.stream.write_all(&byte).and_then(|()| self.stream.read_exact(&mut byte)).is_ok()
+    pub fn answer(mut self, answer: &Answer) -> bool {
+        serde_json::to_writer(&self.stream, answer).is_ok()
+            && self.stream.shutdown(Shutdown::Write).is_ok()
+            && self.stream.read_exact(&mut [0]).is_ok()
     }
 
     fn read(stream: UnixStream) -> io::Result<Self> {
@@ -125,15 +134,18 @@ impl Waiting {
     }
 }
 
-/// Sends what is left of the question, then reads the answer and echoes it as a receipt.
-fn converse(stream: &mut UnixStream, question: &[u8], sent: &mut usize) -> io::Result<bool> {
-    while *sent < question.len() {
-        *sent += stream.write(&question[*sent..])?;
+impl Viewer {
+    /// Sends what is left of the question, then reads the answer to its end and sends a receipt.
+    fn converse(&mut self, question: &[u8]) -> io::Result<Answer> {
+        while self.sent < question.len() {
+            self.sent += self.stream.write(&question[self.sent..])?;
+        }
+        let room = MAX_ANSWER_BYTES - self.heard.len();
+        (&self.stream).take(room as u64).read_to_end(&mut self.heard)?;
+        let answer = serde_json::from_slice(&self.heard)?;
+        self.stream.write_all(b"\n")?;
+        Ok(answer)
     }
-    let mut byte = [0];
-    stream.read_exact(&mut byte)?;
-    stream.write_all(&byte)?;
-    Ok(byte == [YES])
 }
 
 /// A socket's address holds about 100 bytes, so on Linux the folder is reached through a descriptor.

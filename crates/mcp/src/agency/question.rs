@@ -7,6 +7,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::value::RawValue;
 use serde_json::{Value, json};
 use sha2::{Digest, Sha256};
+use sigilo_core::event::Answerer;
 
 use super::Impact;
 use crate::review::is_invisible;
@@ -28,6 +29,12 @@ pub struct Question {
     pub left_out: usize,
     #[serde(skip)]
     call: CallId,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Answer {
+    pub is_yes: bool,
+    pub by: Answerer,
 }
 
 /// The same for two calls only if server, tool and arguments are. Key order and spacing do not count.

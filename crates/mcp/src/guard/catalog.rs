@@ -44,7 +44,8 @@ struct List {
 }
 
 impl Catalog {
-    pub fn new(judge: Judge, settings: &Settings, reporter: Arc<dyn Reporter>) -> Self {
+    pub fn new(mut judge: Judge, settings: &Settings, reporter: Arc<dyn Reporter>) -> Self {
+        judge.limit_to(settings.policy.clone());
         Self {
             judge,
             policy: settings.policy.clone(),
@@ -104,10 +105,13 @@ impl Catalog {
         };
         let mut shown = vec![false; elements.len()];
         for ((item, verdict), place) in items.iter().zip(verdicts).zip(places) {
-            shown[place] = self.allows(item) && self.admit(kind, &item.name, verdict);
+            shown[place] = self.judge.allows(item) && self.admit(kind, &item.name, verdict);
         }
         if let Some(list) = self.lists.get_mut(&kind).filter(|list| list.edition == edition) {
             list.names.extend(items.into_iter().map(|item| (item.name, now)));
+            if page.is_last && !list.names.is_empty() {
+                self.judge.end_first_use(kind);
+            }
         }
         Some(shown)
     }
@@ -116,7 +120,7 @@ impl Catalog {
     pub fn is_pinned(&self, kind: Kind, element: Json) -> bool {
         item(kind, element).is_ok_and(|item| {
             let forms = self.judge.approved().forms(kind, &item.name);
-            self.allows(&item) && forms.iter().any(|pin| pin.item.hash == item.hash)
+            self.judge.allows(&item) && forms.iter().any(|pin| pin.item.hash == item.hash)
         })
     }
 
@@ -174,10 +178,6 @@ impl Catalog {
             self.approvals += u64::from(self.settle(has_changed) == Some(true));
         }
         self.approvals
-    }
-
-    fn allows(&self, item: &Item) -> bool {
-        item.kind != Kind::Tool || self.policy.allows(&item.name)
     }
 
     /// Tells the operator of an item that is not approved.

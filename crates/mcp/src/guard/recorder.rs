@@ -14,9 +14,13 @@ use sigilo_redact::{Field, Redactor};
 use super::lock;
 
 /// With this much unscanned the relay waits, so nothing is dropped and the record stays close behind.
-const MOST_QUEUED: usize = 2 << 20;
+const MOST_QUEUED: usize = 512 << 10;
+/// With this many events and subjects on their way, the ledger is awaited, which keeps memory and the lag small.
+const MOST_UNSTORED: usize = 2048;
+/// A disk that takes longer is left to the outbox, whose queue is long.
+const PATIENCE: Duration = Duration::from_millis(100);
 /// What a record weighs beside its text.
-const OVERHEAD: usize = 1 << 10;
+const OVERHEAD: usize = 256;
 /// Gathers a burst into one commit.
 const PAUSE: Duration = Duration::from_millis(15);
 const LONGEST_TOOL: usize = 256;
@@ -53,7 +57,6 @@ struct Queue {
 struct State {
     records: Vec<(Timestamp, Record)>,
     weight: usize,
-    is_pausing: bool,
     is_finished: bool,
 }
 
@@ -62,12 +65,14 @@ struct Scribe {
     origin: Origin,
     redactor: Redactor,
     collector: Collector,
+    unstored: usize,
 }
 
 impl Recorder {
     pub fn start(auditor: Arc<Auditor>, origin: Origin, redactor: Redactor) -> io::Result<Self> {
         let queue = Arc::<Queue>::default();
-        let scribe = Scribe { collector: auditor.collector(), auditor, origin, redactor };
+        let scribe =
+            Scribe { collector: auditor.collector(), auditor, origin, redactor, unstored: 0 };
         let theirs = Arc::clone(&queue);
         let thread = thread::Builder::new()
             .name("sigilo-record".into())
@@ -80,9 +85,10 @@ impl Recorder {
         let is_full = |state: &mut State| state.weight >= MOST_QUEUED && !state.is_finished;
         let mut state =
             has_changed.wait_while(lock(state), is_full).unwrap_or_else(PoisonError::into_inner);
+        let was_light = state.is_light();
         state.weight += OVERHEAD + record.text().len();
         state.records.push((time, record));
-        if !state.is_pausing || state.weight >= MOST_QUEUED / 4 {
+        if state.records.len() == 1 || was_light != state.is_light() {
             has_changed.notify_all();
         }
     }
@@ -92,6 +98,12 @@ impl Recorder {
         lock(&self.queue.state).is_finished = true;
         self.queue.has_changed.notify_all();
         lock(&self.thread).take().map(JoinHandle::join);
+    }
+}
+
+impl State {
+    fn is_light(&self) -> bool {
+        self.weight < MOST_QUEUED / 4 && !self.is_finished
     }
 }
 
@@ -119,12 +131,10 @@ impl Scribe {
             let mut held = has_changed
                 .wait_while(lock(state), is_idle)
                 .unwrap_or_else(PoisonError::into_inner);
-            held.is_pausing = true;
-            let is_light = |state: &mut State| state.weight < MOST_QUEUED / 4 && !state.is_finished;
-            let waited = has_changed.wait_timeout_while(held, PAUSE, is_light);
+            let waited = has_changed.wait_timeout_while(held, PAUSE, |state| state.is_light());
             held = waited.unwrap_or_else(PoisonError::into_inner).0;
             let (records, is_finished) = (mem::take(&mut held.records), held.is_finished);
-            (held.weight, held.is_pausing) = (0, false);
+            held.weight = 0;
             drop(held);
             has_changed.notify_all();
             records.into_iter().for_each(|(time, record)| self.write(time, record));
@@ -139,14 +149,14 @@ impl Scribe {
         self.redactor.redact_observed(Field::PLAIN, &text, &mut self.collector);
         self.collector.end_text();
         match record {
-            Record::Event(event) => self.auditor.send(*event),
+            Record::Event(event) => self.send(*event),
             Record::Log(_) => self.auditor.record(Passage::Masked, None, &mut self.collector),
             Record::Call { mut call, .. } => {
                 call.tool = self.tool(&call.tool);
                 let place = Some((call.call, call.tool.clone()));
                 let body =
                     if call.decision.reached_server() { Body::Observed } else { Body::Blocked };
-                self.auditor.send(Event::at(time, &self.origin, Body::Call(call)));
+                self.send(Event::at(time, &self.origin, Body::Call(call)));
                 self.write_data(time, place, Part::Arguments, body);
             }
             Record::Result { call, .. } => {
@@ -166,8 +176,17 @@ impl Scribe {
         let Some(data) = self.auditor.take_data(time, &mut self.collector) else { return };
         let (call, tool) = call.unzip();
         for data in (Data { call, tool, part: Some(part), ..data }).split() {
-            self.auditor.send(Event::at(time, &self.origin, body(data)));
+            self.send(Event::at(time, &self.origin, body(data)));
         }
+    }
+
+    fn send(&mut self, event: Event) {
+        if self.unstored >= MOST_UNSTORED {
+            self.auditor.catch_up(PATIENCE);
+            self.unstored = 0;
+        }
+        self.unstored += 1 + event.body.data().map_or(0, |data| data.subjects.len());
+        self.auditor.send(event);
     }
 
     /// A client can call anything.

@@ -187,9 +187,13 @@ impl Relay {
 
     fn write<'a>(self: &'a Arc<Self>, to: Side, mut state: MutexGuard<'a, State>) {
         while let Some(packet) = state.lanes[to as usize].queue.pop_front() {
+            let was_full = state.lanes[to as usize].bytes > MOST_QUEUED;
             state.lanes[to as usize].bytes -= packet.bytes.len();
             drop(state);
-            self.has_room.notify_all();
+            // A notification is a system call, even when nobody waits.
+            if was_full {
+                self.has_room.notify_all();
+            }
             let outlet = self.outlets[to as usize].wait();
             let sent = lock(outlet).as_ref().map_or(Ok(()), |outlet| outlet.send(&packet));
             if let Err(error) = sent {

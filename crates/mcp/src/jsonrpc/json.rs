@@ -101,7 +101,10 @@ impl<'a> Object<'a> {
 
     /// Whether a decoder that ignores case, as Go's does, could take another key for one of these.
     pub fn has_lookalike(&self, known: &[&str]) -> bool {
-        let mimics = |key: &str, known: &str| key != known && folded(key).eq(folded(known));
+        let mimics = |key: &str, known: &str| match key.is_ascii() {
+            true => key.eq_ignore_ascii_case(known) && key != known,
+            false => folded(key).eq(folded(known)),
+        };
         self.iter().any(|(key, _)| known.iter().any(|known| mimics(key, known)))
     }
 }

@@ -4,7 +4,7 @@ use jiff::{SignedDuration, Timestamp};
 
 /// For all the pages of the first list.
 const PAGING: SignedDuration = SignedDuration::from_secs(60);
-/// For a server that announces a changed list as it starts.
+/// For a server that is still starting: its first list is empty, or outdated before it arrives.
 const SETTLING: SignedDuration = SignedDuration::from_secs(2);
 
 /// Only a run that started before the kind's first use has one, so a restart never reopens it.

@@ -94,27 +94,21 @@ impl Journal {
     }
 
     /// Records the items that this run has not yet been offered with the same outcome.
-    pub(super) fn listed(
-        &mut self,
-        items: &[Item],
-        verdicts: &[Verdict],
-        shows: impl Fn(Verdict) -> bool,
-        version: Option<&str>,
-    ) {
-        let mut fresh: Vec<_> = items.iter().zip(verdicts).collect();
-        fresh.retain(|(item, verdict)| {
+    /// Each comes with whether the model was shown it.
+    pub(super) fn listed(&mut self, mut fresh: Vec<(&Item, Verdict, bool)>, version: Option<&str>) {
+        fresh.retain(|(item, verdict, _)| {
             self.listed.insert((item.hash.clone(), verdict.is_approved()))
         });
-        let entries = fresh.iter().map(|&(item, &verdict)| ListedItem {
+        let entries = fresh.iter().map(|&(item, verdict, shown)| ListedItem {
             item: item.kind.to_string(),
             name: item.name.clone(),
             hash: item.hash.clone(),
             verdict: verdict.as_str().into(),
-            shown: shows(verdict),
+            shown,
         });
         if !fresh.is_empty() {
             let listed = Listed { items: entries.collect(), version: version.map(String::from) };
-            self.record(Body::Listed(listed), fresh.iter().map(|(item, _)| *item));
+            self.record(Body::Listed(listed), fresh.iter().map(|(item, ..)| *item));
         }
     }
 

@@ -1,5 +1,7 @@
 //! Reads definitions from a server's answers that somebody saved to a file.
 
+use jsonc_parser::tokens::Token;
+use jsonc_parser::{Scanner, ScannerOptions};
 use serde_json::value::RawValue;
 
 use super::{Error, Item, Kind, Members};
@@ -17,8 +19,8 @@ pub struct Saved {
 impl Saved {
     /// Takes results, whole JSON-RPC messages, arrays of either or of tools, and any sequence of those.
     pub fn parse(text: &str) -> Result<Self, Error> {
-        let mut saved = Self::default();
-        for document in serde_json::Deserializer::from_str(text).into_iter::<&RawValue>() {
+        let (mut saved, text) = (Self::default(), without_comments(text));
+        for document in serde_json::Deserializer::from_str(&text).into_iter::<&RawValue>() {
             saved.add(document.map_err(not_saved)?.get(), 0)?;
         }
         Ok(saved)
@@ -67,6 +69,28 @@ impl Saved {
             None => Err(not_saved("it holds an object with no `tools`, `result` or `name`")),
         }
     }
+}
+
+/// Blanks the comments and trailing commas that editors allow. Any fault stays where it is, for the parser to name.
+fn without_comments(text: &str) -> String {
+    let mut scanner = Scanner::new(text, &ScannerOptions::default());
+    let (mut plain, mut comma) = (text.as_bytes().to_vec(), None);
+    while let Ok(Some(token)) = scanner.scan() {
+        let span = scanner.token_start()..scanner.token_end();
+        let extra = match token {
+            Token::CommentLine(_) | Token::CommentBlock(_) => Some(span),
+            Token::CloseBrace | Token::CloseBracket => comma.take(),
+            other => {
+                comma = matches!(other, Token::Comma).then_some(span);
+                None
+            }
+        };
+        plain[extra.unwrap_or_default()]
+            .iter_mut()
+            .filter(|byte| **byte != b'\n')
+            .for_each(|byte| *byte = b' ');
+    }
+    String::from_utf8_lossy(&plain).into_owned()
 }
 
 fn not_saved(problem: impl ToString) -> Error {

@@ -18,7 +18,6 @@ const NO_SUCH_METHOD: i32 = -32601;
 const UNSUPPORTED_REVISION: i32 = -32022;
 /// An older server may ignore `server/discover`.
 const DISCOVERY: Duration = Duration::from_secs(3);
-const MOST_PAGES: usize = 1000;
 const MOST_LISTED_BYTES: usize = 64 << 20;
 /// Of listings, for a server that keeps announcing changes.
 const MOST_ROUNDS: usize = 3;
@@ -170,14 +169,15 @@ impl Talk<'_> {
 
     fn list(&mut self, kind: Kind, method: &str) -> Result<Vec<Item>, Error> {
         let (mut items, mut params, mut bytes) = (Vec::new(), self.params(), 0);
-        for _ in 0..MOST_PAGES {
+        for _ in 0..Page::MOST {
             let answer = self.ask(method, &params)?;
-            let result = Json::parse(answer.as_bytes()).map_err(Error::Fault)?;
+            let result =
+                Json::parse(answer.as_bytes()).map_err(Error::Fault)?.object().unwrap_or_default();
             let page = result.get(kind.member()).ok_or(Error::Lacks(kind.member()))?;
             if !page.is_null() {
                 items.extend(Item::parse_all(kind, page.raw())?);
             }
-            let Some(cursor) = result.get("nextCursor").filter(|cursor| !cursor.is_null()) else {
+            let Some(cursor) = Page::next_cursor(&result) else {
                 return Ok(items);
             };
             bytes += answer.len();

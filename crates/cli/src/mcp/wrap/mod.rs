@@ -1,5 +1,6 @@
 //! `sigilo mcp wrap`: the guard between a client and a server, each over its own transport.
 
+mod callers;
 mod client;
 mod family;
 mod http;
@@ -36,6 +37,9 @@ pub struct Args {
     /// Serve clients over HTTP at this loopback address, not over stdio
     #[arg(long, value_name = "ADDR")]
     listen: Option<String>,
+    /// Let every account on this machine use --listen, and so the server's credentials
+    #[arg(long, requires = "listen")]
+    dangerous_any_user: bool,
     /// Record and report what would be withheld, refused or held, and let it pass
     #[arg(long)]
     report_only: bool,
@@ -78,7 +82,7 @@ fn serve(
     };
     let switchboard = Switchboard::new(Arc::new(guard), upstream)?;
     if let Some(address) = &args.listen {
-        return http::serve(address, &switchboard).map(|()| Some(0));
+        return http::serve(address, args, &switchboard).map(|()| Some(0));
     }
     let signalled = client::serve(&switchboard, ending)?;
     Ok(signalled.or(remote.filter(|remote| remote.is_lost()).map(|_| FAILED)))

@@ -5,7 +5,6 @@ use std::time::Instant;
 
 use serde_json::Value;
 
-use super::listing::next_cursor;
 use super::{Arrival, Outcome, Purpose, Session, Side};
 use crate::agency::is_yes;
 use crate::guard::Record;
@@ -111,7 +110,7 @@ impl Session {
             Some(list) => list.elements()?.collect(),
             None => code.filter(|code| code.raw() == NO_SUCH_METHOD).map(|_| Vec::new())?,
         };
-        let page = Page { is_first, is_last: next_cursor(message).is_none() };
+        let page = Page { is_first, is_last: Page::next_cursor(&message.body).is_none() };
         let shown = self.guard.catalog().list((kind, edition), &elements, page, now)?;
         Some(elements.into_iter().zip(shown).collect())
     }

@@ -4,12 +4,13 @@ use std::time::Instant;
 use std::{io, mem};
 
 use serde_json::json;
+use sigilo_core::event::Answerer;
 
 use super::calls::Attempt;
 use super::listing::Parked;
 use super::requests::{CAPABILITIES, stateless_params};
 use super::{Arrival, Outcome, Purpose, Session, Side};
-use crate::agency::{CallId, Pending, Question, Refusal, Resumed, can_elicit};
+use crate::agency::{Answer, CallId, Pending, Question, Refusal, Resumed, can_elicit};
 use crate::guard::approve_command;
 use crate::jsonrpc::{Id, Message};
 
@@ -32,8 +33,9 @@ enum Way {
 }
 
 pub(super) enum Asked {
-    Yes(Outcome),
-    No(Refusal),
+    /// Nobody is asked again when an approved call goes on with more input.
+    Yes(Outcome, Option<Answerer>),
+    No(Refusal, Option<Answerer>),
     Waiting,
 }
 
@@ -47,20 +49,23 @@ impl Session {
         now: Instant,
     ) -> Asked {
         let call = question.call();
-        if self.guard.grants().take(call, now) {
-            return Asked::Yes(Outcome::Pass);
+        if let Some(by) = self.guard.grants().take(call, now) {
+            return Asked::Yes(Outcome::Pass, Some(by));
         }
         let stateless = stateless_params(message).zip(message.json.get("params"));
         if let Some((client, params)) = &stateless {
             let resumed = self.guard.grants().resume(call, params.raw(), now);
             match resumed {
                 Resumed::Approved(same) if same == params.raw() => {
-                    return Asked::Yes(Outcome::Pass);
+                    return Asked::Yes(Outcome::Pass, None);
                 }
                 Resumed::Approved(own) => {
-                    return Asked::Yes(Outcome::Rewrite(message.json.with([(*params, own)])));
+                    let call = Outcome::Rewrite(message.json.with([(*params, own)]));
+                    return Asked::Yes(call, Some(Answerer::in_client()));
                 }
-                Resumed::Declined => return Asked::No(Refusal::Declined),
+                Resumed::Declined => {
+                    return Asked::No(Refusal::Declined, Some(Answerer::in_client()));
+                }
                 Resumed::NotAsked if can_elicit(&client["_meta"][CAPABILITIES]) => {
                     let result = self.guard.grants().input_required(question, params.raw(), now);
                     let replied = result.map(|result| self.reply(id, &result));
@@ -87,7 +92,7 @@ impl Session {
         let is_it = |held: &Held| matches!(&held.way, Way::Elicitation(id) if id == asked);
         if let Some(place) = self.held.iter().position(is_it) {
             let held = self.held.remove(place);
-            self.conclude(held, is_yes, now);
+            self.conclude(held, Answer { is_yes, by: Answerer::in_client() }, now);
         }
     }
 
@@ -98,7 +103,7 @@ impl Session {
                 Way::Elicitation(_) => None,
             };
             match answer {
-                Some(is_yes) => self.conclude(held, is_yes, now),
+                Some(answer) => self.conclude(held, answer, now),
                 None if now >= held.deadline => self.give_up(held),
                 None => self.held.push(held),
             }
@@ -133,16 +138,17 @@ impl Session {
     fn asked(&self, outcome: io::Result<()>) -> Asked {
         let Err(error) = outcome else { return Asked::Waiting };
         self.guard.reporter.note(&format!("cannot ask a person about a call: {error}"));
-        Asked::No(Refusal::Unanswered)
+        Asked::No(Refusal::Unanswered, None)
     }
 
     /// An approved call is judged again, since its tool may have changed while it waited.
-    fn conclude(&mut self, held: Held, is_yes: bool, now: Instant) {
+    fn conclude(&mut self, held: Held, Answer { is_yes, by }: Answer, now: Instant) {
         if !is_yes {
-            self.refuse(held.id.as_ref(), held.attempt, Refusal::Declined.into());
+            let attempt = Attempt { answered: Some(by), ..held.attempt };
+            self.refuse(held.id.as_ref(), attempt, Refusal::Declined.into());
             return;
         }
-        self.guard.grants().keep(held.call, now);
+        self.guard.grants().keep(held.call, by, now);
         if held.id.is_some() {
             self.take(Side::Client, Parked::new(held.arrival), now);
         }

@@ -5,7 +5,7 @@ use std::time::Instant;
 
 use bytes::Bytes;
 use serde_json::{Value, json};
-use sigilo_core::event::{Call, Decision};
+use sigilo_core::event::{Answerer, Call, Decision};
 
 use super::approval::Asked;
 use super::listing::{Parked, Standing};
@@ -23,6 +23,7 @@ pub(super) struct Attempt {
     pub definition: Option<String>,
     pub arguments: Bytes,
     pub is_stateless: bool,
+    pub answered: Option<Answerer>,
 }
 
 /// The reason for the ledger, and the words for the model.
@@ -39,7 +40,7 @@ impl Session {
     ) -> Outcome {
         let arguments = message.body.get("arguments").filter(|arguments| !arguments.is_null());
         let standing = self.standing(Kind::Tool, tool, message, parked, now);
-        let attempt = Attempt {
+        let mut attempt = Attempt {
             tool: tool.into(),
             definition: if let Standing::Listed(_, hash) = &standing {
                 Some(hash.clone())
@@ -48,6 +49,7 @@ impl Session {
             },
             arguments: arguments.map(|json| parked.arrival.part(json)).unwrap_or_default(),
             is_stateless: is_stateless(message),
+            answered: None,
         };
         let (mut outcome, mut approved) = (Outcome::Pass, None);
         let (decision, reason) = match self.examine(tool, standing, arguments) {
@@ -61,8 +63,16 @@ impl Session {
                 let tag = parked.arrival.tag.clone();
                 let alone = Arrival { bytes: parked.arrival.part(message.json), tag };
                 match self.seek_approval(id, &question, message, (&attempt, alone), now) {
-                    Asked::Yes(passing) => (outcome, approved) = (passing, Some(question.call())),
-                    Asked::No(refusal) => return self.refuse(Some(id), attempt, refusal.into()),
+                    Asked::Yes(passing, by) => {
+                        (outcome, approved, attempt.answered) = (passing, Some(question.call()), by)
+                    }
+                    Asked::No(refusal, answered) => {
+                        return self.refuse(
+                            Some(id),
+                            Attempt { answered, ..attempt },
+                            refusal.into(),
+                        );
+                    }
                     Asked::Waiting => {
                         let attempt = Attempt { arguments: Bytes::new(), ..attempt };
                         self.record(attempt, Decision::Held, Some(impact.as_str()));
@@ -141,7 +151,7 @@ impl Session {
 
     /// Returns the call's number.
     fn record(&self, attempt: Attempt, decision: Decision, reason: Option<&str>) -> u64 {
-        let Attempt { tool, definition, arguments, .. } = attempt;
+        let Attempt { tool, definition, arguments, answered, .. } = attempt;
         let action = match decision {
             Decision::Refused => Some("refused"),
             Decision::Reported => Some("would stop"),
@@ -152,8 +162,8 @@ impl Session {
             self.guard.reporter.note(&format!("{action} a call to {tool:.100} ({reason})"));
         }
         let number = self.guard.calls.fetch_add(1, std::sync::atomic::Ordering::Relaxed) + 1;
-        let call =
-            Call { call: number, tool, decision, reason: reason.map(Into::into), definition };
+        let (reason, answered) = (reason.map(Into::into), answered.map(Box::new));
+        let call = Call { call: number, tool, decision, reason, definition, answered };
         self.guard.reporter.record(Record::Call { call, arguments });
         number
     }

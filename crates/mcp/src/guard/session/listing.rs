@@ -10,10 +10,9 @@ use serde_json::{Value, json};
 use super::requests::{is_stateless, stateless_params, target};
 use super::{Arrival, Purpose, Session, Side};
 use crate::jsonrpc::{self, Id, Json, Message};
-use crate::pins::{Client, Kind, Verdict};
+use crate::pins::{Client, Kind, Page, Verdict};
 
 const PATIENCE: Duration = Duration::from_secs(30);
-const MOST_PAGES: usize = 1000;
 /// A server may announce a change during every walk. After this many, the last one counts.
 const MOST_ATTEMPTS: usize = 3;
 
@@ -129,7 +128,7 @@ impl Session {
         walk.names.extend(names.filter_map(|object| Some(object.text("name")?.into_owned())));
         walk.pages += 1;
         let edition = self.guard.catalog().edition(kind);
-        match next_cursor(message) {
+        match Page::next_cursor(&message.body) {
             _ if judged.is_none() => {}
             _ if edition != walk.edition && walk.attempts < MOST_ATTEMPTS => {
                 let (names, attempts) = (HashSet::new(), walk.attempts + 1);
@@ -139,7 +138,7 @@ impl Session {
                     None,
                 );
             }
-            Some(cursor) if walk.pages < MOST_PAGES => {
+            Some(cursor) if walk.pages < Page::MOST => {
                 return self.ask_page(kind, Walk { edition, ..walk }, Some(cursor));
             }
             _ => {}
@@ -187,9 +186,4 @@ impl Session {
         walk.request = self.ask(Side::Server, (method, &params), Purpose::Walk(kind), &walk.about);
         self.walks.insert(kind, walk);
     }
-}
-
-/// An empty cursor is a cursor.
-pub(super) fn next_cursor<'a>(message: &Message<'a>) -> Option<Json<'a>> {
-    message.body.get("nextCursor").filter(|cursor| !cursor.is_null())
 }

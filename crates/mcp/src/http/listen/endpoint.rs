@@ -41,8 +41,12 @@ const NOT_FORWARDED: [&str; 15] = [
 
 type Outcome<T> = Result<T, Box<Response>>;
 
-pub async fn handle(sessions: &Sessions, request: Request<Incoming>) -> Response {
-    route(sessions, request).await.unwrap_or_else(|refusal| *refusal)
+pub async fn handle(sessions: Option<&Sessions>, request: Request<Incoming>) -> Response {
+    match sessions {
+        Some(sessions) => route(sessions, request).await,
+        None => refuse(StatusCode::FORBIDDEN, "this guard serves only the account that runs it"),
+    }
+    .unwrap_or_else(|refusal| *refusal)
 }
 
 async fn route(sessions: &Sessions, request: Request<Incoming>) -> Outcome<Response> {

@@ -55,9 +55,11 @@ impl Listener {
     }
 
     /// Serves until `until`, which may block, returns. Then it ends every session.
+    /// `admits` is given the client's end of each connection, and ours.
     pub fn serve(
         self,
         switchboard: Switchboard,
+        admits: impl Fn(SocketAddr, SocketAddr) -> bool,
         until: impl FnOnce() + Send + 'static,
     ) -> io::Result<()> {
         self.0.set_nonblocking(true)?;
@@ -71,7 +73,10 @@ impl Listener {
             loop {
                 tokio::select! {
                     accepted = listener.accept(), if connections.len() < MOST_CONNECTIONS => match accepted {
-                        Ok((stream, _)) => drop(connections.spawn(converse(sessions.clone(), stream))),
+                        Ok((stream, theirs)) => {
+                            let is_admitted = stream.local_addr().is_ok_and(|ours| admits(theirs, ours));
+                            connections.spawn(converse(is_admitted.then(|| sessions.clone()), stream));
+                        }
                         // Most likely out of descriptors, until a connection ends.
                         Err(_) => sleep(MOMENT).await,
                     },
@@ -95,12 +100,13 @@ impl Listener {
     }
 }
 
-async fn converse(sessions: Arc<Sessions>, stream: TcpStream) {
+/// A client that is not admitted gets no sessions, and is told so.
+async fn converse(sessions: Option<Arc<Sessions>>, stream: TcpStream) {
     // Events are small and must not wait for the next.
     let _ = stream.set_nodelay(true);
     let service = service_fn(move |request| {
         let sessions = sessions.clone();
-        async move { Ok::<_, Infallible>(endpoint::handle(&sessions, request).await) }
+        async move { Ok::<_, Infallible>(endpoint::handle(sessions.as_deref(), request).await) }
     });
     let mut http = http1::Builder::new();
     http.timer(TokioTimer::new()).header_read_timeout(LONGEST_SILENCE);

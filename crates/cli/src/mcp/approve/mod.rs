@@ -1,16 +1,17 @@
 //! `sigilo mcp approve`.
 
+mod calls;
+
 use std::io::{self, IsTerminal, Write};
 use std::process::ExitCode;
 
 use anyhow::{Context as _, bail, ensure};
 use sigilo_core::Origin;
 use sigilo_core::event::ApprovedVia;
-use sigilo_mcp::agency::Waiting;
 use sigilo_mcp::pins::{Company, Item, Journal, Pending, Store, Verdict};
 
+use super::Pins;
 use super::changes::write_pending;
-use super::{Pins, approve_calls};
 use crate::baseline::actor;
 use crate::output::{counted, note};
 use crate::{Context, FOUND};
@@ -22,9 +23,12 @@ pub struct Args {
     /// Only these: a name, KIND:NAME or the start of a hash (sha256:…)
     #[arg(value_name = "ITEM")]
     items: Vec<String>,
-    /// Approve without asking
+    /// Approve definitions without asking; waiting calls only with --calls
     #[arg(long, short)]
     yes: bool,
+    /// Answer the waiting calls and leave the definitions; an ITEM is then a tool's name
+    #[arg(long, conflicts_with = "replace")]
+    calls: bool,
     /// Also withdraw the forms that were approved for other clients
     #[arg(long)]
     replace: bool,
@@ -32,8 +36,11 @@ pub struct Args {
     pins: Pins,
 }
 
-const NO_TERMINAL: &str =
-    "nothing was approved, since there is no terminal to ask on; run this in one, or add --yes";
+impl Args {
+    fn via(&self) -> ApprovedVia {
+        if self.yes { ApprovedVia::Flag } else { ApprovedVia::Prompt }
+    }
+}
 
 pub fn run(args: Args, context: &Context) -> anyhow::Result<ExitCode> {
     let (store, server) = (args.pins.store(context)?, &args.server);
@@ -43,11 +50,13 @@ pub fn run(args: Args, context: &Context) -> anyhow::Result<ExitCode> {
             path.display()
         );
     }
-    let pending = chosen(store.pending(server)?, &args)?;
-    let calls = Waiting::all(store.home()).context("cannot list the waiting calls")?;
-    let has_calls =
-        args.items.is_empty() && calls.iter().any(|call| call.question.server == *server);
-    if pending.is_empty() && !has_calls {
+    let pending = if args.calls { Vec::new() } else { chosen(store.pending(server)?, &args)? };
+    let has_definitions = !pending.is_empty();
+    let mut left = if has_definitions { review(pending, &args, &store, context)? } else { 0 };
+    let waiting = calls::waiting(&args, store.home())?;
+    if !waiting.is_empty() {
+        left += calls::answer(waiting, &args, context)?;
+    } else if !has_definitions {
         let known = Vec::from_iter(store.servers()?);
         let others = if known.is_empty() { "none".into() } else { known.join(", ") };
         ensure!(
@@ -55,11 +64,6 @@ pub fn run(args: Args, context: &Context) -> anyhow::Result<ExitCode> {
             "no guard has seen a server named {server}; the known ones: {others}"
         );
         note(format_args!("nothing of {server} waits for approval"));
-    }
-    let left = if pending.is_empty() { 0 } else { review(pending, &args, &store, context)? };
-    if has_calls {
-        ensure!(args.yes || io::stdin().is_terminal(), NO_TERMINAL);
-        approve_calls::run(server, args.yes, context)?;
     }
     Ok(ExitCode::from(if left == 0 { 0 } else { FOUND }))
 }
@@ -94,8 +98,6 @@ fn review(
         approved.pins().map(|pin| &pin.item).chain(all.iter().map(|one| &one.withheld.item));
     let company = Company::new(items.map(|item| item.name.as_str()));
     let may_approve = store.may_approve(&args.server);
-    // A diff that went to a file was not seen by whoever answers.
-    let can_ask = io::stdin().is_terminal() && io::stdout().is_terminal();
     let (total, mut accepted) = (pending.len(), Vec::new());
     let mut shown = Vec::new();
     for mut one in pending {
@@ -111,12 +113,18 @@ fn review(
             .write_all(&shown)
             .map_err(|error| anyhow::anyhow!("nothing was approved: {error}"))?;
         let is_open = may_approve.is_ok() && one.withheld.verdict != Verdict::Duplicate;
-        if is_open && (args.yes || can_ask && ask(&format!("Approve this {}?", item.kind))?) {
+        if is_open
+            && (args.yes
+                || can_ask() && ask(&format!("Approve this {}?", item.kind))? == Some(true))
+        {
             accepted.push(one);
         }
     }
     may_approve?;
-    ensure!(args.yes || can_ask, NO_TERMINAL);
+    ensure!(
+        args.yes || can_ask(),
+        "nothing was approved, since there is no terminal to ask on; run this in one, or add --yes"
+    );
     if !accepted.is_empty() {
         approve(&accepted, args, store, context)?;
     }
@@ -138,19 +146,28 @@ fn approve(
     // Opened first, so that nothing is approved where it cannot be recorded.
     let (ledger, actor) = (context.writer(&origin)?, actor(&context.redactor()?));
     let mut journal = Journal::open(store.home(), origin);
-    let via = if args.yes { ApprovedVia::Flag } else { ApprovedVia::Prompt };
     for Pending { withheld, before, .. } in accepted {
-        journal.approval(&withheld.item, before.as_ref().map(|pin| &pin.item), via, actor.clone());
+        journal.approval(
+            &withheld.item,
+            before.as_ref().map(|pin| &pin.item),
+            args.via(),
+            actor.clone(),
+        );
     }
     store.approve(&args.server, accepted)?;
     journal.take().into_iter().for_each(|event| ledger.send_waiting(event));
     ledger.flush().context("the approval holds, but it is not in the ledger")
 }
 
-/// Anything but a yes is a no.
-fn ask(question: &str) -> io::Result<bool> {
+/// What went to a file was not seen by whoever answers.
+fn can_ask() -> bool {
+    io::stdin().is_terminal() && io::stdout().is_terminal()
+}
+
+/// Any line but a yes is a no. `None` at the end of the input.
+fn ask(question: &str) -> io::Result<Option<bool>> {
     write!(io::stdout(), "{question} [y/N] ")?;
     io::stdout().flush()?;
-    let answer = io::stdin().lines().next().transpose()?.unwrap_or_default();
-    Ok(["y", "yes"].contains(&answer.trim().to_lowercase().as_str()))
+    let answer = io::stdin().lines().next().transpose()?;
+    Ok(answer.map(|answer| ["y", "yes"].contains(&answer.trim().to_lowercase().as_str())))
 }
