@@ -122,6 +122,8 @@ impl Launch {
                     let mut leading = rest[..end.unwrap_or(rest.len())].iter();
                     if leading.any(|word| syntax::fetches(&word.text)) {
                         self.read_carried(rest, depth);
+                    } else {
+                        self.read_quoted(after, depth);
                     }
                 }
             }

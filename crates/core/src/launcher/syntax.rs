@@ -62,7 +62,8 @@ const NPX: Syntax = Syntax {
     runs: Runs::Fetched(Registry::Npm),
     bare: "-y -q -s -d --yes --no --quiet --silent --verbose --offline --prefer-offline \
            --prefer-online --ignore-scripts --ignore-existing --legacy-peer-deps --force --bun \
-           -f --foreground-scripts --strict-ssl --workspaces --include-workspace-root --stream",
+           -f --foreground-scripts --strict-ssl --workspaces --include-workspace-root --stream \
+           --ignore-engines --prefer-dedupe --engine-strict --strict-peer-deps --install-links --audit --fund",
     valued: "-w -C --workspace --prefix --dir --registry --cache --node-options --allow-build",
     from: "-p --package",
     code: "-c --call --shell-mode",
@@ -79,7 +80,8 @@ const UVX: Syntax = Syntax {
            --system-site-packages --fetch-missing-python",
     valued: "-p -i -f -c -P --python --directory --project --env-file --config-file --cache-dir \
              --index --index-url --with-requirements --with-editable --constraints --overrides \
-             --no-binary-package --no-build-package --no-build-isolation-package --no-extra --no-group",
+             --no-binary-package --no-build-package --no-build-isolation-package --no-extra --no-group \
+             --pip-args",
     from: "--from",
     with: "-w --with",
     ..PLAIN

@@ -82,6 +82,9 @@ docker run -i sha256:DIGEST
 sh -c 'docker run -e T=$(cat /run/t | head -1) hr@sha256:DIGEST 2>&1'
 sh -c 'echo npx other;npx hr@1.2.3|tee log # npx other'
 /usr/bin/env -i PATH=/bin sigilo mcp wrap --name hr -- npx.cmd hr@1.2.3
+cmd /s /c '"npx -y hr@1.2.3"'
+npx --ignore-engines hr@1.2.3 serve
+pipx run --pip-args --pre hr==1.2.3 serve
 pwsh -NoProfile -Command 'npx -y hr@1.2.3'
 "#;
 const FLOATING: &str = r#"
@@ -112,6 +115,9 @@ bash -c '(source ~/.nvm/nvm.sh; if true; then npx hr; fi)'
 cmd /c set 'A=1&&' npx hr
 wsl.exe -d Debian -e bash -lc 'npx hr'
 op run --env-file .env -- npx hr
+sh -c 'exec "$@"' sh npx hr
+ssh far 'npx -y hr'
+npx supergateway@3.0.0 --stdio 'npx -y hr'
 sudo -E docker run -i hr
 "#;
 const LOCAL: &str = r#"

@@ -42,6 +42,19 @@ impl Launch {
             let mut inner = Self::default();
             inner.read(&arguments[start..], depth + 1);
             self.packages.append(&mut inner.packages);
+        } else {
+            self.read_quoted(arguments, depth);
+        }
+    }
+
+    /// A whole command in one argument, as `ssh` and `supergateway --stdio` take it.
+    pub(super) fn read_quoted(&mut self, arguments: &[Word], depth: usize) {
+        let is_command =
+            |word: &&Word| word.text.split_once(' ').is_some_and(|it| syntax::fetches(it.0));
+        if let Some(line) = arguments.iter().find(is_command).filter(|_| depth < DEEPEST) {
+            let mut inner = Self::default();
+            inner.read_line(&line.text, line.argument, depth);
+            self.packages.append(&mut inner.packages);
         }
     }
 
@@ -72,8 +85,12 @@ impl Launch {
         let start = arguments.iter().position(|word| is_among(&word.text.to_lowercase(), switches));
         self.target = Target::Code;
         match start.map_or(&[][..], |at| &arguments[at + 1..]) {
-            // There, a backslash is part of a path.
-            [line] => self.read_line(&line.text.replace('\\', r"\\"), line.argument, depth),
+            [line] => {
+                // Quotes around the whole line are dropped, and a backslash is part of a path.
+                let inside = line.text.strip_prefix('"').and_then(|text| text.strip_suffix('"'));
+                let text = inside.filter(|text| !text.contains('"')).unwrap_or(&line.text);
+                self.read_line(&text.replace('\\', r"\\"), line.argument, depth)
+            }
             words => self.read_commands(words, depth),
         }
     }
@@ -85,6 +102,10 @@ impl Launch {
             let text = word.text.as_str();
             if !text.starts_with(['-', '+']) {
                 return if is_line {
+                    if text.contains("$@") {
+                        // The first word after the line is `$0`.
+                        self.read_carried(rest.get(1..).unwrap_or_default(), depth);
+                    }
                     self.read_line(text, word.argument, depth)
                 } else {
                     self.run_file(word)
