@@ -3,8 +3,8 @@
 
 use sha2::{Digest, Sha256};
 
-pub(crate) type Hash = [u8; 32];
-pub(crate) type Salt = [u8; 16];
+pub type Hash = [u8; 32];
+pub type Salt = [u8; 16];
 
 /// What the first event's link follows.
 pub(crate) const GENESIS: Hash = [0; 32];

@@ -15,7 +15,8 @@ use crate::{Error, Ledger};
 const SECRET_FILE: &str = "ledger.key";
 const PUBLIC_FILE: &str = "ledger.pub";
 
-pub(crate) type PublicKey = [u8; 32];
+/// An Ed25519 public key.
+pub type PublicKey = [u8; 32];
 
 #[derive(Clone, Debug, Deserialize, Eq, PartialEq, Serialize)]
 pub struct Checkpoint {
@@ -37,11 +38,7 @@ pub(crate) struct Signer(SigningKey);
 impl Checkpoint {
     /// Whether `key` made the signature.
     pub fn is_signed_by(&self, key: &PublicKey) -> bool {
-        let verifies = |key: VerifyingKey| {
-            key.verify_strict(self.statement().as_bytes(), &Signature::from_bytes(&self.signature))
-                .is_ok()
-        };
-        self.public_key == *key && VerifyingKey::from_bytes(key).is_ok_and(verifies)
+        self.public_key == *key && verifies(key, self.statement().as_bytes(), &self.signature)
     }
 
     /// The text that is signed.
@@ -61,6 +58,11 @@ impl Ledger {
     pub fn checkpoint(&self) -> Result<Option<Checkpoint>, Error> {
         Ok(newest(&self.connection, 0)?.and_then(|(_, checkpoint)| checkpoint))
     }
+}
+
+pub(crate) fn verifies(key: &PublicKey, text: &[u8], signature: &[u8; 64]) -> bool {
+    VerifyingKey::from_bytes(key)
+        .is_ok_and(|key| key.verify_strict(text, &Signature::from_bytes(signature)).is_ok())
 }
 
 /// The checkpoint `skipped` places from the newest, with its row's number. The inner `None` is one that is garbled.
@@ -111,8 +113,12 @@ impl Signer {
             public_key: self.public_key(),
             signature: [0; 64],
         };
-        checkpoint.signature = self.0.sign(checkpoint.statement().as_bytes()).to_bytes();
+        checkpoint.signature = self.sign_bytes(checkpoint.statement().as_bytes());
         checkpoint
+    }
+
+    pub fn sign_bytes(&self, text: &[u8]) -> [u8; 64] {
+        self.0.sign(text).to_bytes()
     }
 
     fn from_secret(secret: &[u8]) -> Self {
@@ -121,7 +127,7 @@ impl Signer {
 }
 
 /// The key that the home's checkpoints should bear: that of its secret if this user may read it, else the published one.
-pub(crate) fn home_key(home: &Home) -> Option<PublicKey> {
+pub fn home_key(home: &Home) -> Option<PublicKey> {
     let secret = sigilo_core::secret(&home.path().join(SECRET_FILE)).ok();
     secret.map(|secret| Signer::from_secret(&secret).public_key()).or_else(|| published_key(home))
 }

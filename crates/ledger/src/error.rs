@@ -19,6 +19,12 @@ pub enum Error {
     BadEvent { position: u64 },
     #[error("the checkpoint {0}")]
     BadCheckpoint(String),
+    #[error("event {position} cannot be proved: {why}; run `sigilo verify`")]
+    Unprovable { position: u64, why: &'static str },
+    #[error("line {line} of the extract: {why}")]
+    BadExtract { line: u64, why: &'static str },
+    #[error("only a list of SHA-256 digests can be signed as a manifest")]
+    NotAManifest,
     #[error("the ledger's database: {0}")]
     Database(rusqlite::Error),
     #[error("cannot {action} {}", path.display())]
