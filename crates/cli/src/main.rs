@@ -2,6 +2,7 @@
 
 mod baseline;
 mod context;
+mod incident;
 mod ledger;
 mod mcp;
 mod output;
@@ -45,6 +46,8 @@ enum Command {
     Baseline(baseline::Args),
     /// Guard MCP servers, review their tools and audit client configs
     Mcp(mcp::Args),
+    /// Open an LGPD incident, work out its deadlines and export its evidence
+    Incident(incident::Args),
     /// Show what the ledger holds
     Events(ledger::events::Args),
     /// Check that the ledger is as it was written
@@ -82,6 +85,7 @@ fn run(cli: Cli) -> anyhow::Result<ExitCode> {
         Command::Watch(args) => watch::run(args, &context),
         Command::Baseline(args) => baseline::run(args, &context),
         Command::Mcp(args) => mcp::run(args, &context),
+        Command::Incident(args) => incident::run(args, &context),
         Command::Events(args) => ledger::events::run(args, &context),
         Command::Verify(args) => ledger::verify::run(args, &context),
         Command::Checkpoint(sources) => ledger::verify::print_checkpoints(&sources, &context),

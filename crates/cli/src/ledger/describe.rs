@@ -99,6 +99,7 @@ pub fn describe(body: &Body) -> String {
             let who = approval.actor.by.as_deref().unwrap_or("an unknown account");
             format!("the {} {} approved by {who}", approval.item, approval.name)
         }
+        Body::Incident(change) => format!("{} {}", change.incident, change.action),
         Body::Prune { before, count, .. } => {
             format!("{} from before {before:.0}", counted(*count, "event"))
         }

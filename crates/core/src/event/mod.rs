@@ -4,6 +4,7 @@ mod call;
 mod data;
 mod drift;
 mod http;
+mod incident;
 mod network;
 
 use std::fmt;
@@ -16,6 +17,7 @@ pub use call::{Answerer, Call, Decision, Part};
 pub use data::{AgeBand, Data, FindingCount, Pseudonym, ScannedFile, SubjectRecord};
 pub use drift::{Approval, ApprovedVia, Definition, Drift, Listed, ListedItem};
 pub use http::Outbound;
+pub use incident::IncidentChange;
 pub use network::*;
 
 use crate::Origin;
@@ -86,6 +88,7 @@ pub enum Body {
     Definition(Definition),
     Listed(Listed),
     Approval(Approval),
+    Incident(IncidentChange),
     /// The bodies at these ranges of positions were dropped for being older than `before`.
     Prune {
         before: Timestamp,
@@ -168,7 +171,7 @@ impl Event {
 
 impl Body {
     /// Every `type` there is.
-    pub const TYPES: [&str; 23] = [
+    pub const TYPES: [&str; 24] = [
         "start",
         "stop",
         "alive",
@@ -189,6 +192,7 @@ impl Body {
         "definition",
         "listed",
         "approval",
+        "incident",
         "prune",
         "unsigned",
         "clock_jump",

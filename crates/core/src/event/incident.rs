@@ -1,0 +1,17 @@
+//! A change to the incident register.
+
+use serde::{Deserialize, Serialize};
+
+use super::Actor;
+
+/// An incident is what its changes add up to.
+#[derive(Clone, Debug, Deserialize, PartialEq, Serialize)]
+pub struct IncidentChange {
+    pub incident: String,
+    /// Such as `opened`, `gathered`, `answered` or `exported`.
+    pub action: String,
+    #[serde(flatten)]
+    pub actor: Actor,
+    /// Its form depends on the action.
+    pub detail: serde_json::Value,
+}

@@ -1,0 +1,27 @@
+use std::io;
+use std::path::PathBuf;
+
+/// Why an incident could not be opened, read or changed.
+#[derive(Debug, thiserror::Error)]
+#[non_exhaustive]
+pub enum Error {
+    #[error("there is no such incident in this home; `sigilo incident list` shows the register")]
+    NoSuchIncident,
+    #[error("event {position} is not an incident's record that this release can read")]
+    BadRecord { position: u64 },
+    #[error("{} is not as it was gathered; restore it from a backup", path.display())]
+    Altered { path: PathBuf },
+    #[error("cannot {action} {}", path.display())]
+    Io { action: &'static str, path: PathBuf, source: io::Error },
+    #[error(transparent)]
+    Ledger(#[from] sigilo_ledger::Error),
+}
+
+impl Error {
+    pub(crate) fn io(
+        action: &'static str,
+        path: impl Into<PathBuf>,
+    ) -> impl FnOnce(io::Error) -> Self {
+        move |source| Self::Io { action, path: path.into(), source }
+    }
+}
