@@ -29,7 +29,7 @@ fn json_lines(text: &str) -> Vec<Value> {
     text.lines().map(|line| serde_json::from_str(line).unwrap()).collect()
 }
 
-fn events(home: &Path) -> Vec<Value> {
+pub fn events(home: &Path) -> Vec<Value> {
     json_lines(&sigilo(home, &["events", "--json", "--server", "hr"], ""))
 }
 
@@ -73,7 +73,8 @@ async fn a_run_that_ends_in_order_leaves_everybody_and_no_value() {
     pipe_demo_requests(server(home, "", "")).await;
     assert_holds_no_value(&contents(home));
 
-    let events = events(home);
+    let mut events = events(home);
+    events.retain(|event| event["type"] != "outbound");
     assert_eq!([&events[0]["type"], &events.last().unwrap()["type"]], ["start", "stop"]);
     assert_eq!([people(&events, "masked"), people(&events, "observed")], [3, STAFF]);
     assert_eq!(

@@ -1,6 +1,7 @@
 //! Drives the example MCP server as a client would, and reads what it logged.
 
 mod audit;
+mod outbound;
 
 use std::env;
 use std::fs::{self, File};
@@ -43,7 +44,7 @@ static SERVER: LazyLock<PathBuf> = LazyLock::new(|| {
 type Client = RunningService<RoleClient, ()>;
 
 fn isolate(command: &mut std::process::Command, home: &Path) {
-    for name in ["SIGILO_CONFIG", "SIGILO_KEY_FILE", "SIGILO_SERVER"] {
+    for name in ["SIGILO_CONFIG", "SIGILO_KEY_FILE", "SIGILO_SERVER", "HR_TOKEN"] {
         command.env_remove(name);
     }
     command.env("SIGILO_HOME", home).env("SIGILO_SYSTEM_HOME", home.join("system"));

@@ -9,6 +9,7 @@ mod output;
 mod redact;
 mod rules;
 mod scan;
+mod url;
 mod watch;
 #[cfg(unix)]
 mod wrapping;
@@ -48,6 +49,8 @@ enum Command {
     Mcp(mcp::Args),
     /// Open an LGPD incident, work out its deadlines and export its evidence
     Incident(incident::Args),
+    /// Judge URLs by the destination policy, without connecting
+    Url(url::Args),
     /// Show what the ledger holds
     Events(ledger::events::Args),
     /// Check that the ledger is as it was written
@@ -86,6 +89,7 @@ fn run(cli: Cli) -> anyhow::Result<ExitCode> {
         Command::Baseline(args) => baseline::run(args, &context),
         Command::Mcp(args) => mcp::run(args, &context),
         Command::Incident(args) => incident::run(args, &context),
+        Command::Url(args) => url::run(args, &context),
         Command::Events(args) => ledger::events::run(args, &context),
         Command::Verify(args) => ledger::verify::run(args, &context),
         Command::Checkpoint(sources) => ledger::verify::print_checkpoints(&sources, &context),

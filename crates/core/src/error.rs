@@ -18,6 +18,12 @@ pub enum Error {
     ShortKey { path: PathBuf },
 }
 
+/// An error and its sources, on one line. The limit ends a chain that loops.
+pub fn causes(error: &(dyn std::error::Error + 'static)) -> String {
+    let chain = std::iter::successors(Some(error), |error| error.source()).take(128);
+    chain.map(ToString::to_string).collect::<Vec<_>>().join(": ")
+}
+
 impl Error {
     pub(crate) fn io(
         action: &'static str,

@@ -19,7 +19,7 @@ pub use config::http::Http as HttpConfig;
 pub use config::mcp::{Mcp as McpConfig, McpAgent, McpServer};
 pub use config::watch::{Watch as WatchConfig, parse_duration};
 pub use config::{AgentRule, User};
-pub use error::Error;
+pub use error::{Error, causes};
 pub use home::Home;
 pub use key::{known_token_keys, passing_token_key, secret, secret_or_new, token_key};
 pub use origin::{Origin, container_in, run_named, run_of};

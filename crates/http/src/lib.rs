@@ -1,12 +1,25 @@
-//! One destination policy for every tool that fetches a URL.
+//! One destination policy for every tool that fetches a URL, and a client that cannot go round it.
+//!
+//! ```no_run
+//! # async fn fetch(url: &str) -> Result<String, sigilo_http::Error> {
+//! let client = sigilo_http::Client::new()?;
+//! let response = client.for_tool("fetch_page").get(url).send().await?;
+//! response.error_for_status().await?.text().await
+//! # }
+//! ```
 
+mod client;
 mod mask;
 mod policy;
 mod recorder;
 mod resolver;
 
+pub use client::{
+    Client, ClientBuilder, Error, ErrorKind, RequestBuilder, Response, install_tls_provider,
+};
 pub use mask::masked_url;
 pub use policy::{Class, Destination, Lists, Policy, PolicyError, Refusal, Route, Verdict};
 pub use recorder::{Attempt, Recorder};
+pub use reqwest::{Body, Certificate, Identity, Method, StatusCode, header};
 pub use resolver::{Resolver, Resolving, SystemResolver};
 pub use url::{Host, Url};

@@ -1,10 +1,15 @@
-//! Makes URLs fit for a log.
+//! Makes URLs and bodies fit for a log.
+
+use std::borrow::Cow;
 
 use sigilo_redact::Redactor;
 use url::Url;
 
 /// In characters, after masking.
 const LONGEST_URL: usize = 1024;
+const LONGEST_BODY: usize = 2048;
+/// The end of a body that was not read whole may be half a value, which no rule knows. This much is left out.
+const UNSURE_TAIL: usize = 256;
 
 /// `text` without a user name, password or fragment, and with whatever else the rules find masked. It need not be a
 /// valid URL.
@@ -16,7 +21,33 @@ pub fn masked_url(redactor: &Redactor, text: &str) -> String {
         Some(at) => format!("{}{}", &text[..authority_start(text).min(at)], &text[at + 1..]),
         None => text.to_owned(),
     };
-    shortened(&redactor.redact(bare.split('#').next().unwrap_or_default()), LONGEST_URL)
+    let mut masked = redactor.redact(bare.split('#').next().unwrap_or_default()).into_owned();
+    let host = authority_start(&masked)..authority_end(&masked);
+    masked.replace_range(host.clone(), &masked_dotted(redactor, &masked[host]));
+    shortened(&masked, LONGEST_URL)
+}
+
+/// For text with a host name in it. A dot beside a number makes it look like a version, and a parser has put any key
+/// in lower case, so each label is also tried alone and in capitals.
+pub(crate) fn masked_dotted(redactor: &Redactor, text: &str) -> String {
+    let masked_label = |label: &str| {
+        let capitals = label.to_ascii_uppercase();
+        match (redactor.redact(label), redactor.redact(&capitals)) {
+            (Cow::Borrowed(_), Cow::Owned(masked)) if !label.contains('[') => masked,
+            (masked, _) => masked.into_owned(),
+        }
+    };
+    redactor.redact(text).split('.').map(masked_label).collect::<Vec<_>>().join(".")
+}
+
+pub(crate) fn masked_body(redactor: &Redactor, body: &str, is_whole: bool) -> String {
+    // The rules cannot read text in an encoding that was not declared.
+    if body.contains('\0') {
+        return "(a body that is not text)".into();
+    }
+    let masked = redactor.redact(body.trim());
+    let sure = masked.chars().count().saturating_sub(if is_whole { 0 } else { UNSURE_TAIL });
+    shortened(&masked, sure.min(LONGEST_BODY))
 }
 
 /// Only for text that is masked already: the rules may not know a value that is cut in two.
@@ -27,9 +58,18 @@ pub(crate) fn shortened(text: &str, characters: usize) -> String {
     }
 }
 
+/// On one line, and with nothing that a terminal would act on.
+pub(crate) fn printable(text: &str) -> String {
+    let acts = |letter: char| {
+        letter.is_control() || matches!(letter, '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}')
+    };
+    text.replace(acts, " ")
+}
+
 fn authority_start(text: &str) -> usize {
-    let rest = text.split_once(':').map(|(_, rest)| rest).filter(|rest| rest.starts_with('/'));
-    rest.map_or(0, |rest| text.len() - rest.trim_start_matches(['/', '\t', '\r', '\n']).len())
+    let rest = text.split_once(':').map(|(_, rest)| rest);
+    let rest = rest.filter(|rest| rest.starts_with('/')).unwrap_or(text);
+    text.len() - rest.trim_start_matches(['/', '\t', '\r', '\n']).len()
 }
 
 fn authority_end(text: &str) -> usize {

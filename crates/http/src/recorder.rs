@@ -13,7 +13,7 @@ use sigilo_core::event::{Body, Decision, Event, Outbound};
 use sigilo_core::{Lost, Origin, Outbox};
 use sigilo_redact::Redactor;
 
-use crate::mask::{masked_url, shortened};
+use crate::mask::{masked_dotted, masked_url, shortened};
 use crate::{Destination, Refusal, Verdict};
 
 /// The first decision of a kind is sent at once, since clients kill their servers. Its repeats are summed this long.
@@ -172,7 +172,7 @@ impl Shared {
         let mut due = self.lock().take(which);
         due.sort_by_key(|sum| sum.last);
         for Sum { mut outbound, last, .. } in due {
-            let masked = |text: String| shortened(&self.redactor.redact(&text), 256);
+            let masked = |text: String| shortened(&masked_dotted(&self.redactor, &text), 256);
             outbound.url = outbound.url.map(|url| masked_url(&self.redactor, &url));
             (outbound.tool, outbound.host) = (outbound.tool.map(masked), outbound.host.map(masked));
             outbound.ip = outbound.ip.and_then(|ip| masked(ip.to_string()).parse().ok());

@@ -2,6 +2,7 @@ use std::io::{self, Write};
 use std::iter;
 
 use crate::mask::Masker;
+pub(crate) use sigilo_core::causes;
 
 /// Why logging could not be set up.
 #[derive(Debug, thiserror::Error)]
@@ -30,10 +31,6 @@ pub(crate) fn or_stop<T>(result: Result<T, Error>) -> T {
 pub(crate) fn warn(masker: &Masker, message: &str) {
     // `eprintln!` would panic if stderr is what failed.
     let _ = io::stderr().write_all(format!("sigilo: {}\n", masker.plain_text(message)).as_bytes());
-}
-
-pub(crate) fn causes(error: &(dyn std::error::Error + 'static)) -> String {
-    chain(error).map(ToString::to_string).collect::<Vec<_>>().join(": ")
 }
 
 /// An error and then its sources. The limit ends a chain that loops.

@@ -5,7 +5,7 @@ mod courier;
 mod reserve;
 mod spool;
 
-use std::sync::{Arc, Condvar, Mutex, MutexGuard, PoisonError};
+use std::sync::{Arc, Condvar, Mutex, MutexGuard, Once, PoisonError};
 use std::thread::{self, JoinHandle};
 use std::time::Duration;
 use std::{fmt, io};
@@ -13,8 +13,8 @@ use std::{fmt, io};
 pub use reserve::Reserve;
 pub use spool::{LogStream, Spool, spool_files};
 
-use crate::Origin;
 use crate::event::Event;
+use crate::{Home, Origin, causes};
 use courier::Courier;
 
 /// In plain events; each subject weighs as much as one.
@@ -78,6 +78,23 @@ impl Outbox {
         let courier = Courier::new(Arc::clone(&shared), Box::new(sink), origin, Arc::clone(&warn));
         let thread = thread::Builder::new().name("sigilo-outbox".into()).spawn(|| courier.run())?;
         Ok(Self { warn, shared, thread: Some(thread) })
+    }
+
+    /// Into the home's spool, or if that cannot be written to, onto stderr.
+    pub fn of_server(
+        origin: Origin,
+        warn: impl Fn(&str) + Send + Sync + 'static,
+    ) -> io::Result<Self> {
+        match Home::locate().and_then(|home| Spool::open(&home)) {
+            Ok(spool) => Self::start(spool, origin, warn),
+            Err(error) => {
+                let advice = "audit events go to stderr instead; load them with `sigilo ingest`";
+                // A server's layer and its HTTP client each have an outbox.
+                static ADVISED: Once = Once::new();
+                ADVISED.call_once(|| warn(&format!("{}; {advice}", causes(&error))));
+                Self::start(LogStream(io::stderr()), origin, warn)
+            }
+        }
     }
 
     /// Never waits. If the queue is full, the event is counted as lost.

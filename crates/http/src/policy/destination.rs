@@ -13,7 +13,8 @@ const LONGEST_NAME: usize = 253;
 #[derive(Clone, Debug, Eq, Hash, PartialEq)]
 pub struct Destination {
     host: Host,
-    port: u16,
+    /// `None` once it has been judged.
+    pub(super) port: Option<u16>,
 }
 
 impl Destination {
@@ -34,12 +35,17 @@ impl Destination {
         Self::checked(Host::parse(host).map_err(Refusal::Invalid)?, port)
     }
 
+    /// For a resolver, which is not told the port.
+    pub(crate) fn with_port_judged(host: &str) -> Result<Self, Refusal> {
+        Ok(Self { port: None, ..Self::new(host, 0)? })
+    }
+
     pub fn host(&self) -> &Host {
         &self.host
     }
 
     pub fn port(&self) -> u16 {
-        self.port
+        self.port.unwrap_or(0)
     }
 
     /// In lower-case ASCII, with no final dot. `None` for an address.
@@ -66,7 +72,7 @@ impl Destination {
     }
 
     fn checked(host: Host, port: u16) -> Result<Self, Refusal> {
-        let destination = Self { host, port };
+        let destination = Self { host, port: Some(port) };
         match destination.name().is_none_or(is_well_formed) {
             true => Ok(destination),
             false => Err(Refusal::Invalid(ParseError::InvalidDomainCharacter)),
@@ -100,6 +106,6 @@ pub(super) fn is_well_formed(name: &str) -> bool {
 
 impl fmt::Display for Destination {
     fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(out, "{}:{}", self.host, self.port)
+        write!(out, "{}:{}", self.host, self.port())
     }
 }

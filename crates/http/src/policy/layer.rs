@@ -74,7 +74,7 @@ impl Layer {
         {
             return Err(Refusal::NotAllowed);
         }
-        let port = destination.port();
+        let Some(port) = destination.port else { return Ok(()) };
         let has_port = |ports: &[RangeInclusive<u16>]| ports.iter().any(|p| p.contains(&port));
         match self.ports.as_deref().is_none_or(has_port) && !has_port(&self.deny_ports) {
             true => Ok(()),

@@ -16,6 +16,7 @@ use url::Host;
 
 pub use class::Class;
 pub use destination::Destination;
+pub(crate) use destination::parse_url;
 use layer::Layer;
 pub use lists::{Lists, PolicyError};
 pub use verdict::{Refusal, Route, Verdict};

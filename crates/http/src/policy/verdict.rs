@@ -48,7 +48,7 @@ pub enum Refusal {
     Unresolved,
     #[error("a redirect leads from https to plain http")]
     Downgrade,
-    #[error("a redirect asks for the request's body to be sent to another origin")]
+    #[error("a redirect asks for a write or a body to be sent again, to another origin")]
     BodyReplay,
     #[error("the URL is not under the client's base URL")]
     OutsideBase,

@@ -2,7 +2,7 @@
 
 use std::io;
 
-use sigilo_core::{Auditor, Home, LogStream, Origin, Outbox, Spool, passing_token_key, token_key};
+use sigilo_core::{Auditor, Origin, Outbox, passing_token_key, token_key};
 
 use crate::error::{causes, warn};
 use crate::mask::Masker;
@@ -15,7 +15,8 @@ pub(super) fn open(server: &str, masker: &Masker) -> Option<Auditor> {
 
 fn try_open(server: &str, masker: &Masker) -> io::Result<Auditor> {
     let origin = Origin::of_server(server);
-    let outbox = outbox(origin.clone(), masker)?;
+    let warner = masker.clone();
+    let outbox = Outbox::of_server(origin.clone(), move |message| warn(&warner, message))?;
     let key = token_key().or_else(|error| {
         let advice = "this run's subjects are counted under a passing key and cannot be looked up; \
                       name a lasting one in SIGILO_KEY_FILE";
@@ -23,17 +24,4 @@ fn try_open(server: &str, masker: &Masker) -> io::Result<Auditor> {
         passing_token_key()
     })?;
     Auditor::start(outbox, origin, key, "layer")
-}
-
-fn outbox(origin: Origin, masker: &Masker) -> io::Result<Outbox> {
-    let masker = masker.clone();
-    let warn = move |message: &str| warn(&masker, message);
-    match Home::locate().and_then(|home| Spool::open(&home)) {
-        Ok(spool) => Outbox::start(spool, origin, warn),
-        Err(error) => {
-            let advice = "audit events go to stderr instead; load them with `sigilo ingest`";
-            warn(&format!("{}; {advice}", causes(&error)));
-            Outbox::start(LogStream(io::stderr()), origin, warn)
-        }
-    }
 }

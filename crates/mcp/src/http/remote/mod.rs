@@ -7,7 +7,6 @@ mod legacy;
 mod link;
 mod outlet;
 
-use std::error::Error;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::Duration;
@@ -51,9 +50,7 @@ enum Upkeep {
 impl Remote {
     /// `warn` is told, masked, why a request failed.
     pub fn new(target: Target, redactor: Redactor, warn: fn(&str)) -> io::Result<Self> {
-        // It fails only if a provider is installed already.
-        #[allow(deprecated, reason = "only for its lack of post-quantum key exchange")]
-        let _ = rustls::crypto::ring::default_provider().install_default();
+        sigilo_http::install_tls_provider();
         let mut builder = Client::builder()
             .user_agent(concat!("sigilo/", env!("CARGO_PKG_VERSION")))
             .connect_timeout(CONNECTING)
@@ -110,7 +107,5 @@ fn within_origin(url: Url) -> Policy {
 }
 
 fn causes(error: reqwest::Error) -> String {
-    let error = error.without_url();
-    let chain = std::iter::successors(Some(&error as &dyn Error), |&error| error.source());
-    chain.map(ToString::to_string).collect::<Vec<_>>().join(": ")
+    sigilo_core::causes(&error.without_url())
 }
