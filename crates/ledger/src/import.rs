@@ -88,6 +88,13 @@ impl Importer<'_> {
                     .iter_mut()
                     .chain(data.findings.iter_mut().map(|found| &mut found.rule))
                     .collect(),
+                Body::Outbound(sum) => {
+                    [&mut sum.reason, &mut sum.tool, &mut sum.url, &mut sum.host]
+                        .into_iter()
+                        .flatten()
+                        .chain([&mut sum.via])
+                        .collect()
+                }
                 _ => Vec::new(),
             };
             texts.into_iter().for_each(|text| *text = mask(text));
@@ -186,6 +193,7 @@ fn parse(line: &[u8]) -> Result<Option<Event>, Error> {
         is_plain
             && match &event.body {
                 Body::Masked(data) | Body::Observed(data) => is_sound(data),
+                Body::Outbound(_) => true,
                 body => matches!(
                     body,
                     Body::Start { .. } | Body::Stop { .. } | Body::Alive { .. } | Body::Gap(_)

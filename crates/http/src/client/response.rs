@@ -19,6 +19,8 @@ use crate::mask::masked_body;
 
 /// How much of a failed status's body is read, to mask its start.
 const ERROR_BODY_BYTES: usize = 64 << 10;
+/// A server's word on a body's length is believed up to here.
+const MOST_RESERVED: u64 = 16 << 20;
 
 pub struct Response {
     inner: reqwest::Response,
@@ -79,7 +81,7 @@ impl Response {
         let mut body = Vec::new();
         let is_whole = loop {
             match self.chunk().await {
-                Ok(Some(chunk)) if body.len() < ERROR_BODY_BYTES => body.extend(chunk),
+                Ok(Some(chunk)) if body.len() < ERROR_BODY_BYTES => body.extend_from_slice(&chunk),
                 last => break matches!(last, Ok(None)),
             }
         };
@@ -121,11 +123,14 @@ impl Response {
         self.admit(self.content_length().unwrap_or(0)).map_err(|error| self.locate(error))?;
         let Some(first) = self.chunk().await? else { return Ok(Bytes::new()) };
         let Some(second) = self.chunk().await? else { return Ok(first) };
-        let mut chunks = vec![first, second];
+        let expected = self.content_length().unwrap_or(0).min(MOST_RESERVED) as usize;
+        let mut body = Vec::with_capacity(expected + first.len() + second.len());
+        body.extend_from_slice(&first);
+        body.extend_from_slice(&second);
         while let Some(chunk) = self.chunk().await? {
-            chunks.push(chunk);
+            body.extend_from_slice(&chunk);
         }
-        Ok(chunks.concat().into())
+        Ok(body.into())
     }
 
     async fn next_decoded(&mut self) -> Result<Option<Bytes>, Error> {

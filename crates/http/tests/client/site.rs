@@ -37,7 +37,10 @@ impl Site {
         sigilo_http::install_tls_provider();
         let made = rcgen::generate_simple_self_signed(["site.test".into()]).unwrap();
         let (chain, key) = (vec![made.cert.der().clone()], made.signing_key.serialize_der());
-        let config = ServerConfig::builder().with_no_client_auth();
+        let provider = Arc::clone(rustls::crypto::CryptoProvider::get_default().unwrap());
+        let config =
+            ServerConfig::builder_with_provider(provider).with_safe_default_protocol_versions();
+        let config = config.unwrap().with_no_client_auth();
         let config = config.with_single_cert(chain, key.try_into().unwrap()).unwrap();
         let site = Self::listen(Arc::new(echo), Some(Arc::new(config)));
         (site, Certificate::from_der(made.cert.der()).unwrap())
