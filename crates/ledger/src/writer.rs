@@ -30,6 +30,8 @@ pub fn start_writer(
     let reserve = Reserve::in_folder(home.path());
     // Even opening takes a little room.
     let ledger = reserve.spend_on(|| Ledger::open(home))?;
+    // Appends touch only the last pages, and a host runs one writer for each guarded server.
+    ledger.connection.pragma_update(None, "cache_size", -256)?;
     let upkeep = Upkeep::new(Ledger::open(home)?, retention, Moment::now(), Box::new(warn))?;
     let (stopper, stop) = mpsc::channel();
     let no_thread = || Error::io("start a thread for", home.path());
