@@ -42,6 +42,10 @@ fn main() -> io::Result<()> {
     };
     let mut clients =
         vec![Client::start(scratch.program(server[0], ["serve"]))?, wrap(SIGILO, &["mcp"])?];
+    // Two more hops and no work: the least that any proxy can add.
+    clients.push(Client::start(
+        scratch.program("sh", ["-c", r#"cat | "$0" serve | cat"#, server[0]]),
+    )?);
     if Path::new(MCP_PIN).exists() {
         let entry = json!({"command": server[0], "args": ["serve"]});
         scratch.write(".mcp.json", json!({"mcpServers": {"echo": entry}}).to_string());
@@ -58,7 +62,7 @@ fn main() -> io::Result<()> {
     let (prose, records) =
         ("saldo de horas em aberto ".repeat(3000), (1..1200).map(row).collect::<String>());
     let mut is_met = true;
-    println!("| Call | Direct, ms | Sigilo adds, ms | mcp-pin adds, ms | Ratio |");
+    println!("| Call | Direct, ms | `cat` adds, ms | Sigilo adds, ms | mcp-pin adds, ms | Ratio |");
     for (name, text, rounds, limit) in [
         ("20 bytes", &prose[..20], 2000, 0.15),
         ("64 KiB of prose", &prose[..1 << 16], 200, 1.0),
@@ -75,17 +79,19 @@ fn main() -> io::Result<()> {
         }
         let medians: Vec<_> = times.into_iter().map(median).collect();
         let (ours, theirs) =
-            (medians[1] - medians[0], medians.get(2).map_or(f64::NAN, |time| time - medians[0]));
+            (medians[1] - medians[0], medians.get(3).map_or(f64::NAN, |time| time - medians[0]));
         println!(
-            "| {name} | {:.3} | {ours:.3} | {theirs:.2} | {:.0}x |",
+            "| {name} | {:.3} | {:.3} | {ours:.3} | {theirs:.2} | {:.0}x |",
             medians[0],
+            medians[2] - medians[0],
             theirs / ours
         );
         is_met &= ours <= limit && (theirs.is_nan() || theirs >= 5.0 * ours);
     }
-    if let Some(megabytes) = peak_megabytes(clients[1].child.id()) {
-        println!("The guard's peak: {megabytes:.1} MB resident");
-        is_met &= megabytes < 20.0;
+    let [peak, code] = ["VmHWM:", "RssFile:"].map(|key| megabytes(&clients[1].child, key));
+    if let Some((peak, code)) = peak.zip(code) {
+        println!("The guard's peak: {peak:.1} MB resident, with {code:.1} MB of shared code");
+        is_met &= peak < 20.0;
     }
     clients.iter_mut().try_for_each(|client| client.child.wait().map(drop))?;
 
@@ -119,7 +125,7 @@ fn kill(server: &[&str], text: &str, pause: Duration, time: Duration) -> io::Res
         sent.push(Instant::now());
         client.ask("tools/call", &params)?;
     }
-    let peak = peak_megabytes(client.child.id()).unwrap_or(f64::NAN);
+    let peak = megabytes(&client.child, "VmHWM:").unwrap_or(f64::NAN);
     client.child.kill()?;
     let killed = Instant::now();
     client.child.wait()?;
@@ -186,8 +192,8 @@ fn median(mut times: Vec<f64>) -> f64 {
     times[times.len() / 2]
 }
 
-fn peak_megabytes(pid: u32) -> Option<f64> {
-    let status = fs::read_to_string(format!("/proc/{pid}/status")).ok()?;
-    let line = status.lines().find_map(|line| line.strip_prefix("VmHWM:"))?;
+fn megabytes(child: &Child, key: &str) -> Option<f64> {
+    let status = fs::read_to_string(format!("/proc/{}/status", child.id())).ok()?;
+    let line = status.lines().find_map(|line| line.strip_prefix(key))?;
     Some(line.split_whitespace().next()?.parse::<f64>().ok()? * 1024.0 / 1e6)
 }

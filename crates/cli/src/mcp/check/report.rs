@@ -138,7 +138,10 @@ fn change_row(change: &Change) -> [String; 4] {
     };
     [
         change.server.clone(),
-        format!("{} {}", change.item, change.name),
+        match change.item {
+            Kind::Instructions => change.item.to_string(),
+            kind => format!("{kind} {}", change.name),
+        },
         change.verdict.as_str().into(),
         version,
     ]
