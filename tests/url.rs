@@ -76,6 +76,7 @@ fn the_output_holds_no_credentials_and_no_controls() {
         "https://tigre@site.test/",
         "https://ana:ti/gre#tigre@site.test/",
         "ana:tigre@site.test",
+        "https://site.test/report.pdf?sv=2025&sig=tigre",
         "postgres://ana:tigre@site.test/db",
         "https://site.test/?password=tigre42&cpf=529.982.247-25#access_token=tigre",
     ];

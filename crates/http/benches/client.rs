@@ -1,4 +1,4 @@
-//! The guarded client, recording its decisions, against bare reqwest. They take turns, request by request, at a
+//! The guarded client, recording its decisions, against bare reqwest. They send the same bytes, in turns, to a
 //! server on the same thread: with no network and no wake-ups to wait for, the guard's share is at its largest.
 
 use std::convert::Infallible;
@@ -12,11 +12,14 @@ use hyper::server::conn::http1;
 use hyper::service::service_fn;
 use hyper_util::rt::TokioIo;
 use sigilo_core::{Home, Origin, Outbox, Spool};
+use sigilo_http::header::{ACCEPT_ENCODING, HeaderMap, HeaderValue};
 use sigilo_http::{Client, Policy, Recorder};
 use sigilo_redact::Redactor;
 use tokio::net::TcpListener;
 
 const ADDRESS: IpAddr = IpAddr::V4(Ipv4Addr::LOCALHOST);
+/// Requests in a row from one client.
+const TURN: usize = 10;
 const MOST_RATIO: f64 = 1.05;
 
 #[tokio::main(flavor = "current_thread")]
@@ -26,12 +29,18 @@ async fn main() -> Result<(), Box<dyn Error>> {
     let policy = Policy::builder().allow_private([ADDRESS]).ports(["1024-65535"]).build()?;
     let guarded = Client::builder()
         .policy(policy)
+        .user_agent("bench")
         .resolver(|_: &str| Ok(vec![ADDRESS]))
         .recorder(Recorder::start(outbox, Origin::here(), Redactor::default(), "client")?)
         .build()?
         .for_tool("fetch");
-    let bare = reqwest::Client::builder().no_proxy();
-    let bare = bare.resolve("bench.test", SocketAddr::new(ADDRESS, 0)).build()?;
+    let headers = HeaderMap::from_iter([(ACCEPT_ENCODING, HeaderValue::from_static("gzip"))]);
+    let bare = reqwest::Client::builder()
+        .no_proxy()
+        .user_agent("bench")
+        .default_headers(headers)
+        .resolve("bench.test", SocketAddr::new(ADDRESS, 0))
+        .build()?;
 
     let mut is_met = true;
     println!("| Connection | Body | reqwest, µs | Guarded, µs | Ratio |");
@@ -40,7 +49,12 @@ async fn main() -> Result<(), Box<dyn Error>> {
             let url = format!("http://bench.test:{}/page?id=7", serve(bytes, keep_alive).await?);
             let mut times = [Vec::new(), Vec::new()];
             // Each goes first as often as the other.
-            for turn in [0, 1, 1, 0].into_iter().cycle().take(2 * rounds) {
+            for turn in [[0; TURN], [1; TURN], [1; TURN], [0; TURN]]
+                .into_iter()
+                .flatten()
+                .cycle()
+                .take(2 * rounds)
+            {
                 let started = Instant::now();
                 let received = match turn {
                     0 => bare.get(&url).send().await?.bytes().await?,

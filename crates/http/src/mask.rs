@@ -10,6 +10,8 @@ const LONGEST_URL: usize = 1024;
 const LONGEST_BODY: usize = 2048;
 /// The end of a body that was not read whole may be half a value, which no rule knows. This much is left out.
 const UNSURE_TAIL: usize = 256;
+/// Too common as words for the rules to mask, but in a query they sign a link or stand for a login.
+const SECRET_PARAMETERS: [&str; 6] = ["auth", "code", "key", "sig", "signature", "ticket"];
 
 /// `text` without a user name, password or fragment, and with whatever else the rules find masked. It need not be a
 /// valid URL.
@@ -21,7 +23,8 @@ pub fn masked_url(redactor: &Redactor, text: &str) -> String {
         Some(at) => format!("{}{}", &text[..authority_start(text).min(at)], &text[at + 1..]),
         None => text.to_owned(),
     };
-    let mut masked = redactor.redact(bare.split('#').next().unwrap_or_default()).into_owned();
+    let bare = without_query_secrets(bare.split('#').next().unwrap_or_default());
+    let mut masked = redactor.redact(&bare).into_owned();
     let host = authority_start(&masked)..authority_end(&masked);
     masked.replace_range(host.clone(), &masked_dotted(redactor, &masked[host]));
     shortened(&masked, LONGEST_URL)
@@ -64,6 +67,16 @@ pub(crate) fn printable(text: &str) -> String {
         letter.is_control() || matches!(letter, '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}')
     };
     text.replace(acts, " ")
+}
+
+fn without_query_secrets(url: &str) -> String {
+    let Some((path, query)) = url.split_once('?') else { return url.into() };
+    let is_secret = |name: &str| SECRET_PARAMETERS.iter().any(|s| s.eq_ignore_ascii_case(name));
+    let masked = query.split('&').map(|pair| match pair.split_once('=') {
+        Some((name, value)) if is_secret(name) && !value.is_empty() => format!("{name}=[SECRET]"),
+        _ => pair.into(),
+    });
+    format!("{path}?{}", masked.collect::<Vec<_>>().join("&"))
 }
 
 fn authority_start(text: &str) -> usize {

@@ -60,7 +60,7 @@ struct Shared {
 #[derive(Default)]
 struct State {
     /// By a keyed hash of what makes a kind, so that counting a repeat allocates nothing.
-    sums: HashMap<u64, Sum>,
+    sums: HashMap<u64, Sum, foldhash::quality::RandomState>,
     /// How many kinds there are of refusals, and of allowed requests.
     kinds: [usize; 2],
     has_news: bool,

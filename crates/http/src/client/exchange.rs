@@ -75,6 +75,10 @@ async fn send(client: &Client, request: Request, url: &Url) -> Result<Response, 
 
 /// Another Host reaches another site behind the same front end, and a false length a second request.
 fn vet_headers(request: &mut Request) -> Result<(), Refusal> {
+    let framing = [HOST, CONTENT_LENGTH, TRANSFER_ENCODING];
+    if !request.headers().keys().any(|name| framing.contains(name)) {
+        return Ok(());
+    }
     let own = request.url()[Position::BeforeHost..Position::AfterPort].as_bytes();
     let is_own = |host: &HeaderValue| host.as_bytes().eq_ignore_ascii_case(own);
     if !request.headers().get_all(HOST).iter().all(is_own) {

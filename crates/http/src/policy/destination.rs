@@ -1,7 +1,7 @@
 //! A host and a port, in the one spelling that the policy judges.
 
-use std::fmt;
 use std::net::IpAddr;
+use std::{fmt, mem};
 
 use url::{Host, ParseError, Url};
 
@@ -99,9 +99,12 @@ pub(super) fn without_final_dot(name: &str) -> &str {
 }
 
 pub(super) fn is_well_formed(name: &str) -> bool {
-    let is_plain = |byte: u8| byte.is_ascii_alphanumeric() || matches!(byte, b'-' | b'_');
-    name.len() <= LONGEST_NAME
-        && name.split('.').all(|label| !label.is_empty() && label.bytes().all(is_plain))
+    let mut last = b'.';
+    let fits = |byte: u8| match (mem::replace(&mut last, byte), byte) {
+        (b'.', b'.') => false,
+        _ => byte.is_ascii_alphanumeric() || matches!(byte, b'-' | b'_' | b'.'),
+    };
+    name.len() <= LONGEST_NAME && name.bytes().all(fits) && last != b'.'
 }
 
 impl fmt::Display for Destination {
