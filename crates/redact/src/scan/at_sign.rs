@@ -69,17 +69,22 @@ impl Pass<'_> {
         };
         let user_end = text.until(at).skip(user, |byte| !matches!(byte, b':' | b'/' | b'?' | b'#'));
         if user_end == at {
-            // A name alone is a login, unless it is long enough to be a token or is an address with a password to come.
-            let is_address = text.at(text.until(at + MAX_DOMAIN).skip(at + 1, is_domain_byte))
-                == b':'
-                && text[user..at].contains(&b'.');
+            // A login may itself hold an `@`, as in `ana@firm.example:password@host`, so the next one reads it again.
+            let goes_on = text.at(text.until(at + MAX_DOMAIN).skip(at + 1, is_domain_byte)) == b':';
+            if goes_on && !text[user..at].contains(&b'@') {
+                self.state.done.url = known;
+            }
+            // A name alone is a login, unless it is long enough to be a token or is an address.
+            let is_address = goes_on && text[user..at].contains(&b'.');
             return (!is_address).then_some(if at - user >= 20 { user..at } else { at..at });
         }
         let port_end = text.skip(user_end + 1, is_digit);
         let is_port = port_end > user_end + 1
             && port_end <= user_end + 6
             && matches!(text.at(port_end), b'/' | b'?');
-        if text[user_end] != b':' || is_port {
+        // As in `ssh://git@host:team/project@v2`.
+        let is_path = text[user..user_end].contains(&b'@') && text[user_end..at].contains(&b'/');
+        if text[user_end] != b':' || is_port || is_path {
             return None;
         }
         self.state.done.password_end = at;

@@ -118,9 +118,14 @@ impl Pass<'_> {
             let value = match Key::ending_at(near, end).map(|key| Value::after(near, &key)) {
                 Some(Value::Quoted { start, quote }) => start..quote.closing(near, start).end,
                 Some(Value::Bare { start }) => start..near.skip(start, is_key_byte),
+                Some(Value::Container { start, .. }) => {
+                    start..self.rules.mask_end(near, start).unwrap_or(start)
+                }
                 _ => continue,
             };
-            if self.rules.bears_out(rule, Claim::Likely, &text[value.clone()])
+            // A mask is the sibling too, or a second pass would go on to another.
+            let is_mask = self.rules.mask_end(near, value.start).is_some();
+            if (is_mask || self.rules.bears_out(rule, Claim::Likely, &text[value.clone()]))
                 && self.gap(&value, &(key_end..value_end)).is_some_and(Gap::joins_siblings)
             {
                 return self.found(rule, value, Basis::Described);
