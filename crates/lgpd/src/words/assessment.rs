@@ -1,0 +1,107 @@
+//! What the evidence shows, in words.
+
+use super::Language;
+use crate::assessment::{Count, CriterionKind, Method, Shortfall, Support};
+
+impl Language {
+    /// [`Self::headcount`] of one of an assessment's counts.
+    pub fn count(self, count: Option<&Count>) -> String {
+        count.map_or_else(
+            || self.unknown().to_owned(),
+            |count| self.headcount(count.floor, count.upper, count.at_least.is_empty()),
+        )
+    }
+
+    /// `pelo menos 2 crianças e 14 idosos`, among those whose birth date was seen.
+    pub fn ages(self, count: Option<&Count>) -> String {
+        let Some(ages) = count.and_then(|count| count.ages) else { return self.unknown().to_owned() };
+        let bands = [
+            (ages.children, ["criança", "crianças"], ["child", "children"]),
+            (ages.adolescents, ["adolescente", "adolescentes"], ["adolescent", "adolescents"]),
+            (ages.elderly, ["idoso", "idosos"], ["elderly person", "elderly people"]),
+        ];
+        let seen = bands.into_iter().filter(|&(people, ..)| people > 0);
+        match self.list(seen.map(|(people, portuguese, english)| self.counted(people, portuguese, english))) {
+            seen if seen.is_empty() => {
+                self.pick("nenhum entre as datas de nascimento vistas", "none among the birth dates seen").into()
+            }
+            seen => format!("{} {seen}", self.pick("pelo menos", "at least")),
+        }
+    }
+
+    /// The *inciso* of art. 5, and its name.
+    pub fn criterion(self, kind: CriterionKind) -> (&'static str, &'static str) {
+        let (inciso, portuguese, english) = match kind {
+            CriterionKind::Sensitive => ("I", "dados pessoais sensíveis", "sensitive personal data"),
+            CriterionKind::ChildrenOrElderly => {
+                ("II", "dados de crianças, adolescentes ou idosos", "data of children, adolescents or the elderly")
+            }
+            CriterionKind::Financial => ("III", "dados financeiros", "financial data"),
+            CriterionKind::Authentication => ("IV", "dados de autenticação em sistemas", "system authentication data"),
+            CriterionKind::Secrecy => {
+                ("V", "dados sob sigilo legal, judicial ou profissional", "data under legal, judicial or professional secrecy")
+            }
+            CriterionKind::LargeScale => ("VI", "dados em larga escala", "large-scale data"),
+        };
+        (inciso, self.pick(portuguese, english))
+    }
+
+    pub fn support(self, support: Support) -> &'static str {
+        match support {
+            Support::Supported => self.pick("há evidência", "the evidence shows it"),
+            Support::NotSeen => self.pick("não visto nos registros", "not seen in the records"),
+            Support::Unknown => self.unknown(),
+            Support::ForController => self.pick("cabe ao controlador avaliar", "for the controller to judge"),
+        }
+    }
+
+    /// Says of the data how it came to be counted.
+    pub fn method(self, method: Method) -> &'static str {
+        match method {
+            Method::FoundInLogs => self.pick("dados legíveis nos arquivos examinados", "data in the clear in the scanned files"),
+            Method::BeforeLastConnection => self.pick(
+                "dados que passaram pelo servidor antes de sua última conexão com o destino",
+                "data that passed through the server before its last connection to the destination",
+            ),
+            Method::ReturnedToAgent => self.pick(
+                "dados que passaram pelos servidores do agente antes da última conexão dele com o destino",
+                "data that passed through the agent's servers before its last connection to the destination",
+            ),
+            Method::SameMachine => self.pick(
+                "dados que passaram pela máquina antes de uma conexão de origem não identificada",
+                "data that passed through the machine before a connection of unknown origin",
+            ),
+            Method::InWindow => self.pick(
+                "dados que passaram pelo servidor ou agente no período",
+                "data that passed through the server or agent in the period",
+            ),
+            Method::MaskedBeforeWritten => self.pick("dados mascarados antes da gravação", "data masked before it was written"),
+            Method::CallRefused => self.pick("dados de chamadas que foram bloqueadas", "data in calls that were refused"),
+        }
+    }
+
+    /// Why there may be more people than were counted.
+    pub fn shortfall(self, shortfall: Shortfall) -> &'static str {
+        match shortfall {
+            Shortfall::Lost => self.pick("parte dos registros se perdeu", "some records were lost"),
+            Shortfall::NoStop => self.pick(
+                "um servidor foi interrompido ou ainda está em execução",
+                "a server was killed or is still running",
+            ),
+            Shortfall::Unwatched => self.pick(
+                "as conexões não foram monitoradas o tempo todo",
+                "connections were not watched all the time",
+            ),
+            Shortfall::Unobserved => self.pick(
+                "não há registro dos dados que passaram por um dos programas",
+                "nothing recorded what data passed through one of the programs",
+            ),
+            Shortfall::Pruned => self.pick("registros do período já tinham sido apagados", "records of the time had been pruned"),
+            Shortfall::Unreadable => self.pick("um arquivo não pôde ser lido até o fim", "a file could not be read to its end"),
+            Shortfall::Unverified => self.pick(
+                "não foi possível comprovar a integridade de parte dos registros",
+                "the integrity of some records could not be proved",
+            ),
+        }
+    }
+}
