@@ -16,6 +16,7 @@ mod tally;
 pub use audit::{Auditor, Collector, Passage};
 pub use config::Config;
 pub use config::http::Http as HttpConfig;
+pub use config::lgpd::Lgpd as LgpdConfig;
 pub use config::mcp::{Mcp as McpConfig, McpAgent, McpServer};
 pub use config::watch::{Watch as WatchConfig, parse_duration};
 pub use config::{AgentRule, User};

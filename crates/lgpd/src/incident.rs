@@ -5,8 +5,8 @@ use jiff::civil::Date;
 use serde::{Deserialize, Serialize};
 use sigilo_core::event::Actor;
 
-use crate::Assessment;
 use crate::evidence::Gathering;
+use crate::{Answers, Assessment};
 
 /// A suspected incident. Only a person confirms it.
 #[derive(Clone, Debug, Default, Deserialize, PartialEq, Serialize)]
@@ -14,9 +14,10 @@ pub struct Incident {
     /// The year and a number, as in `2027-001`.
     pub id: String,
     pub opened: Timestamp,
-    /// As it was given on opening.
+    /// As it was given on opening, or last corrected.
     pub awareness: Awareness,
     pub trigger: Trigger,
+    pub answers: Answers,
     /// Of everything gathered so far.
     pub assessment: Assessment,
     /// Oldest first. Each holds only the events that those before it lack.

@@ -58,6 +58,7 @@ pub fn list(source: &dyn EventSource) -> Result<Vec<Incident>, Error> {
             detail,
         });
     }
+    crate::answers::replay(&mut incidents)?;
     Ok(incidents)
 }
 

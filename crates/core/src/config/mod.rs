@@ -2,6 +2,7 @@
 
 mod agent;
 pub(crate) mod http;
+pub(crate) mod lgpd;
 pub(crate) mod mcp;
 pub(crate) mod watch;
 
@@ -36,6 +37,7 @@ struct File {
     watch: watch::Watch,
     mcp: mcp::Mcp,
     http: http::Http,
+    lgpd: lgpd::Lgpd,
     rule: Vec<Spanned<RuleSpec>>,
     agent: Vec<Spanned<AgentRule>>,
 }
@@ -89,6 +91,10 @@ impl Config {
         SignedDuration::from_hours(
             24 * self.file.ledger.retention_days.map_or(180, |days| days.get().into()),
         )
+    }
+
+    pub fn lgpd(&self) -> &lgpd::Lgpd {
+        &self.file.lgpd
     }
 
     pub fn mcp(&self) -> &mcp::Mcp {

@@ -28,12 +28,19 @@ impl Incident {
     }
 
     /// Records how `answers` differ from the incident's, if they do, and returns the questions concerned.
-    pub fn answer(&mut self, ledger: &mut Ledger, actor: &Actor, answers: Answers) -> Result<Vec<Question>, Error> {
+    pub fn answer(
+        &mut self,
+        ledger: &mut Ledger,
+        actor: &Actor,
+        answers: Answers,
+    ) -> Result<Vec<Question>, Error> {
         let changed = self.answers.differences(&answers);
         if !changed.is_empty() {
             let keys = changed.iter().map(|question| question.key().to_owned()).collect();
             let mut detail = Answered { changed: keys, answers: answers.organisation() };
-            changed.iter().for_each(|&question| detail.answers.set(question, answers.get(question)));
+            changed
+                .iter()
+                .for_each(|&question| detail.answers.set(question, answers.get(question)));
             register::record(ledger, &self.id, ANSWERED, actor.clone(), &detail)?;
             self.answers = answers;
         }
@@ -41,7 +48,12 @@ impl Incident {
     }
 
     /// The date that was first given stays in the ledger.
-    pub fn correct_awareness(&mut self, ledger: &mut Ledger, actor: &Actor, date: Date) -> Result<(), Error> {
+    pub fn correct_awareness(
+        &mut self,
+        ledger: &mut Ledger,
+        actor: &Actor,
+        date: Date,
+    ) -> Result<(), Error> {
         let awareness = Awareness { date, time: None };
         register::record(ledger, &self.id, AWARENESS_CORRECTED, actor.clone(), &awareness)?;
         self.awareness = awareness;
@@ -61,10 +73,12 @@ pub(crate) fn replay(incidents: &mut [Incident]) -> Result<(), Error> {
         match change.action.as_str() {
             register::OPENED => incidents[at].answers = organisation.clone(),
             AWARENESS_CORRECTED => {
-                incidents[at].awareness = serde_json::from_value(change.detail).map_err(unreadable)?;
+                incidents[at].awareness =
+                    serde_json::from_value(change.detail).map_err(unreadable)?;
             }
             ANSWERED => {
-                let Answered { changed, answers } = serde_json::from_value(change.detail).map_err(unreadable)?;
+                let Answered { changed, answers } =
+                    serde_json::from_value(change.detail).map_err(unreadable)?;
                 incidents[at].answers.fill_from(&answers);
                 for question in changed.iter().filter_map(|key| Question::with_key(key)) {
                     incidents[at].answers.set(question, answers.get(question));
@@ -79,7 +93,9 @@ pub(crate) fn replay(incidents: &mut [Incident]) -> Result<(), Error> {
     }
     // Terms that were already running are not doubled by a declaration made for another incident.
     organisation.small_agent = None;
-    for incident in incidents.iter_mut().filter(|incident| incident.answers.anpd_notified_on.is_none()) {
+    for incident in
+        incidents.iter_mut().filter(|incident| incident.answers.anpd_notified_on.is_none())
+    {
         incident.answers.fill_from(&organisation);
     }
     Ok(())

@@ -1,6 +1,8 @@
 //! What only people know about an incident: the parties, the judgement of risk, the response and the notices.
 
+pub mod form;
 mod history;
+mod masking;
 mod questions;
 mod value;
 
@@ -11,6 +13,19 @@ pub use questions::{Answers, Question};
 pub use value::{BadAnswer, Kind, Value};
 
 use crate::deadline::Terms;
+
+/// What people have decided and done about an incident.
+#[derive(Clone, Copy, Debug, Eq, PartialEq, serde::Serialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Status {
+    Suspected,
+    Dismissed,
+    Confirmed,
+    ToReport,
+    NotReported,
+    /// To the ANPD, to the subjects or to both.
+    Reported,
+}
 
 /// When an answer is owed.
 #[derive(Clone, Copy, Debug, Eq, PartialEq)]
@@ -32,15 +47,61 @@ enum Need {
 impl Answers {
     /// Whether a person ruled that no notice is due, and none was sent all the same.
     pub fn is_unreported(&self) -> bool {
-        (self.confirmed == Some(false) || self.relevant_risk == Some(false))
-            && self.anpd_notified_on.is_none()
-            && self.subjects_notified_on.is_none()
+        matches!(self.status(), Status::Dismissed | Status::NotReported)
+    }
+
+    pub fn status(&self) -> Status {
+        match (self.confirmed, self.relevant_risk) {
+            _ if self.anpd_notified_on.or(self.subjects_notified_on).is_some() => Status::Reported,
+            (Some(false), _) => Status::Dismissed,
+            (_, Some(false)) => Status::NotReported,
+            (None, _) => Status::Suspected,
+            (Some(true), None) => Status::Confirmed,
+            (Some(true), Some(true)) => Status::ToReport,
+        }
+    }
+
+    /// Takes what a person typed: nothing keeps the answer, and `-` erases it. Text is yet to be [masked](Self::mask).
+    pub fn take(
+        &mut self,
+        question: Question,
+        typed: &str,
+        aware: Date,
+        today: Date,
+    ) -> Result<(), BadAnswer> {
+        let mut taken = self.clone();
+        match typed.trim() {
+            "" => return Ok(()),
+            "-" => taken.set(question, None),
+            typed => taken.set(question, Some(question.kind().parse(typed)?)),
+        }
+        taken.check_date(question, aware, today)?;
+        *self = taken;
+        Ok(())
+    }
+
+    /// An incident occurs before the controller learns of it, and notices come after.
+    pub fn check_date(
+        &self,
+        question: Question,
+        aware: Date,
+        today: Date,
+    ) -> Result<(), BadAnswer> {
+        let Some(Value::Date(date)) = self.get(question) else { return Ok(()) };
+        match question == Question::OccurredOn {
+            _ if date > today => Err(BadAnswer::InTheFuture),
+            true if date > aware => Err(BadAnswer::AfterAwareness),
+            false if date < aware => Err(BadAnswer::BeforeAwareness),
+            _ => Ok(()),
+        }
     }
 
     /// The answers that the notices or the register call for and that nobody has given, in the order of asking.
     pub fn missing(&self, terms: &Terms, today: Date) -> Vec<Question> {
         let is_missing = |&question: &Question| {
-            !question.is_optional() && self.calls_for(question, terms, today) && self.get(question).is_none()
+            !question.is_optional()
+                && self.calls_for(question, terms, today)
+                && self.get(question).is_none()
         };
         Question::ALL.iter().copied().filter(is_missing).collect()
     }

@@ -41,7 +41,10 @@ impl Kind {
         let typed = typed.trim();
         match self {
             _ if typed.chars().count() > Self::MOST_CHARACTERS => Err(BadAnswer::TooLong),
-            Self::Party | Self::Text => Ok(Value::Text(typed.to_owned())),
+            Self::Party | Self::Text => {
+                let is_control = |letter: char| letter.is_control() && letter != '\n';
+                Ok(Value::Text(typed.replace(is_control, " ")))
+            }
             Self::YesNo => match typed.trim_end_matches('.').to_lowercase().as_str() {
                 "s" | "sim" | "y" | "yes" | "true" => Ok(Value::YesNo(true)),
                 "n" | "não" | "na\u{303}o" | "nao" | "no" | "false" => Ok(Value::YesNo(false)),

@@ -50,10 +50,17 @@ pub enum Duty {
 #[serde(rename_all = "snake_case", tag = "status")]
 pub enum Standing {
     /// Zero on the last day.
-    Open { business_days: u32 },
+    Open {
+        business_days: u32,
+    },
     /// In calendar days.
-    Overdue { days: u32 },
-    Done { on: Date, late: bool },
+    Overdue {
+        days: u32,
+    },
+    Done {
+        on: Date,
+        late: bool,
+    },
     /// The controller decided not to report, or that there is nothing to add to its notice.
     NotDue,
 }
@@ -98,12 +105,16 @@ impl Terms {
             Duty::Anpd => (answers.anpd_notified_on, false),
             Duty::Subjects => (answers.subjects_notified_on, false),
             Duty::Declaration => (answers.declaration_filed_on, false),
-            Duty::Complement => (answers.complement_filed_on, answers.notice_complete == Some(true)),
+            Duty::Complement => {
+                (answers.complement_filed_on, answers.notice_complete == Some(true))
+            }
         };
         match done {
             Some(on) => Standing::Done { on, late: on > due },
             None if is_waived || answers.is_unreported() => Standing::NotDue,
-            None if today > due => Standing::Overdue { days: (today - due).get_days().unsigned_abs() },
+            None if today > due => {
+                Standing::Overdue { days: (today - due).get_days().unsigned_abs() }
+            }
             None => Standing::Open { business_days: self.calendar.between(today, due) },
         }
     }
@@ -158,6 +169,8 @@ mod tests {
         assert_eq!(on(&sent, 9), Standing::Done { on: date(2027, 1, 7), late: true });
         let harmless = Answers { relevant_risk: Some(false), ..Answers::default() };
         assert_eq!(on(&harmless, 9), Standing::NotDue);
-        assert!(terms.is_late(&sent, date(2027, 1, 7)) && !terms.is_late(&harmless, date(2027, 2, 1)));
+        assert!(
+            terms.is_late(&sent, date(2027, 1, 7)) && !terms.is_late(&harmless, date(2027, 2, 1))
+        );
     }
 }

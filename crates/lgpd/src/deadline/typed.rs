@@ -21,7 +21,8 @@ pub enum DateError {
 /// The day in São Paulo that `text` names: `2027-01-02`, `2/1/2027 às 14h30`, `2 de janeiro de 2027`. A time with
 /// an offset is converted, and one without is São Paulo's. The day always comes before the month.
 pub fn parse_date(text: &str) -> Result<Date, DateError> {
-    let text = text.trim_matches(|letter: char| letter.is_whitespace() || "\u{feff}\"'".contains(letter));
+    let text =
+        text.trim_matches(|letter: char| letter.is_whitespace() || "\u{feff}\"'".contains(letter));
     let day = match text.parse::<Timestamp>() {
         Ok(time) => date_of(time),
         Err(_) => parse_typed(&text.to_lowercase())?,
@@ -44,8 +45,10 @@ fn parse_typed(text: &str) -> Result<Date, DateError> {
         0..4 => return Err(DateError::ShortYear),
         _ => return Err(DateError::OutOfRange),
     };
-    let could_swap =
-        first.len() != 4 && second.parse::<i8>().is_ok() && day != month && Date::new(year, day, month).is_ok();
+    let could_swap = first.len() != 4
+        && second.parse::<i8>().is_ok()
+        && day != month
+        && Date::new(year, day, month).is_ok();
     let date = Date::new(year, month, day)
         .map_err(|_| if could_swap { DateError::MonthFirst } else { DateError::NoSuchDay })?;
     // Brazil does not write AM or PM, so this came from a program that may put the month first.
@@ -62,7 +65,8 @@ fn at_time(date: Date, text: &str) -> Result<Date, DateError> {
         return Ok(date);
     }
     let (clock, zone) = take(text, |letter| letter.is_ascii_digit() || ":.hmin".contains(letter));
-    let mut parts = clock.split(|letter: char| !letter.is_ascii_digit()).filter(|part| !part.is_empty());
+    let mut parts =
+        clock.split(|letter: char| !letter.is_ascii_digit()).filter(|part| !part.is_empty());
     let (hour, minute) = (parts.next().ok_or(DateError::BadTime)?, parts.next().unwrap_or("0"));
     let local = format!("{date}T{hour:0>2}:{minute:0>2}:{:0>2}", parts.next().unwrap_or("0"));
     let zone = zone.trim();
@@ -91,7 +95,10 @@ fn after_separator(text: &str) -> &str {
 fn month_named(word: &str) -> Option<i8> {
     let word = word.replace("marco", "março");
     let is_named = |name: &str| word.len() >= 3 && name.to_lowercase().starts_with(&word);
-    (1..).zip(MONTHS).find(|(_, names)| names.iter().any(|name| is_named(name))).map(|(month, _)| month)
+    (1..)
+        .zip(MONTHS)
+        .find(|(_, names)| names.iter().any(|name| is_named(name)))
+        .map(|(month, _)| month)
 }
 
 #[cfg(test)]
@@ -144,7 +151,8 @@ mod tests {
             let day = date(2020, 1, 1) + random.i32(0..9000).days();
             let typed = day.strftime("%-d/%-m/%Y").to_string();
             assert_eq!(parse_date(&typed), Ok(day));
-            let tail: String = (0..random.usize(..7)).map(|_| pieces[random.usize(..pieces.len())]).collect();
+            let tail: String =
+                (0..random.usize(..7)).map(|_| pieces[random.usize(..pieces.len())]).collect();
             if let Ok(read) = parse_date(&format!("{typed} {tail}")) {
                 assert!((read - day).get_days().abs() <= 2, "{typed} {tail}");
             }

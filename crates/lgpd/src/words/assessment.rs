@@ -14,17 +14,24 @@ impl Language {
 
     /// `pelo menos 2 crianças e 14 idosos`, among those whose birth date was seen.
     pub fn ages(self, count: Option<&Count>) -> String {
-        let Some(ages) = count.and_then(|count| count.ages) else { return self.unknown().to_owned() };
+        let Some(ages) = count.and_then(|count| count.ages) else {
+            return self.unknown().to_owned();
+        };
         let bands = [
             (ages.children, ["criança", "crianças"], ["child", "children"]),
             (ages.adolescents, ["adolescente", "adolescentes"], ["adolescent", "adolescents"]),
             (ages.elderly, ["idoso", "idosos"], ["elderly person", "elderly people"]),
         ];
         let seen = bands.into_iter().filter(|&(people, ..)| people > 0);
-        match self.list(seen.map(|(people, portuguese, english)| self.counted(people, portuguese, english))) {
-            seen if seen.is_empty() => {
-                self.pick("nenhum entre as datas de nascimento vistas", "none among the birth dates seen").into()
-            }
+        match self.list(
+            seen.map(|(people, portuguese, english)| self.counted(people, portuguese, english)),
+        ) {
+            seen if seen.is_empty() => self
+                .pick(
+                    "nenhum entre as datas de nascimento vistas",
+                    "none among the birth dates seen",
+                )
+                .into(),
             seen => format!("{} {seen}", self.pick("pelo menos", "at least")),
         }
     }
@@ -32,15 +39,23 @@ impl Language {
     /// The *inciso* of art. 5, and its name.
     pub fn criterion(self, kind: CriterionKind) -> (&'static str, &'static str) {
         let (inciso, portuguese, english) = match kind {
-            CriterionKind::Sensitive => ("I", "dados pessoais sensíveis", "sensitive personal data"),
-            CriterionKind::ChildrenOrElderly => {
-                ("II", "dados de crianças, adolescentes ou idosos", "data of children, adolescents or the elderly")
+            CriterionKind::Sensitive => {
+                ("I", "dados pessoais sensíveis", "sensitive personal data")
             }
+            CriterionKind::ChildrenOrElderly => (
+                "II",
+                "dados de crianças, adolescentes ou idosos",
+                "data of children, adolescents or the elderly",
+            ),
             CriterionKind::Financial => ("III", "dados financeiros", "financial data"),
-            CriterionKind::Authentication => ("IV", "dados de autenticação em sistemas", "system authentication data"),
-            CriterionKind::Secrecy => {
-                ("V", "dados sob sigilo legal, judicial ou profissional", "data under legal, judicial or professional secrecy")
+            CriterionKind::Authentication => {
+                ("IV", "dados de autenticação em sistemas", "system authentication data")
             }
+            CriterionKind::Secrecy => (
+                "V",
+                "dados sob sigilo legal, judicial ou profissional",
+                "data under legal, judicial or professional secrecy",
+            ),
             CriterionKind::LargeScale => ("VI", "dados em larga escala", "large-scale data"),
         };
         (inciso, self.pick(portuguese, english))
@@ -51,7 +66,9 @@ impl Language {
             Support::Supported => self.pick("há evidência", "the evidence shows it"),
             Support::NotSeen => self.pick("não visto nos registros", "not seen in the records"),
             Support::Unknown => self.unknown(),
-            Support::ForController => self.pick("cabe ao controlador avaliar", "for the controller to judge"),
+            Support::ForController => {
+                self.pick("cabe ao controlador avaliar", "for the controller to judge")
+            }
         }
     }
 
@@ -96,8 +113,14 @@ impl Language {
                 "não há registro dos dados que passaram por um dos programas",
                 "nothing recorded what data passed through one of the programs",
             ),
-            Shortfall::Pruned => self.pick("registros do período já tinham sido apagados", "records of the time had been pruned"),
-            Shortfall::Unreadable => self.pick("um arquivo não pôde ser lido até o fim", "a file could not be read to its end"),
+            Shortfall::Pruned => self.pick(
+                "registros do período já tinham sido apagados",
+                "records of the time had been pruned",
+            ),
+            Shortfall::Unreadable => self.pick(
+                "um arquivo não pôde ser lido até o fim",
+                "a file could not be read to its end",
+            ),
             Shortfall::Unverified => self.pick(
                 "não foi possível comprovar a integridade de parte dos registros",
                 "the integrity of some records could not be proved",

@@ -22,7 +22,11 @@ const KINDS: &[(&[&str], &str, &str)] = &[
     (&["passport"], "passaporte", "passport"),
     (&["document"], "outro documento de identificação", "other identity document"),
     (&["birth-date"], "data de nascimento", "date of birth"),
-    (&["personal-detail"], "dados cadastrais (como sexo ou estado civil)", "personal details (such as sex or marital status)"),
+    (
+        &["personal-detail"],
+        "dados cadastrais (como sexo ou estado civil)",
+        "personal details (such as sex or marital status)",
+    ),
     (&["email"], "e-mail", "e-mail address"),
     (&["phone", "phone-us"], "telefone", "phone number"),
     (&["address", "address-us", "address-us-cued"], "endereço", "address"),
@@ -37,7 +41,11 @@ const KINDS: &[(&[&str], &str, &str)] = &[
     (&["iban"], "conta bancária internacional (IBAN)", "international bank account (IBAN)"),
     (&["income"], "salário, renda ou patrimônio", "salary, income or wealth"),
     (&["health"], "dados de saúde", "health data"),
-    (&["sensitive"], "dados sensíveis (como raça, religião ou biometria)", "sensitive data (such as race, religion or biometrics)"),
+    (
+        &["sensitive"],
+        "dados sensíveis (como raça, religião ou biometria)",
+        "sensitive data (such as race, religion or biometrics)",
+    ),
     (&["password"], "senha", "password"),
     (&["url-password"], "senha em endereço de conexão", "password in a connection URL"),
     (&["command-password"], "senha em linha de comando", "password on a command line"),
@@ -70,21 +78,25 @@ impl Language {
     /// The *natureza* of art. 3 XV.
     pub fn nature(self, has_sensitive: bool) -> &'static str {
         match has_sensitive {
-            true => self.pick("dados pessoais, inclusive sensíveis", "personal data, some of it sensitive"),
+            true => self
+                .pick("dados pessoais, inclusive sensíveis", "personal data, some of it sensitive"),
             false => self.pick("dados pessoais gerais", "general personal data"),
         }
     }
 
     /// What the rule with this id finds, credentials included. A user's own rule goes by its id.
     pub fn kind_of_data(self, rule: &str) -> String {
-        if let Some(&(_, portuguese, english)) = KINDS.iter().find(|(ids, ..)| ids.contains(&rule)) {
+        if let Some(&(_, portuguese, english)) = KINDS.iter().find(|(ids, ..)| ids.contains(&rule))
+        {
             return self.pick(portuguese, english).to_owned();
         }
         match issuer(rule) {
             Some(issuer) if rule.ends_with("-webhook") => {
                 self.pick(format!("webhook ({issuer})"), format!("{issuer} webhook"))
             }
-            Some(issuer) => self.pick(format!("credencial ({issuer})"), format!("{issuer} credential")),
+            Some(issuer) => {
+                self.pick(format!("credencial ({issuer})"), format!("{issuer} credential"))
+            }
             None => rule.to_owned(),
         }
     }
@@ -115,8 +127,9 @@ impl Language {
 }
 
 fn issuer(rule: &str) -> Option<&'static str> {
-    let ends_like_a_credential =
-        ["-key", "-token", "-secret", "-password", "-webhook"].iter().any(|word| rule.contains(word));
+    let ends_like_a_credential = ["-key", "-token", "-secret", "-password", "-webhook"]
+        .iter()
+        .any(|word| rule.contains(word));
     let issuer = ISSUERS.split(',').find(|name| {
         rule.starts_with(&format!("{}-", name.to_lowercase().replace([' ', '.'], "-")))
     });
@@ -136,9 +149,18 @@ mod tests {
     fn every_built_in_rule_has_a_name() {
         for rule in sigilo_redact::Redactor::default().rules() {
             let is_listed = KINDS.iter().any(|(ids, ..)| ids.contains(&rule.id()));
-            assert!(is_listed || issuer(rule.id()).is_some(), "name {} in KINDS or ISSUERS", rule.id());
+            assert!(
+                is_listed || issuer(rule.id()).is_some(),
+                "name {} in KINDS or ISSUERS",
+                rule.id()
+            );
         }
-        let kinds = Language::Portuguese.kinds_of_data(["phone", "phone-us", "mercado-pago-token", "meta-vendas"]);
+        let kinds = Language::Portuguese.kinds_of_data([
+            "phone",
+            "phone-us",
+            "mercado-pago-token",
+            "meta-vendas",
+        ]);
         assert_eq!(kinds, ["telefone", "credencial (Mercado Pago)", "meta-vendas"]);
     }
 }

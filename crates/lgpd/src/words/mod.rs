@@ -2,6 +2,7 @@
 
 mod assessment;
 mod data;
+mod register;
 mod terms;
 
 use std::str::FromStr;
@@ -69,7 +70,10 @@ impl Language {
         let [portuguese, english] = MONTHS[date.month() as usize - 1];
         let (day, year) = (date.day(), date.year());
         let ordinal = if day == 1 { "º" } else { "" };
-        self.pick(format!("{day}{ordinal} de {portuguese} de {year}"), format!("{day} {english} {year}"))
+        self.pick(
+            format!("{day}{ordinal} de {portuguese} de {year}"),
+            format!("{day} {english} {year}"),
+        )
     }
 
     pub fn weekday(self, date: Date) -> &'static str {
@@ -96,13 +100,19 @@ impl Language {
     pub fn number(self, number: u64) -> String {
         match number {
             ..1000 => number.to_string(),
-            _ => format!("{}{}{:03}", self.number(number / 1000), self.pick('.', ','), number % 1000),
+            _ => {
+                format!("{}{}{:03}", self.number(number / 1000), self.pick('.', ','), number % 1000)
+            }
         }
     }
 
     /// `1 titular`, `1.250 titulares`. Each language gives its singular and plural.
     pub fn counted(self, count: u64, portuguese: [&str; 2], english: [&str; 2]) -> String {
-        format!("{} {}", self.number(count), self.pick(portuguese, english)[usize::from(count != 1)])
+        format!(
+            "{} {}",
+            self.number(count),
+            self.pick(portuguese, english)[usize::from(count != 1)]
+        )
     }
 
     /// How many people: `250`, `entre 250 e 260`, `pelo menos 250`, `não é possível saber`. `is_complete` is whether
@@ -119,7 +129,9 @@ impl Language {
             (_, true, true) => {
                 self.pick(format!("entre {least} e {most}"), format!("between {least} and {most}"))
             }
-            (_, false, false) => self.pick(format!("pelo menos {least}"), format!("at least {least}")),
+            (_, false, false) => {
+                self.pick(format!("pelo menos {least}"), format!("at least {least}"))
+            }
             (_, true, false) => self.pick(
                 format!("pelo menos {least} (estimativa: {most})"),
                 format!("at least {least} (estimate: {most})"),
@@ -152,7 +164,9 @@ impl Language {
     pub fn list(self, items: impl IntoIterator<Item: AsRef<str>>) -> String {
         let items: Vec<_> = items.into_iter().map(|item| item.as_ref().to_owned()).collect();
         match items.split_last() {
-            Some((last, rest @ [_, ..])) => format!("{} {} {last}", rest.join(", "), self.pick("e", "and")),
+            Some((last, rest @ [_, ..])) => {
+                format!("{} {} {last}", rest.join(", "), self.pick("e", "and"))
+            }
             _ => items.concat(),
         }
     }

@@ -9,9 +9,8 @@ impl Language {
         match duty {
             Duty::Anpd => self.pick("Comunicar à ANPD", "Notify the ANPD"),
             Duty::Subjects => self.pick("Comunicar aos titulares", "Notify the subjects"),
-            Duty::Declaration => {
-                self.pick("Declarar à ANPD o aviso aos titulares", "Declare that subjects were told")
-            }
+            Duty::Declaration => self
+                .pick("Declarar à ANPD o aviso aos titulares", "Declare that subjects were told"),
             Duty::Complement => self.pick("Complementar a comunicação", "Complement the notice"),
         }
     }
@@ -29,7 +28,9 @@ impl Language {
     pub fn standing(self, standing: Standing) -> String {
         match standing {
             Standing::Open { business_days: 0 } => self.pick("vence hoje", "due today").into(),
-            Standing::Open { business_days: 1 } => self.pick("falta 1 dia útil", "1 business day left").into(),
+            Standing::Open { business_days: 1 } => {
+                self.pick("falta 1 dia útil", "1 business day left").into()
+            }
             Standing::Open { business_days: days } => {
                 self.pick(format!("faltam {days} dias úteis"), format!("{days} business days left"))
             }
@@ -66,8 +67,10 @@ impl Language {
             ).into(),
         });
         let skipped = terms.calendar.skipped(terms.aware, terms.complement.max(terms.declaration));
-        let skipped = skipped.map(|(day, why)| format!("{} ({})", self.date(day), self.holiday(why)));
-        let weekends = self.pick(["sábados", "domingos"], ["Saturdays", "Sundays"]).map(String::from);
+        let skipped =
+            skipped.map(|(day, why)| format!("{} ({})", self.date(day), self.holiday(why)));
+        let weekends =
+            self.pick(["sábados", "domingos"], ["Saturdays", "Sundays"]).map(String::from);
         let skipped = self.list(weekends.into_iter().chain(skipped));
         notes.push(self.pick(
             format!("Ficam fora da contagem: {skipped}. Os demais dias contam, mesmo que sejam ponto facultativo."),
@@ -86,7 +89,9 @@ impl Language {
             Holiday::Aparecida => self.pick("Nossa Senhora Aparecida", "Our Lady of Aparecida"),
             Holiday::AllSouls => self.pick("Finados", "All Souls' Day"),
             Holiday::Republic => self.pick("Proclamação da República", "Republic Day"),
-            Holiday::BlackConsciousness => self.pick("Consciência Negra", "Black Consciousness Day"),
+            Holiday::BlackConsciousness => {
+                self.pick("Consciência Negra", "Black Consciousness Day")
+            }
             Holiday::Christmas => self.pick("Natal", "Christmas"),
             Holiday::Closure => self.pick("informado como sem expediente", "given as a closure"),
         }
