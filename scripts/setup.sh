@@ -35,6 +35,7 @@ for job in "$@"; do
             ;;
         bench)
             has rg || want ripgrep ripgrep
+            has squid || want squid squid
             [ -x /usr/bin/time ] || want time time
             # Fedora has no package of it, and there the comparison is skipped.
             has ndpiReader || ! has apt-get || missing+=(libndpi-bin)

@@ -10,6 +10,7 @@ mod lineage;
 mod networks;
 mod owners;
 mod privileges;
+mod proxy;
 mod recording;
 mod service;
 #[path = "../watch/stored.rs"]

@@ -6,6 +6,7 @@ mod incident;
 mod ledger;
 mod mcp;
 mod output;
+mod proxy;
 mod redact;
 mod rules;
 mod scan;
@@ -51,6 +52,8 @@ enum Command {
     Incident(incident::Args),
     /// Judge URLs by the destination policy, without connecting
     Url(url::Args),
+    /// Run a forward proxy that applies the destination policy and the baseline
+    Proxy(proxy::Args),
     /// Show what the ledger holds
     Events(ledger::events::Args),
     /// Check that the ledger is as it was written
@@ -90,6 +93,7 @@ fn run(cli: Cli) -> anyhow::Result<ExitCode> {
         Command::Mcp(args) => mcp::run(args, &context),
         Command::Incident(args) => incident::run(args, &context),
         Command::Url(args) => url::run(args, &context),
+        Command::Proxy(args) => proxy::run(args, &context),
         Command::Events(args) => ledger::events::run(args, &context),
         Command::Verify(args) => ledger::verify::run(args, &context),
         Command::Checkpoint(sources) => ledger::verify::print_checkpoints(&sources, &context),

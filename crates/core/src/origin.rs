@@ -1,5 +1,6 @@
 //! The names that join events from different parts of Sigilo.
 
+use std::net::{Ipv4Addr, SocketAddr};
 use std::sync::{Arc, LazyLock};
 use std::{env, fs};
 
@@ -83,6 +84,13 @@ pub fn run_named(namespace: u64, pid: u32, start: u64) -> Option<String> {
         Some(fs::read_to_string("/proc/sys/kernel/random/boot_id").ok()?.replace('-', ""))
     });
     Some(format!("b{}n{namespace}p{pid}t{start}", BOOT.as_ref()?.get(..16)?))
+}
+
+/// Where the guard of this run has its proxy, if the port is free, so that `watch` can derive that too. It is
+/// above the ports that Linux hands out.
+pub fn proxy_address(run: &str) -> SocketAddr {
+    let hash = run.bytes().fold(0, |hash, byte| (hash * 13 + u16::from(byte)) % 4517);
+    (Ipv4Addr::LOCALHOST, 61_000 + hash).into()
 }
 
 /// The innermost container id in a path, such as a cgroup's `/system.slice/docker-ID.scope`.

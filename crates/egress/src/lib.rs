@@ -14,6 +14,7 @@ mod fragments;
 mod host;
 mod judge;
 mod link;
+mod logbook;
 mod monitor;
 mod naming;
 #[cfg(target_os = "linux")]
@@ -38,6 +39,7 @@ pub use evidence::Evidence;
 pub use host::Host;
 pub use ipnet::IpNet;
 pub use judge::{Digest, Judge, Mode, Novel};
+pub use logbook::Logbook;
 pub use monitor::Monitor;
 pub use severity::{Reason, Severity};
 pub use usage::{INTERVAL, Route, Usage};

@@ -136,13 +136,14 @@ impl Sums {
     }
 }
 
-/// The run, the container, and the method that found them.
-type Launch<'a> = (Option<&'a str>, Option<&'a str>, Method);
+/// The run, the container, the method that found them, and whether it is a guard's proxy.
+type Launch<'a> = (Option<&'a str>, Option<&'a str>, Method, bool);
 
 /// What sums are kept apart by; the number is the interval.
 fn heading<'a>(route: &'a Route, amount: &Amount) -> (u64, &'a Entry, Option<Launch<'a>>) {
     let process = route.process.as_ref();
-    let launch = process.map(|it| (it.run.as_deref(), it.container.as_deref(), it.attributed_by));
+    let launch = process
+        .map(|it| (it.run.as_deref(), it.container.as_deref(), it.attributed_by, it.is_proxy));
     (amount.interval(), &route.entry, launch)
 }
 

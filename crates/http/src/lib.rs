@@ -11,6 +11,8 @@
 mod client;
 mod mask;
 mod policy;
+#[cfg(feature = "proxy")]
+pub mod proxy;
 mod recorder;
 mod resolver;
 

@@ -75,7 +75,7 @@ struct Endpoints {
 }
 
 /// Which baseline a command works on.
-#[derive(clap::Args)]
+#[derive(clap::Args, Default)]
 pub struct Location {
     /// The baseline file [default: baseline.txt in $SIGILO_HOME]
     #[arg(long, global = true, value_name = "FILE")]

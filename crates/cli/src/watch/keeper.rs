@@ -7,7 +7,7 @@ use jiff::Timestamp;
 use sigilo_core::event::ChangedVia;
 use sigilo_egress::{Baseline, BaselineFile, Entry, Event, Judge};
 
-use super::Args;
+use super::Duty;
 use super::tutor::Tutor;
 use crate::Context;
 use crate::baseline::Journal;
@@ -29,13 +29,13 @@ impl Keeper {
     /// Sets the judge up. Nothing is learned unless it `is_recorded`.
     pub fn open(
         file: BaselineFile,
-        args: &Args,
+        duty: &Duty<'_>,
         judge: &mut Judge,
         is_recorded: bool,
         context: &Context,
     ) -> anyhow::Result<Self> {
         judge.configure(context.config.watch()).context("cannot use `open` in [watch]")?;
-        let tutor = if is_recorded { Tutor::open(args, judge, context)? } else { Tutor::default() };
+        let tutor = if is_recorded { Tutor::open(duty, judge, context)? } else { Tutor::default() };
         let (unsaved, terms_have_changed, is_failing) = (Vec::new(), false, false);
         Ok(Self { file, seen: None, loaded: None, unsaved, tutor, terms_have_changed, is_failing })
     }

@@ -1,7 +1,9 @@
 //! `sigilo watch`: report connections to endpoints outside the baseline.
 
 mod alert;
+mod clerk;
 mod drift;
+mod duty;
 pub mod evidence;
 mod gaps;
 mod keeper;
@@ -12,6 +14,7 @@ mod printer;
 mod recorder;
 mod session;
 mod tutor;
+mod twins;
 
 use std::ffi::OsString;
 use std::fs::{self, File};
@@ -23,17 +26,18 @@ use std::sync::Arc;
 use std::sync::atomic::AtomicBool;
 
 use anyhow::{Context as _, bail, ensure};
-use keeper::Keeper;
+pub use clerk::{Clerk, load_baseline};
+pub use duty::{Duty, Post};
 use metrics::Metrics;
 use printer::Printer;
 use recorder::Recorder;
 use session::Session;
-use sigilo_core::event::ChangedVia;
+use sigilo_core::Origin;
 use sigilo_egress::capture::{CaptureError, Interface, Recording, Source};
-use sigilo_egress::{BaselineFile, IpNet, Mode, Monitor, Scope, Severity, Summary, Vantage, Who};
+use sigilo_egress::{IpNet, Mode, Monitor, Scope, Severity, Summary, Vantage, Who};
 use sigilo_redact::Redactor;
 
-use crate::baseline::{Location, UNRECORDED, one_agent};
+use crate::baseline::{Location, one_agent};
 use crate::output::{counted, note};
 use crate::{Context, FOUND};
 
@@ -96,6 +100,13 @@ impl Args {
     fn is_host_wide(&self) -> bool {
         self.read.is_none() && self.command.is_empty()
     }
+
+    fn duty(&self) -> Duty<'_> {
+        let live = if self.is_host_wide() { Post::Host } else { Post::Command };
+        let post = self.read.as_deref().map_or(live, Post::Capture);
+        let Self { learn, json, all, .. } = *self;
+        Duty { post, location: &self.location, learn, from: &self.from, json, all }
+    }
 }
 
 pub fn run(args: Args, context: &Context) -> anyhow::Result<ExitCode> {
@@ -115,15 +126,9 @@ pub fn run(args: Args, context: &Context) -> anyhow::Result<ExitCode> {
     }
 
     let metrics = args.metrics.map(Metrics::serve).transpose()?;
-    let file = args.location.file(context)?;
-    let (baseline, mode) = match args.learn {
-        true => (file.load()?.unwrap_or_default(), Mode::Learn),
-        false => (args.location.load(context)?, Mode::Watch),
-    };
+    let (baseline, mode) = load_baseline(&args.duty(), context)?;
     let redactor = context.redactor()?;
     let is_unlearned = baseline.entries().len() == 0;
-    let mut recorder = open_recorder(&file, &args, context)?;
-    let printer = Printer::new(output, &args);
     let own = source.own_addresses().unwrap_or_default();
     let vantage = Vantage {
         own,
@@ -132,10 +137,11 @@ pub fn run(args: Args, context: &Context) -> anyhow::Result<ExitCode> {
         scope,
     };
     let mut monitor = Monitor::new(baseline, mode, vantage, move |name| redactor.redact(name));
-    let keeper = Keeper::open(file, &args, monitor.judge(), recorder.is_some(), context)?;
+    let mut clerk =
+        Clerk::open(&args.duty(), Origin::this_run(), output, monitor.judge(), context)?;
     monitor.recognise(agents);
-    if let Some(recorder) = &mut recorder {
-        recorder.start(&args);
+    if let Some(recorder) = &mut clerk.recorder {
+        recorder.start(Some(&args));
     }
     if !args.command.is_empty() {
         #[cfg(target_os = "linux")]
@@ -147,8 +153,7 @@ pub fn run(args: Args, context: &Context) -> anyhow::Result<ExitCode> {
         note(format_args!("{doing} {place}; Ctrl-C stops"));
     }
 
-    let (summary, outcome) =
-        Session { source, monitor, printer, keeper, recorder, metrics, mode }.run(&stop);
+    let (summary, outcome) = Session { source, monitor, clerk, metrics, mode }.run(&stop);
     if summary.novel > 0 && !args.json && is_unlearned && !args.learn && summary.learned == 0 {
         note("the baseline is empty, so everything is novel; start with --learn");
     }
@@ -184,27 +189,6 @@ fn command_name(args: &Args, redactor: &Redactor) -> Option<Who> {
     (!words.is_empty()).then(|| Who::called(&redactor.redact(&name)))
 }
 
-/// Without a ledger, traffic can still be judged, but nothing may be learned.
-fn open_recorder(
-    file: &BaselineFile,
-    args: &Args,
-    context: &Context,
-) -> anyhow::Result<Option<Recorder>> {
-    let opened = Recorder::open(file, args, context);
-    if args.learn {
-        let recorder = opened.context(UNRECORDED)?;
-        // A baseline that cannot be written should say so now, and not after a day of learning.
-        recorder.journal.change(ChangedVia::Learn, |_| ())?;
-        return Ok(Some(recorder));
-    }
-    let recorder = opened.inspect_err(|error| {
-        note(format_args!(
-            "this run is not recorded: {error:#}; set SIGILO_HOME to a folder that can be written"
-        ))
-    });
-    Ok(recorder.inspect(|recorder| _ = keeper::record_edits(&recorder.journal)).ok())
-}
-
 fn failure(args: &Args) -> String {
     match &args.read {
         Some(path) if path == Path::new("-") => "cannot read stdin".into(),
@@ -213,7 +197,7 @@ fn failure(args: &Args) -> String {
     }
 }
 
-fn open_output(args: &Args) -> anyhow::Result<Box<dyn Write>> {
+fn open_output(args: &Args) -> anyhow::Result<Box<dyn Write + Send>> {
     let Some(path) = args.output.as_ref().filter(|path| *path != Path::new("-")) else {
         let is_stdout_taken = !args.command.is_empty() && args.output.is_none();
         return Ok(if is_stdout_taken { Box::new(io::stderr()) } else { Box::new(io::stdout()) });
@@ -233,7 +217,7 @@ fn open_output(args: &Args) -> anyhow::Result<Box<dyn Write>> {
 }
 
 /// A signal asks for an orderly end.
-fn stop_on_signals() -> io::Result<Arc<AtomicBool>> {
+pub fn stop_on_signals() -> io::Result<Arc<AtomicBool>> {
     let stop = Arc::new(AtomicBool::new(false));
     #[cfg(unix)]
     {

@@ -6,22 +6,25 @@ use std::io::{self, BufWriter, Write};
 
 use sigilo_egress::{Contact, Endpoint, Event, NamedBy, Novel, Summary};
 
-use super::{Args, alert};
+use super::{Duty, Post, alert};
 use crate::baseline;
 use crate::output::{counted, json_line};
 
 pub struct Printer {
-    out: BufWriter<Box<dyn Write>>,
+    pub out: BufWriter<Box<dyn Write + Send>>,
     json: bool,
     all: bool,
     learn: bool,
     live: bool,
+    /// A proxy knows the address behind a name that it is given.
+    is_proxy: bool,
 }
 
 impl Printer {
-    pub fn new(out: Box<dyn Write>, args: &Args) -> Self {
-        let Args { json, all, learn, .. } = *args;
-        Self { out: BufWriter::new(out), json, all, learn, live: args.read.is_none() }
+    pub fn new(out: Box<dyn Write + Send>, duty: &Duty<'_>) -> Self {
+        let Duty { json, all, learn, post, .. } = *duty;
+        let (live, is_proxy) = (duty.capture().is_none(), post == Post::Proxy);
+        Self { out: BufWriter::new(out), json, all, learn, live, is_proxy }
     }
 
     pub fn event(&mut self, event: &Event) -> io::Result<()> {
@@ -113,6 +116,7 @@ impl Printer {
         }
         match contact.named_by {
             Some(NamedBy::Lookup) => write!(self.out, " (asked of {ip})"),
+            Some(NamedBy::Proxy) if self.is_proxy => write!(self.out, " (at {ip})"),
             Some(NamedBy::Proxy) => write!(self.out, " (through {ip})"),
             Some(by) => write!(self.out, " (at {ip}, named by {})", by.as_str()),
             None => Ok(()),

@@ -10,8 +10,10 @@ use sigilo_egress::{
 };
 use sigilo_redact::Redactor;
 
+use super::duty::PROXY;
 use super::gaps::Gaps;
-use super::{Args, evidence};
+use super::twins::Twins;
+use super::{Args, Duty, evidence};
 use crate::Context;
 use crate::baseline::{Journal, actor, full_path, origin_of, term_event};
 use crate::output::masked_path;
@@ -23,11 +25,13 @@ pub struct Recorder {
     pub journal: Journal,
     evidence: evidence::Store,
     origin: Origin,
+    what: &'static str,
     witness: Witness,
     redactor: Redactor,
     /// The time of the last `alive` event.
     last_alive: Option<Timestamp>,
     gaps: Gaps,
+    twins: Twins,
     /// Events that are not in the outbox yet.
     batch: Vec<event::Event>,
     /// How many of a file's events the outbox was given since it was last empty.
@@ -36,9 +40,14 @@ pub struct Recorder {
 }
 
 impl Recorder {
-    pub fn open(file: &BaselineFile, args: &Args, context: &Context) -> anyhow::Result<Self> {
-        let (origin, redactor) = (Origin::this_run(), context.redactor()?);
-        let capture = args.read.as_deref().map(|path| match path == Path::new("-") {
+    pub fn open(
+        file: &BaselineFile,
+        duty: &Duty<'_>,
+        origin: Origin,
+        context: &Context,
+    ) -> anyhow::Result<Self> {
+        let redactor = context.redactor()?;
+        let capture = duty.capture().map(|path| match path == Path::new("-") {
             true => "-".into(),
             false => masked_path(&redactor, &full_path(path)),
         });
@@ -50,10 +59,12 @@ impl Recorder {
                 context.config.retention().unsigned_abs(),
             ),
             origin,
+            what: duty.what(),
             witness,
             redactor,
             last_alive: None,
             gaps: Gaps::new(),
+            twins: Twins::new(context.home()?),
             batch: Vec::new(),
             queued: 0,
             lost: None,
@@ -61,21 +72,29 @@ impl Recorder {
     }
 
     /// Call it once the capture is open. It returns when the start is on disk.
-    pub fn start(&mut self, args: &Args) {
-        self.about_itself(Body::start(self.what()));
-        self.about_itself(Body::Watching(Watching {
-            interface: args.read.is_none().then(|| self.redactor.redact(&args.interface).into()),
-            capture: self.witness.capture.clone(),
-            sources: args.source.iter().map(ToString::to_string).collect(),
-            learning: args.learn,
-            baseline: self.journal.name().into(),
-            actor: actor(&self.redactor),
-        }));
+    pub fn start(&mut self, watch: Option<&Args>) {
+        self.about_itself(Body::start(self.what));
+        if let Some(args) = watch {
+            self.about_itself(Body::Watching(Watching {
+                interface: args
+                    .read
+                    .is_none()
+                    .then(|| self.redactor.redact(&args.interface).into()),
+                capture: self.witness.capture.clone(),
+                sources: args.source.iter().map(ToString::to_string).collect(),
+                learning: args.learn,
+                baseline: self.journal.name().into(),
+                actor: actor(&self.redactor),
+            }));
+        }
         self.flush();
     }
 
     pub fn event(&mut self, event: &Event) {
-        let (attribution, process) = process_of(event);
+        let (attribution, mut process) = process_of(event);
+        // A proxy knows no process, but all that it relays is its own run's.
+        let own = (self.what == PROXY).then_some(&self.origin);
+        process.attributed_by = own.map(|_| PROXY.into()).or(process.attributed_by);
         let witness = || self.witness.clone();
         let (time, owner, mut body) = match event {
             Event::Novel(alert @ Novel { contact, severity, reason, .. }) => {
@@ -123,14 +142,20 @@ impl Recorder {
             }
         };
         let origin = Origin {
-            run: attribution.and_then(|it| it.run.clone()),
-            container: attribution.and_then(|it| it.container.clone()),
+            run: attribution.and_then(|it| it.run.clone()).or_else(|| own?.run.clone()),
+            container: attribution
+                .and_then(|it| it.container.clone())
+                .or_else(|| own?.container.clone()),
             ..origin_of(owner, &self.origin, &self.redactor)
         };
         if let (Event::Novel(seen), Body::Novel(novel)) = (event, &mut body) {
             novel.evidence = self.evidence.keep(&seen.contact.evidence, novel, &origin);
         }
-        self.batch.push(event::Event::at(time, &origin, body));
+        let event = event::Event::at(time, &origin, body);
+        match attribution.is_some_and(|it| it.is_proxy) {
+            true => self.twins.hold(event),
+            false => self.batch.push(event),
+        }
         if self.batch.len() == BATCH {
             self.hand_over();
         }
@@ -147,33 +172,29 @@ impl Recorder {
     }
 
     pub fn keep_up(&mut self, summary: &Summary) {
-        self.record_gaps(summary, false);
+        self.record_due(summary, false);
         // By the wall clock, which unlike the steady one goes on while the machine sleeps.
         let now = Timestamp::now();
         if self.last_alive.is_none_or(|last| now.duration_since(last).unsigned_abs() >= INTERVAL) {
             self.last_alive = Some(now);
-            self.about_itself(Body::Alive { what: self.what().into() });
+            self.about_itself(Body::Alive { what: self.what.into() });
         }
     }
 
     /// A run that failed gets no `stop`, so that its counts read as "at least".
     pub fn finish(&mut self, summary: &Summary, is_complete: bool) -> Result<(), Lost> {
-        self.record_gaps(summary, true);
-        let what = self.what().into();
+        self.record_due(summary, true);
+        let what = self.what.into();
         self.about_itself(if is_complete { Body::Stop { what } } else { Body::Alive { what } });
         self.flush();
         self.lost.take().map_or(Ok(()), Err)
     }
 
-    fn record_gaps(&mut self, summary: &Summary, is_end: bool) {
-        for gap in self.gaps.due(&self.origin, summary, is_end) {
-            self.journal.outbox.send(gap);
+    fn record_due(&mut self, summary: &Summary, is_end: bool) {
+        let gaps = self.gaps.due(&self.origin, summary, is_end);
+        for event in self.twins.release(is_end).into_iter().chain(gaps) {
+            self.journal.outbox.send(event);
         }
-    }
-
-    /// Reading a file is not monitoring this machine, and must not look like it.
-    fn what(&self) -> &'static str {
-        if self.witness.capture.is_some() { "capture" } else { "watch" }
     }
 
     fn about_itself(&self, body: Body) {

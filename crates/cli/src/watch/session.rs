@@ -1,4 +1,4 @@
-//! Moves frames from the source to the monitor, and its events to the ledger, the output and the baseline.
+//! Moves frames from the source to the monitor, and its events to the clerk.
 
 use std::io;
 use std::sync::atomic::{AtomicBool, Ordering};
@@ -8,7 +8,7 @@ use anyhow::Context as _;
 use sigilo_egress::capture::{Progress, Seen, Source};
 use sigilo_egress::{Mode, Monitor, Summary};
 
-use super::{Keeper, Metrics, Printer, Recorder};
+use super::{Clerk, Metrics};
 
 /// How often a live capture looks at the clock, the baseline file and the machine's addresses.
 const UPKEEP: Duration = Duration::from_millis(250);
@@ -17,10 +17,7 @@ const WRITE_FAILED: &str = "cannot write the output";
 pub struct Session {
     pub source: Box<dyn Source>,
     pub monitor: Monitor,
-    pub printer: Printer,
-    pub keeper: Keeper,
-    /// `None` if the home cannot be written, which a learner does not start with.
-    pub recorder: Option<Recorder>,
+    pub clerk: Clerk,
     pub metrics: Option<Metrics>,
     pub mode: Mode,
 }
@@ -31,20 +28,14 @@ impl Session {
         let read = self.read_all(stop);
         self.monitor.finish();
         let printed = self.deliver();
-        let saved = self.save();
         let summary = self.summary();
         let is_complete = read.is_ok() && summary.clipped == 0 && summary.unsupported.is_empty();
-        let recorded = self
-            .recorder
-            .as_mut()
-            .map_or(Ok(()), |recorder| recorder.finish(&summary, is_complete));
-        let recorded = recorded
-            .context("the ledger lacks part of this run; check the disk that holds SIGILO_HOME");
+        let recorded = self.clerk.finish(self.monitor.judge(), &summary, is_complete);
         let closed = match read.is_ok() || summary.packets > 0 {
-            true => self.printer.summary(&summary),
+            true => self.clerk.printer.summary(&summary),
             false => Ok(()),
         };
-        (summary, saved.and(recorded).and(read).and(printed.and(closed).context(WRITE_FAILED)))
+        (summary, recorded.and(read).and(printed.and(closed).context(WRITE_FAILED)))
     }
 
     fn read_all(&mut self, stop: &AtomicBool) -> anyhow::Result<()> {
@@ -75,17 +66,9 @@ impl Session {
             self.monitor.set_own_addresses(addresses);
         }
         self.monitor.tick(now);
-        // What was learned is saved first, or reloading would forget it.
         self.deliver_or_fail()?;
-        self.save()?;
-        let journal = self.recorder.as_ref().map(|recorder| &recorder.journal);
-        if let Some(baseline) = self.keeper.reload(journal) {
-            self.monitor.set_baseline(baseline);
-        }
         let summary = self.summary();
-        if let Some(recorder) = &mut self.recorder {
-            recorder.keep_up(&summary);
-        }
+        self.clerk.keep_up(self.monitor.judge(), &summary)?;
         self.metrics.iter().for_each(|metrics| metrics.publish(&summary, now));
         Ok(())
     }
@@ -103,25 +86,9 @@ impl Session {
         }
     }
 
-    /// Takes every event, even after one fails to print, so that the ledger and the baseline lose none.
     fn deliver(&mut self) -> io::Result<()> {
-        let mut printed = Ok(());
-        for event in self.monitor.events() {
-            if let Some(recorder) = &mut self.recorder {
-                recorder.event(&event);
-            }
-            self.metrics.iter_mut().for_each(|metrics| metrics.count(&event));
-            printed = printed.and_then(|()| self.printer.event(&event));
-            self.keeper.take(event);
-        }
-        self.recorder.iter_mut().for_each(Recorder::hand_over);
-        printed.and_then(|()| self.printer.flush())
-    }
-
-    fn save(&mut self) -> anyhow::Result<()> {
-        self.recorder
-            .as_ref()
-            .map_or(Ok(()), |recorder| self.keeper.save(self.monitor.judge(), &recorder.journal))
+        let count = |event: &_| self.metrics.iter_mut().for_each(|metrics| metrics.count(event));
+        self.clerk.deliver(self.monitor.events().inspect(count))
     }
 
     fn is_learning(&self) -> bool {

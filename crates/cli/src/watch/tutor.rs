@@ -7,7 +7,7 @@ use jiff::Timestamp;
 use sigilo_core::Home;
 use sigilo_egress::{BaselineFile, Judge, Terms};
 
-use super::Args;
+use super::Duty;
 use super::drift::Drifts;
 use crate::Context;
 use crate::baseline::{TERMS_REMEDY, store_terms};
@@ -24,16 +24,13 @@ pub struct Tutor {
 }
 
 impl Tutor {
-    pub fn open(args: &Args, judge: &mut Judge, context: &Context) -> anyhow::Result<Self> {
+    pub fn open(duty: &Duty<'_>, judge: &mut Judge, context: &Context) -> anyhow::Result<Self> {
         let (config, now) = (context.config.watch(), Timestamp::now());
-        let is_timed = args.is_host_wide()
-            && !args.learn
-            && !args.location.is_named()
-            && !config.learn_for.is_zero();
-        if !is_timed && (!args.learn || args.read.is_some()) {
+        let is_timed = duty.grants_terms() && !config.learn_for.is_zero();
+        if !is_timed && (!duty.learn || duty.capture().is_some()) {
             return Ok(Self::default());
         }
-        for path in &args.from {
+        for path in duty.from {
             ensure!(path.is_dir(), "--from {} is no folder that you may read", path.display());
         }
         let home = context.home()?;
@@ -47,7 +44,7 @@ impl Tutor {
             since = earliest.checked_sub(config.learn_for).unwrap_or(Timestamp::MIN);
             judge.terms().advance(now);
         }
-        let homes = args.from.iter().chain(&config.from).map(Home::at).chain([home]);
+        let homes = duty.from.iter().chain(&config.from).map(Home::at).chain([home]);
         let drifts = homes.map(|home| Drifts::new(home, since)).collect();
         let mut tutor = Self { file, stored: None, drifts };
         tutor.keep_up(judge.terms(), true)?;

@@ -167,9 +167,13 @@ fn command_lines_give_their_name_and_packages() {
 #[test]
 fn the_outermost_guard_is_reported() {
     let guard = |line: &str| parse(&shlex::split(line).unwrap()).guard;
-    let wanted = Guard { is_mcp: true, server: Some("rh".into()), agent: Some("bot".into()) };
-    let nested =
-        "sigilo --config mcp mcp wrap --name=rh --agent bot -- sigilo redact --server x -- hr";
+    let wanted = Guard {
+        is_mcp: true,
+        has_proxy: true,
+        server: Some("rh".into()),
+        agent: Some("bot".into()),
+    };
+    let nested = "sigilo --config mcp mcp wrap --egress-proxy --name=rh --agent bot -- sigilo redact --server x -- hr";
     assert_eq!(guard(nested), Some(wanted));
     assert_eq!(guard("sigilo redact --stderr-only -- hr"), Some(Guard::default()));
     assert_eq!(guard("sigilo redact app.log"), None);

@@ -12,6 +12,8 @@ const PREFIXES: &str = "env exec nohup";
 pub struct Guard {
     /// `mcp wrap`, which also checks the protocol.
     pub is_mcp: bool,
+    /// `--egress-proxy`.
+    pub has_proxy: bool,
     pub server: Option<String>,
     pub agent: Option<String>,
 }
@@ -67,6 +69,7 @@ impl Launch {
             let (option, joined) = word.split_once('=').map_or((word, None), |(a, b)| (a, Some(b)));
             let mut value = || joined.or_else(|| words.next()).map(String::from);
             match option {
+                "--egress-proxy" => guard.has_proxy = true,
                 "--name" | "--server" => guard.server = value(),
                 "--agent" => guard.agent = value(),
                 "--config" => drop(value()),

@@ -39,6 +39,9 @@ pub struct Attribution {
     /// Whether the agent fetches web pages from its own process.
     #[serde(skip)]
     pub browses: bool,
+    /// Whether it is a guard that connects on its server's behalf.
+    #[serde(rename = "proxied", skip_serializing_if = "std::ops::Not::not")]
+    pub is_proxy: bool,
 }
 
 /// The parts of an agent, each with a baseline of its own.

@@ -2,10 +2,11 @@
 
 use std::collections::BTreeSet;
 use std::fmt;
+use std::net::SocketAddr;
 use std::sync::Arc;
 
 use sigilo_core::launcher::{self, Registry, Target};
-use sigilo_core::{AgentRule, container_in, run_named};
+use sigilo_core::{AgentRule, container_in, proxy_address, run_named};
 
 use super::attribution::{UNNAMED, printable};
 use super::catalog::{self, Catalog, Rule};
@@ -14,7 +15,7 @@ use super::{Attribution, Sender};
 use crate::host::Mask;
 use crate::process::{Opened, Process};
 use crate::recent::Recent;
-use crate::{Owner, Scope, Vantage, Who};
+use crate::{Owner, Scope, Transport, Vantage, Who};
 
 /// Beyond this, a chain keeps its first process and its last ones.
 const LONGEST_CHAIN: usize = 12;
@@ -46,6 +47,8 @@ struct Place {
     browses: bool,
     run: Option<Arc<str>>,
     chain: Vec<Arc<str>>,
+    /// The pid of the guard that runs a proxy for it, and where that listens.
+    proxy: Option<(u32, SocketAddr)>,
 }
 
 #[derive(Clone, Default, PartialEq)]
@@ -89,7 +92,13 @@ impl Family {
 
     /// `None` if the socket is no agent's.
     pub fn sender(&mut self, opened: &Opened) -> Option<Arc<Sender>> {
-        let Place { agent, server, browses, run, chain, .. } = self.place(&opened.process);
+        let Place { agent, server, browses, run, chain, proxy, .. } = self.place(&opened.process);
+        // This goes no further than the guard, whose own connection onward is the one to judge.
+        if opened.transport == Transport::Tcp
+            && proxy.is_some_and(|(_, at)| at == opened.destination)
+        {
+            return None;
+        }
         let owner = Owner { agent: agent?, server };
         let process = Attribution {
             pid: opened.process.pid,
@@ -100,6 +109,7 @@ impl Family {
             container: container_in(&opened.process.cgroup).map(Arc::from),
             chain,
             browses,
+            is_proxy: proxy.is_some_and(|(guard, _)| guard == opened.process.pid),
         };
         Some(Arc::new(Sender { owner, process: process.into(), source: opened.source }))
     }
@@ -147,6 +157,8 @@ impl Family {
                         .map_or_else(|| self.server(program), |name| self.who(name)),
                 );
                 (place.standing, place.run) = (Standing::Guarded { is_mcp: guard.is_mcp }, None);
+                let run = own_run().filter(|_| guard.has_proxy);
+                place.proxy = run.map(|run: Arc<str>| (program.process.pid, proxy_address(&run)));
             }
             (_, _, Standing::Guarded { is_mcp: true }) => {}
             // One of the agent's own helpers.

@@ -2,8 +2,10 @@
 
 mod callers;
 mod client;
+mod egress;
 mod family;
 mod http;
+mod registries;
 mod report;
 mod server;
 mod setup;
@@ -16,6 +18,7 @@ use clap::ArgGroup;
 use clap::builder::NonEmptyStringValueParser;
 use sigilo_mcp::guard::{Guard, Switchboard, Upstream};
 
+use crate::proxy::Service;
 use crate::{Context, FAILED};
 use client::Ending;
 
@@ -46,6 +49,9 @@ pub struct Args {
     /// Mask personal data and secrets in results before the model sees them
     #[arg(long)]
     mask_results: bool,
+    /// Send the server's HTTP and HTTPS through a proxy that applies [http] and the baseline
+    #[arg(long, conflicts_with = "url")]
+    egress_proxy: bool,
     /// Run this server and guard it
     #[arg(last = true, value_name = "CMD")]
     command: Vec<OsString>,
@@ -55,13 +61,24 @@ pub fn run(args: Args, context: &Context) -> anyhow::Result<ExitCode> {
     let ending = mpsc::channel();
     let end = ending.0.clone();
     let family = family::Family::start(move |code| _ = end.send(Some(code)))?;
+    let policy = egress::policy(&args, context)?;
     let (guard, report) = setup::start(&args, context)?;
+    let started = policy.map(|policy| egress::start(&args, policy, &report, context)).transpose();
+    let (proxy, egress) = started.inspect_err(|_| report.finish())?.unzip();
     let mut words = args.command.iter().cloned();
     let (program, arguments) = (words.next().unwrap_or_default(), words.collect());
-    let launcher =
-        server::Launcher { program, arguments, family: family.clone(), report: report.clone() };
+    let launcher = server::Launcher {
+        program,
+        arguments,
+        egress,
+        family: family.clone(),
+        report: report.clone(),
+    };
     let served = serve(&args, guard, launcher, ending, context);
     let code = family.finish();
+    if let Some(Err(error)) = proxy.map(Service::finish) {
+        report.log.note(&format!("{error:#}"));
+    }
     report.finish();
     Ok(served?.unwrap_or(code).into())
 }

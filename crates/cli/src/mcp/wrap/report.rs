@@ -19,7 +19,7 @@ const PATIENCE: Duration = Duration::from_secs(2);
 pub struct Report {
     pub origin: Origin,
     redactor: Redactor,
-    log: SharedLog,
+    pub log: SharedLog,
     auditor: Arc<Auditor>,
     recorder: Recorder,
     /// What a server prints among its messages is masked as a stream too, since a record may span lines.

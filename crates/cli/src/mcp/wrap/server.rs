@@ -15,6 +15,7 @@ use rustix::process::{Pid, Signal};
 use sigilo_mcp::guard::{Inbox, Outlet, Packet, Upstream};
 use sigilo_mcp::stdio;
 
+use super::egress::Egress;
 use super::family::Family;
 use super::report::Report;
 
@@ -22,11 +23,14 @@ use super::report::Report;
 const GRACE: Duration = Duration::from_secs(3);
 /// How long it may go on while it owes answers.
 const LAST_ANSWERS: Duration = Duration::from_secs(60);
+/// How long a silent server counts as still being fetched.
+const LONGEST_FETCH: Duration = Duration::from_secs(300);
 const STEP: Duration = Duration::from_millis(250);
 
 pub struct Launcher {
     pub program: OsString,
     pub arguments: Vec<OsString>,
+    pub egress: Option<Egress>,
     pub family: Arc<Family>,
     pub report: Arc<Report>,
 }
@@ -41,6 +45,7 @@ impl Upstream for Launcher {
         let mut command = Command::new(&self.program);
         command.args(&self.arguments).envs(self.report.origin.variables());
         command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
+        let fetching = self.egress.as_ref().map(|egress| egress.direct(&mut command));
         let (mut child, exit) = self.family.spawn(command).map_err(|error| {
             io::Error::new(error.kind(), format!("cannot run {}: {error}", self.program.display()))
         })?;
@@ -54,6 +59,11 @@ impl Upstream for Launcher {
         let is_closed = Arc::new(AtomicBool::new(false));
         let (output, messages, is_over) = (stdout.clone(), inbox.clone(), is_closed.clone());
         thread::Builder::new().spawn(move || {
+            if let Some(_grant) = fetching {
+                let mut speaks = [PollFd::new(&output, PollFlags::IN)];
+                let patience = LONGEST_FETCH.try_into().ok();
+                let _ = rustix::io::retry_on_intr(|| poll(&mut speaks, patience.as_ref()));
+            }
             // An output that cannot be read has ended.
             let _ = stdio::read_lines(&*output, &messages);
             is_over.store(true, Ordering::Relaxed);

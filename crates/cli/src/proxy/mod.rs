@@ -1,0 +1,122 @@
+//! `sigilo proxy`: the destination policy and the baseline, for programs in any language.
+
+mod audit;
+mod service;
+
+use std::io;
+use std::net::{Ipv4Addr, SocketAddr};
+use std::num::NonZeroUsize;
+use std::process::ExitCode;
+use std::sync::atomic::Ordering;
+use std::time::Duration;
+
+use anyhow::ensure;
+pub use service::{Service, Setup};
+use sigilo_core::Origin;
+use sigilo_egress::Who;
+use sigilo_http::Policy;
+use sigilo_http::proxy::Limits;
+
+use crate::Context;
+use crate::baseline::{Location, one_agent};
+use crate::output::note;
+use crate::watch::{Duty, Post, stop_on_signals};
+
+#[derive(clap::Args)]
+pub struct Args {
+    /// Listen on this loopback port, or at this address; port 0 takes a free one
+    #[arg(long, value_name = "ADDR", default_value = "127.0.0.1:8940", value_parser = address)]
+    listen: SocketAddr,
+    /// Count everything as this agent's [default: `local`]
+    #[arg(long, value_name = "NAME", value_parser = one_agent)]
+    agent: Option<Who>,
+    /// Count everything as this server's
+    #[arg(long, value_name = "NAME", value_parser = one_agent)]
+    server: Option<Who>,
+    /// Also apply the lists under [http.tool.NAME]
+    #[arg(long, value_name = "NAME")]
+    tool: Option<String>,
+    /// Report what the lists would refuse, and let it pass; private addresses stay refused
+    #[arg(long)]
+    report_only: bool,
+    /// Add what passes to the baseline instead of reporting it
+    #[arg(long)]
+    learn: bool,
+    #[command(flatten)]
+    location: Location,
+    /// Serve this many clients at once [default: 1024]
+    #[arg(long, value_name = "COUNT")]
+    max_connections: Option<NonZeroUsize>,
+    /// Close a connection that is silent this long [default: 15m]
+    #[arg(long, value_name = "TIME", value_parser = idle_time)]
+    idle: Option<Duration>,
+    /// Also print every connection
+    #[arg(long)]
+    all: bool,
+    /// Print JSON Lines
+    #[arg(long)]
+    json: bool,
+}
+
+pub fn run(args: Args, context: &Context) -> anyhow::Result<ExitCode> {
+    let stop = stop_on_signals()?;
+    let policy = policy(args.report_only, context)?;
+    ensure!(
+        args.tool.as_ref().is_none_or(|tool| policy.tools().any(|known| known == tool)),
+        "the configuration has no [http.tool.NAME] for this --tool; leave it out for the shared lists"
+    );
+    let usual = Limits::default();
+    let connections = args.max_connections.map_or(usual.connections, NonZeroUsize::get);
+    let limits = Limits { connections, idle: args.idle.unwrap_or(usual.idle), ..usual };
+    #[cfg(unix)]
+    allow_all_descriptors();
+
+    let name = |who: &Option<Who>| who.as_ref().map(|who| who.as_str().into());
+    let origin =
+        Origin { agent: name(&args.agent), server: name(&args.server), ..Origin::this_run() };
+    let Args { learn, json, all, .. } = args;
+    let setup = Setup {
+        addresses: &[args.listen],
+        policy,
+        tool: args.tool,
+        waiver: None,
+        limits,
+        origin,
+        duty: Duty { post: Post::Proxy, location: &args.location, learn, from: &[], json, all },
+        output: Box::new(io::stdout()),
+    };
+    let service = Service::start(setup, context)?;
+    note(format_args!("listening at {}; Ctrl-C stops", service.url()));
+    if !args.listen.ip().is_loopback() {
+        note("the proxy asks for no password, so whoever reaches this address can use it");
+    }
+    while !stop.load(Ordering::Relaxed) && service.is_running() {
+        std::thread::sleep(Duration::from_millis(50));
+    }
+    service.finish().map(|()| ExitCode::SUCCESS)
+}
+
+pub fn policy(report_only: bool, context: &Context) -> anyhow::Result<Policy> {
+    let adjust = |lists: sigilo_http::Lists| if report_only { lists.report_only() } else { lists };
+    Ok(Policy::from_config_with(&context.config, adjust)?)
+}
+
+/// The usual limit of 1,024 would be met at half as many clients.
+#[cfg(unix)]
+fn allow_all_descriptors() {
+    use rustix::process::{Resource, Rlimit, getrlimit, setrlimit};
+    let maximum = getrlimit(Resource::Nofile).maximum;
+    let _ = setrlimit(Resource::Nofile, Rlimit { current: maximum, maximum });
+}
+
+fn address(text: &str) -> Result<SocketAddr, &'static str> {
+    let port = text.strip_prefix("localhost:").or(text.strip_prefix(':')).unwrap_or(text);
+    let on_loopback = port.parse().map(|port| (Ipv4Addr::LOCALHOST, port).into());
+    on_loopback.or_else(|_| text.parse()).map_err(|_| "write it like 8940 or 127.0.0.1:8940")
+}
+
+fn idle_time(text: &str) -> Result<Duration, &'static str> {
+    let range = Duration::from_secs(1)..=Duration::from_secs(7 * 24 * 3600);
+    let time = sigilo_core::parse_duration(text).ok().filter(|time| range.contains(time));
+    time.ok_or("write it like 90s or 15m, from 1s to 7d")
+}
