@@ -1,8 +1,10 @@
 //! The rules in `patterns/descriptions`, whose files say how they are written.
 
 use std::collections::{BTreeMap, HashMap};
-use std::sync::{LazyLock, OnceLock};
+use std::sync::{LazyLock, Mutex, OnceLock, PoisonError};
 
+use regex_automata::Input;
+use regex_automata::hybrid::dfa::{Cache, DFA};
 use regex_automata::meta::Regex;
 use regex_automata::nfa::thompson::WhichCaptures;
 use regex_automata::util::syntax;
@@ -10,6 +12,8 @@ use serde::Deserialize;
 
 use super::sentences::Sentence;
 use super::{Finding, Severity};
+
+const TESTED: &str = "the embedded rules are tested";
 
 pub(super) static RULES: LazyLock<Rules> = LazyLock::new(Rules::embedded);
 
@@ -38,11 +42,11 @@ pub(super) struct Rule {
     pub near_misses: Vec<String>,
 }
 
-/// Compiled when first needed.
+/// Compiled when first needed, and only forwards: where a match starts does not matter, and costs as much again.
 struct Signal {
     index: usize,
     alternatives: Vec<String>,
-    regex: OnceLock<Regex>,
+    matcher: OnceLock<(DFA, Mutex<Cache>)>,
 }
 
 /// Each signal is tried at most once on each sentence.
@@ -64,13 +68,12 @@ impl Rules {
         struct RuleFile {
             rule: Vec<Rule>,
         }
-        const TESTED: &str = "the embedded rules are tested";
         let SignalFile { terms, signals } =
             toml::from_str(sigilo_patterns::DESCRIPTION_SIGNALS).expect(TESTED);
         let RuleFile { rule: rules } =
             toml::from_str(sigilo_patterns::DESCRIPTION_RULES).expect(TESTED);
         let signal = |(index, (name, alternatives))| {
-            (name, Signal { index, alternatives, regex: OnceLock::new() })
+            (name, Signal { index, alternatives, matcher: OnceLock::new() })
         };
         let signals = signals.into_iter().enumerate().map(signal).collect();
         Self { terms, signals, rules }
@@ -113,12 +116,23 @@ impl Rules {
 
     /// Writes `SELF` for "this tool" and the like.
     pub fn mark_self(&self, plain: &str) -> String {
-        let parts = self.regex_of(&self.signals["this_tool"]).split(plain);
+        static THIS_TOOL: LazyLock<Regex> =
+            LazyLock::new(|| regex(&RULES.expand(&RULES.signals["this_tool"].alternatives)));
+        let parts = THIS_TOOL.split(plain);
         parts.map(|span| &plain[span.range()]).collect::<Vec<_>>().join("SELF")
     }
 
-    fn regex_of<'a>(&self, signal: &'a Signal) -> &'a Regex {
-        signal.regex.get_or_init(|| regex(&self.expand(&signal.alternatives)))
+    fn is_in(&self, signal: &Signal, plain: &str) -> bool {
+        let (dfa, cache) = signal.matcher.get_or_init(|| {
+            let built = DFA::builder().syntax(ascii()).build(&self.expand(&signal.alternatives));
+            let dfa = built.expect(TESTED);
+            let cache = Mutex::new(dfa.create_cache());
+            (dfa, cache)
+        });
+        let mut cache = cache.lock().unwrap_or_else(PoisonError::into_inner);
+        // It has no limit at which to give up, and so no error.
+        dfa.try_search_fwd(&mut cache, &Input::new(plain).earliest(true))
+            .is_ok_and(|found| found.is_some())
     }
 
     /// Joins the alternatives, and puts each `{term}` in its place.
@@ -168,13 +182,13 @@ impl Memo<'_> {
             _ => {
                 let signal = &rules.signals[condition];
                 let known = &mut self.here[at * rules.signals.len() + signal.index];
-                *known.get_or_insert_with(|| rules.regex_of(signal).is_match(&sentence.plain))
+                *known.get_or_insert_with(|| rules.is_in(signal, &sentence.plain))
             }
         }
     }
 }
 
-/// ASCII classes keep a pattern small, and the text is seldom long enough to repay a prefilter.
+/// The text is seldom long enough to repay a prefilter.
 pub(super) fn regex(pattern: &str) -> Regex {
     let config = Regex::config()
         .which_captures(WhichCaptures::Implicit)
@@ -182,10 +196,13 @@ pub(super) fn regex(pattern: &str) -> Regex {
         .onepass(false)
         .dfa(false);
     let mut builder = Regex::builder();
-    builder
-        .configure(config.utf8_empty(false))
-        .syntax(syntax::Config::new().unicode(false).utf8(false));
-    builder.build(pattern).expect("the embedded patterns are tested")
+    builder.configure(config.utf8_empty(false)).syntax(ascii());
+    builder.build(pattern).expect(TESTED)
+}
+
+/// ASCII classes keep a pattern small.
+fn ascii() -> syntax::Config {
+    syntax::Config::new().unicode(false).utf8(false)
 }
 
 #[cfg(test)]
@@ -206,7 +223,7 @@ mod tests {
     #[test]
     fn every_signal_compiles_and_needs_text() {
         for (name, signal) in &RULES.signals {
-            assert!(!RULES.regex_of(signal).is_match(""), "{name}");
+            assert!(!RULES.is_in(signal, ""), "{name}");
         }
     }
 }
