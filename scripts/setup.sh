@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# Installs whatever the named jobs (build, test, peers, bench, lint) need and the machine lacks.
+# Installs whatever the named jobs (build, test, peers, pdfa, bench, lint) need and the machine lacks.
 set -euo pipefail
 
 has() { PATH="$PATH:/usr/sbin:/sbin" command -v "$1" >/dev/null; }
@@ -17,6 +17,7 @@ for job in "$@"; do
             links_pcap || want libpcap-dev libpcap-devel
             ;;
         test)
+            has pdftotext || want poppler-utils poppler-utils
             # Live capture is tested between network namespaces, which only Linux has.
             [ "$(uname)" = Linux ] || continue
             has ip || want iproute2 iproute
@@ -32,6 +33,10 @@ for job in "$@"; do
             has npm || want npm npm
             has openssl || want openssl openssl
             python3 -c 'import ensurepip' 2>/dev/null || want python3-venv python3
+            ;;
+        pdfa)
+            # Neither Debian nor Fedora packages veraPDF, so it comes from conda-forge.
+            has micromamba || { echo "micromamba is missing: install it, then run this again." >&2; exit 2; }
             ;;
         bench)
             has rg || want ripgrep ripgrep
@@ -58,6 +63,9 @@ finish() {
     local root
     root=$(dirname "$0")/..
     case " $* " in *" peers "*) "$root/tests/peers/install.sh" ;; esac
+    if [[ " $* " == *" pdfa "* && ! -x $root/target/verapdf/bin/verapdf ]]; then
+        micromamba create --yes --quiet --prefix "$(cd "$root" && pwd)/target/verapdf" --channel conda-forge verapdf=1.31
+    fi
     if [[ " $* " == *" bench "* && ! -x $root/target/mcp-pin/bin/mcp-pin ]]; then
         python3 -m venv "$root/target/mcp-pin"
         "$root/target/mcp-pin/bin/pip" install --quiet mcp-pin==0.1.8

@@ -4,6 +4,7 @@ mod assessment;
 mod data;
 mod register;
 mod terms;
+mod timeline;
 
 use std::str::FromStr;
 

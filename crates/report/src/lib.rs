@@ -1,0 +1,17 @@
+//! Reports for people: the incident report as PDF/A, and the draft of the notice to subjects.
+
+/// Formats one of two wordings, the Portuguese or the English.
+macro_rules! say {
+    ($language:expr, $portuguese:literal, $english:literal) => {
+        $language.pick(format!($portuguese), format!($english))
+    };
+}
+
+mod dossier;
+mod layout;
+mod notice;
+mod pdf;
+
+pub use dossier::Dossier;
+pub use notice::notice;
+pub use pdf::{PdfError, pdf};

@@ -1,0 +1,179 @@
+//! The incident report. Each section has a file; this one has their order and what they share.
+
+mod annex;
+mod chart;
+mod definitions;
+mod items;
+mod method;
+mod risk;
+mod summary;
+mod timeline;
+
+use jiff::Timestamp;
+use sigilo_lgpd::Assessment;
+use sigilo_lgpd::answers::Question;
+use sigilo_lgpd::assessment::Destination;
+use sigilo_lgpd::words::Language;
+use sigilo_mcp::diff::visible;
+
+use crate::Dossier;
+use crate::layout::{AMBER, Cover, Face, PALE_AMBER, Sheet, Style, Text};
+
+/// Rows of one table. The bundle has the rest.
+const MOST_ROWS: usize = 40;
+/// Room for the longest host name and its port.
+const LONGEST_NAME: usize = 300;
+const BLANK: Style = Style::new(Face::Regular, AMBER).on(PALE_AMBER);
+
+#[derive(Debug, thiserror::Error)]
+#[error("could not write the report as PDF/A: {0}")]
+pub struct PdfError(String);
+
+/// The report as a tagged PDF/A-2a file, with the draft notice to subjects as its annex.
+pub fn pdf(dossier: &Dossier, language: Language) -> Result<Vec<u8>, PdfError> {
+    let report =
+        Report { dossier, found: &dossier.incident.assessment, language, blanks: dossier.blanks() };
+    let mut sheet = Sheet::default();
+    report.summary(&mut sheet);
+    sheet.new_page();
+    report.items(&mut sheet);
+    report.risk(&mut sheet);
+    report.credentials(&mut sheet);
+    report.timeline(&mut sheet);
+    report.definitions(&mut sheet);
+    report.method(&mut sheet);
+    sheet.new_page();
+    report.annex(&mut sheet);
+
+    let id = &dossier.incident.id;
+    let cover = Cover {
+        title: say!(language, "Relatório do incidente {id}", "Report on incident {id}"),
+        language: language.tag(),
+        created: dossier.now,
+        stamp: match report.blanks.is_empty() {
+            true => (language.pick("CONFIDENCIAL", "CONFIDENTIAL"), Style::MUTED),
+            false => (
+                language.pick("PRELIMINAR · CONFIDENCIAL", "PRELIMINARY · CONFIDENTIAL"),
+                Style::new(Face::Bold, AMBER),
+            ),
+        },
+        footer: language.pick(
+            "Documento de apoio e anexo. Não substitui o formulário da ANPD.",
+            "A worksheet and annex. It does not replace the ANPD's form.",
+        ),
+        numbering: &|page, pages| {
+            say!(language, "Página {page} de {pages}", "Page {page} of {pages}")
+        },
+    };
+    sheet.finish(&cover).map_err(|error| PdfError(error.to_string()))
+}
+
+struct Report<'a> {
+    dossier: &'a Dossier<'a>,
+    found: &'a Assessment,
+    language: Language,
+    blanks: Vec<Question>,
+}
+
+impl Report<'_> {
+    fn pick(&self, portuguese: &'static str, english: &'static str) -> &'static str {
+        self.language.pick(portuguese, english)
+    }
+
+    /// A sentence with each `{}` replaced by the next part.
+    fn fill<const N: usize>(
+        &self,
+        portuguese: &'static str,
+        english: &'static str,
+        parts: [Text; N],
+    ) -> Text {
+        let mut parts = parts.into_iter();
+        let words = self.pick(portuguese, english).split("{}");
+        words.fold(Text::default(), |text, words| {
+            text.plain(words).then(parts.next().unwrap_or_default())
+        })
+    }
+
+    fn answer(&self, question: Question) -> Text {
+        match self.dossier.answers.get(question) {
+            Some(value) => self.language.answer(&value).into(),
+            None => Text::new(BLANK, format!("[{}]", self.language.unanswered())),
+        }
+    }
+
+    fn unknown(&self) -> String {
+        capitalised(self.language.unknown()) + "."
+    }
+
+    /// The first few names, and how many more there are.
+    fn names(&self, all: &[impl AsRef<str>], most: usize, omitted: u64) -> Text {
+        let shown = Text::join(all.iter().take(most).map(name), ", ");
+        match all.len().saturating_sub(most) as u64 + omitted {
+            0 => shown,
+            more => shown.then(self.fill(
+                " e mais {}",
+                " and {} more",
+                [self.language.number(more).into()],
+            )),
+        }
+    }
+
+    fn period(&self, from: Option<Timestamp>, until: Option<Timestamp>) -> String {
+        let language = self.language;
+        match (from.map(|time| language.time(time)), until.map(|time| language.time(time))) {
+            (Some(from), Some(until)) if from == until => from,
+            (Some(from), Some(until)) => say!(language, "{from} a {until}", "{from} to {until}"),
+            (Some(from), None) => say!(language, "Desde {from}", "Since {from}"),
+            (None, Some(until)) => say!(language, "Até {until}", "Until {until}"),
+            (None, None) => self.unknown(),
+        }
+    }
+
+    /// Says so, if a list of `listed` entries that already lacked `omitted` was cut at `most`.
+    fn rest(&self, sheet: &mut Sheet, listed: usize, most: usize, omitted: u64) {
+        let more = listed.saturating_sub(most) as u64 + omitted;
+        if more > 0 {
+            let more = self.language.counted(more, ["item", "itens"], ["entry", "entries"]);
+            sheet.footnote(&say!(
+                self.language,
+                "Lista abreviada: há mais {more} no pacote de evidências.",
+                "The list is cut short: the evidence bundle has {more} more."
+            ));
+        }
+    }
+}
+
+/// Text that a machine or a stranger chose, set apart from the report's own words.
+fn name(text: impl AsRef<str>) -> Text {
+    Text::new(Style::MONO, shortened(&visible(text.as_ref()), LONGEST_NAME))
+}
+
+/// Without its middle, if it has more than `most` characters: the end of a host name or a path says most about it.
+fn shortened(text: &str, most: usize) -> String {
+    let letters: Vec<_> = text.chars().collect();
+    if letters.len() <= most {
+        return text.into();
+    }
+    format!(
+        "{}[…]{}",
+        String::from_iter(&letters[..most / 2]),
+        String::from_iter(&letters[letters.len() - most / 2..])
+    )
+}
+
+fn endpoint(destination: &Destination) -> String {
+    match (&destination.host, destination.port) {
+        (host, Some(port)) if host.contains(':') => format!("[{host}]:{port}"),
+        (host, Some(port)) => format!("{host}:{port}"),
+        (host, None) => host.clone(),
+    }
+}
+
+fn bold(text: impl AsRef<str>) -> Text {
+    Text::new(Style::BOLD, text)
+}
+
+pub(crate) fn capitalised(text: &str) -> String {
+    let mut letters = text.chars();
+    letters.next().into_iter().flat_map(char::to_uppercase).chain(letters).collect()
+}
