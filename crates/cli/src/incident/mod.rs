@@ -1,5 +1,11 @@
 //! `sigilo incident`: the LGPD workflow.
 
+mod deadline;
+mod edit;
+mod list;
+mod show;
+mod subjects;
+
 use std::process::ExitCode;
 
 use crate::Context;
@@ -11,8 +17,25 @@ pub struct Args {
 }
 
 #[derive(clap::Subcommand)]
-enum Command {}
+enum Command {
+    /// Work out the legal terms that follow from a date of awareness
+    Deadline(deadline::Args),
+    /// Answer what only people know, at the terminal or from a file
+    Edit(edit::Args),
+    /// Show the findings, the missing answers and the time left
+    Show(show::Args),
+    /// Print the register of incidents, reported or not
+    List(list::Args),
+    /// Find the affected people in the controller's own list
+    Subjects(subjects::Args),
+}
 
-pub fn run(args: Args, _context: &Context) -> anyhow::Result<ExitCode> {
-    match args.command {}
+pub fn run(args: Args, context: &Context) -> anyhow::Result<ExitCode> {
+    match args.command {
+        Command::Deadline(args) => deadline::run(args, context),
+        Command::Edit(args) => edit::run(args, context),
+        Command::Show(args) => show::run(args, context),
+        Command::List(args) => list::run(args, context),
+        Command::Subjects(args) => subjects::run(args, context),
+    }
 }

@@ -57,7 +57,7 @@ pub fn read(form: &str) -> Result<Vec<Entry>, (usize, BadLine)> {
                     return Err((number, BadLine::Repeated));
                 }
                 entries.push(Entry { question, line: number, typed: String::new() });
-                rest.trim_start_matches([':', '=', ' '])
+                rest.trim_start_matches([':', ' '])
             }
             None => line.strip_prefix('\\').filter(|rest| is_special(rest)).unwrap_or(line),
         };

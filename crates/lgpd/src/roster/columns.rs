@@ -49,9 +49,9 @@ impl Layout {
             |row: &Row| !is_data(row) && row.cells.iter().all(|text| text.parse::<u64>().is_err());
         let full = first_rows.iter().position(|row| is_data(row) && filled(row) * 2 > widest);
         let above = first_rows[..full.unwrap_or(first_rows.len())].iter().enumerate();
-        let candidates = above.filter(|(_, row)| is_wordy(row) && filled(row) * 2 > widest);
+        let mut candidates = above.filter(|(_, row)| is_wordy(row) && filled(row) * 2 > widest);
         let header = match widest {
-            1 => candidates.last(),
+            1 => candidates.next_back(),
             _ => candidates.min_by_key(|(_, row)| widest - filled(row)),
         };
         let (preamble, header) =

@@ -56,7 +56,7 @@ pub struct Summary {
     pub rounded: u64,
     /// The first and last row of each run of those.
     pub rounded_rows: Vec<[u64; 2]>,
-    /// Whether any row had a CPF, an SSN or an e-mail address at all.
+    /// Whether any row had a kind of identifier that the evidence has too.
     #[serde(skip)]
     pub has_identifiers: bool,
 }
@@ -117,7 +117,11 @@ impl<'a> Roster<'a> {
     fn search(&mut self, Row { number: row, mut cells }: Row) -> Option<Match> {
         let (mut candidates, is_rounded) = self.identifiers(&cells);
         candidates.sort();
-        self.summary.has_identifiers |= is_rounded || !candidates.is_empty();
+        let is_comparable = |(kind, value, _): &(Identifier, String, usize)| {
+            self.wanted.has(*kind) && (*kind != Identifier::Cpf || self.layout.is_cpf(value))
+        };
+        self.summary.has_identifiers =
+            self.summary.has_identifiers || candidates.iter().any(is_comparable);
         let mut found: Option<(Exposure, Identifier)> = None;
         for (kind, value, at) in &candidates {
             let (layout, mut is_match) = (&self.layout, false);
@@ -137,7 +141,10 @@ impl<'a> Roster<'a> {
                 cells[*at] = punctuated(*kind, value);
             }
         }
-        if found.is_none() && is_rounded && self.wanted.has_documents() {
+        let is_rounded =
+            is_rounded && (self.wanted.has(Identifier::Cpf) || self.wanted.has(Identifier::Ssn));
+        self.summary.has_identifiers |= is_rounded || found.is_some();
+        if found.is_none() && is_rounded {
             self.summary.note_rounded(row);
         }
         found.map(|(exposure, by)| Match { row, exposure, by, cells })
@@ -145,7 +152,7 @@ impl<'a> Roster<'a> {
 
     /// Each with its column, and whether a number that may be a document was rounded.
     fn identifiers(&self, cells: &[String]) -> (Vec<(Identifier, String, usize)>, bool) {
-        let (mut all, mut is_rounded) = (Vec::new(), false);
+        let (mut all, mut rounded) = (Vec::new(), Vec::new());
         for (at, text) in cells.iter().enumerate() {
             all.extend(
                 cell::addresses(text).map(|address| (Identifier::Email, address.to_owned(), at)),
@@ -171,12 +178,18 @@ impl<'a> Roster<'a> {
                         // Only a final zero may be missing, and then the check digits tell.
                         match shown + 1 == digits.len() && self.layout.is_cpf(&digits) {
                             true => all.push((Identifier::Cpf, digits, at)),
-                            false => is_rounded = true,
+                            false => rounded.push(column),
                         }
                     }
                 }
             }
         }
+        // Beside a whole CPF, a rounded number in some other column is a phone's.
+        let has_cpf = || {
+            all.iter().any(|(kind, value, _)| *kind == Identifier::Cpf && self.layout.is_cpf(value))
+        };
+        let is_rounded =
+            rounded.iter().any(|column| matches!(column, Column::Cpf | Column::Ssn) || !has_cpf());
         (all, is_rounded)
     }
 
@@ -190,7 +203,8 @@ impl<'a> Roster<'a> {
                 Some(_) => true,
                 None => cell::addresses(part).eq([part]),
             };
-            parts.clone().count() >= self.layout.width() && parts.any(is_identifier)
+            let width = self.layout.width();
+            parts.clone().count() >= width.min(width / 2 + 2) && parts.any(is_identifier)
         })
     }
 }

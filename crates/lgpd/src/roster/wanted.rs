@@ -40,7 +40,7 @@ pub(super) struct Person {
 }
 
 impl Identifier {
-    const ALL: [Self; 3] = [Self::Cpf, Self::Ssn, Self::Email];
+    pub const ALL: [Self; 3] = [Self::Cpf, Self::Ssn, Self::Email];
 
     pub fn rule(self) -> &'static str {
         ["cpf", "ssn", "email"][self as usize]
@@ -106,9 +106,9 @@ impl Wanted {
         self.people.is_empty()
     }
 
-    /// Whether some people have a document that a rounded number could hide.
-    pub(super) fn has_documents(&self) -> bool {
-        self.has_kind[Identifier::Cpf as usize] || self.has_kind[Identifier::Ssn as usize]
+    /// Whether anybody can be found by this kind.
+    pub fn has(&self, kind: Identifier) -> bool {
+        self.has_kind[kind as usize]
     }
 
     /// Shows `visit` the person with this identifier, once for each key that knows them.
