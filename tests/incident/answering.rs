@@ -179,3 +179,16 @@ fn the_register_keeps_an_unreported_incident_with_its_reasons() {
         &["\u{feff}\"Incidente\";", ";\"'=1+1\";", ";\"Só a equipe viu; nada saiu.\"\r\n"],
     );
 }
+
+#[test]
+fn a_sentence_after_a_colon_is_not_taken_for_a_secret_or_a_name() {
+    let office = office();
+    let prose = "Senhas: trocadas no mesmo dia. Token: Revogado pela equipe.\nContato: central de atendimento.";
+    answer(
+        &office,
+        0,
+        format!("[mitigation]\n{prose}\n[risks]\nsenha: Xk29!pq7\nNome: Rui de Matos"),
+    );
+    let given = answers(&office);
+    assert_eq!([&given["mitigation"], &given["risks"]], [prose, "senha: [SECRET]\nNome: [NAME]"]);
+}

@@ -18,6 +18,9 @@ const OF_A_PARTY: [&str; 9] = [
     "postal-code",
 ];
 
+/// Stands for a colon while the engine reads. No answer holds a control character.
+const PROSE_COLON: &str = ".\u{1}";
+
 impl Answers {
     /// Masks one answer, and returns the ids of the rules that found something in it. The details of the
     /// controller, its DPO and its processor stay, in their own answers and wherever prose repeats them.
@@ -45,14 +48,14 @@ impl Answers {
                 }
             }
         })?;
-        let mut rules = Vec::new();
+        let (text, mut rules) = (without_prose_colons(&text), Vec::new());
         let masked =
             redactor.redact_observed(sigilo_redact::Field::PLAIN, &text, &mut |found: &Finding<
                 '_,
             >| {
                 rules.push(found.rule.id().to_owned());
             });
-        self.set(question, Some(Value::Text(masked.into_owned())));
+        self.set(question, Some(Value::Text(masked.replace(PROSE_COLON, ":"))));
         Ok(rules)
     }
 
@@ -72,4 +75,22 @@ impl Answers {
         values.retain(|value| !value.is_empty());
         values
     }
+}
+
+/// In a log, `Senhas: trocadas no mesmo dia` is a key and its value, and the whole line would be lost to a mask.
+fn without_prose_colons(text: &str) -> String {
+    let is_lower = |word: &str| {
+        let word = word.trim_end_matches(['.', ',', ';']);
+        !word.is_empty() && word.chars().all(char::is_lowercase)
+    };
+    let mut clauses = text.split(": ");
+    let mut prose = clauses.next().unwrap_or_default().to_owned();
+    for clause in clauses {
+        let mut words = clause.split(' ');
+        let [first, second, third] = std::array::from_fn(|_| words.next().unwrap_or_default());
+        let is_word = first.trim_end_matches(',').chars().all(char::is_alphabetic);
+        let is_sentence = is_word && is_lower(second) && (is_lower(first) || is_lower(third));
+        prose.extend([if is_sentence { PROSE_COLON } else { ":" }, " ", clause]);
+    }
+    prose
 }
