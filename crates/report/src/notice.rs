@@ -146,12 +146,7 @@ fn kinds(count: &Count, category: Category, language: Language) -> String {
             "{name}, such as passwords, codes or access keys"
         );
     }
-    let rules = count
-        .findings
-        .iter()
-        .filter(|finding| finding.category == category)
-        .map(|finding| &finding.rule);
-    match language.list(language.kinds_of_data(rules)) {
+    match language.list(language.kinds_in(count, category)) {
         kinds if kinds.is_empty() => name,
         kinds => format!("{name}: {kinds}"),
     }

@@ -1,5 +1,7 @@
 //! What the evidence shows, in words.
 
+use sigilo_redact::Category;
+
 use super::Language;
 use crate::assessment::{Count, CriterionKind, Method, Shortfall, Support};
 
@@ -34,6 +36,12 @@ impl Language {
                 .into(),
             seen => format!("{} {seen}", self.pick("pelo menos", "at least")),
         }
+    }
+
+    /// The kinds of data of one category, commonest first.
+    pub fn kinds_in(self, count: &Count, category: Category) -> Vec<String> {
+        let found = count.findings.iter().filter(|found| found.category == category);
+        self.kinds_of_data(found.map(|found| &found.rule))
     }
 
     /// The *inciso* of art. 5, and its name.

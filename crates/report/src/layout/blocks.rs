@@ -52,12 +52,12 @@ impl Sheet {
     /// A paragraph that stays with what it introduces.
     pub fn lead(&mut self, text: impl Into<Text>) {
         self.paragraph(text);
-        if let Some(last) = self.strips.last_mut() {
-            last.keep_with_next = true;
-        }
+        self.hold();
     }
 
+    /// Small print that stays with what it follows.
     pub fn footnote(&mut self, text: &str) {
+        self.hold();
         let element = self.element(Tag::P, None);
         self.add(5.0, lines(&[Column(&Text::new(Style::MUTED, text), 0.0, WIDTH, element)], 8.0));
     }
@@ -164,7 +164,7 @@ impl Sheet {
     pub fn picture(&mut self, height: f32, mut marks: Vec<Mark>, described: &str) {
         let element = self.element(Tag::Figure(Some(described.into())), None);
         marks.iter_mut().for_each(|mark| mark.element = Some(element));
-        self.add(10.0, vec![Strip { height, marks, keep_with_next: true, ..Strip::default() }]);
+        self.add(10.0, vec![Strip { height, marks, ..Strip::default() }]);
     }
 
     fn heading(&mut self, level: u16, title: &str, size: f32, gap: f32) {
@@ -202,6 +202,13 @@ impl Sheet {
             last.marks.push(Mark::block(0.0, last.height - 0.5, WIDTH, 0.5, RULE));
         }
         strips
+    }
+
+    /// Keeps what comes next on the same page as the last line.
+    fn hold(&mut self) {
+        if let Some(last) = self.strips.last_mut() {
+            last.keep_with_next = true;
+        }
     }
 
     fn add(&mut self, gap: f32, mut strips: Vec<Strip>) {

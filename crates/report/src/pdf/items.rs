@@ -174,14 +174,9 @@ impl Report<'_> {
         let nature = language.nature(count.categories.contains(&Category::Sensitive));
         let mut facts = vec![self.measured(label, capitalised(nature))];
         for &category in &count.categories {
-            let rules = count
-                .findings
-                .iter()
-                .filter(|finding| finding.category == category)
-                .map(|finding| &finding.rule);
             facts.push(self.measured(
                 language.category(category),
-                capitalised(&language.kinds_of_data(rules).join("; ")),
+                capitalised(&language.kinds_in(count, category).join("; ")),
             ));
         }
         facts
