@@ -81,6 +81,7 @@ pub fn run(args: Args, context: &Context) -> anyhow::Result<ExitCode> {
         tool: args.tool,
         waiver: None,
         limits,
+        threads: std::thread::available_parallelism().map_or(1, |cores| cores.get().min(4)),
         origin,
         duty: Duty { post: Post::Proxy, location: &args.location, learn, from: &[], json, all },
         output: Box::new(io::stdout()),

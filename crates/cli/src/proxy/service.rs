@@ -1,4 +1,4 @@
-//! A running proxy: one thread relays, and another keeps the books.
+//! A running proxy: some threads relay, and one keeps the books.
 
 use std::io::Write;
 use std::net::SocketAddr;
@@ -11,7 +11,7 @@ use sigilo_core::event::Event;
 use sigilo_core::{Origin, Outbox, Sink};
 use sigilo_http::proxy::{Limits, Proxy, Waiver, listen};
 use sigilo_http::{Policy, Recorder, SystemResolver};
-use tokio::sync::oneshot;
+use tokio::runtime::Runtime;
 
 use super::audit::{Audit, News};
 use crate::Context;
@@ -30,6 +30,8 @@ pub struct Setup<'a> {
     pub tool: Option<String>,
     pub waiver: Option<Waiver>,
     pub limits: Limits,
+    /// How many relay.
+    pub threads: usize,
     /// Whose traffic it is.
     pub origin: Origin,
     pub duty: Duty<'a>,
@@ -38,8 +40,8 @@ pub struct Setup<'a> {
 
 pub struct Service {
     address: SocketAddr,
-    stop: oneshot::Sender<()>,
-    threads: [JoinHandle<()>; 2],
+    runtime: Runtime,
+    books: JoinHandle<()>,
     ended: Receiver<anyhow::Result<()>>,
 }
 
@@ -47,8 +49,13 @@ struct Decisions(SyncSender<News>);
 
 impl Service {
     pub fn start(setup: Setup<'_>, context: &Context) -> anyhow::Result<Self> {
-        let Setup { addresses, policy, tool, waiver, limits, origin, duty, output } = setup;
-        let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build()?;
+        let Setup { addresses, policy, tool, waiver, limits, threads, origin, duty, output } =
+            setup;
+        let runtime = tokio::runtime::Builder::new_multi_thread()
+            .worker_threads(threads)
+            .thread_name("sigilo-proxy")
+            .enable_all()
+            .build()?;
         let mut listener = Err(anyhow::anyhow!("there is no address to listen at"));
         for &address in addresses {
             let _inside = runtime.enter();
@@ -74,16 +81,11 @@ impl Service {
             observer: Box::new(move |passage| _ = news.send(News::Passage(passage))),
         };
 
-        let ((stop, stopped), (end, ended)) = (oneshot::channel(), mpsc::channel());
-        let relay = thread::Builder::new().name("sigilo-proxy".into()).spawn(move || {
-            runtime.spawn(proxy.serve(listener));
-            let _ = runtime.block_on(stopped);
-            // This drops the proxy and with it the last sender of news, but waits for no look-up.
-            runtime.shutdown_background();
-        })?;
+        runtime.spawn(proxy.serve(listener));
+        let (end, ended) = mpsc::channel();
         let books = thread::Builder::new().name("sigilo-audit".into());
         let books = books.spawn(move || _ = end.send(audit.run(inbox)))?;
-        Ok(Self { address, stop, threads: [relay, books], ended })
+        Ok(Self { address, runtime, books, ended })
     }
 
     pub fn url(&self) -> String {
@@ -91,12 +93,13 @@ impl Service {
     }
 
     pub fn is_running(&self) -> bool {
-        !self.threads.iter().any(JoinHandle::is_finished)
+        !self.books.is_finished()
     }
 
     /// Closes every connection, and returns when all is on disk.
     pub fn finish(self) -> anyhow::Result<()> {
-        drop(self.stop);
+        // This drops the proxy and with it the last sender of news, but waits for no look-up.
+        self.runtime.shutdown_background();
         let ended = self.ended.recv_timeout(PATIENCE);
         ended.context("the ledger lacks the proxy's last events; is its output being read?")?
     }

@@ -75,6 +75,12 @@ impl Leg<'_> {
             #[cfg(target_os = "linux")]
             let is_bulk = self.unread.len() >= FIRST_READ;
             self.take(self.unread.len()).await?;
+            #[cfg(target_os = "linux")]
+            if !is_bulk && !self.queued.is_empty() {
+                let (from, to) = (self.from.as_ref(), self.to.as_ref());
+                let written = super::splice::last_words(from, to, &self.queued, self.moved).await;
+                self.queued.drain(..written);
+            }
             self.flush().await?;
             #[cfg(target_os = "linux")]
             if is_bulk {
@@ -212,8 +218,10 @@ async fn write(
     moved: &(dyn Fn(usize) + Sync),
 ) -> Result<(), Failure> {
     while !bytes.is_empty() {
-        let written = to.write_buf(&mut bytes).await;
-        moved(written.ok().filter(|length| *length > 0).ok_or(Failure::ReceiverGone)?);
+        let written = to.write(bytes).await.ok().filter(|length| *length > 0);
+        let written = written.ok_or(Failure::ReceiverGone)?;
+        moved(written);
+        bytes = &bytes[written..];
     }
     Ok(())
 }

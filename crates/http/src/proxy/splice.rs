@@ -1,8 +1,9 @@
-//! Moves a tunnel's bulk through a pipe, so that the kernel need not copy it.
+//! Linux's shortcuts: a pipe for a tunnel's bulk, so that it is not copied, and one packet for its end.
 
 use std::io::ErrorKind::WouldBlock;
 use std::time::Duration;
 
+use rustix::net::{SendFlags, send};
 use rustix::pipe::{PipeFlags, SpliceFlags, fcntl_setpipe_size, pipe_with, splice};
 use tokio::io::Interest;
 use tokio::net::TcpStream;
@@ -45,4 +46,21 @@ pub async fn burst(
         }
     }
     Ok(())
+}
+
+/// If `from` has hung up, sends `bytes` to leave in one packet with the hang-up. Returns how many it sent.
+pub async fn last_words(
+    from: &TcpStream,
+    to: &TcpStream,
+    bytes: &[u8],
+    moved: &(dyn Fn(usize) + Sync),
+) -> usize {
+    let has_hung_up = tokio::select! {
+        biased;
+        ready = from.ready(Interest::READABLE) => ready.is_ok_and(|ready| ready.is_read_closed()),
+        () = std::future::ready(()) => false,
+    };
+    let sent = has_hung_up.then(|| send(to, bytes, SendFlags::MORE | SendFlags::NOSIGNAL));
+    // A failure comes up again in the ordinary write.
+    sent.and_then(Result::ok).inspect(|length| moved(*length)).unwrap_or(0)
 }

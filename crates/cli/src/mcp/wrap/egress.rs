@@ -46,6 +46,7 @@ pub fn start(
         policy,
         waiver: Some(waiver.clone()),
         limits: Limits { connections: MOST_CONNECTIONS, ..Limits::default() },
+        threads: 1,
         origin: report.origin.clone(),
         duty: Duty {
             post: Post::Proxy,
