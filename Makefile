@@ -18,6 +18,7 @@ test-slow:
 	python3 -B tests/peers/test_dates.py
 	@scripts/setup.sh pdfa
 	cargo test -p sigilo-report --test documents -- --ignored verapdf
+	python3 -B tests/peers/test_bundle.py
 
 bench:
 	@scripts/setup.sh build bench

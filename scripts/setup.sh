@@ -31,6 +31,7 @@ for job in "$@"; do
             ;;
         peers)
             has npm || want npm npm
+            has unzip || want unzip unzip
             has openssl || want openssl openssl
             python3 -c 'import ensurepip' 2>/dev/null || want python3-venv python3
             ;;
@@ -65,6 +66,10 @@ finish() {
     case " $* " in *" peers "*) "$root/tests/peers/install.sh" ;; esac
     if [[ " $* " == *" pdfa "* && ! -x $root/target/verapdf/bin/verapdf ]]; then
         micromamba create --yes --quiet --prefix "$(cd "$root" && pwd)/target/verapdf" --channel conda-forge verapdf=1.31
+    fi
+    if [[ " $* " == *" peers "* && ! -x $root/target/bagit/bin/bagit.py ]]; then
+        python3 -m venv "$root/target/bagit"
+        "$root/target/bagit/bin/pip" install --quiet bagit==1.9.0
     fi
     if [[ " $* " == *" bench "* && ! -x $root/target/mcp-pin/bin/mcp-pin ]]; then
         python3 -m venv "$root/target/mcp-pin"

@@ -15,6 +15,7 @@ mod recording;
 mod service;
 #[path = "../watch/stored.rs"]
 mod stored;
+mod story;
 
 use lab::{Lab, Watcher};
 use rustix::process::Signal;

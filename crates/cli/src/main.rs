@@ -56,10 +56,12 @@ enum Command {
     Proxy(proxy::Args),
     /// Show what the ledger holds
     Events(ledger::events::Args),
-    /// Check that the ledger is as it was written
+    /// Check that the ledger, or an evidence bundle, is as it was written
     Verify(ledger::verify::Args),
     /// Print the ledger's newest signed checkpoint, to be kept somewhere else
     Checkpoint(ledger::Sources),
+    /// Print the public key that checks this home's bundles
+    Key,
     /// Load the events that servers wrote to their logs
     Ingest(ledger::ingest::Args),
     /// Drop the events that are older than the retention
@@ -97,6 +99,7 @@ fn run(cli: Cli) -> anyhow::Result<ExitCode> {
         Command::Events(args) => ledger::events::run(args, &context),
         Command::Verify(args) => ledger::verify::run(args, &context),
         Command::Checkpoint(sources) => ledger::verify::print_checkpoints(&sources, &context),
+        Command::Key => ledger::bundle::print_key(),
         Command::Ingest(args) => ledger::ingest::run(args, &context),
         Command::Prune(args) => ledger::prune::run(args, &context),
     }

@@ -70,6 +70,7 @@ pub struct Change {
     pub machine: String,
     pub action: String,
     pub actor: Actor,
+    pub release: String,
     /// Null for `opened` and `gathered`, whose details are the incident's own fields.
     pub detail: serde_json::Value,
 }

@@ -2,6 +2,7 @@
 
 pub mod answers;
 pub mod assessment;
+pub mod bundle;
 pub mod deadline;
 mod error;
 pub mod evidence;

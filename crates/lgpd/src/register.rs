@@ -33,7 +33,7 @@ pub fn list(source: &dyn EventSource) -> Result<Vec<Incident>, Error> {
         let (event, position) = (stored.event()?, stored.position);
         // One with an id came through a spool or a log, which no change to the register does.
         let (Body::Incident(change), None) = (event.body, event.id) else { continue };
-        let IncidentChange { incident: id, action, actor, mut detail } = change;
+        let IncidentChange { incident: id, action, actor, release, mut detail } = change;
         if action == OPENED {
             incidents.push(Incident { id: id.clone(), opened: event.time, ..Incident::default() });
         }
@@ -55,6 +55,7 @@ pub fn list(source: &dyn EventSource) -> Result<Vec<Incident>, Error> {
             machine,
             action,
             actor,
+            release,
             detail,
         });
     }
@@ -78,7 +79,9 @@ pub fn record(
     detail: &impl Serialize,
 ) -> Result<(), Error> {
     let detail = serde_json::to_value(detail).expect("a change is plain data");
-    let change = IncidentChange { incident: id.into(), action: action.into(), actor, detail };
+    let release = env!("CARGO_PKG_VERSION").into();
+    let change =
+        IncidentChange { incident: id.into(), action: action.into(), actor, release, detail };
     let mut event = Event::now(&Origin::here(), Body::Incident(change));
     let name = format!("incident {id}");
     (event.known_as, event.refers_to) = (Some(name.clone()), vec![name]);

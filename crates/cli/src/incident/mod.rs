@@ -2,6 +2,7 @@
 
 mod deadline;
 mod edit;
+mod export;
 mod list;
 mod show;
 mod subjects;
@@ -28,6 +29,8 @@ enum Command {
     List(list::Args),
     /// Find the affected people in the controller's own list
     Subjects(subjects::Args),
+    /// Write the report, the draft notice and the signed evidence bundle
+    Export(export::Args),
 }
 
 pub fn run(args: Args, context: &Context) -> anyhow::Result<ExitCode> {
@@ -37,5 +40,6 @@ pub fn run(args: Args, context: &Context) -> anyhow::Result<ExitCode> {
         Command::Show(args) => show::run(args, context),
         Command::List(args) => list::run(args, context),
         Command::Subjects(args) => subjects::run(args, context),
+        Command::Export(args) => export::run(args, context),
     }
 }

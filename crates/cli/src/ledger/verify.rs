@@ -15,6 +15,12 @@ use crate::{Context, FAILED, FOUND};
 
 #[derive(clap::Args)]
 pub struct Args {
+    /// Check this evidence bundle, a ZIP or its unpacked folder, and not the ledger
+    #[arg(conflicts_with_all = ["checkpoint", "from", "only"])]
+    bundle: Option<PathBuf>,
+    /// Trust this public key, as PEM or hexadecimal, and not the home's own; may be repeated
+    #[arg(long, value_name = "FILE", requires = "bundle")]
+    key: Vec<PathBuf>,
     /// Also check against the checkpoints in this file, as `sigilo checkpoint` printed them; may be repeated
     #[arg(long, value_name = "FILE")]
     checkpoint: Vec<PathBuf>,
@@ -34,6 +40,9 @@ struct Line<'a> {
 }
 
 pub fn run(args: Args, context: &Context) -> anyhow::Result<ExitCode> {
+    if let Some(bundle) = &args.bundle {
+        return super::bundle::verify(bundle, &args.key, args.json);
+    }
     let held = args
         .checkpoint
         .iter()
@@ -127,13 +136,18 @@ fn print(out: &mut impl Write, Line { home, verdict, .. }: &Line<'_>) -> io::Res
 /// Any number of them, on a line each or pretty-printed.
 fn read_checkpoints(path: &Path) -> anyhow::Result<Vec<Checkpoint>> {
     let read = || -> anyhow::Result<Vec<Checkpoint>> {
-        let source: Box<dyn io::Read> =
-            if path == "-" { Box::new(io::stdin()) } else { Box::new(fs::File::open(path)?) };
-        let text = encoding_rs_io::DecodeReaderBytesBuilder::new().strip_bom(true).build(source);
+        let text = text_in(path)?;
         let checkpoints = serde_json::Deserializer::from_reader(io::BufReader::new(text))
             .into_iter()
             .collect::<Result<Vec<_>, _>>()?;
         Some(checkpoints).filter(|checkpoints| !checkpoints.is_empty()).context("it is empty")
     };
     read().with_context(|| format!("cannot read a checkpoint from {}", path.display()))
+}
+
+/// A file or stdin as UTF-8, whichever byte order mark it was saved with.
+pub(super) fn text_in(path: &Path) -> io::Result<impl io::Read + use<>> {
+    let source: Box<dyn io::Read> =
+        if path == "-" { Box::new(io::stdin()) } else { Box::new(fs::File::open(path)?) };
+    Ok(encoding_rs_io::DecodeReaderBytesBuilder::new().strip_bom(true).build(source))
 }

@@ -50,7 +50,7 @@ pub fn write_pending(
 }
 
 /// Old and new get a line each, so that text which imitates the marks cannot pass for removed.
-fn write_field(out: &mut impl Write, field: &Field) -> io::Result<()> {
+pub fn write_field(out: &mut impl Write, field: &Field) -> io::Result<()> {
     if !field.at.is_empty() {
         writeln!(out, "  {}", visible(&field.at))?;
     }

@@ -14,6 +14,7 @@ mod wrap;
 use std::path::PathBuf;
 use std::process::ExitCode;
 
+pub use changes::write_field;
 use sigilo_mcp::pins::Store;
 
 use crate::Context;

@@ -12,6 +12,8 @@ pub struct Lgpd {
     /// Days that are not business days, besides weekends and national holidays.
     #[serde(deserialize_with = "dates")]
     pub closed_days: Vec<Date>,
+    /// The largest ZIP that an export may write, in millions of bytes.
+    pub max_bundle_mb: Option<f64>,
 }
 
 /// TOML's own dates, or the same in quotes.

@@ -12,6 +12,9 @@ pub struct IncidentChange {
     pub action: String,
     #[serde(flatten)]
     pub actor: Actor,
+    /// That of the Sigilo which made the change.
+    #[serde(default)]
+    pub release: String,
     /// Its form depends on the action.
     pub detail: serde_json::Value,
 }
