@@ -25,5 +25,5 @@ pub use home::Home;
 pub use key::{known_token_keys, passing_token_key, secret, secret_or_new, token_key};
 pub use origin::{Origin, container_in, proxy_address, run_named, run_of};
 pub use outbox::{LogStream, Lost, Outbox, Reserve, Sink, Spool, spool_files};
-pub use tally::{Headcount, Tally};
+pub use tally::{Headcount, People, Tally};
 pub use toml::Spanned;

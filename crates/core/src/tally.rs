@@ -8,6 +8,8 @@ use foldhash::HashMap;
 use serde::Serialize;
 use sigilo_redact::{BirthDate, Category, Identifier, Subject, Token};
 
+use crate::event::{AgeBand, SubjectRecord};
+
 /// Kinds of identifier that belong to one person. A family or an office may share the others.
 const DOCUMENTS: [&str; 8] = ["CPF", "SSN", "ITIN", "RG", "CNH", "PIS", "CNS", "VOTER_ID"];
 /// A company is not a data subject.
@@ -33,6 +35,15 @@ pub struct Headcount {
     pub identifiers: BTreeMap<&'static str, u64>,
     /// Records of personal data with no identifier, such as a name alone. They are in neither count.
     pub unidentified_records: u64,
+}
+
+/// How many people some stored records are, counted as a [`Headcount`] is.
+#[derive(Clone, Copy, Debug, Default, Eq, PartialEq)]
+pub struct People {
+    pub floor: u64,
+    pub upper: u64,
+    /// Children, adolescents, adults and the elderly. Somebody seen in two bands is in the more protected.
+    pub bands: [u64; 4],
 }
 
 #[derive(Clone, Debug)]
@@ -71,15 +82,14 @@ impl Tally {
 
     pub fn headcount(&self) -> Headcount {
         let mut graph = Graph::default();
-        self.records.keys().for_each(|record| graph.add(record));
+        for record in self.records.keys() {
+            graph.add(record.iter().map(|it| (it.kind, it.token, it.confirmed)), None);
+        }
         let mut identifiers = BTreeMap::new();
         for node in &graph.nodes {
             *identifiers.entry(node.kind).or_default() += 1;
         }
-        let confirmed =
-            |kind| graph.nodes.iter().filter(|node| node.confirmed && node.kind == kind).count();
-        let floor = confirmed("CPF").max(confirmed("SSN")) as u64;
-        let upper = graph.people();
+        let (floor, upper) = (graph.floor(), graph.people(|_| true));
         Headcount { floor, upper, identifiers, unidentified_records: self.unidentified }
     }
 
@@ -97,46 +107,82 @@ impl Tally {
     }
 }
 
-/// Identifiers, joined into groups (a disjoint-set forest) by the records that hold them.
-#[derive(Default)]
-struct Graph {
-    indices: HashMap<Token, usize>,
-    nodes: Vec<Node>,
+impl People {
+    /// All the records' tokens must be under one key.
+    pub fn of<'a>(records: impl IntoIterator<Item = &'a SubjectRecord>) -> Self {
+        let mut graph = Graph::default();
+        for record in records {
+            let identifiers = record.pseudonyms().enumerate();
+            let confirmed = record.confirmed.len();
+            let identifiers: Vec<_> =
+                identifiers.map(|(place, it)| (&*it.kind, it.token, place < confirmed)).collect();
+            graph.add(identifiers.into_iter(), record.band);
+        }
+        let bands = [AgeBand::Child, AgeBand::Adolescent, AgeBand::Adult, AgeBand::Elderly]
+            .map(|band| graph.people(|node| node.band == Some(band)));
+        Self { floor: graph.floor(), upper: graph.people(|_| true), bands }
+    }
 }
 
-struct Node {
-    kind: &'static str,
+/// Identifiers, joined into groups (a disjoint-set forest) by the records that hold them.
+#[derive(Default)]
+struct Graph<'a> {
+    indices: HashMap<Token, usize>,
+    nodes: Vec<Node<'a>>,
+}
+
+struct Node<'a> {
+    kind: &'a str,
     parent: usize,
     confirmed: bool,
     /// A contact seen beside a document, so that its owner is counted there.
     is_claimed: bool,
+    band: Option<AgeBand>,
 }
 
-impl Graph {
-    /// Documents join only documents: a help desk's address must not make one person of everybody.
-    fn add(&mut self, record: &[Identifier]) {
-        let has_document = record.iter().any(|identifier| DOCUMENTS.contains(&identifier.kind));
+impl<'a> Graph<'a> {
+    /// Takes each identifier's kind, its token and whether it is confirmed. Documents join only documents: a help
+    /// desk's address must not make one person of everybody.
+    fn add(
+        &mut self,
+        record: impl Iterator<Item = (&'a str, Token, bool)> + Clone,
+        band: Option<AgeBand>,
+    ) {
+        let has_document = record.clone().any(|(kind, ..)| DOCUMENTS.contains(&kind));
         let mut group = None;
-        for identifier in record {
-            let index = self.index(identifier);
-            if identifier.kind == COMPANY {
+        for (kind, token, confirmed) in record {
+            let index = self.index(kind, token);
+            let node = &mut self.nodes[index];
+            node.confirmed |= confirmed;
+            if kind == COMPANY {
                 continue;
             }
-            if has_document && !DOCUMENTS.contains(&identifier.kind) {
-                self.nodes[index].is_claimed = true;
+            if has_document && !DOCUMENTS.contains(&kind) {
+                node.is_claimed = true;
                 continue;
             }
+            let bands = node.band.into_iter().chain(band);
+            node.band = bands.min_by_key(|&band| (band == AgeBand::Adult, band));
             let root = self.root(index);
             self.nodes[root].parent = *group.get_or_insert(root);
         }
     }
 
+    fn floor(&self) -> u64 {
+        let confirmed =
+            |kind| self.nodes.iter().filter(|node| node.confirmed && node.kind == kind).count();
+        confirmed("CPF").max(confirmed("SSN")) as u64
+    }
+
     /// A group is as many people as it has values of its commonest kind, less those counted elsewhere.
-    fn people(mut self) -> u64 {
-        let mut members: Vec<_> = (0..self.nodes.len())
-            .map(|index| (self.root(index), self.nodes[index].kind, self.nodes[index].is_claimed))
-            .filter(|&(_, kind, _)| kind != COMPANY)
-            .collect();
+    fn people(&mut self, is_wanted: impl Fn(&Node<'_>) -> bool) -> u64 {
+        let mut members = Vec::new();
+        for index in 0..self.nodes.len() {
+            let node @ &Node { kind, is_claimed, .. } = &self.nodes[index];
+            if kind != COMPANY && is_wanted(node) {
+                members.push((self.root(index), kind, is_claimed));
+            }
+        }
         members.sort_unstable();
         let people = members.chunk_by(|a, b| a.0 == b.0).map(|group| {
             let commonest = group.chunk_by(|a, b| a.1 == b.1).map(<[_]>::len).max().unwrap_or(0);
@@ -145,15 +191,13 @@ impl Graph {
         people.sum::<usize>() as u64
     }
 
-    fn index(&mut self, identifier: &Identifier) -> usize {
+    fn index(&mut self, kind: &'a str, token: Token) -> usize {
         // The kind went into the token, so the token alone tells identifiers apart.
-        let index = *self.indices.entry(identifier.token).or_insert(self.nodes.len());
-        if index == self.nodes.len() {
-            let kind = identifier.kind;
-            self.nodes.push(Node { kind, parent: index, confirmed: false, is_claimed: false });
+        let parent = *self.indices.entry(token).or_insert(self.nodes.len());
+        if parent == self.nodes.len() {
+            self.nodes.push(Node { kind, parent, confirmed: false, is_claimed: false, band: None });
         }
-        self.nodes[index].confirmed |= identifier.confirmed;
-        index
+        parent
     }
 
     fn root(&mut self, mut index: usize) -> usize {

@@ -50,6 +50,8 @@ pub struct EvidenceFile {
 pub enum FileKind {
     /// One ledger's events with their proof, as the ledger writes it.
     Events,
+    /// Events that could not be proved, one on each line.
+    Unproved,
     /// A pcapng file.
     Packets,
     /// An [`Affected`] on each line. The last gathering's holds everybody.

@@ -6,6 +6,7 @@ pub mod bundle;
 pub mod deadline;
 mod error;
 pub mod evidence;
+pub mod gather;
 mod incident;
 pub mod register;
 pub mod roster;

@@ -1,8 +1,12 @@
-//! A change to the incident register.
+//! Changes to the incident register, and the alerts that incidents start from.
 
+use std::fmt::Display;
+
+use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
+use sha2::{Digest, Sha256};
 
-use super::Actor;
+use super::{Actor, Body, Event};
 
 /// An incident is what its changes add up to.
 #[derive(Clone, Debug, Deserialize, PartialEq, Serialize)]
@@ -17,4 +21,22 @@ pub struct IncidentChange {
     pub release: String,
     /// Its form depends on the action.
     pub detail: serde_json::Value,
+}
+
+impl Event {
+    /// What a person types to name it, if it is a `novel` or a `drift`.
+    pub fn alert_id(&self) -> Option<String> {
+        match &self.body {
+            Body::Novel(novel) => Some(alert_id(self.time, novel.source)),
+            Body::Drift(drift) => Some(alert_id(self.time, &drift.name)),
+            _ => None,
+        }
+    }
+}
+
+/// It is worked out from what both an alert and its event have, so that it can be printed before the event is stored.
+/// The letter keeps a redactor from taking it for a number.
+pub fn alert_id(time: Timestamp, mark: impl Display) -> String {
+    let hash = Sha256::digest(format!("{} {mark}", time.as_microsecond()));
+    format!("a{:08x}", u32::from_be_bytes([hash[0], hash[1], hash[2], hash[3]]))
 }

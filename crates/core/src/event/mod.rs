@@ -17,7 +17,7 @@ pub use call::{Answerer, Call, Decision, Part};
 pub use data::{AgeBand, Data, FindingCount, Pseudonym, ScannedFile, SubjectRecord};
 pub use drift::{Approval, ApprovedVia, Definition, Drift, Listed, ListedItem};
 pub use http::Outbound;
-pub use incident::IncidentChange;
+pub use incident::{IncidentChange, alert_id};
 pub use network::*;
 
 use crate::Origin;
