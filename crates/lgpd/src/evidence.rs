@@ -1,6 +1,6 @@
 //! An incident's own copy of its evidence, in `incidents/ID/` in the home. The ledger has each file's digest.
 
-use std::fs::File;
+use std::fs::{self, File};
 use std::io::{self, BufRead, BufReader, Seek};
 use std::path::{Component, Path, PathBuf};
 
@@ -9,8 +9,9 @@ use serde::{Deserialize, Serialize};
 use sha2::{Digest, Sha256};
 use sigilo_core::Home;
 use sigilo_core::event::SubjectRecord;
+use sigilo_ledger::Ledger;
 
-use crate::{Error, Incident};
+use crate::{Error, Incident, register};
 
 /// What was copied at one time.
 #[derive(Clone, Debug, Default, Deserialize, PartialEq, Serialize)]
@@ -108,6 +109,23 @@ impl Incident {
                 .map_err(Error::io("read the subjects in", &path))
         }))
     }
+}
+
+/// Removes the folders of the incidents that have left the register. The folder's own age must agree, so that a ledger
+/// that was lost and made anew takes no evidence with it.
+pub fn prune(ledger: &Ledger) -> Result<(), Error> {
+    let Ok(entries) = fs::read_dir(folder(ledger.home())) else { return Ok(()) };
+    let entered = register::list(ledger)?;
+    for entry in entries.flatten() {
+        let changed = entry.metadata().and_then(|folder| folder.modified()).ok();
+        let changed = changed.and_then(|time| Timestamp::try_from(time).ok());
+        if changed.is_some_and(|time| register::five_years_after(time) < Timestamp::now())
+            && !entered.iter().any(|incident| entry.file_name() == *incident.id)
+        {
+            fs::remove_dir_all(entry.path()).map_err(Error::io("remove", entry.path()))?;
+        }
+    }
+    Ok(())
 }
 
 /// Where a home keeps the folders of its incidents.

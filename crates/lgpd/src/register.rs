@@ -90,7 +90,7 @@ pub fn record(
 }
 
 /// With a day more, so that the last day is whole in every zone.
-fn five_years_after(time: Timestamp) -> Timestamp {
+pub(crate) fn five_years_after(time: Timestamp) -> Timestamp {
     let later = TimeZone::UTC.to_datetime(time).saturating_add(5.years().days(1));
     TimeZone::UTC.to_timestamp(later).unwrap_or(Timestamp::MAX)
 }

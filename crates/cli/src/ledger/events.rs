@@ -176,9 +176,10 @@ impl<W: Write> Printer<W> {
         ];
         let who =
             Escaped(&names.map(|name| name.map_or("-", |name| &**name)).join(" ")).to_string();
+        let alert = event.alert_id().map(|id| format!("; alert {id}")).unwrap_or_default();
         Ok(writeln!(
             self.out,
-            "{time}  {:<11}  {who:<32}  {}",
+            "{time}  {:<11}  {who:<32}  {}{alert}",
             Escaped(stored.kind()).to_string(),
             Escaped(&describe(&event.body))
         )?)

@@ -39,6 +39,7 @@ pub fn run(args: Args, context: &Context) -> anyhow::Result<ExitCode> {
             let mut ledger = Ledger::open(&home)?;
             let pruned = ledger.prune(before)?;
             evidence::prune(&home, &ledger).context("cannot remove unneeded packet evidence")?;
+            sigilo_lgpd::evidence::prune(&ledger)?;
             pruned
         }
     };

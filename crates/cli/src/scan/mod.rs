@@ -55,6 +55,8 @@ enum Format {
     Table,
     Json,
     Sarif,
+    #[value(skip)]
+    Silent,
 }
 
 /// One of the formats. Paths are masked already.
@@ -63,6 +65,8 @@ trait Printer {
     fn file(&mut self, out: &mut Out, path: &str, report: &Report) -> io::Result<()>;
     fn summary(&mut self, out: &mut Out, summary: &Summary) -> io::Result<()>;
 }
+
+struct Silent;
 
 type Out = BufWriter<io::Stdout>;
 
@@ -84,23 +88,14 @@ pub fn run(mut args: Args, context: Context) -> anyhow::Result<ExitCode> {
         ensure!(!io::stdin().is_terminal(), "name a file or a folder to scan, or pipe a log in");
         args.paths.push("-".into());
     }
-    // Tokens in masks would need the home's key, and a plain scan leaves nothing on disk.
-    let redactor = context.config.clone().without_tokens().redactor()?;
-    let scanner = match args.record {
-        true => Scanner::with_key(redactor, token_key()?).with_digests(),
-        false => Scanner::new(redactor)?,
-    };
-    let scanner = scanner.in_zone(args.time_zone.unwrap_or(TimeZone::UTC));
+    let scanner = scanner(&context, args.record, args.time_zone)?;
     let mut recording = None;
     if args.record {
         let (server, agent) = (args.server.map(Into::into), args.agent.map(Into::into));
         let origin = Origin { server, agent, ..Origin::this_run() };
         recording = Some(Recording::start(&scanner, context.writer(&origin)?, origin));
     }
-    let inputs = Inputs::find(&args.paths, &args.exclude);
-    for skipped in inputs.skipped() {
-        note_file(scanner.redactor(), "skipped", &skipped.path, skipped.reason);
-    }
+    let inputs = find(&scanner, &args.paths, &args.exclude);
     let mut summary = Summary { skipped: inputs.skipped().len() as u64, ..Summary::default() };
     let expected = inputs.len() as u64;
     let format = if args.json { Format::Json } else { args.format };
@@ -127,6 +122,40 @@ pub fn run(mut args: Args, context: Context) -> anyhow::Result<ExitCode> {
     })
 }
 
+/// Scans into the ledger as `--record` does, but prints only the problems.
+pub fn record(
+    paths: &[PathBuf],
+    zone: Option<TimeZone>,
+    origin: &Origin,
+    context: &Context,
+) -> anyhow::Result<()> {
+    let scanner = scanner(context, true, zone)?;
+    let (inputs, mut summary) = (find(&scanner, paths, &[]), Summary::default());
+    let mut recording = Recording::start(&scanner, context.writer(origin)?, origin.clone());
+    scan(&scanner, inputs, Format::Silent, &mut summary, Some(&mut recording))?;
+    recording.finish().context("the record is incomplete; mend the cause and try again")?;
+    ensure!(summary.counts.bytes > 0, "the paths hold no file with anything that could be read");
+    Ok(())
+}
+
+fn scanner(context: &Context, records: bool, zone: Option<TimeZone>) -> anyhow::Result<Scanner> {
+    // Tokens in masks would need the home's key, and a plain scan leaves nothing on disk.
+    let redactor = context.config.clone().without_tokens().redactor()?;
+    let scanner = match records {
+        true => Scanner::with_key(redactor, token_key()?).with_digests(),
+        false => Scanner::new(redactor)?,
+    };
+    Ok(scanner.in_zone(zone.unwrap_or(TimeZone::UTC)))
+}
+
+fn find(scanner: &Scanner, paths: &[PathBuf], exclude: &[Pattern]) -> Inputs {
+    let inputs = Inputs::find(paths, exclude);
+    for skipped in inputs.skipped() {
+        note_file(scanner.redactor(), "skipped", &skipped.path, skipped.reason);
+    }
+    inputs
+}
+
 fn scan(
     scanner: &Scanner,
     inputs: Inputs,
@@ -140,8 +169,9 @@ fn scan(
         Format::Table => Box::new(table::Table::new(redactor)),
         Format::Json => Box::new(json::JsonLines),
         Format::Sarif => Box::new(sarif::Sarif::begin(&mut out, redactor)?),
+        Format::Silent => Box::new(Silent),
     };
-    let lists_findings = format != Format::Table;
+    let lists_findings = matches!(format, Format::Json | Format::Sarif);
     // A bar would be torn by results that come out on the same terminal meanwhile.
     let progress = Progress::new(inputs.bytes(), !(lists_findings && io::stdout().is_terminal()));
     // The name is masked once, at a file's first event.
@@ -176,6 +206,20 @@ fn scan(
     }
     printer.summary(&mut out, summary)?;
     out.flush()
+}
+
+impl Printer for Silent {
+    fn finding(&mut self, _: &mut Out, _: &str, _: Finding<'_>) -> io::Result<()> {
+        Ok(())
+    }
+
+    fn file(&mut self, _: &mut Out, _: &str, _: &Report) -> io::Result<()> {
+        Ok(())
+    }
+
+    fn summary(&mut self, _: &mut Out, _: &Summary) -> io::Result<()> {
+        Ok(())
+    }
 }
 
 impl Summary {

@@ -61,7 +61,9 @@ impl Contacts {
         let (target, window) = match trigger {
             Trigger::Logs { .. } => return Ok(contacts),
             Trigger::Destination { destination, window } => {
-                (Target::parse(destination).ok(), window)
+                // A name with a mask in it is no longer a host's, but events have it so too.
+                let masked = || Target { host: destination.clone(), port: None };
+                (Some(Target::parse(destination).unwrap_or_else(|_| masked())), window)
             }
             Trigger::Alert { window, .. } | Trigger::Window(window) => (None, window),
         };
