@@ -28,15 +28,20 @@ fn main() -> ExitCode {
     invent(&Home::at(scratch.path("home")));
     let (mut total, mut peak) = (0.0, 0.0_f64);
     for words in ["open --alert last --aware 2026-06-02 --json", "export last --out out"] {
-        let timed = ["-o", "peak", "-f", "%M %U %S", SIGILO, "incident"].into_iter().chain(words.split(' '));
+        let timed = ["-o", "peak", "-f", "%M %U %S", SIGILO, "incident"]
+            .into_iter()
+            .chain(words.split(' '));
         let started = Instant::now();
         let output = scratch.program("time", timed).output().unwrap();
         let seconds = started.elapsed().as_secs_f64();
         assert!(output.status.success(), "{}", String::from_utf8_lossy(&output.stderr));
         let used = fs::read_to_string(scratch.path("peak")).unwrap();
-        let used: Vec<f64> = used.split_whitespace().map(|figure| figure.parse().unwrap()).collect();
+        let used: Vec<f64> =
+            used.split_whitespace().map(|figure| figure.parse().unwrap()).collect();
         let (megabytes, processor) = (used[0] * 1024.0 / 1e6, used[1] + used[2]);
-        println!("incident {words:<45} {seconds:>5.1} s {processor:>5.1} s of CPU {megabytes:>4.0} MB");
+        println!(
+            "incident {words:<45} {seconds:>5.1} s {processor:>5.1} s of CPU {megabytes:>4.0} MB"
+        );
         if words.starts_with("open") {
             let incident: Value = serde_json::from_slice(&output.stdout).unwrap();
             assert_eq!(incident["subjects"], PEOPLE);
@@ -54,19 +59,31 @@ fn main() -> ExitCode {
 /// reaches a new host. Its events are spread through the whole ledger, which makes the longest proof.
 fn invent(home: &Home) {
     let mut ledger = Ledger::open(home).unwrap();
-    let life = |round, kind| (0..4).map(move |server| event(round, server, json!({"type": kind, "what": "guard", "release": "0"})));
+    let life = |round, kind| {
+        (0..4).map(move |server| {
+            event(round, server, json!({"type": kind, "what": "guard", "release": "0"}))
+        })
+    };
     let traffic = |round, server, kind, host| {
-        event(round, server, json!({
-            "type": kind, "endpoint": format!("{host}:443/tcp"), "host": host, "port": 443, "transport": "tcp",
-            "since": at(round), "count": (kind == "connections").then_some(1), "bytes_sent": 900,
-            "severity": "high", "reason": "new", "source": "10.0.0.5:4000",
-        }))
+        event(
+            round,
+            server,
+            json!({
+                "type": kind, "endpoint": format!("{host}:443/tcp"), "host": host, "port": 443, "transport": "tcp",
+                "since": at(round), "count": (kind == "connections").then_some(1), "bytes_sent": 900,
+                "severity": "high", "reason": "new", "source": "10.0.0.5:4000",
+            }),
+        )
     };
     let mut events: Vec<_> = life(0, "start").collect();
     for round in 1..=PEOPLE {
         for server in 0..4 {
             let token = (round * 4 + server).wrapping_mul(0x9e37_79b9_7f4a_7c15);
-            events.push(event(round, server, json!({"type": "call", "call": round, "tool": "lookup", "decision": "allowed"})));
+            events.push(event(
+                round,
+                server,
+                json!({"type": "call", "call": round, "tool": "lookup", "decision": "allowed"}),
+            ));
             events.push(event(round, server, json!({
                 "type": "observed", "since": at(round), "tool": "lookup", "call": round, "part": "result", "key_id": "k1",
                 "findings": [{"rule": "cpf", "category": "identification", "count": 1}],
@@ -81,7 +98,9 @@ fn invent(home: &Home) {
             ledger.append(&std::mem::take(&mut events)).unwrap();
         }
     }
-    events.extend(["novel", "connections"].map(|kind| traffic(PEOPLE + 1, 0, kind, "collect.example")));
+    events.extend(
+        ["novel", "connections"].map(|kind| traffic(PEOPLE + 1, 0, kind, "collect.example")),
+    );
     events.extend(life(PEOPLE + 2, "stop"));
     ledger.append(&events).unwrap();
 }

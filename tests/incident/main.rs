@@ -6,3 +6,4 @@ mod common;
 mod deadlines;
 mod matching;
 mod office;
+mod open;

@@ -22,7 +22,8 @@ impl Site {
     fn new() -> Self {
         let site = Self(Scratch::new());
         site.life("hr", "r1", true);
-        let monitor = json!({"run": "w", "server": null, "agent": null, "what": "watch", "release": "0"});
+        let monitor =
+            json!({"run": "w", "server": null, "agent": null, "what": "watch", "release": "0"});
         site.add("watch", [(-1, "start", monitor.clone()), (60, "stop", monitor)]);
         site.connect(json!({}), HOST, 20..30);
         site
@@ -30,28 +31,39 @@ impl Site {
 
     fn life(&self, server: &str, run: &str, stops: bool) {
         let guard = json!({"server": server, "run": run, "what": "guard", "release": "0"});
-        self.add("guard", [(0, "start", guard.clone()), (50, "stop", guard)].into_iter().take(1 + usize::from(stops)));
+        self.add(
+            "guard",
+            [(0, "start", guard.clone()), (50, "stop", guard)]
+                .into_iter()
+                .take(1 + usize::from(stops)),
+        );
     }
 
     fn connect(&self, owner: Value, host: &str, seconds: Range<i64>) {
         let packets = format!("packets to {host}");
         self.0.write(&format!("watch/evidence/{host}"), format!("..{packets}.."));
-        let sha256: String = Sha256::digest(&packets).iter().map(|byte| format!("{byte:02x}")).collect();
-        let fields = with(owner, json!({
-            "endpoint": format!("{host}:443/tcp"), "host": host, "port": 443, "transport": "tcp", "watch": "w",
-            "severity": "high", "reason": "new", "source": "10.0.0.5:4000", "since": at(seconds.start),
-            "count": 2, "bytes_sent": 9000,
-            "evidence": {"file": format!("evidence/{host}"), "offset": 2, "length": packets.len(), "sha256": sha256},
-        }));
+        let sha256: String =
+            Sha256::digest(&packets).iter().map(|byte| format!("{byte:02x}")).collect();
+        let fields = with(
+            owner,
+            json!({
+                "endpoint": format!("{host}:443/tcp"), "host": host, "port": 443, "transport": "tcp", "watch": "w",
+                "severity": "high", "reason": "new", "source": "10.0.0.5:4000", "since": at(seconds.start),
+                "count": 2, "bytes_sent": 9000,
+                "evidence": {"file": format!("evidence/{host}"), "offset": 2, "length": packets.len(), "sha256": sha256},
+            }),
+        );
         let alert = with(fields.clone(), json!({"count": null, "bytes_sent": 100}));
         self.add("watch", [(seconds.start, "novel", alert), (seconds.end, "connections", fields)]);
     }
 
     fn pass(&self, second: i64, kind: &str, people: Range<u64>, more: Value) {
-        let subjects = people.map(|person| json!({
-            "confirmed": [format!("[CPF:{person:016x}]"), format!("[SSN:{:016x}]", !person)],
-            "categories": ["identification"], "band": (person % 50 == 0).then_some("child"),
-        }));
+        let subjects = people.map(|person| {
+            json!({
+                "confirmed": [format!("[CPF:{person:016x}]"), format!("[SSN:{:016x}]", !person)],
+                "categories": ["identification"], "band": (person % 50 == 0).then_some("child"),
+            })
+        });
         let data = json!({
             "since": at(second), "part": "result", "key_id": "k", "subjects": subjects.collect::<Vec<_>>(),
             "findings": [{"rule": "cpf", "category": "identification", "count": 1}],
@@ -64,7 +76,10 @@ impl Site {
             let usual = json!({"sigilo": 1, "time": at(second), "type": kind, "machine": "m", "agent": "bot", "server": "hr", "run": "r1"});
             serde_json::from_value(with(usual, fields)).unwrap()
         });
-        Ledger::open(&Home::at(self.0.path(home))).unwrap().append(&events.collect::<Vec<_>>()).unwrap();
+        Ledger::open(&Home::at(self.0.path(home)))
+            .unwrap()
+            .append(&events.collect::<Vec<_>>())
+            .unwrap();
     }
 
     /// Returns stdout and stderr.
@@ -104,13 +119,20 @@ fn with(mut fields: Value, more: Value) -> Value {
 fn an_alert_leads_to_the_change_the_people_and_the_packets() {
     let site = Site::new();
     let change = json!({"item": "tool", "name": "lookup", "before": "h1", "after": "h2", "hash": "h2", "via": "flag", "by": "ana"});
-    site.add("guard", [
-        (-900, "definition", with(change.clone(), json!({"hash": "h1", "json": "old"}))),
-        (-900, "definition", with(change.clone(), json!({"json": "new"}))),
-        (-900, "drift", with(change.clone(), json!({"run": "r0"}))),
-        (-800, "approval", with(change, json!({"run": null}))),
-        (29, "call", json!({"call": 7, "tool": "lookup", "decision": "allowed", "definition": "h2"})),
-    ]);
+    site.add(
+        "guard",
+        [
+            (-900, "definition", with(change.clone(), json!({"hash": "h1", "json": "old"}))),
+            (-900, "definition", with(change.clone(), json!({"json": "new"}))),
+            (-900, "drift", with(change.clone(), json!({"run": "r0"}))),
+            (-800, "approval", with(change, json!({"run": null}))),
+            (
+                29,
+                "call",
+                json!({"call": 7, "tool": "lookup", "decision": "allowed", "definition": "h2"}),
+            ),
+        ],
+    );
     site.pass(5, "observed", 0..200, json!({}));
     site.pass(6, "masked", 150..240, json!({"part": null}));
     // The server had these when it connected, though it answered afterwards.
@@ -122,17 +144,36 @@ fn an_alert_leads_to_the_change_the_people_and_the_packets() {
 
     let listed = site.sigilo("events --from watch --type novel", 0).0;
     let id = listed.split_whitespace().last().unwrap();
-    for start in [format!("--alert {id}"), "--alert last".into(), format!("--destination https://{HOST}/up")] {
+    for start in
+        [format!("--alert {id}"), "--alert last".into(), format!("--destination https://{HOST}/up")]
+    {
         let incident = site.open(&start);
         let found = &incident["assessment"];
-        assert_eq!((&incident["subjects"], &found["affected"]["upper"]), (&json!(250), &json!(250)));
+        assert_eq!(
+            (&incident["subjects"], &found["affected"]["upper"]),
+            (&json!(250), &json!(250))
+        );
         assert_eq!(found["affected"]["at_least"], json!([]));
         assert_eq!((&found["exposed"], &found["safeguarded"]["floor"]), (&Value::Null, &json!(95)));
-        assert_eq!((&found["servers"], &found["criteria"][1]["subjects"]), (&json!(["hr"]), &json!(5)));
+        assert_eq!(
+            (&found["servers"], &found["criteria"][1]["subjects"]),
+            (&json!(["hr"]), &json!(5))
+        );
         let [to, change] = [&found["destinations"][0], &found["definitions"][0]];
-        assert_eq!(json!([to["host"], to["connections"], to["bytes_sent"]]), json!([HOST, 2, 9000]));
-        assert_eq!(json!([change["before"]["json"], change["after"]["json"], change["approved"]["actor"]["by"]]), json!(["old", "new", "ana"]));
-        let (id, file) = (incident["id"].as_str().unwrap(), found["packets"][0]["file"].as_str().unwrap());
+        assert_eq!(
+            json!([to["host"], to["connections"], to["bytes_sent"]]),
+            json!([HOST, 2, 9000])
+        );
+        assert_eq!(
+            json!([
+                change["before"]["json"],
+                change["after"]["json"],
+                change["approved"]["actor"]["by"]
+            ]),
+            json!(["old", "new", "ana"])
+        );
+        let (id, file) =
+            (incident["id"].as_str().unwrap(), found["packets"][0]["file"].as_str().unwrap());
         let copy = fs::read_to_string(site.0.path(&format!("home/incidents/{id}/{file}"))).unwrap();
         assert_eq!(copy, format!("packets to {HOST}"));
     }
@@ -149,7 +190,10 @@ fn when_the_agent_connects_what_its_servers_returned_counts() {
     site.pass(40, "observed", 30..40, json!({}));
     site.pass(8, "observed", 50..60, json!({"agent": "other", "run": "r3"}));
     let affected = &site.open("--alert last")["assessment"]["affected"];
-    assert_eq!(json!([affected["floor"], affected["methods"], affected["at_least"]]), json!([15, ["returned_to_agent"], ["unobserved"]]));
+    assert_eq!(
+        json!([affected["floor"], affected["methods"], affected["at_least"]]),
+        json!([15, ["returned_to_agent"], ["unobserved"]])
+    );
 }
 
 #[test]
@@ -161,7 +205,10 @@ fn a_proxys_requests_join_by_the_servers_name_unless_refused() {
     site.pass(5, "observed", 0..10, json!({}));
     site.pass(15, "observed", 10..20, json!({}));
     let incident = site.open("--destination up.example");
-    assert_eq!(json!([incident["subjects"], incident["assessment"]["destinations"][0]["refused"]]), json!([10, 3]));
+    assert_eq!(
+        json!([incident["subjects"], incident["assessment"]["destinations"][0]["refused"]]),
+        json!([10, 3])
+    );
 }
 
 #[test]
@@ -174,7 +221,10 @@ fn in_a_window_masked_data_is_only_a_safeguard() {
     site.pass(16, "masked", 20..30, crm());
     site.pass(45, "observed", 30..40, crm());
     let incident = site.open(&format!("--server crm --since {} --until {}", at(10), at(40)));
-    assert_eq!(json!([incident["subjects"], incident["assessment"]["safeguarded"]["floor"]]), json!([3, 10]));
+    assert_eq!(
+        json!([incident["subjects"], incident["assessment"]["safeguarded"]["floor"]]),
+        json!([3, 10])
+    );
 }
 
 #[test]
@@ -184,13 +234,18 @@ fn what_was_not_observed_is_null_and_what_is_missing_makes_at_least() {
     assert_eq!(site.open("--server nobody")["subjects"], Value::Null);
     site.pass(5, "observed", 0..10, json!({}));
     let shortfalls = || site.open("--alert last")["assessment"]["affected"]["at_least"].take();
-    site.add("guard", [(9, "gap", json!({"run": "r9", "cause": "overflow", "lost": 3, "since": at(8)}))]);
+    site.add(
+        "guard",
+        [(9, "gap", json!({"run": "r9", "cause": "overflow", "lost": 3, "since": at(8)}))],
+    );
     assert_eq!(shortfalls(), json!([]));
-    site.add("watch", [(9, "gap", json!({"run": "w", "cause": "dropped_packets", "lost": 3, "since": at(8)}))]);
+    site.add(
+        "watch",
+        [(9, "gap", json!({"run": "w", "cause": "dropped_packets", "lost": 3, "since": at(8)}))],
+    );
     assert_eq!(shortfalls(), json!(["lost"]));
     site.add("guard", [(1, "start", json!({"what": "layer", "release": "0"}))]);
     assert_eq!(shortfalls(), json!(["lost", "no_stop", "unwatched"]));
-    Ledger::open(&Home::at(site.0.path("guard"))).unwrap().prune(at(3)).unwrap();
     site.add("guard", [(2, "alive", json!({"what": "guard"}))]);
     Ledger::open(&Home::at(site.0.path("guard"))).unwrap().prune(at(3)).unwrap();
     assert_eq!(shortfalls(), json!(["lost", "no_stop", "unwatched", "pruned"]));
@@ -205,7 +260,10 @@ fn the_copy_outlives_pruning_and_a_complement_adds_to_it() {
     site.prune("watch");
     site.sigilo("prune --retention 1s", 0);
     site.prune("home");
-    assert_eq!(site.incident(&format!("gather last {BOTH}"), 0)["assessment"], opened["assessment"]);
+    assert_eq!(
+        site.incident(&format!("gather last {BOTH}"), 0)["assessment"],
+        opened["assessment"]
+    );
     site.pass(6, "observed", 5..12, json!({}));
     assert_eq!(site.incident(&format!("gather last {BOTH}"), 0)["subjects"], 12);
 
@@ -230,15 +288,31 @@ fn an_edited_source_is_copied_but_not_vouched_for() {
 fn leaked_logs_are_counted_once() {
     let site = Site(Scratch::new());
     site.0.write("logs/a.log", "2026-05-01T10:00:00Z cpf=529.982.247-25 password=hunter-two\n");
-    site.0.write("logs/b.log", "2026-05-03T10:00:00Z cpf=52998224725\n2026-05-02T10:00:00Z cpf=111.444.777-35\n");
+    site.0.write(
+        "logs/b.log",
+        "2026-05-03T10:00:00Z cpf=52998224725\n2026-05-02T10:00:00Z cpf=111.444.777-35\n",
+    );
     site.sigilo("scan --record logs", 1);
     let incident = site.incident("open --logs logs --aware 02/06/2026", 0);
     let found = &incident["assessment"];
-    assert_eq!(json!([incident["subjects"], found["exposed"]["findings"][0]["count"], found["possibly_exposed"]]), json!([2, 3, null]));
-    assert_eq!(json!([found["first_occurrence"], found["last_occurrence"]]), json!(["2026-05-01T10:00:00Z", "2026-05-03T10:00:00Z"]));
+    assert_eq!(
+        json!([
+            incident["subjects"],
+            found["exposed"]["findings"][0]["count"],
+            found["possibly_exposed"]
+        ]),
+        json!([2, 3, null])
+    );
+    assert_eq!(
+        json!([found["first_occurrence"], found["last_occurrence"]]),
+        json!(["2026-05-01T10:00:00Z", "2026-05-03T10:00:00Z"])
+    );
     assert_eq!(found["credentials"].as_array().unwrap().len(), 1);
     site.0.write("logs/cut.gz", b"\x1f\x8b\x08\0\0\0\0\0\0\x03");
-    assert_eq!(site.incident("open --logs logs --aware 02/06/2026", 1)["at_least"], json!(["unreadable"]));
+    assert_eq!(
+        site.incident("open --logs logs --aware 02/06/2026", 1)["at_least"],
+        json!(["unreadable"])
+    );
 }
 
 #[test]

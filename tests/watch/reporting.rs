@@ -23,9 +23,12 @@ fn learns_one_capture_and_flags_the_new_endpoint_of_another() {
         scratch.expect(1, "watch --read novel.pcap").stdout,
         "2026-01-06T10:00:30Z  novel high    10.0.0.5 -> collect.unknown-party.example:443/tcp \
          (at 203.0.113.66, named by sni): new domain, 1527 bytes sent\n    \
+         if it may be a leak: sigilo incident open --alert a4ed7d2b3\n    \
          if expected: sigilo baseline accept --agent=10.0.0.5 collect.unknown-party.example:443/tcp\n\
          53 packets, 5 connections, 5 lookups, 1 novel\n"
     );
+    let incident = scratch.expect(0, "incident open --alert a4ed7d2b3 --aware 2026-01-06 --json");
+    assert!(incident.stdout.contains("1/packets-1.pcapng"), "{}", incident.stdout);
 }
 
 #[test]

@@ -7,7 +7,9 @@ use std::path::PathBuf;
 pub enum Error {
     #[error("there is no such incident in this home; `sigilo incident list` shows the register")]
     NoSuchIncident,
-    #[error("there is no such alert; `sigilo events --type novel,drift` lists them, and --from adds a home")]
+    #[error(
+        "there is no such alert; `sigilo events --type novel,drift` lists them, and --from adds a home"
+    )]
     NoSuchAlert,
     #[error("a destination is a host name or an address, with or without a port")]
     BadDestination,

@@ -30,7 +30,8 @@ impl Story {
             story.add(run, 0, json!({"type": "start", "what": "guard", "release": "0"}));
             let mut last = None;
             for _ in 0..rng.u8(0..4) {
-                let (since, host) = (rng.i64(1..100), ["collect.example", "api.example"][rng.usize(..2)]);
+                let (since, host) =
+                    (rng.i64(1..100), ["collect.example", "api.example"][rng.usize(..2)]);
                 let time = since + rng.i64(0..10);
                 story.add(run, time, json!({
                     "type": "connections", "endpoint": host, "host": host, "port": 443, "transport": "tcp",
@@ -40,9 +41,11 @@ impl Story {
             }
             let key = rng.usize(..2);
             for _ in 0..rng.u8(0..12) {
-                let (since, kind) = (rng.i64(1..120), ["observed", "masked", "blocked"][rng.usize(..3)]);
+                let (since, kind) =
+                    (rng.i64(1..120), ["observed", "masked", "blocked"][rng.usize(..3)]);
                 let people: Vec<_> = (0..rng.u8(1..6)).map(|_| rng.u64(..40)).collect();
-                let subjects: Vec<_> = people.iter().map(|&person| record(person, rng.bool())).collect();
+                let subjects: Vec<_> =
+                    people.iter().map(|&person| record(person, rng.bool())).collect();
                 story.add(run, since + rng.i64(0..60), json!({
                     "type": kind, "since": at(since), "findings": [], "key_id": format!("k{key}"), "subjects": subjects,
                 }));
@@ -79,7 +82,8 @@ fn record(person: u64, has_ssn: bool) -> Value {
 
 fn expected(crowd: &Crowd) -> (u64, u64, u64) {
     let [a, b] = crowd.each_ref().map(|people| people.len() as u64);
-    let children = crowd.iter().map(|people| people.iter().filter(|&person| person % 4 == 0).count());
+    let children =
+        crowd.iter().map(|people| people.iter().filter(|&person| person % 4 == 0).count());
     (a.max(b), a + b, children.max().unwrap() as u64)
 }
 
@@ -100,21 +104,36 @@ fn counts_are_those_of_the_model_however_the_events_are_spread() {
         let cut = rng.usize(..story.events.len());
         first.append(&story.events[..cut]).unwrap();
         second.append(&story.events[cut / 2..]).unwrap();
-        let sources = [&first, &second].map(|chain| Searched { chain, home: None, place: String::new() });
+        let sources =
+            [&first, &second].map(|chain| Searched { chain, home: None, place: String::new() });
         let trigger = Trigger::destination("collect.example", Window::default()).unwrap();
-        let opened = gather::open(&mut own, &sources, trigger, Awareness::default(), Default::default()).unwrap();
+        let opened =
+            gather::open(&mut own, &sources, trigger, Awareness::default(), Default::default())
+                .unwrap();
         let assessment = &opened.assessment;
-        assert_eq!(assessment.affected.as_ref().map(found), story.possibly_exposed.as_ref().map(expected), "seed {seed}");
-        assert_eq!(assessment.safeguarded.as_ref().map(found), story.safeguarded.as_ref().map(expected), "seed {seed}");
+        assert_eq!(
+            assessment.affected.as_ref().map(found),
+            story.possibly_exposed.as_ref().map(expected),
+            "seed {seed}"
+        );
+        assert_eq!(
+            assessment.safeguarded.as_ref().map(found),
+            story.safeguarded.as_ref().map(expected),
+            "seed {seed}"
+        );
         counted += u32::from(assessment.affected.is_some());
 
         let mut listed = Crowd::default();
         for affected in opened.subjects(own.home()).unwrap().map(Result::unwrap) {
-            listed[usize::from(affected.key_id == "k1")].insert(affected.subject.confirmed[0].token.0);
+            listed[usize::from(affected.key_id == "k1")]
+                .insert(affected.subject.confirmed[0].token.0);
         }
         assert_eq!(listed, story.possibly_exposed.unwrap_or_default(), "seed {seed}");
         let alone = gather::again(&mut own, &[], &opened, Default::default()).unwrap();
-        assert_eq!(&alone.assessment, assessment, "the copy alone shows something else, seed {seed}");
+        assert_eq!(
+            &alone.assessment, assessment,
+            "the copy alone shows something else, seed {seed}"
+        );
     }
     assert!(counted > 20);
 }

@@ -4,6 +4,7 @@ mod deadline;
 mod edit;
 mod export;
 mod list;
+mod open;
 mod show;
 mod subjects;
 
@@ -19,6 +20,10 @@ pub struct Args {
 
 #[derive(clap::Subcommand)]
 enum Command {
+    /// Enter an incident in the register, with a copy of its evidence and a count of who is affected
+    Open(Box<open::Args>),
+    /// Search for an incident's evidence again, for a complement
+    Gather(open::GatherArgs),
     /// Work out the legal terms that follow from a date of awareness
     Deadline(deadline::Args),
     /// Answer what only people know, at the terminal or from a file
@@ -35,6 +40,8 @@ enum Command {
 
 pub fn run(args: Args, context: &Context) -> anyhow::Result<ExitCode> {
     match args.command {
+        Command::Open(args) => open::run(*args, context),
+        Command::Gather(args) => open::gather(args, context),
         Command::Deadline(args) => deadline::run(args, context),
         Command::Edit(args) => edit::run(args, context),
         Command::Show(args) => show::run(args, context),

@@ -145,19 +145,29 @@ fn ask_awareness(language: Language) -> anyhow::Result<Awareness> {
     }
 }
 
-fn scan_logs(args: &Args, window: &Window, redactor: &Redactor, context: &Context) -> anyhow::Result<Trigger> {
+fn scan_logs(
+    args: &Args,
+    window: &Window,
+    redactor: &Redactor,
+    context: &Context,
+) -> anyhow::Result<Trigger> {
     // A slip in one name must not put too low a count in the register.
     for path in args.logs.iter().filter(|path| *path != "-") {
         path.metadata().with_context(|| format!("cannot read {}", masked_path(redactor, path)))?;
     }
-    let (server, agent) = (window.server.as_deref().map(Into::into), window.agent.as_deref().map(Into::into));
+    let (server, agent) =
+        (window.server.as_deref().map(Into::into), window.agent.as_deref().map(Into::into));
     let origin = Origin { server, agent, ..Origin::this_run() };
     scan::record(&args.logs, args.time_zone.clone(), &origin, context)?;
     let paths = args.logs.iter().map(|path| masked_path(redactor, path)).collect();
     Ok(Trigger::Logs { paths, run: origin.run.as_deref().unwrap_or_default().into() })
 }
 
-fn searched<'a>(ledgers: &'a [Ledger], redactor: &Redactor, context: &Context) -> anyhow::Result<Vec<Searched<'a>>> {
+fn searched<'a>(
+    ledgers: &'a [Ledger],
+    redactor: &Redactor,
+    context: &Context,
+) -> anyhow::Result<Vec<Searched<'a>>> {
     ensure!(!context.spool_is_stuck(), "the count would lack those events; mend that first");
     let source = |ledger: &'a Ledger| {
         let place = masked_path(redactor, ledger.home().path());

@@ -2,6 +2,7 @@
 
 use std::io::{self, Write};
 
+use sigilo_core::event::alert_id;
 use sigilo_egress::{Digest, Endpoint, Novel};
 
 use crate::baseline::describe;
@@ -21,7 +22,8 @@ pub fn write_verdict(out: &mut impl Write, novel: &Novel) -> io::Result<()> {
     if let Some(process) = &novel.contact.process {
         writeln!(out, "    started by: {}", Escaped(&process.chain.join(" > ")))?;
     }
-    let owner = &novel.contact.owner;
+    let (owner, id) = (&novel.contact.owner, alert_id(novel.contact.time, novel.contact.source));
+    writeln!(out, "    if it may be a leak: sigilo incident open --alert {id}")?;
     write!(out, "    if expected: sigilo baseline accept --agent={}", owner.agent)?;
     if let Some(server) = &owner.server {
         write!(out, " --server={server}")?;

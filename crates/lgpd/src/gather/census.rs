@@ -6,7 +6,9 @@ use sigilo_core::People;
 use sigilo_core::event::{FindingCount, SubjectRecord};
 use sigilo_redact::Category;
 
-use crate::assessment::{Ages, Count, Criterion, CriterionKind, KeyCount, Method, Shortfall, Support};
+use crate::assessment::{
+    Ages, Count, Criterion, CriterionKind, KeyCount, Method, Shortfall, Support,
+};
 use crate::evidence::{Affected, Exposure};
 
 #[derive(Clone, Copy, Eq, PartialEq)]
@@ -47,7 +49,12 @@ impl Census {
         *sum = sum.saturating_add(records);
     }
 
-    pub fn add_subjects(&mut self, classes: &[Class], key_id: String, subjects: Vec<SubjectRecord>) {
+    pub fn add_subjects(
+        &mut self,
+        classes: &[Class],
+        key_id: String,
+        subjects: Vec<SubjectRecord>,
+    ) {
         let records = self.records.entry(key_id).or_default();
         for subject in subjects {
             let is_in = records.entry(subject).or_default();
@@ -72,7 +79,11 @@ impl Census {
         }
         count.methods = methods.into_iter().collect();
         count.findings = (findings.into_iter())
-            .map(|((rule, category), count)| FindingCount { rule: rule.clone(), category: *category, count })
+            .map(|((rule, category), count)| FindingCount {
+                rule: rule.clone(),
+                category: *category,
+                count,
+            })
             .collect();
         count.findings.sort_by_key(|found| std::cmp::Reverse(found.count));
         let mut categories: BTreeSet<_> = count.findings.iter().map(|it| it.category).collect();
@@ -113,8 +124,11 @@ impl Census {
                 findings: findings.filter(|found| found.category == category).cloned().collect(),
             }
         };
-        let plain = |kind, support, subjects: Option<u64>| {
-            Criterion { kind, support, subjects: subjects.filter(|&it| it > 0), findings: Vec::new() }
+        let plain = |kind, support, subjects: Option<u64>| Criterion {
+            kind,
+            support,
+            subjects: subjects.filter(|&it| it > 0),
+            findings: Vec::new(),
         };
         let ages = affected.and_then(|count| count.ages);
         let protected = ages.map(|ages| ages.children + ages.adolescents + ages.elderly);
@@ -131,21 +145,32 @@ impl Census {
     /// In an order that depends only on the records.
     pub fn affected(&self) -> impl Iterator<Item = Affected> {
         self.records.keys().flat_map(move |key_id| {
-            [(Class::Exposed, Exposure::Exposed), (Class::PossiblyExposed, Exposure::PossiblyExposed)]
-                .into_iter()
-                .flat_map(move |(class, exposure)| {
-                    let classes = [class];
-                    let mut records: Vec<_> = self.records_of(key_id, &classes).collect();
-                    records.sort_unstable();
-                    records.into_iter().map(move |subject| {
-                        Affected { exposure, key_id: key_id.clone(), subject: subject.clone() }
-                    })
+            [
+                (Class::Exposed, Exposure::Exposed),
+                (Class::PossiblyExposed, Exposure::PossiblyExposed),
+            ]
+            .into_iter()
+            .flat_map(move |(class, exposure)| {
+                let classes = [class];
+                let mut records: Vec<_> = self.records_of(key_id, &classes).collect();
+                records.sort_unstable();
+                records.into_iter().map(move |subject| Affected {
+                    exposure,
+                    key_id: key_id.clone(),
+                    subject: subject.clone(),
                 })
+            })
         })
     }
 
-    fn records_of<'a>(&'a self, key_id: &str, classes: &[Class]) -> impl Iterator<Item = &'a SubjectRecord> {
+    fn records_of<'a>(
+        &'a self,
+        key_id: &str,
+        classes: &[Class],
+    ) -> impl Iterator<Item = &'a SubjectRecord> {
         let records = self.records[key_id].iter();
-        records.filter(|(_, is_in)| classes.iter().any(|&class| is_in[class as usize])).map(|it| it.0)
+        records
+            .filter(|(_, is_in)| classes.iter().any(|&class| is_in[class as usize]))
+            .map(|it| it.0)
     }
 }

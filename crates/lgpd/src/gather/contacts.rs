@@ -13,7 +13,6 @@ use super::timeline::Timeline;
 use crate::assessment::{Destination, MOST_LISTED, MomentKind};
 use crate::{Error, Trigger, Window};
 
-
 #[derive(Default)]
 pub(super) struct Contacts {
     pub by_owner: HashMap<Origin, Contact>,
@@ -72,7 +71,9 @@ impl Contacts {
             leads = find_leads(search, trigger, window)?;
         }
         let mut hosts: HashSet<&str> = target.iter().map(|target| &*target.host).collect();
-        hosts.extend(leads.iter().flat_map(|it| [Some(&*it.host), it.endpoint.as_deref()]).flatten());
+        hosts.extend(
+            leads.iter().flat_map(|it| [Some(&*it.host), it.endpoint.as_deref()]).flatten(),
+        );
         let takes_all = hosts.len() > 16 || leads.iter().any(|lead| lead.flood.is_some());
         let mut by_name: HashMap<Option<&str>, Vec<&Lead>> = HashMap::new();
         for lead in &leads {
@@ -122,7 +123,8 @@ impl Contacts {
         let &Sighting { event, kind, since, count, .. } = seen;
         let (time, host, port) = (event.time, seen.host.clone(), seen.port);
         if let Some(capture) = seen.witness.and_then(|witness| witness.capture.as_ref()) {
-            let mark = format!("{capture} {kind} {since} {time} {host} {port:?} {:?}", event.origin);
+            let mark =
+                format!("{capture} {kind} {since} {time} {host} {port:?} {:?}", event.origin);
             if !self.captured.insert(mark) {
                 return;
             }
@@ -186,4 +188,3 @@ impl Window {
         self.since.is_none_or(|since| last >= since) && self.until.is_none_or(|until| first < until)
     }
 }
-

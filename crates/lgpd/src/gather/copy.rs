@@ -35,7 +35,11 @@ impl<'a> Copier<'a> {
     }
 
     /// Copies the chosen events. Those that cannot be proved are still evidence, and are copied without a proof.
-    pub fn events(&mut self, search: &Search<'_>, faults: Vec<Option<String>>) -> Result<Vec<Source>, Error> {
+    pub fn events(
+        &mut self,
+        search: &Search<'_>,
+        faults: Vec<Option<String>>,
+    ) -> Result<Vec<Source>, Error> {
         let mut copied = Vec::new();
         for (index, (source, mut fault)) in search.sources.iter().zip(faults).enumerate() {
             let (chain, chosen, mut file) = (source.chain, &search.chosen[index], None);
@@ -68,17 +72,30 @@ impl<'a> Copier<'a> {
         Ok(copied)
     }
 
-    pub fn packets(&mut self, sources: &[Searched<'_>], alerts: &[Alert]) -> Result<Vec<Packets>, Error> {
+    pub fn packets(
+        &mut self,
+        sources: &[Searched<'_>],
+        alerts: &[Alert],
+    ) -> Result<Vec<Packets>, Error> {
         let mut packets = Vec::new();
         for Alert { time, host, evidence } in alerts {
-            let mut files = self.incident.files().chain(&self.files);
-            let mut file = files.find(|file| file.sha256 == evidence.sha256).map(|it| it.name.clone());
-            let mut homes = sources.iter().filter_map(|source| source.home).filter(|_| file.is_none());
+            let copy =
+                self.incident.files().chain(&self.files).find(|it| it.sha256 == evidence.sha256);
+            let mut file = copy.map(|copy| copy.name.clone());
+            let mut homes =
+                sources.iter().filter_map(|source| source.home).filter(|_| file.is_none());
             if let Some(section) = homes.find_map(|home| read_section(home, evidence)) {
                 let name = format!("packets-{}.pcapng", packets.len() + 1);
-                file = Some(self.write(&name, FileKind::Packets, |out| out.write_all(&section).map_err(unwritten))?);
+                file = Some(self.write(&name, FileKind::Packets, |out| {
+                    out.write_all(&section).map_err(unwritten)
+                })?);
             }
-            packets.push(Packets { time: *time, host: host.clone(), sha256: evidence.sha256.clone(), file });
+            packets.push(Packets {
+                time: *time,
+                host: host.clone(),
+                sha256: evidence.sha256.clone(),
+                file,
+            });
         }
         packets.sort_by_key(|packets| packets.time);
         Ok(packets)
@@ -119,7 +136,9 @@ impl<'a> Copier<'a> {
         let path = self.folder.join(&name);
         let mut file = File::create_new(&path).map_err(Error::io("create", &path))?;
         let mut out = BufWriter::with_capacity(1 << 16, &file);
-        fill(&mut out).and_then(|()| out.flush().map_err(unwritten)).inspect_err(|_| _ = fs::remove_file(&path))?;
+        fill(&mut out)
+            .and_then(|()| out.flush().map_err(unwritten))
+            .inspect_err(|_| _ = fs::remove_file(&path))?;
         drop(out);
         let mut seal = || {
             file.sync_all()?;
@@ -142,7 +161,11 @@ impl Drop for Copier<'_> {
 }
 
 /// Makes the first folder that is free, counting from `first`, so that two commands never get the same name.
-pub(super) fn claim(parent: &Path, first: u32, name: impl Fn(u64) -> String) -> Result<String, Error> {
+pub(super) fn claim(
+    parent: &Path,
+    first: u32,
+    name: impl Fn(u64) -> String,
+) -> Result<String, Error> {
     Home::at(parent).create()?;
     let mut number = u64::from(first);
     loop {
@@ -156,12 +179,18 @@ pub(super) fn claim(parent: &Path, first: u32, name: impl Fn(u64) -> String) -> 
 /// What is wrong with the home's chain, if anything.
 pub(super) fn fault_in(home: &Home) -> Option<String> {
     match Ledger::verify_home(home, &[]) {
-        Ok(verdict) => verdict?.fault.map(|fault| format!("its chain is broken at event {}", fault.position)),
+        Ok(verdict) => {
+            verdict?.fault.map(|fault| format!("its chain is broken at event {}", fault.position))
+        }
         Err(error) => Some(error.to_string()),
     }
 }
 
-fn write_bare(chain: &dyn ChainSource, positions: &[u64], out: &mut impl Write) -> Result<(), Error> {
+fn write_bare(
+    chain: &dyn ChainSource,
+    positions: &[u64],
+    out: &mut impl Write,
+) -> Result<(), Error> {
     for &position in positions {
         if let Some((_, event)) = chain.body(position)? {
             writeln!(out, "{event}").map_err(unwritten)?;
@@ -172,7 +201,8 @@ fn write_bare(chain: &dyn ChainSource, positions: &[u64], out: &mut impl Write) 
 
 /// `None` unless the home still has the very bytes that the alert recorded.
 fn read_section(home: &Home, evidence: &Evidence) -> Option<Vec<u8>> {
-    let is_inside = Path::new(&evidence.file).components().all(|it| matches!(it, Component::Normal(_)));
+    let is_inside =
+        Path::new(&evidence.file).components().all(|it| matches!(it, Component::Normal(_)));
     let path = Some(home.path().join(&evidence.file)).filter(|path| is_inside && path.is_file())?;
     let (mut file, mut section) = (File::open(path).ok()?, Vec::new());
     file.seek(SeekFrom::Start(evidence.offset)).ok()?;

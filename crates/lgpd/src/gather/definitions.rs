@@ -37,17 +37,28 @@ pub(super) fn find(
                 _ => return Ok(false),
             };
             let server = origin.server.as_deref();
-            let key = (server.map(String::from), drift.item.clone(), drift.name.clone(), drift.after.clone());
-            let is_offered = drift.after.as_ref().is_some_and(|hash| passage.offered.contains(hash));
+            let key = (
+                server.map(String::from),
+                drift.item.clone(),
+                drift.name.clone(),
+                drift.after.clone(),
+            );
+            let is_offered =
+                drift.after.as_ref().is_some_and(|hash| passage.offered.contains(hash));
             let is_related = server.is_some_and(|server| servers.contains(server))
                 && (is_offered || (since..=until).contains(&time));
             let is_change = approved.is_none() || drift.before.is_some();
             if !(changes.contains_key(&key) || is_related && is_change) {
                 return Ok(false);
             }
-            let moment = if approved.is_some() { MomentKind::DefinitionApproved } else { MomentKind::DefinitionChanged };
+            let moment = if approved.is_some() {
+                MomentKind::DefinitionApproved
+            } else {
+                MomentKind::DefinitionChanged
+            };
             timeline.add(moment, origin, Some(&drift.name), (time, time), 1);
-            let form = |hash: Option<String>, version| Some(Form { hash: hash?, json: None, version });
+            let form =
+                |hash: Option<String>, version| Some(Form { hash: hash?, json: None, version });
             let change = changes.entry(key).or_insert_with(|| ChangedDefinition {
                 time,
                 server: server.map(String::from),
@@ -58,7 +69,8 @@ pub(super) fn find(
                 approved: None,
             });
             change.time = change.time.min(time);
-            change.approved = change.approved.take().into_iter().chain(approved).min_by_key(|it| it.time);
+            change.approved =
+                change.approved.take().into_iter().chain(approved).min_by_key(|it| it.time);
             Ok(true)
         })?;
     }

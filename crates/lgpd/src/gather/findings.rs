@@ -10,14 +10,16 @@ use sigilo_redact::Category;
 
 use super::census::{AFFECTED, Census, Class};
 use super::contacts::Contacts;
+use super::definitions;
 use super::gaps::Audit;
 use super::logs::{self, Log};
 use super::passage::{Passage, widened};
 use super::runs::{Life, Lives, Scope};
 use super::search::Search;
 use super::timeline::Timeline;
-use super::definitions;
-use crate::assessment::{ChangedDefinition, Count, Gap, MOST_LISTED, MomentKind, Omitted, Packets, Run, Shortfall};
+use crate::assessment::{
+    ChangedDefinition, Count, Gap, MOST_LISTED, MomentKind, Omitted, Packets, Run, Shortfall,
+};
 use crate::{Assessment, Error, Incident, Trigger, Window};
 
 pub(super) struct Findings {
@@ -37,7 +39,9 @@ impl Findings {
         let (mut census, mut timeline) = (Census::default(), Timeline::default());
         let trigger = &incident.trigger;
         let (window, since) = match trigger {
-            Trigger::Window(window) | Trigger::Alert { destination: None, window, .. } => (Some(window), None),
+            Trigger::Window(window) | Trigger::Alert { destination: None, window, .. } => {
+                (Some(window), None)
+            }
             Trigger::Destination { window, .. } => (None, window.since),
             Trigger::Alert { .. } | Trigger::Logs { .. } => (None, None),
         };
@@ -48,7 +52,8 @@ impl Findings {
         let is_wanted = |origin: &Origin, file: &ScannedFile, scanned| match trigger {
             Trigger::Logs { run, .. } => origin.run.as_deref() == Some(run),
             _ => window.is_some_and(|window| {
-                let (first, last) = (file.earliest.unwrap_or(Timestamp::MIN), file.latest.unwrap_or(scanned));
+                let (first, last) =
+                    (file.earliest.unwrap_or(Timestamp::MIN), file.latest.unwrap_or(scanned));
                 window.names(origin) && window.overlaps(first, last)
             }),
         };
@@ -61,10 +66,26 @@ impl Findings {
             let mut servers: HashSet<_> = owners.filter_map(|it| it.server.as_deref()).collect();
             servers.extend(window.and_then(|window| window.server.as_deref()));
             definitions = definitions::find(search, &servers, &passage, span, &mut timeline)?;
-            let audit = Audit { lives: &lives, contacts: &contacts, passage: &passage, servers: &servers, span };
+            let audit = Audit {
+                lives: &lives,
+                contacts: &contacts,
+                passage: &passage,
+                servers: &servers,
+                span,
+            };
             gaps_in_runs = audit.gaps(search, &incident.gatherings, &mut timeline)?;
         }
-        Ok(Self { contacts, census, lives, passage, logs, definitions, timeline, gaps_in_runs, gaps_in_logs })
+        Ok(Self {
+            contacts,
+            census,
+            lives,
+            passage,
+            logs,
+            definitions,
+            timeline,
+            gaps_in_runs,
+            gaps_in_logs,
+        })
     }
 
     /// Notes that a source did not verify.
@@ -88,7 +109,8 @@ impl Findings {
             _ => self.census.count(AFFECTED, at_least),
         };
         let findings = affected.iter().flat_map(|count| &count.findings);
-        let credentials = findings.filter(|it| it.category == Category::Authentication).cloned().collect();
+        let credentials =
+            findings.filter(|it| it.category == Category::Authentication).cloned().collect();
 
         let connected = self.contacts.by_owner.values().map(|it| (it.first, it.last));
         let logged = self.logs.iter().filter_map(|log| log.file.earliest.zip(log.file.latest));
@@ -170,7 +192,13 @@ fn span(
         Some((life.started.unwrap_or(Timestamp::MIN), life.stopped().unwrap_or(now)))
     });
     let window = window.map(|it| (it.since.unwrap_or(Timestamp::MIN), it.until.unwrap_or(now)));
-    contacts.by_owner.values().map(|it| (it.first, it.last)).chain(lived).chain(window).fold(None, widened)
+    contacts
+        .by_owner
+        .values()
+        .map(|it| (it.first, it.last))
+        .chain(lived)
+        .chain(window)
+        .fold(None, widened)
 }
 
 /// Also chooses the events that show that the scans ended.
@@ -180,7 +208,9 @@ fn gaps_in(logs: &[Log], lives: &Lives, search: &mut Search<'_>) -> Result<Vec<G
         let gap = |kind| Gap::of(kind, Some(origin), None, None);
         gaps.extend(file.error.as_ref().map(|_| gap(Shortfall::Unreadable)));
         gaps.extend((*missing > 0).then(|| Gap { lost: Some(*missing), ..gap(Shortfall::Lost) }));
-        gaps.extend(lives.of(origin).and_then(Life::stopped).is_none().then(|| gap(Shortfall::NoStop)));
+        gaps.extend(
+            lives.of(origin).and_then(Life::stopped).is_none().then(|| gap(Shortfall::NoStop)),
+        );
     }
     let scans: HashSet<_> = logs.iter().map(|log| &log.origin.run).collect();
     if !scans.is_empty() {

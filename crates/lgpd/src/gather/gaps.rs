@@ -11,9 +11,9 @@ use super::passage::Passage;
 use super::runs::{Life, Lives};
 use super::search::Search;
 use super::timeline::Timeline;
+use crate::Error;
 use crate::assessment::{Gap, MomentKind, Shortfall};
 use crate::evidence::Gathering;
-use crate::Error;
 
 /// A monitor gives a sign of life every minute.
 const LONGEST_SILENCE: SignedDuration = SignedDuration::from_secs(90);
@@ -30,7 +30,12 @@ pub(super) struct Audit<'a> {
 }
 
 impl Gap {
-    pub(super) fn of(kind: Shortfall, origin: Option<&Origin>, since: Option<Timestamp>, until: Option<Timestamp>) -> Self {
+    pub(super) fn of(
+        kind: Shortfall,
+        origin: Option<&Origin>,
+        since: Option<Timestamp>,
+        until: Option<Timestamp>,
+    ) -> Self {
         let machine = origin.map(|origin| origin.machine.to_string());
         let server = origin.and_then(|origin| origin.server.as_deref()).map(String::from);
         Self { kind, since, until, machine, server, cause: None, lost: None }
@@ -57,11 +62,15 @@ impl Audit<'_> {
                 gaps.push(Gap::of(Shortfall::Unobserved, origin, started, stopped));
             }
             if run.reach.last_connection.is_some() {
-                let watchers = signs.iter().filter(|(watcher, _)| self.watches(watcher, &run.origin));
+                let watchers =
+                    signs.iter().filter(|(watcher, _)| self.watches(watcher, &run.origin));
                 let life = (started.unwrap_or(self.span.0), stopped.unwrap_or(self.span.1));
                 for (since, until) in uncovered(life, watchers.map(|(_, times)| &**times)) {
                     // A run that goes on is ahead of its monitor's last sign, and lacks a stop already.
-                    if stopped.is_some() || until < life.1 || until.duration_since(since) > LONGEST_SILENCE {
+                    if stopped.is_some()
+                        || until < life.1
+                        || until.duration_since(since) > LONGEST_SILENCE
+                    {
                         gaps.push(Gap::of(Shortfall::Unwatched, origin, Some(since), Some(until)));
                     }
                 }
@@ -70,16 +79,21 @@ impl Audit<'_> {
         let recorded: HashSet<_> = self.passage.runs.iter().map(|run| &run.origin.server).collect();
         for (owner, contact) in &self.contacts.by_owner {
             // An agent also reads files and prompts, which pass through no guard.
-            if !self.passage.involves(owner) && (owner.server.is_none() || !recorded.contains(&owner.server)) {
+            if !self.passage.involves(owner)
+                && (owner.server.is_none() || !recorded.contains(&owner.server))
+            {
                 gaps.push(Gap::of(Shortfall::Unobserved, Some(owner), None, Some(contact.last)));
             }
         }
-        let ledgers: Vec<_> = search.sources.iter().map(|source| source.chain.ledger_id()).collect();
+        let ledgers: Vec<_> =
+            search.sources.iter().map(|source| source.chain.ledger_id()).collect();
         search.each(&["gap", "prune"], Some(self.span.0), |found| {
             let event = found.stored.event()?;
             let (origin, time) = (&event.origin, event.time);
             let gap = match event.body {
-                Body::Gap(gap) if gap.since <= self.span.1 && self.suffers(origin, gap.cause, &signs) => {
+                Body::Gap(gap)
+                    if gap.since <= self.span.1 && self.suffers(origin, gap.cause, &signs) =>
+                {
                     timeline.add(MomentKind::Gap, origin, None, (gap.since, time), 1);
                     let is_unwatched = gap.cause == GapCause::Unwatched;
                     let kind = if is_unwatched { Shortfall::Unwatched } else { Shortfall::Lost };
@@ -106,12 +120,17 @@ impl Audit<'_> {
     }
 
     /// For each monitor that could have seen the runs connect, when it was heard from, in order.
-    fn signs_of_life(&self, search: &mut Search<'_>) -> Result<HashMap<Origin, Vec<Timestamp>>, Error> {
-        let mut owners: HashMap<_, _> = self.contacts.by_owner.keys().map(|it| (&it.machine, it)).collect();
+    fn signs_of_life(
+        &self,
+        search: &mut Search<'_>,
+    ) -> Result<HashMap<Origin, Vec<Timestamp>>, Error> {
+        let mut owners: HashMap<_, _> =
+            self.contacts.by_owner.keys().map(|it| (&it.machine, it)).collect();
         owners.extend(self.passage.runs.iter().map(|run| (&run.origin.machine, &run.origin)));
         let is_watcher = |origin: &Origin| {
             let life = self.lives.of(origin).filter(|life| {
-                life.started.is_none_or(|it| it <= self.span.1) && life.stopped().is_none_or(|it| it >= self.span.0)
+                life.started.is_none_or(|it| it <= self.span.1)
+                    && life.stopped().is_none_or(|it| it >= self.span.0)
             });
             life.is_some() && owners.values().any(|owner| self.watches(origin, owner))
         };
@@ -125,7 +144,8 @@ impl Audit<'_> {
                     signs.entry(origin).or_default().push(time);
                     return Ok(true);
                 }
-                Ok(self.passage.involves(&origin) || self.is_witness(&origin) && found.stored.kind() != "alive")
+                Ok(self.passage.involves(&origin)
+                    || self.is_witness(&origin) && found.stored.kind() != "alive")
             })?;
         }
         signs.values_mut().for_each(|times| times.sort_unstable());
@@ -145,12 +165,21 @@ impl Audit<'_> {
     }
 
     /// Whether the loss may be of something about the incident. A garbled line does not say whose it was.
-    fn suffers(&self, origin: &Origin, cause: GapCause, watchers: &HashMap<Origin, Vec<Timestamp>>) -> bool {
+    fn suffers(
+        &self,
+        origin: &Origin,
+        cause: GapCause,
+        watchers: &HashMap<Origin, Vec<Timestamp>>,
+    ) -> bool {
         match cause {
-            GapCause::Unwatched => origin.server.as_deref().is_some_and(|it| self.servers.contains(it)),
+            GapCause::Unwatched => {
+                origin.server.as_deref().is_some_and(|it| self.servers.contains(it))
+            }
             GapCause::Unreadable => true,
             _ => {
-                origin.run.is_none() || self.passage.involves(origin) || self.is_witness(origin)
+                origin.run.is_none()
+                    || self.passage.involves(origin)
+                    || self.is_witness(origin)
                     || watchers.keys().any(|watcher| watcher.run == origin.run)
             }
         }
@@ -158,10 +187,15 @@ impl Audit<'_> {
 }
 
 /// The parts of `period` that lie between no two close signs of one monitor.
-fn uncovered<'a>((mut since, until): Period, monitors: impl Iterator<Item = &'a [Timestamp]>) -> Vec<Period> {
+fn uncovered<'a>(
+    (mut since, until): Period,
+    monitors: impl Iterator<Item = &'a [Timestamp]>,
+) -> Vec<Period> {
     let pairs = monitors.flat_map(|times| times.windows(2)).map(|pair| (pair[0], pair[1]));
     let mut covered: Vec<_> = pairs
-        .filter(|&(first, last)| first < until && last > since && last.duration_since(first) <= LONGEST_SILENCE)
+        .filter(|&(first, last)| {
+            first < until && last > since && last.duration_since(first) <= LONGEST_SILENCE
+        })
         .collect();
     covered.sort_unstable();
     let mut gaps = Vec::new();

@@ -37,7 +37,8 @@ pub(super) fn find(
             return Ok(false);
         }
         // The first `exposed` event repeats these counts, and a file may have been scanned twice.
-        let is_new = file.sha256.is_none() || digests.insert((file.path.clone(), file.sha256.clone()));
+        let is_new =
+            file.sha256.is_none() || digests.insert((file.path.clone(), file.sha256.clone()));
         if is_new && !file.findings.is_empty() {
             census.add_findings(Class::Exposed, Method::FoundInLogs, &file.findings);
             census.add_unidentified(Class::Exposed, file.unidentified_records);

@@ -53,7 +53,8 @@ pub fn open(
     let parent = evidence::folder(ledger.home());
     let year = date_of(Timestamp::now()).year();
     let entered = register::list(ledger)?;
-    let numbers = entered.iter().filter_map(|it| it.id.strip_prefix(&format!("{year}-"))?.parse().ok());
+    let numbers =
+        entered.iter().filter_map(|it| it.id.strip_prefix(&format!("{year}-"))?.parse().ok());
     let first = numbers.max().unwrap_or(0_u32).saturating_add(1);
     let id = copy::claim(&parent, first, |number| format!("{year}-{number:03}"))?;
     let folder = parent.join(&id);
@@ -78,7 +79,8 @@ pub fn again(
         let faults = scope.spawn(|| homes.into_iter().map(|home| copy::fault_in(home?)).collect());
         (Findings::of(&mut search, incident, time), faults.join())
     });
-    let (mut findings, faults) = (findings?, faults.unwrap_or_else(|panic| std::panic::resume_unwind(panic)));
+    let (mut findings, faults) =
+        (findings?, faults.unwrap_or_else(|panic| std::panic::resume_unwind(panic)));
     let copied = copier.events(&search, faults)?;
     let earlier = incident.gatherings.iter().flat_map(|gathering| &gathering.sources);
     if earlier.chain(&copied).any(|source| source.fault.is_some()) {

@@ -60,7 +60,9 @@ impl Passage {
         let started = |run: &&str| scope.lives.0.get(*run)?.started?.checked_sub(CLOCK_SLACK).ok();
         let since = only.as_ref().and_then(|runs| runs.iter().map(started).min()?);
         let may_matter = |found: &Found| {
-            Ok(only.as_ref().is_none_or(|runs| runs.iter().any(|run| found.stored.json.contains(run))))
+            Ok(only
+                .as_ref()
+                .is_none_or(|runs| runs.iter().any(|run| found.stored.json.contains(run))))
         };
         let mut pass = |types: &[&str], take: &mut dyn FnMut(&mut Self, usize, Event) -> bool| {
             search.each_where(types, since, may_matter, |found| {
@@ -99,15 +101,27 @@ impl Passage {
         let place = known.or_else(|| {
             let reach = scope.reach(origin)?;
             let is_guarded = scope.lives.of(origin).is_some_and(|life| life.has(GUARD));
-            self.places_of_runs.extend(origin.run.as_deref().map(|run| (run.into(), self.runs.len())));
-            self.runs.push(Involved { origin: origin.clone(), reach, is_guarded, ..Default::default() });
+            self.places_of_runs
+                .extend(origin.run.as_deref().map(|run| (run.into(), self.runs.len())));
+            self.runs.push(Involved {
+                origin: origin.clone(),
+                reach,
+                is_guarded,
+                ..Default::default()
+            });
             Some(self.runs.len() - 1)
         });
         self.places.insert(origin.clone(), place);
         place
     }
 
-    fn take_call(&mut self, place: usize, scope: &Scope<'_>, event: Event, timeline: &mut Timeline) -> bool {
+    fn take_call(
+        &mut self,
+        place: usize,
+        scope: &Scope<'_>,
+        event: Event,
+        timeline: &mut Timeline,
+    ) -> bool {
         let (run, time) = (&mut self.runs[place], event.time);
         let call = match event.body {
             Body::Call(call) => call,
@@ -153,7 +167,9 @@ impl Passage {
         let in_time: Vec<_> = run.ways_out(&data).collect();
         let is_in_window = run.is_in_window(scope, data.since, time);
         // The layer lists a person only the first time that a run sees them.
-        let may_repeat = run.repeats_in_window && data.part.is_none() && safeguard.is_none()
+        let may_repeat = run.repeats_in_window
+            && data.part.is_none()
+            && safeguard.is_none()
             && run.is_in_window(scope, data.since, Timestamp::MAX);
         if in_time.is_empty() && !is_in_window && !may_repeat {
             return false;
@@ -163,12 +179,15 @@ impl Passage {
             Method::ReturnedToAgent => is_returned,
             _ => safeguard != Some(Method::CallRefused),
         });
-        let in_window = (safeguard.is_none() && (is_in_window || may_repeat)).then_some(Method::InWindow);
+        let in_window =
+            (safeguard.is_none() && (is_in_window || may_repeat)).then_some(Method::InWindow);
         if is_in_window && in_window.is_some() {
             self.period = widened(self.period, (data.since, time));
         }
         let mut classes = Vec::new();
-        for (class, method) in [(Class::PossiblyExposed, way_out.or(in_window)), (Class::Safeguarded, safeguard)] {
+        for (class, method) in
+            [(Class::PossiblyExposed, way_out.or(in_window)), (Class::Safeguarded, safeguard)]
+        {
             if let Some(method) = method {
                 census.add_findings(class, method, &data.findings);
                 classes.push(class);
@@ -190,7 +209,10 @@ impl Involved {
     fn ways_out(&self, data: &Data) -> impl Iterator<Item = Method> {
         let slack = if self.is_guarded { SignedDuration::ZERO } else { UNGUARDED_REQUEST };
         let cutoffs = self.reach.cutoffs.iter().filter(move |&(method, &cutoff)| {
-            let was_called = data.call.zip(self.last_calls.get(method)).is_some_and(|(call, &last)| call <= last);
+            let was_called = data
+                .call
+                .zip(self.last_calls.get(method))
+                .is_some_and(|(call, &last)| call <= last);
             match method {
                 Method::ReturnedToAgent => data.since <= cutoff,
                 _ => was_called || data.since.duration_since(cutoff) <= slack,

@@ -137,7 +137,8 @@ impl<'a> Scope<'a> {
         let started = life.and_then(|life| life.started).unwrap_or(Timestamp::MIN);
         let stopped = life.and_then(Life::stopped).unwrap_or(Timestamp::MAX);
         // A layer may not know the agent that its guard names.
-        let origin = life.map(|life| &life.origin).filter(|it| it.agent.is_some()).unwrap_or(origin);
+        let origin =
+            life.map(|life| &life.origin).filter(|it| it.agent.is_some()).unwrap_or(origin);
         let own = origin.run.as_deref().and_then(|run| self.by_run.get(run)).into_iter().flatten();
         let joined = self.loose.iter().filter(|&&(owner, contact, method)| {
             let is_near =
@@ -160,8 +161,9 @@ impl<'a> Scope<'a> {
             *cutoff = contact.cutoff().max(*cutoff);
             reach.last_connection = reach.last_connection.max(Some(contact.last));
         }
-        reach.is_in_window =
-            self.window.is_some_and(|window| window.names(origin) && window.overlaps(started, stopped));
+        reach.is_in_window = self
+            .window
+            .is_some_and(|window| window.names(origin) && window.overlaps(started, stopped));
         (reach.is_in_window || !reach.cutoffs.is_empty()).then_some(reach)
     }
 }

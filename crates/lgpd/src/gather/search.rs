@@ -72,7 +72,9 @@ impl<'a> Search<'a> {
         };
         if let Some((home, incident)) = earlier {
             each_copied(home, incident, |stored| {
-                match types.contains(&stored.kind()) && since.is_none_or(|since| stored.time >= since) {
+                match types.contains(&stored.kind())
+                    && since.is_none_or(|since| stored.time >= since)
+                {
                     true => offer(Found { stored, source: None }),
                     false => Ok(()),
                 }

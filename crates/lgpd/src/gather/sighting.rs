@@ -100,7 +100,8 @@ impl Lead {
     pub fn leads_to(&self, seen: &Sighting<'_>) -> bool {
         let (owner, other) = (&self.owner, &seen.event.origin);
         let is_owner = owner.run.is_some() && owner.run == other.run
-            || owner.server == other.server && (owner.server.is_some() || owner.agent == other.agent);
+            || owner.server == other.server
+                && (owner.server.is_some() || owner.agent == other.agent);
         let is_port = self.port.zip(seen.port).is_none_or(|(port, other)| port == other);
         let is_place = self.host == seen.host && is_port
             || seen.endpoint.is_some() && self.endpoint.as_deref() == seen.endpoint;
@@ -123,7 +124,8 @@ pub(super) fn find_leads(
                 _ => window.names(&event.origin) && window.overlaps(event.time, event.time),
             }
         {
-            let (endpoint, flood) = (seen.endpoint.map(String::from), novel.count.map(|_| event.time));
+            let (endpoint, flood) =
+                (seen.endpoint.map(String::from), novel.count.map(|_| event.time));
             let owner = event.origin.clone();
             leads.insert(Lead { owner, endpoint, host: seen.host, port: seen.port, flood });
         }

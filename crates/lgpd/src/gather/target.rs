@@ -49,7 +49,12 @@ impl fmt::Display for Target {
 
 /// What a destination is called: its host, or else its address.
 pub(super) fn name(host: Option<&str>, ip: Option<IpAddr>) -> String {
-    let host = host.map(|host| host.strip_prefix('[').and_then(|it| it.strip_suffix(']')).filter(|it| it.parse::<Ipv6Addr>().is_ok()).unwrap_or(host));
+    let host = host.map(|host| {
+        host.strip_prefix('[')
+            .and_then(|it| it.strip_suffix(']'))
+            .filter(|it| it.parse::<Ipv6Addr>().is_ok())
+            .unwrap_or(host)
+    });
     host.map(String::from).or(ip.map(|ip| ip.to_string())).unwrap_or_else(|| "?".into())
 }
 
