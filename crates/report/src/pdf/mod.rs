@@ -6,6 +6,7 @@ mod definitions;
 mod items;
 mod method;
 mod risk;
+mod story;
 mod summary;
 mod timeline;
 
