@@ -16,6 +16,8 @@ test-slow:
 	cargo build --bin sigilo
 	python3 -B tests/peers/test_peers.py
 	python3 -B tests/peers/test_dates.py
+	@scripts/setup.sh browser
+	cargo test --test report -- --ignored
 	@scripts/setup.sh pdfa
 	cargo test -p sigilo-report --test documents -- --ignored verapdf
 	python3 -B tests/peers/test_bundle.py

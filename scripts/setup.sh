@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# Installs whatever the named jobs (build, test, peers, pdfa, bench, lint) need and the machine lacks.
+# Installs whatever the named jobs (build, test, peers, browser, pdfa, bench, lint) need and the machine lacks.
 set -euo pipefail
 
 has() { PATH="$PATH:/usr/sbin:/sbin" command -v "$1" >/dev/null; }
@@ -34,6 +34,9 @@ for job in "$@"; do
             has unzip || want unzip unzip
             has openssl || want openssl openssl
             python3 -c 'import ensurepip' 2>/dev/null || want python3-venv python3
+            ;;
+        browser)
+            has "${CHROMIUM:-chromium}" || has chromium-browser || want chromium chromium
             ;;
         pdfa)
             # Neither Debian nor Fedora packages veraPDF, so it comes from conda-forge.

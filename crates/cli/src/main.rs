@@ -8,6 +8,7 @@ mod mcp;
 mod output;
 mod proxy;
 mod redact;
+mod report;
 mod rules;
 mod scan;
 mod url;
@@ -57,6 +58,9 @@ enum Command {
     /// Show what the ledger holds
     Events(ledger::events::Args),
     /// Check that the ledger, or an evidence bundle, is as it was written
+    /// Picture a period of the ledger as one HTML page
+    Report(report::Args),
+    /// Check that the ledger is as it was written
     Verify(ledger::verify::Args),
     /// Print the ledger's newest signed checkpoint, to be kept somewhere else
     Checkpoint(ledger::Sources),
@@ -97,6 +101,7 @@ fn run(cli: Cli) -> anyhow::Result<ExitCode> {
         Command::Url(args) => url::run(args, &context),
         Command::Proxy(args) => proxy::run(args, &context),
         Command::Events(args) => ledger::events::run(args, &context),
+        Command::Report(args) => report::run(args, &context),
         Command::Verify(args) => ledger::verify::run(args, &context),
         Command::Checkpoint(sources) => ledger::verify::print_checkpoints(&sources, &context),
         Command::Key => ledger::bundle::print_key(),

@@ -1,4 +1,4 @@
-//! Reports for people: the incident report as PDF/A, and the draft of the notice to subjects.
+//! Reports for people: the incident report as PDF/A, the draft of the notice to subjects, and a period as HTML.
 
 /// Formats one of two wordings, the Portuguese or the English.
 macro_rules! say {
@@ -8,6 +8,7 @@ macro_rules! say {
 }
 
 mod dossier;
+pub mod html;
 mod layout;
 mod notice;
 mod pdf;

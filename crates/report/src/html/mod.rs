@@ -1,0 +1,22 @@
+//! One self-contained page about a period. [`Summary`] reads the events, and [`Page`] pictures it.
+
+mod summary;
+mod view;
+
+use jiff::Timestamp;
+use sigilo_core::LgpdConfig;
+use sigilo_lgpd::Incident;
+use sigilo_lgpd::words::Language;
+pub use summary::Summary;
+
+/// It has no script, and loads nothing.
+#[derive(Debug)]
+pub struct Page<'a> {
+    pub summary: &'a Summary,
+    /// Of any period. Those with no duty left are only counted.
+    pub incidents: &'a [Incident],
+    pub config: &'a LgpdConfig,
+    pub language: Language,
+    /// Deadlines are counted from here.
+    pub now: Timestamp,
+}

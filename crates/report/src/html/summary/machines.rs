@@ -1,0 +1,152 @@
+//! When each machine was watched.
+
+use std::cmp::Reverse;
+use std::sync::Arc;
+
+use jiff::{SignedDuration, Timestamp};
+use sigilo_core::event::{Body, Event, GapCause};
+
+use super::table::{Party, Table, add, clip};
+use super::timeline::Axis;
+
+/// A watch says every minute that it is alive.
+const PATIENCE: SignedDuration = SignedDuration::from_secs(90);
+const MOST_HOLES: usize = 3;
+
+#[derive(Debug, Default)]
+pub struct Machine {
+    /// The period's start, or the machine's first event if that is later.
+    pub known_since: Timestamp,
+    /// The last start of a watch before the period.
+    pub earlier_watch: Option<Timestamp>,
+    pub has_read_captures: bool,
+    pub has_run_proxy: bool,
+    /// The interface or the networks to which the last watch was narrowed.
+    pub scope: Option<String>,
+    /// In seconds, for each step of the axis.
+    pub watched: Vec<i64>,
+    /// The longest times without a watch that ended when one began, and how many there were.
+    pub holes: Vec<(Timestamp, Timestamp)>,
+    pub hole_count: u64,
+    pub losses: Vec<(GapCause, u64)>,
+    pub unwatched: Table<Party, (), 50>,
+    /// Whether events were found unsigned, or the clock jumped.
+    pub is_in_doubt: bool,
+    watched_until: Option<Timestamp>,
+    has_stopped: bool,
+    /// The last sign of each watch that may still be running.
+    running: Table<Option<Arc<str>>, Timestamp, 200>,
+}
+
+/// At the period's end. The worst comes first.
+#[derive(Clone, Copy, Debug, Eq, Ord, PartialEq, PartialOrd)]
+pub enum State {
+    /// No `stop`: it was killed or cut off, or this is an old copy of its ledger.
+    Silent(Timestamp),
+    Stopped(Timestamp),
+    Unwatched,
+    Patchy,
+    Watched,
+}
+
+impl Machine {
+    pub fn note_earlier(&mut self, event: &Event) {
+        match &event.body {
+            Body::Start { what, .. } if what == "watch" => self.earlier_watch = Some(event.time),
+            Body::Watching(watching) if watching.capture.is_none() => {
+                let interface = watching.interface.iter().filter(|name| *name != "any");
+                let parts: Vec<_> = interface.chain(&watching.sources).cloned().collect();
+                self.scope = (!parts.is_empty()).then(|| clip(&parts.join(", ")));
+            }
+            _ => {}
+        }
+    }
+
+    pub fn note(&mut self, event: &Event, axis: Axis) {
+        match &event.body {
+            Body::Start { what, .. } | Body::Alive { what } | Body::Stop { what } => {
+                match what.as_str() {
+                    "watch" => self.sign_of_life(event, axis),
+                    "capture" => self.has_read_captures = true,
+                    "proxy" => self.has_run_proxy = true,
+                    _ => {}
+                }
+            }
+            Body::Watching(_) => self.note_earlier(event),
+            Body::Gap(gap) if gap.cause == GapCause::Unwatched => {
+                self.unwatched.row(Party::of(&event.origin));
+            }
+            Body::Gap(gap) => match self.losses.iter_mut().find(|(cause, _)| *cause == gap.cause) {
+                Some((_, lost)) => add(lost, gap.lost),
+                None => self.losses.push((gap.cause, gap.lost)),
+            },
+            Body::Unsigned { .. } | Body::ClockJump { .. } => self.is_in_doubt = true,
+            _ => {}
+        }
+    }
+
+    pub fn state(&self, until: Timestamp) -> State {
+        let Some(last) = self.watched_until else { return State::Unwatched };
+        let is_running = self.running.rows.values().any(|&sign| is_soon(sign, until));
+        let is_whole =
+            self.hole_count == 0 && self.losses.is_empty() && self.unwatched.rows.is_empty();
+        match (is_running, self.has_stopped) {
+            (false, true) => State::Stopped(last),
+            (false, false) => State::Silent(last),
+            _ if is_whole => State::Watched,
+            _ => State::Patchy,
+        }
+    }
+
+    /// The share of each step that was watched, from 0 to 1. `None` before the machine was known.
+    pub fn shares(&self, axis: Axis) -> Vec<Option<f64>> {
+        let mut shares = vec![None; axis.steps];
+        for (index, seconds) in axis.spread(self.known_since.as_second(), axis.until.as_second()) {
+            let watched = self.watched.get(index).copied().unwrap_or(0);
+            shares[index] = (seconds > 0).then(|| watched as f64 / seconds as f64);
+        }
+        shares
+    }
+
+    /// A watch that is running is taken to last until the period's end.
+    pub(super) fn close(&mut self, axis: Axis) {
+        if self.state(axis.until) >= State::Patchy {
+            self.cover(self.watched_until.unwrap_or(axis.until), axis.until, axis);
+        }
+    }
+
+    fn sign_of_life(&mut self, event: &Event, axis: Axis) {
+        let (time, run) = (event.time, &event.origin.run);
+        let is_start = matches!(event.body, Body::Start { .. });
+        let last = self.running.rows.remove(run).or((!is_start).then_some(axis.since));
+        self.cover(last.filter(|&last| is_soon(last, time)).unwrap_or(time), time, axis);
+        self.running.rows.retain(|_, sign| is_soon(*sign, time));
+        self.has_stopped = matches!(event.body, Body::Stop { .. });
+        if !self.has_stopped
+            && let Some(sign) = self.running.row(run.clone())
+        {
+            *sign = time;
+        }
+    }
+
+    fn cover(&mut self, from: Timestamp, to: Timestamp, axis: Axis) {
+        let covered = self.watched_until.unwrap_or(self.known_since);
+        // A restart that takes less is not worth a line.
+        let from = if is_soon(covered, from) { covered } else { from };
+        if from > covered {
+            self.hole_count += 1;
+            self.holes.push((covered, from));
+            self.holes.sort_by_key(|(start, end)| Reverse(end.duration_since(*start)));
+            self.holes.truncate(MOST_HOLES);
+        }
+        self.watched.resize(axis.steps, 0);
+        for (index, seconds) in axis.spread(from.as_second(), to.as_second()) {
+            self.watched[index] += seconds;
+        }
+        self.watched_until = Some(to.max(covered));
+    }
+}
+
+fn is_soon(earlier: Timestamp, later: Timestamp) -> bool {
+    later.duration_since(earlier) <= PATIENCE
+}

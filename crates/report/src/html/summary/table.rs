@@ -1,0 +1,99 @@
+//! The bounds on what a summary holds.
+
+use std::collections::hash_map::Entry;
+use std::hash::Hash;
+
+use foldhash::HashMap;
+use sigilo_core::Origin;
+
+/// Longer than any host name.
+const LONGEST_NAME: usize = 400;
+
+/// A map that takes no more keys once it has `MOST`.
+#[derive(Debug)]
+pub struct Table<K, V, const MOST: usize> {
+    pub rows: HashMap<K, V>,
+    /// How often a key was turned away.
+    pub refused: u64,
+}
+
+/// Whose event it is.
+#[derive(Clone, Debug, Eq, Hash, Ord, PartialEq, PartialOrd)]
+pub struct Party {
+    pub machine: String,
+    pub agent: Option<String>,
+    pub server: Option<String>,
+}
+
+impl<K: Eq + Hash, V: Default, const MOST: usize> Table<K, V, MOST> {
+    pub fn row(&mut self, key: K) -> Option<&mut V> {
+        self.ranked_row(key, 0)
+    }
+
+    /// Each rank has room that lower ones cannot use up.
+    pub fn ranked_row(&mut self, key: K, rank: usize) -> Option<&mut V> {
+        let is_full = self.rows.len() >= MOST + rank * MOST / 2;
+        match self.rows.entry(key) {
+            Entry::Vacant(_) if is_full => {
+                self.refused += 1;
+                None
+            }
+            entry => Some(entry.or_default()),
+        }
+    }
+}
+
+impl<K, V, const MOST: usize> Default for Table<K, V, MOST> {
+    fn default() -> Self {
+        Self { rows: HashMap::default(), refused: 0 }
+    }
+}
+
+impl Party {
+    pub fn of(origin: &Origin) -> Self {
+        Self {
+            machine: clip(&origin.machine),
+            agent: origin.agent.as_deref().map(clip),
+            server: origin.server.as_deref().map(clip),
+        }
+    }
+}
+
+pub fn clip(name: &str) -> String {
+    if name.len() <= LONGEST_NAME {
+        return name.into();
+    }
+    let kept = &name[..name.floor_char_boundary(LONGEST_NAME)];
+    // Half a mask would no longer be known for one, and would show part of its token.
+    let open = kept.rfind('[').filter(|&at| kept.len() - at < 64 && !kept[at..].contains(']'));
+    format!("{}…", &kept[..open.unwrap_or(kept.len())])
+}
+
+/// Events may come from anybody's log, with any numbers in them.
+pub fn add(sum: &mut u64, amount: u64) {
+    *sum = sum.saturating_add(amount);
+}
+
+pub fn total(amounts: impl IntoIterator<Item = u64>) -> u64 {
+    amounts.into_iter().fold(0, u64::saturating_add)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_full_table_keeps_its_rows_and_room_for_what_ranks_higher() {
+        let mut table = Table::<u8, u8, 2>::default();
+        let taken = [1, 2, 3, 1].map(|key| table.row(key).is_some());
+        assert_eq!(taken, [true, true, false, true]);
+        assert_eq!([3, 4].map(|key| table.ranked_row(key, 1).is_some()), [true, false]);
+        assert_eq!(table.refused, 2);
+    }
+
+    #[test]
+    fn a_name_is_never_cut_inside_a_mask() {
+        let start = "é".repeat(190);
+        assert_eq!(clip(&format!("{start}[CPF:3f9a1c0b2e7d4a65]")), format!("{start}…"));
+    }
+}

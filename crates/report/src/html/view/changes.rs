@@ -1,0 +1,150 @@
+//! What changed in the descriptions that models read.
+
+use maud::{Markup, html};
+use sigilo_mcp::diff::{self, Span};
+
+use super::Section;
+use super::parts::{Room, Tone, badge, empty};
+use super::text::{name, prose};
+use crate::html::Page;
+use crate::html::summary::changes::{Change, Fate, Offer};
+
+/// Of one definition's differences, in bytes.
+const MOST_TEXT: usize = 20_000;
+/// The letters kept at each end of a long text that did not change.
+const CONTEXT: usize = 160;
+
+impl Page<'_> {
+    pub(super) const MOST_CHANGES: usize = 100;
+
+    pub(super) fn changes(&self) -> Section {
+        let changes: Vec<_> = self.summary.changes.sorted().into_iter().enumerate().collect();
+        let body = html! {
+            @if changes.is_empty() {
+                (empty(self.say(
+                    "Nenhuma mudança foi registrada. Só são conferidos os servidores que rodam sob a proteção do Sigilo.",
+                    "No change was recorded. Only servers that run under Sigilo's guard are checked.",
+                )))
+            } @else {
+                p.lead {
+                    (self.say(
+                        "O modelo obedece ao que lê nestas descrições. Aparecem assim o texto ",
+                        "A model acts on what it reads in these descriptions. They show text that was ",
+                    ))
+                    del { (self.say("retirado", "removed")) } ", " (self.say("o ", "")) ins { (self.say("incluído", "added")) }
+                    (self.say(" e os caracteres invisíveis ou disfarçados: ", ", and invisible or disguised characters: "))
+                    mark { "U+200B" } "."
+                }
+            }
+            (self.folded(&changes, Room(6, Self::MOST_CHANGES), |changes| html! {
+                @for &(index, (offer, change)) in changes { (self.change(index, offer, change)) }
+            }))
+            (self.overflow(self.summary.changes.items.refused))
+        };
+        Section {
+            id: "changes",
+            title: self.say("Descrições alteradas", "Changed descriptions"),
+            figure: None,
+            body,
+        }
+    }
+
+    pub(super) fn offer(&self, offer: &Offer) -> Markup {
+        let kind = match offer.item.as_str() {
+            "tool" => self.say("Ferramenta", "Tool"),
+            "instructions" => self.say("Instruções", "Instructions"),
+            "prompt" => "Prompt",
+            _ => self.say("Modelo de recurso", "Resource template"),
+        };
+        html! { (kind) " " span.mono { (name(&offer.name)) } }
+    }
+
+    pub(super) fn offered_by(&self, offer: &Offer) -> Markup {
+        html! { (name(&offer.server)) span.soft { (self.say(" em ", " on ")) (name(&offer.machine)) } }
+    }
+
+    pub(super) fn was_shown(&self) -> &'static str {
+        self.say("o modelo a leu sem aprovação", "the model read it unapproved")
+    }
+
+    fn change(&self, index: usize, offer: &Offer, change: &Change) -> Markup {
+        let (tone, label) = match change.fate {
+            Fate::Waiting => (Tone::Warn, self.say("à espera de aprovação", "awaits approval")),
+            Fate::Approved { .. } => (Tone::Good, self.say("aprovada", "approved")),
+            Fate::Replaced => {
+                (Tone::Plain, self.say("substituída sem aprovação", "replaced, never approved"))
+            }
+        };
+        html! {
+            article.card.change.(tone.class()) id={ "change-" (index) } {
+                h3 { (self.offer(offer)) " " (badge(tone, label)) }
+                p {
+                    (self.offered_by(offer)) " · " (self.time(change.time))
+                    @if let Some((before, after)) = &change.versions {
+                        " · " (self.say("versão ", "version ")) (name(before))
+                        @if before == after { (self.say(", a mesma de antes", ", the same as before")) } @else { " → " (name(after)) }
+                    }
+                    @if let Fate::Approved { time: Some(time), by } = &change.fate {
+                        " · " (self.say("aprovada em ", "approved on ")) (self.time(*time))
+                        @if let Some(by) = by { (self.say(" por ", " by ")) (name(by)) }
+                    }
+                    @if change.was_shown { " · " strong { (self.was_shown()) } }
+                }
+                (self.differences(change))
+            }
+        }
+    }
+
+    fn differences(&self, change: &Change) -> Markup {
+        let form = |hash: &Option<String>| self.summary.changes.definitions.get(hash.as_ref()?);
+        let (before, Some(after)) = (form(&change.before), form(&change.after)) else {
+            return empty(self.say("O texto não está disponível.", "The text is not available."));
+        };
+        let mut fields = diff::diff(before, after);
+        let mut room = MOST_TEXT;
+        let mut is_cut = false;
+        fields.retain_mut(|field| {
+            for text in [&mut field.at].into_iter().chain(field.spans.iter_mut().map(shorten)) {
+                is_cut |= text.len() > room;
+                text.truncate(text.floor_char_boundary(room));
+                room = room.saturating_sub(text.len().max(8));
+            }
+            field.spans.retain(|span| !span.text.is_empty());
+            !field.spans.is_empty()
+        });
+        html! {
+            @if before.is_none() && change.before.is_some() {
+                p.cut { (self.say("O texto anterior não está disponível; este é o novo, inteiro.", "The earlier text is not available; this is all of the new one.")) }
+            }
+            dl.diff translate="no" {
+                @for field in &fields {
+                    dt { (name(&field.at)) }
+                    dd { @for span in &field.spans {
+                        @match span.change {
+                            diff::Change::Same => { (prose(&span.text)) }
+                            diff::Change::Removed => del { (prose(&span.text)) },
+                            diff::Change::Added => ins { (prose(&span.text)) },
+                        }
+                    } }
+                }
+            }
+            @if is_cut {
+                p.cut {
+                    strong { (self.say("A mudança continua, e não cabe aqui. ", "The change goes on, and does not fit here. ")) }
+                    code { "sigilo events --type=definition --json" } (self.say(" traz o texto inteiro.", " has the whole text."))
+                }
+            }
+        }
+    }
+}
+
+/// Drops the middle of a long text that did not change.
+fn shorten(span: &mut Span) -> &mut String {
+    let text = &mut span.text;
+    if span.change == diff::Change::Same && text.len() > 3 * CONTEXT {
+        let middle =
+            text.floor_char_boundary(CONTEXT)..text.floor_char_boundary(text.len() - CONTEXT);
+        text.replace_range(middle, " […] ");
+    }
+    text
+}

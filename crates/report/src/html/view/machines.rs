@@ -1,0 +1,185 @@
+//! Silent and unmonitored machines.
+
+use maud::{Markup, html};
+use sigilo_core::event::GapCause;
+
+use super::parts::{Room, Tone, badge, empty, remedy};
+use super::text::name;
+use super::{Figure, Section};
+use crate::html::Page;
+use crate::html::summary::machines::{Machine, State};
+
+impl Page<'_> {
+    pub(super) fn machines(&self) -> Section {
+        let (machines, until) = (&self.summary.machines, self.summary.timeline.axis.until);
+        let rows = machines.rows.iter();
+        let mut all: Vec<_> = rows.map(|(name, it)| (it.state(until), &**name, it)).collect();
+        all.sort_by_key(|&(state, name, _)| (state, name));
+        let lacking = all.iter().filter(|(state, ..)| *state != State::Watched).count();
+        let body = html! {
+            p.lead { (self.say(
+                "Onde o monitor não estava ativo, não se sabe com quem os agentes falaram. \
+                 Só aparecem aqui as máquinas que já registraram algo.",
+                "Where the monitor was not running, nobody knows whom the agents reached. \
+                 Only machines that have recorded something appear here.",
+            )) }
+            @if all.is_empty() {
+                (empty(self.say("Nenhuma máquina está sendo monitorada.", "No machine is being watched.")))
+                (self.how_to_watch())
+            }
+            (self.folded(&all, Room((lacking + 2).clamp(6, 12), 500), |machines| html! {
+                @for &(state, name, machine) in machines { (self.machine(state, name, machine)) }
+            }))
+            (self.overflow(machines.refused))
+        };
+        let figure = Figure {
+            count: (!all.is_empty()).then_some(lacking),
+            label: self.say(
+                ["máquina com falha de monitoramento", "máquinas com falha de monitoramento"],
+                ["machine not fully watched", "machines not fully watched"],
+            ),
+            tone: all.first().map_or(Tone::Warn, |(state, ..)| tone(*state)),
+        };
+        Section {
+            id: "machines",
+            title: self.say("Máquinas", "Machines"),
+            figure: Some(figure),
+            body,
+        }
+    }
+
+    /// Whether any machine was watched at all.
+    pub(super) fn has_watched(&self) -> bool {
+        self.summary.machines.rows.values().any(|machine| !machine.watched.is_empty())
+    }
+
+    fn machine(&self, state: State, called: &str, machine: &Machine) -> Markup {
+        let label = match state {
+            State::Silent(_) => self.say("em silêncio", "silent"),
+            State::Stopped(_) => self.say("monitor parado", "watch stopped"),
+            State::Unwatched => self.say("sem monitoramento", "not watched"),
+            State::Patchy => self.say("com lacunas", "has gaps"),
+            State::Watched => self.say("monitorada", "watched"),
+        };
+        let axis = self.summary.timeline.axis;
+        let known = (axis.until.as_second() - machine.known_since.as_second()).max(1);
+        let share = (machine.watched.iter().sum::<i64>() * 100 / known).min(100);
+        html! {
+            article.card.machine.(tone(state).class()) {
+                div {
+                    h3 { (name(called)) " " (badge(tone(state), label)) }
+                    ul.facts { (self.standing(state, machine)) (self.holes(machine)) }
+                    @if state < State::Patchy { (self.how_to_watch()) }
+                }
+                div.share {
+                    (self.strip(&machine.shares(axis)))
+                    p.soft {
+                        (share) (self.say("% do tempo", "% of the time"))
+                        @if machine.known_since > axis.since {
+                            (self.say(" desde ", " since ")) (self.time(machine.known_since))
+                        }
+                    }
+                }
+            }
+        }
+    }
+
+    fn standing(&self, state: State, machine: &Machine) -> Markup {
+        html! {
+            @match (state, machine.earlier_watch) {
+                (State::Silent(last), _) => li {
+                    (self.say("Último sinal do monitor em ", "The watch last gave a sign on ")) (self.time(last))
+                    (self.say(
+                        ". Ele caiu, ou o registro desta máquina deixou de chegar.",
+                        ". It died, or this machine's ledger no longer arrives.",
+                    ))
+                },
+                (State::Stopped(last), _) => li {
+                    (self.say("O monitor foi encerrado em ", "The watch was stopped on ")) (self.time(last)) "."
+                },
+                (State::Unwatched, Some(start)) => li {
+                    (self.say(
+                        "Nenhum sinal do monitor no período. Ele foi iniciado pela última vez em ",
+                        "No sign of a watch in the period. One was last started on ",
+                    )) (self.time(start)) "."
+                },
+                (State::Unwatched, None) => li {
+                    (self.say("Não há registro de monitor nesta máquina.", "There is no record of a watch on it."))
+                },
+                _ => {}
+            }
+            @if state == State::Unwatched && machine.has_read_captures {
+                li { (self.say("Ler um arquivo de captura não é monitorar a máquina.", "Reading a capture is not watching the machine.")) }
+            }
+            @if state == State::Unwatched && machine.has_run_proxy {
+                li { (self.say("O proxy que rodou aqui só vê o que passa por ele.", "The proxy sees only what goes through it.")) }
+            }
+            @if let Some(scope) = machine.scope.as_ref().filter(|_| state != State::Unwatched) {
+                li { (self.say("O monitor cobre apenas ", "The watch covers only ")) (name(scope)) "." }
+            }
+        }
+    }
+
+    fn holes(&self, machine: &Machine) -> Markup {
+        let shorter = machine.hole_count - machine.holes.len() as u64;
+        let mut servers: Vec<_> = machine.unwatched.rows.keys().collect();
+        servers.sort();
+        html! {
+            @for &(from, to) in &machine.holes {
+                li {
+                    (self.say("Sem monitoramento de ", "Not watched from ")) (self.time(from))
+                    (self.say(" a ", " to ")) (self.time(to)) "."
+                }
+            }
+            @if shorter > 0 {
+                li { (self.say("Interrupções mais curtas: ", "Shorter breaks: ")) (self.language.number(shorter)) "." }
+            }
+            @for &(cause, lost) in &machine.losses {
+                li { (self.loss(cause)) ": " (self.language.number(lost)) "." }
+            }
+            @for server in servers {
+                li { (self.say("Fora do alcance do monitor, em contêiner: ", "Out of the watch's sight, in a container: ")) (self.party(server)) "." }
+            }
+            @if machine.unwatched.refused > 0 {
+                li { (self.say("Há mais servidores nessa situação.", "There are more such servers.")) }
+            }
+        }
+    }
+
+    fn loss(&self, cause: GapCause) -> &'static str {
+        match cause {
+            GapCause::Overflow => {
+                self.say("Eventos perdidos por fila cheia", "Events lost to a full queue")
+            }
+            GapCause::DiskFull => {
+                self.say("Eventos perdidos por disco cheio", "Events lost to a full disk")
+            }
+            GapCause::WriteFailed => {
+                self.say("Eventos perdidos por falha de gravação", "Events lost to a failed write")
+            }
+            GapCause::Unreadable => {
+                self.say("Eventos perdidos em linhas ilegíveis", "Events lost to garbled lines")
+            }
+            GapCause::DroppedPackets => {
+                self.say("Pacotes que a captura perdeu", "Packets that the capture dropped")
+            }
+            GapCause::LostForks => self.say(
+                "Inícios de processo que o monitor perdeu",
+                "Process starts that the watch missed",
+            ),
+            GapCause::Unwatched => self.say("Servidores sem monitoramento", "Unwatched servers"),
+        }
+    }
+
+    fn how_to_watch(&self) -> Markup {
+        remedy(self.say("Para monitorar", "To watch it"), Some("sudo sigilo watch".into()))
+    }
+}
+
+fn tone(state: State) -> Tone {
+    match state {
+        State::Watched => Tone::Good,
+        State::Patchy => Tone::Warn,
+        _ => Tone::Bad,
+    }
+}
