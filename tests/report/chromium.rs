@@ -12,6 +12,7 @@ const FLAGS: &[&str] = &[
     "--headless",
     "--remote-debugging-pipe",
     "--user-data-dir=profile",
+    "--hide-scrollbars",
     "--disable-gpu",
     "--disable-quic",
     "--no-first-run",
