@@ -57,10 +57,9 @@ enum Command {
     Proxy(proxy::Args),
     /// Show what the ledger holds
     Events(ledger::events::Args),
-    /// Check that the ledger, or an evidence bundle, is as it was written
     /// Picture a period of the ledger as one HTML page
     Report(report::Args),
-    /// Check that the ledger is as it was written
+    /// Check that the ledger, or an evidence bundle, is as it was written
     Verify(ledger::verify::Args),
     /// Print the ledger's newest signed checkpoint, to be kept somewhere else
     Checkpoint(ledger::Sources),

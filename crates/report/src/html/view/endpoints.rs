@@ -39,8 +39,8 @@ impl Page<'_> {
                 (empty(self.say("O monitor não viu nenhuma conexão de agente.", "The watch saw no connection of an agent.")))
             } @else {
                 p.lead { (self.say(
-                    "Os destinos novos vêm primeiro. Os demais já eram conhecidos, e seguem pelo volume enviado.",
-                    "New endpoints come first. The rest were already known, and follow by how much was sent.",
+                    "Os destinos novos vêm primeiro. Os demais não geraram alerta no período, e seguem pelo volume enviado.",
+                    "New endpoints come first. The rest raised no alert in the period, and follow by how much was sent.",
                 )) }
             }
             (self.folded(&parties, Room(8, MOST_ROWS), |parties| html! {
@@ -122,10 +122,10 @@ impl Page<'_> {
 
     fn novelty(&self, route: &Route) -> Markup {
         let Some(alert) = &route.alert else {
-            return match (route.is_learned, route.connections == 0 && route.requests > 0) {
-                (true, _) => badge(Tone::Plain, self.say("aprendido", "learned")),
-                (_, true) => html! { span.soft { (self.say("liberado", "let through")) } },
-                _ => html! { span.soft { (self.say("conhecido", "known")) } },
+            // Not "known": its one alert may have come before the period.
+            return match route.is_learned {
+                true => badge(Tone::Plain, self.say("aprendido", "learned")),
+                false => html! { span.soft { (self.say("sem alerta", "no alert")) } },
             };
         };
         let (tone, label) = match alert.grade {
