@@ -2,6 +2,7 @@
 //! targets.
 
 #[path = "../tests/common/mod.rs"]
+#[expect(dead_code, reason = "the tests use the rest")]
 mod common;
 
 use std::fs;

@@ -21,7 +21,7 @@ impl Site {
     /// The run `r1` of `hr` lives for 50 seconds, watched throughout, and connects from second 20 to 30.
     fn new() -> Self {
         let site = Self(Scratch::new());
-        site.life("hr", "r1", true);
+        site.life("hr", "r1");
         let monitor =
             json!({"run": "w", "server": null, "agent": null, "what": "watch", "release": "0"});
         site.add("watch", [(-1, "start", monitor.clone()), (60, "stop", monitor)]);
@@ -29,14 +29,9 @@ impl Site {
         site
     }
 
-    fn life(&self, server: &str, run: &str, stops: bool) {
+    fn life(&self, server: &str, run: &str) {
         let guard = json!({"server": server, "run": run, "what": "guard", "release": "0"});
-        self.add(
-            "guard",
-            [(0, "start", guard.clone()), (50, "stop", guard)]
-                .into_iter()
-                .take(1 + usize::from(stops)),
-        );
+        self.add("guard", [(0, "start", guard.clone()), (50, "stop", guard)]);
     }
 
     fn connect(&self, owner: Value, host: &str, seconds: Range<i64>) {
@@ -139,7 +134,7 @@ fn an_alert_leads_to_the_change_the_people_and_the_packets() {
     site.pass(33, "observed", 240..250, json!({"call": 7}));
     site.pass(34, "observed", 300..310, json!({"call": 8}));
     site.pass(7, "blocked", 400..405, json!({"part": "arguments"}));
-    site.life("crm", "r2", true);
+    site.life("crm", "r2");
     site.pass(8, "observed", 500..600, json!({"server": "crm", "run": "r2"}));
 
     let listed = site.sigilo("events --from watch --type novel", 0).0;
@@ -183,7 +178,7 @@ fn an_alert_leads_to_the_change_the_people_and_the_packets() {
 fn when_the_agent_connects_what_its_servers_returned_counts() {
     let site = Site::new();
     site.connect(json!({"server": null, "run": null}), "paste.example", 35..36);
-    site.life("crm", "r2", true);
+    site.life("crm", "r2");
     site.pass(5, "observed", 0..10, json!({}));
     site.pass(6, "observed", 10..15, json!({"server": "crm", "run": "r2"}));
     site.pass(7, "masked", 20..30, json!({"part": null}));
@@ -212,9 +207,37 @@ fn a_proxys_requests_join_by_the_servers_name_unless_refused() {
 }
 
 #[test]
+fn a_guards_proxy_is_part_of_its_run_and_its_traffic_counts_once() {
+    let site = Site::new();
+    let proxy = json!({"what": "proxy", "release": "0"});
+    let sum = json!({
+        "endpoint": format!("{HOST}:443/tcp"), "host": HOST, "port": 443, "transport": "tcp", "since": at(20),
+        "count": 2, "bytes_sent": 8000, "attributed_by": "proxy", "watch": "r1",
+    });
+    site.add("guard", [(1, "start", proxy.clone()), (30, "connections", sum), (49, "stop", proxy)]);
+    site.life("hr", "r2");
+    site.pass(5, "observed", 0..10, json!({}));
+    site.pass(5, "observed", 10..20, json!({"run": "r2"}));
+    for (homes, bytes) in [(BOTH, 9000), ("--from guard", 8000)] {
+        let incident =
+            site.incident(&format!("open --aware 2026-06-02 --destination {HOST} {homes}"), 0);
+        let to = &incident["assessment"]["destinations"][0];
+        assert_eq!(
+            json!([
+                incident["subjects"],
+                incident["at_least"],
+                to["connections"],
+                to["bytes_sent"]
+            ]),
+            json!([10, [], 2, bytes])
+        );
+    }
+}
+
+#[test]
 fn in_a_window_masked_data_is_only_a_safeguard() {
     let site = Site::new();
-    site.life("crm", "r2", true);
+    site.life("crm", "r2");
     let crm = || json!({"server": "crm", "run": "r2"});
     site.pass(5, "observed", 0..10, crm());
     site.pass(15, "observed", 10..13, crm());

@@ -1,6 +1,7 @@
 //! Who reached the destination, and when.
 
 use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
+use std::sync::Arc;
 
 use jiff::{SignedDuration, Timestamp};
 use sigilo_core::Origin;
@@ -46,9 +47,13 @@ struct Sums {
     destination: Destination,
     counts: [u64; 3],
     bytes: [Option<u64>; 3],
+    /// By type, run and minute, the connections and bytes that monitors and that proxies saw. The larger counts.
+    twins: HashMap<(usize, Option<Arc<str>>, i64), Accounts>,
     addresses: BTreeSet<String>,
     processes: BTreeSet<String>,
 }
+
+type Accounts = [[u64; 2]; 2];
 
 impl Contacts {
     pub fn find(
@@ -151,8 +156,17 @@ impl Contacts {
             destination.refused = destination.refused.saturating_add(count);
             return;
         }
+        let twins =
+            sums.twins.entry((kind, event.origin.run.clone(), time.as_second() / 60)).or_default();
+        let [count, bytes] = [(0, count), (1, seen.bytes.unwrap_or(0))].map(|(measure, more)| {
+            let accounts = &mut twins[measure];
+            let (before, own) =
+                (accounts[0].max(accounts[1]), &mut accounts[usize::from(seen.is_proxys)]);
+            *own = own.saturating_add(more);
+            own.saturating_sub(before)
+        });
         sums.counts[kind] = sums.counts[kind].saturating_add(count);
-        if let Some(bytes) = seen.bytes {
+        if seen.bytes.is_some() {
             sums.bytes[kind] = Some(bytes.saturating_add(sums.bytes[kind].unwrap_or(0)));
         }
         sums.addresses.extend(seen.ip.map(|ip| ip.to_string()));

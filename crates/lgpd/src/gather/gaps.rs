@@ -141,7 +141,10 @@ impl Audit<'_> {
             search.each(types, since, |found| {
                 let (origin, time) = (found.origin()?, found.stored.time);
                 if is_watcher(&origin) && (time <= until || found.stored.kind() != "alive") {
-                    signs.entry(origin).or_default().push(time);
+                    // A guard and its proxy start and stop a moment apart, and are one monitor.
+                    let monitor =
+                        Origin { machine: origin.machine, run: origin.run, ..Origin::default() };
+                    signs.entry(monitor).or_default().push(time);
                     return Ok(true);
                 }
                 Ok(self.passage.involves(&origin)

@@ -58,6 +58,8 @@ impl Lives {
             let event = found.stored.event()?;
             let Some(run) = event.origin.run.clone() else { return Ok(false) };
             let life = lives.0.entry(run).or_default();
+            // A proxy makes up an agent where its guard names none.
+            let is_proxy = matches!(&event.body, Body::Start { what, .. } | Body::Stop { what } if what == "proxy");
             match event.body {
                 Body::Start { what, .. } => {
                     life.started = life.started.into_iter().chain([event.time]).min();
@@ -69,7 +71,7 @@ impl Lives {
                 }
                 _ => {}
             }
-            if life.origin.agent.is_none() {
+            if life.origin.agent.is_none() && !is_proxy {
                 life.origin = event.origin;
             }
             Ok(false)
@@ -96,8 +98,9 @@ impl Life {
         self.parts.contains_key(part)
     }
 
+    /// A guard's own proxy shares its run.
     fn is_server(&self) -> bool {
-        !ONLOOKERS.iter().any(|part| self.has(part))
+        self.parts.keys().any(|part| !ONLOOKERS.contains(&&**part))
     }
 }
 

@@ -30,6 +30,8 @@ pub(super) struct Sighting<'a> {
     pub witness: Option<&'a Witness>,
     pub is_refused: bool,
     pub is_remote: bool,
+    /// A proxy recorded it, and a monitor may have too.
+    pub is_proxys: bool,
 }
 
 /// A `novel` event, as far as it decides which traffic belongs with it.
@@ -67,6 +69,7 @@ impl<'a> Sighting<'a> {
                     witness: None,
                     is_refused: !it.decision.reached_server(),
                     is_remote: it.via == "proxy",
+                    is_proxys: false,
                 });
             }
             _ => return None,
@@ -85,6 +88,7 @@ impl<'a> Sighting<'a> {
             process: process.name.as_deref(),
             witness: Some(witness),
             is_refused: false,
+            is_proxys: process.attributed_by.as_deref() == Some("proxy"),
             is_remote: witness.capture.is_some() || is_proxied && process.pid.is_none(),
         })
     }
