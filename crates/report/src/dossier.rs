@@ -3,14 +3,13 @@
 use jiff::Timestamp;
 use jiff::civil::Date;
 use sigilo_lgpd::Incident;
-use sigilo_lgpd::answers::{Answers, Question};
+use sigilo_lgpd::answers::Question;
 use sigilo_lgpd::assessment::Count;
 use sigilo_lgpd::deadline::{Terms, date_of};
 
 #[derive(Clone, Copy, Debug)]
 pub struct Dossier<'a> {
     pub incident: &'a Incident,
-    pub answers: &'a Answers,
     pub terms: &'a Terms,
     /// When the document is issued. The same dossier always gives the same bytes.
     pub now: Timestamp,
@@ -20,16 +19,16 @@ impl<'a> Dossier<'a> {
     /// What keeps the report preliminary. It is written before the notices go out, so their dates are no blanks.
     pub fn blanks(&self) -> Vec<Question> {
         use Question::*;
-        let mut blanks = self.answers.missing(self.terms, self.today());
+        let mut blanks = self.incident.answers.missing(self.terms, self.today());
         blanks.retain(|it| {
             !matches!(it, AnpdNotifiedOn | SubjectsNotifiedOn | SubjectsNotice | DeclarationFiledOn)
         });
         // What could not be measured is left to the controller.
-        if self.affected().is_none() && self.answers.other_data.is_none() {
+        if self.affected().is_none() && self.incident.answers.other_data.is_none() {
             blanks.push(OtherData);
         }
         if self.affected().is_none_or(|count| count.upper == 0)
-            && self.answers.affected_subjects.is_none()
+            && self.incident.answers.affected_subjects.is_none()
         {
             blanks.push(AffectedSubjects);
         }
@@ -42,7 +41,7 @@ impl<'a> Dossier<'a> {
     }
 
     pub(crate) fn is_late(&self) -> bool {
-        self.terms.is_late(self.answers, self.today())
+        self.terms.is_late(&self.incident.answers, self.today())
     }
 
     /// Whether a child, an adolescent or an elderly person is known to be affected.

@@ -46,7 +46,7 @@ pub(crate) fn blank_opening(language: Language) -> &'static str {
 }
 
 pub(crate) fn passages(dossier: &Dossier, language: Language) -> Vec<Passage> {
-    let answers = dossier.answers;
+    let answers = &dossier.incident.answers;
     let blank = |what: &str| format!("{}{what}]", blank_opening(language));
     let given = |question| answers.get(question).map(|value| language.answer(&value));
     let answer =

@@ -41,7 +41,7 @@ pub fn run(args: Args, context: &Context) -> anyhow::Result<ExitCode> {
     let (home, config, language) = (context.home()?, context.config.lgpd(), args.wording.language);
     let incident = &show::load(&home, &args.id, language)?;
     let (terms, time) = (&incident.terms(config), Timestamp::now());
-    let dossier = Dossier { incident, answers: &incident.answers, terms, now: time };
+    let dossier = Dossier { incident, terms, now: time };
     let diffs = incident.assessment.definitions.iter().map(|it| describe(it, language));
     let documents = Documents {
         report: sigilo_report::pdf(&dossier, language)?,

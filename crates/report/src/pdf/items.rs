@@ -117,7 +117,7 @@ impl Report<'_> {
             SubjectsNotice,
             DeclarationFiledOn,
         ];
-        if filing.iter().any(|question| self.dossier.answers.get(*question).is_some()) {
+        if filing.iter().any(|question| self.dossier.incident.answers.get(*question).is_some()) {
             sheet.subsection(self.pick(
                 "Comunicações feitas e pedido de sigilo",
                 "Notices given and request for confidentiality",
@@ -130,7 +130,7 @@ impl Report<'_> {
     pub(super) fn facts(&self, sheet: &mut Sheet, mut facts: Vec<Fact>, questions: &[Question]) {
         let [_, declared, pending] = self.origins();
         for &question in questions {
-            let origin = match self.dossier.answers.get(question) {
+            let origin = match self.dossier.incident.answers.get(question) {
                 Some(_) => &declared,
                 None if self.blanks.contains(&question) => &pending,
                 None => continue,

@@ -96,7 +96,7 @@ impl Report<'_> {
     }
 
     fn answer(&self, question: Question) -> Text {
-        match self.dossier.answers.get(question) {
+        match self.dossier.incident.answers.get(question) {
             Some(value) => self.language.answer(&value).into(),
             None => Text::new(BLANK, format!("[{}]", self.language.unanswered())),
         }

@@ -12,7 +12,7 @@ impl Report<'_> {
     pub(super) fn summary(&self, sheet: &mut Sheet) {
         let (language, dossier) = (self.language, self.dossier);
         sheet.title(self.pick("Relatório de incidente de segurança", "Security incident report"));
-        let controller = dossier.answers.controller_name.as_ref().map(bold);
+        let controller = dossier.incident.answers.controller_name.as_ref().map(bold);
         let controller = controller.unwrap_or_else(|| {
             self.fill("Controlador: {}", "Controller: {}", [self.answer(Question::ControllerName)])
         });
@@ -27,12 +27,12 @@ impl Report<'_> {
 
         let caption = match (&self.found.exposed, &self.found.possibly_exposed) {
             (None, Some(_)) => self.pick(
-                "titulares possivelmente expostos, segundo os registros",
-                "subjects possibly exposed, by the records",
+                "número de titulares possivelmente expostos",
+                "number of subjects possibly exposed",
             ),
             _ => self.pick(
-                "titulares afetados, segundo os registros",
-                "subjects affected, by the records",
+                "número de titulares afetados, segundo os registros",
+                "number of subjects affected, by the records",
             ),
         };
         sheet.tiles(&[
@@ -154,7 +154,7 @@ impl Report<'_> {
             let ages = language.ages(self.found.affected.as_ref());
             sentences.push(say!(language, "Entre eles, {ages}.", "Among them, {ages}."));
         }
-        if let Some(own) = self.dossier.answers.affected_subjects {
+        if let Some(own) = self.dossier.incident.answers.affected_subjects {
             sentences.push(format!(
                 "{}: {}.",
                 Question::AffectedSubjects.label(language),
@@ -175,7 +175,7 @@ impl Report<'_> {
 
     fn deadline(&self, duty: Duty) -> [Text; 3] {
         let (language, terms) = (self.language, self.dossier.terms);
-        let standing = terms.standing(duty, self.dossier.answers, self.dossier.today());
+        let standing = terms.standing(duty, &self.dossier.incident.answers, self.dossier.today());
         let is_urgent =
             matches!(standing, Standing::Overdue { .. } | Standing::Open { business_days: 0 });
         [

@@ -8,7 +8,7 @@ fn the_notice_has_the_seven_items_of_article_9() {
     let mut sample = samples::full();
     assert!(!notice(&sample.dossier(), Portuguese).contains("Por que não avisamos"));
     sample.now = samples::at(900_000);
-    sample.answers.delay_reasons = Some("Faltavam os endereços.".into());
+    sample.incident.answers.delay_reasons = Some("Faltavam os endereços.".into());
     let text = notice(&sample.dossier(), Portuguese);
     let items = [
         "24 de março de 2027",

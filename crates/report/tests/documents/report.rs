@@ -83,7 +83,7 @@ fn blanks_are_marked_and_make_every_page_preliminary() {
     );
     assert!(full.contains("Operador Não há. Declarado"));
 
-    sample.answers.anpd_notified_on = Some(date(2027, 3, 31));
+    sample.incident.answers.anpd_notified_on = Some(date(2027, 3, 31));
     let late = pages(&sample, Portuguese).join(" ");
     assert_in_order(
         &late,
@@ -99,7 +99,7 @@ fn blanks_are_marked_and_make_every_page_preliminary() {
 #[test]
 fn what_was_not_observed_is_unknown_and_left_to_the_controller() {
     let mut sample = samples::unobserved();
-    sample.answers = samples::full().answers;
+    sample.incident.answers = samples::full().incident.answers;
     let text = pages(&sample, Portuguese).join(" ");
     assert_in_order(
         &text,
@@ -107,7 +107,7 @@ fn what_was_not_observed_is_unknown_and_left_to_the_controller() {
     );
     assert!(!text.split(' ').any(|word| word.trim_end_matches('.') == "0"), "{text}");
 
-    (sample.answers.affected_subjects, sample.answers.other_data) =
+    (sample.incident.answers.affected_subjects, sample.incident.answers.other_data) =
         (Some(31), Some("Nome e CPF".into()));
     let text = pages(&sample, Portuguese).join(" ");
     assert!(text.contains("31 Declarado") && !text.contains("PRELIMINAR"));

@@ -6,18 +6,17 @@ use serde_json::{Value, from_value, json};
 use sigilo_lgpd::answers::{self, Question};
 use sigilo_lgpd::assessment::{Assessment, Moment, Shortfall};
 use sigilo_lgpd::deadline::Calendar;
-use sigilo_lgpd::{Answers, Incident, Terms, Trigger};
+use sigilo_lgpd::{Incident, Terms, Trigger};
 use sigilo_report::Dossier;
 
 pub struct Sample {
     pub incident: Incident,
-    pub answers: Answers,
     pub terms: Terms,
     pub now: Timestamp,
 }
 
 impl Sample {
-    fn new(assessment: Value, answers: Answers) -> Self {
+    fn new(assessment: Value) -> Self {
         let assessment = from_value(assessment).unwrap();
         Self {
             incident: Incident {
@@ -26,19 +25,13 @@ impl Sample {
                 assessment,
                 ..Incident::default()
             },
-            answers,
             terms: Terms::new(date(2027, 3, 24), Calendar::default(), false, None),
             now: at(90_000),
         }
     }
 
     pub fn dossier(&self) -> Dossier<'_> {
-        Dossier {
-            incident: &self.incident,
-            answers: &self.answers,
-            terms: &self.terms,
-            now: self.now,
-        }
+        Dossier { incident: &self.incident, terms: &self.terms, now: self.now }
     }
 
     pub fn found(&mut self) -> &mut Assessment {
@@ -80,7 +73,9 @@ pub fn full() -> Sample {
         "relevant_risk": true,
         "risk_reasons": "Há dados financeiros e de pessoas idosas.",
     });
-    Sample { answers: from_value(answers).unwrap(), ..blank() }
+    let mut sample = blank();
+    sample.incident.answers = from_value(answers).unwrap();
+    sample
 }
 
 pub fn blank() -> Sample {
@@ -124,11 +119,11 @@ pub fn blank() -> Sample {
             moment("connections", 62, 63, Some(host), 3), moment("stopped", 3600, 3600, None, 1),
         ],
     });
-    Sample::new(assessment, Answers::default())
+    Sample::new(assessment)
 }
 
 pub fn unobserved() -> Sample {
-    Sample::new(json!({"criteria": criteria(["unknown"; 4])}), Answers::default())
+    Sample::new(json!({"criteria": criteria(["unknown"; 4])}))
 }
 
 pub fn logs() -> Sample {
@@ -165,9 +160,9 @@ pub fn crowded() -> Sample {
     sample.now = at(9_000_000);
     let words = "AÇÃO MUITO LONGA 漢字 😀\r\n".repeat(40);
     for question in [Question::ControllerName, Question::Description, Question::Risks] {
-        sample.answers.set(question, Some(answers::Value::Text(words.clone())));
+        sample.incident.answers.set(question, Some(answers::Value::Text(words.clone())));
     }
-    sample.answers.affected_subjects = Some(u64::MAX);
+    sample.incident.answers.affected_subjects = Some(u64::MAX);
     sample.incident.trigger = Trigger::Logs { paths: vec![long_host(); 9], run: String::new() };
     let found = sample.found();
     let odd = "<b>são</b>(\\)\u{202e}\u{0}\u{feff}\u{e000}.pаypal.example";
