@@ -11,50 +11,48 @@ use std::io::Write;
 use serde_json::{Value, json};
 use sha2::{Digest, Sha256};
 
-use crate::common::{SIGILO, Scratch};
+use crate::office::{Office, utf16};
 
 const STORED: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/incident/bundle-1");
 
 /// Its stdout and then its stderr.
 #[track_caller]
-fn run(scratch: &Scratch, arguments: &str, code: i32) -> String {
-    let output = scratch.program(SIGILO, arguments.split(' ')).output().unwrap();
-    assert_eq!(output.status.code(), Some(code), "{arguments}: {output:?}");
-    String::from_utf8([output.stdout, output.stderr].concat()).unwrap()
+fn run(office: &Office, arguments: &str, code: i32) -> String {
+    <[String; 2]>::from(office.typing(code, arguments, "")).concat()
 }
 
 #[track_caller]
-fn line(scratch: &Scratch, arguments: &str, code: i32) -> Value {
-    let printed = run(scratch, &format!("{arguments} --json"), code);
+fn line(office: &Office, arguments: &str, code: i32) -> Value {
+    let printed = run(office, &format!("{arguments} --json"), code);
     serde_json::from_str(printed.lines().next().unwrap()).unwrap()
 }
 
 /// A home with one incident: two logs that share fifty of their people.
-fn leaked(count: u32) -> Scratch {
-    let scratch = Scratch::new();
+fn leaked(count: u32) -> Office {
+    let office = Office::new();
     let log = |numbers: std::ops::Range<u32>| -> String {
         numbers.map(|it| format!("2026-03-02T10:00:00Z ERROR {}\n", people::person(it))).collect()
     };
-    scratch.write("logs/app.log", log(0..count - 100));
+    office.0.write("logs/app.log", log(0..count - 100));
     let mut rotated = flate2::write::GzEncoder::new(Vec::new(), flate2::Compression::fast());
     rotated.write_all(log(count - 150..count).as_bytes()).unwrap();
-    scratch.write("logs/app.log.1.gz", rotated.finish().unwrap());
-    assert_eq!(line(&scratch, "incident open --logs logs --aware 2026-03-03", 0)["subjects"], count);
-    scratch
+    office.0.write("logs/app.log.1.gz", rotated.finish().unwrap());
+    assert_eq!(line(&office, "incident open --logs logs --aware 2026-03-03", 0)["subjects"], count);
+    office
 }
 
-fn export(scratch: &Scratch) -> String {
-    line(scratch, "incident export last --out out", 0)["bundle"].as_str().unwrap().into()
+fn export(office: &Office) -> String {
+    line(office, "incident export last --out out", 0)["bundle"].as_str().unwrap().into()
 }
 
-fn unpack(scratch: &Scratch, zip: &str) {
-    for (name, content) in unzip::files(scratch.path(zip)) {
-        scratch.write(&format!("bag/{name}"), content);
+fn unpack(office: &Office, zip: &str) {
+    for (name, content) in unzip::files(office.0.path(zip)) {
+        office.0.write(&format!("bag/{name}"), content);
     }
 }
 
-fn listing(scratch: &Scratch) -> Vec<String> {
-    let names = fs::read_dir(scratch.path("out")).unwrap().map(|it| it.unwrap().file_name());
+fn listing(office: &Office) -> Vec<String> {
+    let names = fs::read_dir(office.0.path("out")).unwrap().map(|it| it.unwrap().file_name());
     let mut names: Vec<_> = names.map(|name| name.into_string().unwrap()).collect();
     names.sort();
     names
@@ -66,132 +64,131 @@ fn sha256(content: impl AsRef<[u8]>) -> String {
 
 #[test]
 fn leaked_logs_become_a_bundle_that_counts_everybody_and_shows_nobody() {
-    let scratch = leaked(250);
-    run(&scratch, "scan --record logs", 1);
-    let zip = export(&scratch);
-    assert_eq!(line(&scratch, &format!("verify {zip}"), 0)["clean"], true);
-    let files = unzip::files(scratch.path(&zip));
+    let office = leaked(250);
+    run(&office, "scan --record logs", 1);
+    let zip = export(&office);
+    assert_eq!(line(&office, &format!("verify {zip}"), 0)["clean"], true);
+    let files = unzip::files(office.0.path(&zip));
     let incident: Value = serde_json::from_slice(&files["data/incident.json"]).unwrap();
     let count = ["floor", "upper"].map(|field| &incident["assessment"]["exposed"][field]);
     assert_eq!(json!([count, incident["terms"]["anpd"]]), json!([[250, 250], "2026-03-06"]));
     let secrets = ["ledger", "token"]
-        .map(|key| fs::read_to_string(scratch.path(&format!("home/{key}.key"))).unwrap());
+        .map(|key| fs::read_to_string(office.0.path(&format!("home/{key}.key"))).unwrap());
     for (name, content) in &files {
         people::assert_absent(250, name, content);
         let text = String::from_utf8_lossy(content);
         assert!(!secrets.iter().any(|secret| text.contains(secret.trim())), "{name}");
     }
     assert!(String::from_utf8_lossy(&files["bag-info.txt"]).contains("Pseudonymised personal data"));
-    let beside = |ending| fs::read(scratch.path(&zip.replace(".zip", ending))).unwrap();
+    let beside = |ending| fs::read(office.0.path(&zip.replace(".zip", ending))).unwrap();
     assert!(beside(".pdf").starts_with(b"%PDF") && beside(".pdf") == files["data/report.pdf"]);
     assert_eq!(beside("-aviso.txt"), files["data/notice.txt"]);
 }
 
 #[test]
 fn each_export_is_private_new_and_on_record() {
-    let scratch = leaked(150);
-    let first = export(&scratch);
-    let kept = fs::read(scratch.path(&first)).unwrap();
-    scratch.write(&first.replace("v1.zip", "v2.pdf"), "somebody else's");
-    let second = export(&scratch);
+    let office = leaked(150);
+    let first = export(&office);
+    let kept = fs::read(office.0.path(&first)).unwrap();
+    office.0.write(&first.replace("v1.zip", "v2.pdf"), "somebody else's");
+    let second = export(&office);
     assert_eq!(second, first.replace("v1", "v3"));
-    assert_eq!((listing(&scratch).len(), &fs::read(scratch.path(&first)).unwrap()), (7, &kept));
-    let events = run(&scratch, "events --type incident --json", 0);
-    for name in listing(&scratch).iter().filter(|name| !name.contains("v2")) {
-        let path = scratch.path(&format!("out/{name}"));
+    assert_eq!((listing(&office).len(), &fs::read(office.0.path(&first)).unwrap()), (7, &kept));
+    let events = run(&office, "events --type incident --json", 0);
+    for name in listing(&office).iter().filter(|name| !name.contains("v2")) {
+        let path = office.0.path(&format!("out/{name}"));
         assert!(events.contains(&sha256(fs::read(&path).unwrap())), "{name}");
         #[cfg(unix)]
         assert_eq!(std::os::unix::fs::MetadataExt::mode(&path.metadata().unwrap()) & 0o077, 0);
     }
-    let custody = String::from_utf8(unzip::files(scratch.path(&second)).remove("data/custody.txt").unwrap()).unwrap();
+    let custody = String::from_utf8(unzip::files(office.0.path(&second)).remove("data/custody.txt").unwrap()).unwrap();
     assert_eq!(["Abertura", "Exportação"].map(|act| custody.matches(act).count()), [1, 2], "{custody}");
     assert_eq!(custody.matches(env!("CARGO_PKG_VERSION")).count(), 3, "{custody}");
     assert!(custody.contains(&sha256(kept)), "{custody}");
-    assert!(run(&scratch, "incident export last --out out --lang en", 0).contains("v3-notice.txt"));
+    assert!(run(&office, "incident export last --out out --lang en", 0).contains("v3-notice.txt"));
 }
 
 #[test]
 fn an_export_that_fails_leaves_no_file_and_no_event() {
-    let scratch = leaked(150);
+    let office = leaked(150);
     let refused = |arguments: &str, reason: &str| {
-        let said = run(&scratch, &format!("incident export last --out out{arguments}"), 2);
+        let said = run(&office, &format!("incident export last --out out{arguments}"), 2);
         assert!(said.contains(reason), "{said}");
-        assert_eq!(listing(&scratch), [""; 0]);
-        assert!(!run(&scratch, "events --json", 0).contains("exported"));
+        assert_eq!(listing(&office), [""; 0]);
+        assert!(!run(&office, "events --json", 0).contains("exported"));
     };
     refused(" --max-mb 0.001", "--max-mb");
-    scratch.write("home/sigilo.toml", "[lgpd]\nmax_bundle_mb = 0.002\n");
+    office.0.write("home/sigilo.toml", "[lgpd]\nmax_bundle_mb = 0.002\n");
     refused("", "over 0.002 MB");
-    let id = line(&scratch, "incident list", 0)["id"].as_str().unwrap().to_owned();
-    let copies = fs::read_dir(scratch.path(&format!("home/incidents/{id}/1"))).unwrap();
+    let id = line(&office, "incident list", 0)["id"].as_str().unwrap().to_owned();
+    let copies = fs::read_dir(office.0.path(&format!("home/incidents/{id}/1"))).unwrap();
     fs::write(copies.last().unwrap().unwrap().path(), "edited").unwrap();
     refused(" --max-mb 5", "is not as it was gathered");
 }
 
 #[test]
 fn a_bundle_is_clean_elsewhere_only_with_the_senders_key() {
-    let (sender, auditor) = (leaked(150), Scratch::new());
-    auditor.write("a.zip", fs::read(sender.path(&export(&sender))).unwrap());
+    let (sender, auditor) = (leaked(150), Office::new());
+    auditor.0.write("a.zip", fs::read(sender.0.path(&export(&sender))).unwrap());
     unpack(&auditor, "a.zip");
     assert!(run(&auditor, "verify a.zip", 2).contains("NOT VERIFIED"));
     assert!(run(&auditor, "verify bag --key bag/signer.pem", 2).contains("proves nothing"));
     assert!(run(&auditor, "verify a.zip --key bag/signer.pem", 2).contains("proves nothing"));
     let pem = run(&sender, "key", 0);
-    let redirected = format!("\u{feff}{}", pem.replace('\n', "\r\n"));
-    let by_powershell: Vec<u8> = redirected.encode_utf16().flat_map(u16::to_le_bytes).collect();
-    let digits = fs::read(sender.path("home/ledger.pub")).unwrap();
-    for key in [pem.into_bytes(), redirected.into_bytes(), by_powershell, digits] {
-        auditor.write("key", key);
+    let saved = pem.replace('\n', "\r\n");
+    let digits = fs::read(sender.0.path("home/ledger.pub")).unwrap();
+    for key in [pem.into_bytes(), format!("\u{feff}{saved}").into_bytes(), utf16(&saved), digits] {
+        auditor.0.write("key", key);
         run(&auditor, "verify a.zip --key key", 0);
         run(&auditor, "verify bag --key key", 0);
     }
     #[cfg(unix)]
     {
-        std::os::unix::fs::symlink("../key", auditor.path("bag/link")).unwrap();
+        std::os::unix::fs::symlink("../key", auditor.0.path("bag/link")).unwrap();
         assert_eq!(line(&auditor, "verify bag --key key", 1)["fault"]["kind"], "unsafe");
     }
     assert!(run(&auditor, "verify key", 2).contains("not a ZIP"));
     assert!(run(&auditor, "key", 2).contains("no key"));
-    assert!(!auditor.path("home").exists());
+    assert!(!auditor.0.path("home").exists());
 }
 
 #[test]
 fn a_bag_that_was_altered_and_signed_again_is_never_clean() {
-    let (scratch, stranger) = (leaked(150), Scratch::new());
-    unpack(&scratch, &export(&scratch));
-    let read = |name: &str| fs::read_to_string(scratch.path(&format!("bag/{name}"))).unwrap();
+    let (office, stranger) = (leaked(150), Office::new());
+    unpack(&office, &export(&office));
+    let read = |name: &str| fs::read_to_string(office.0.path(&format!("bag/{name}"))).unwrap();
     let replace = |name: &str, manifest: &str, content: &str| {
         let mended = read(manifest).replace(&sha256(read(name)), &sha256(content));
-        scratch.write(&format!("bag/{name}"), content);
+        office.0.write(&format!("bag/{name}"), content);
         mended
     };
-    let fault = || line(&scratch, "verify bag", 1)["fault"]["kind"].clone();
+    let fault = || line(&office, "verify bag", 1)["fault"]["kind"].clone();
     let (payload, tags) = ("manifest-sha256.txt", "tagmanifest-sha256.txt");
     let mended = replace("data/notice.txt", payload, "Nada aconteceu.");
     assert_eq!(fault(), "altered");
     let mended = replace(payload, tags, &mended);
     assert_eq!(fault(), "altered");
-    scratch.write(&format!("bag/{tags}"), mended);
+    office.0.write(&format!("bag/{tags}"), mended);
     assert_eq!(fault(), "signature");
 
-    let forger = sigilo_core::Home::at(scratch.path(""));
+    let forger = sigilo_core::Home::at(office.0.path(""));
     let (key, _) = sigilo_ledger::sign_manifest(&forger, read(tags).as_bytes()).unwrap();
     let mended = replace("signer.pem", tags, &sigilo_lgpd::bundle::pem(&key));
-    scratch.write("bag/signature.bin", sigilo_ledger::sign_manifest(&forger, mended.as_bytes()).unwrap().1);
-    scratch.write(&format!("bag/{tags}"), mended);
+    office.0.write("bag/signature.bin", sigilo_ledger::sign_manifest(&forger, mended.as_bytes()).unwrap().1);
+    office.0.write(&format!("bag/{tags}"), mended);
     assert_eq!(fault(), "other_key");
-    let keyless = line(&stranger, &format!("verify {}", scratch.path("bag").display()), 2);
+    let keyless = line(&stranger, &format!("verify {}", office.0.path("bag").display()), 2);
     assert_eq!(json!([keyless["fault"], keyless["clean"]]), json!([null, false]));
 }
 
 /// The stored files must never change.
 #[test]
 fn a_bundle_of_format_1_still_verifies() {
-    let scratch = Scratch::new();
+    let office = Office::new();
     for name in ["bundle.zip", "key.pem"] {
-        scratch.write(name, fs::read(format!("{STORED}/{name}")).unwrap());
+        office.0.write(name, fs::read(format!("{STORED}/{name}")).unwrap());
     }
-    let verdict = line(&scratch, "verify bundle.zip --key key.pem", 0);
+    let verdict = line(&office, "verify bundle.zip --key key.pem", 0);
     let events = verdict["extracts"].as_array().unwrap().iter().map(|extract| &extract["events"]);
     assert_eq!(json!([verdict["files"], events.collect::<Vec<_>>()]), json!([]));
 }

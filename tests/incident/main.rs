@@ -1,6 +1,7 @@
 //! `sigilo incident`, through the real binary.
 
 mod answering;
+mod bundle;
 #[path = "../common/mod.rs"]
 mod common;
 mod deadlines;
