@@ -52,6 +52,8 @@ impl Archive {
             let header = data.local_header(&mut local).map_err(damaged)?;
             if header.file_path().as_bytes() != name.as_bytes()
                 || header.compression_method() != method
+                || !header.flags().has_data_descriptor()
+                    && header.compressed_size_hint() != entry.compressed_size_hint()
                 || renames(header.extra_fields())
                 || renames(entry.extra_fields())
             {
