@@ -79,7 +79,9 @@ fn leaked_logs_become_a_bundle_that_counts_everybody_and_shows_nobody() {
         let text = String::from_utf8_lossy(content);
         assert!(!secrets.iter().any(|secret| text.contains(secret.trim())), "{name}");
     }
-    assert!(String::from_utf8_lossy(&files["bag-info.txt"]).contains("Pseudonymised personal data"));
+    assert!(
+        String::from_utf8_lossy(&files["bag-info.txt"]).contains("Pseudonymised personal data")
+    );
     let beside = |ending| fs::read(office.0.path(&zip.replace(".zip", ending))).unwrap();
     assert!(beside(".pdf").starts_with(b"%PDF") && beside(".pdf") == files["data/report.pdf"]);
     assert_eq!(beside("-aviso.txt"), files["data/notice.txt"]);
@@ -101,8 +103,14 @@ fn each_export_is_private_new_and_on_record() {
         #[cfg(unix)]
         assert_eq!(std::os::unix::fs::MetadataExt::mode(&path.metadata().unwrap()) & 0o077, 0);
     }
-    let custody = String::from_utf8(unzip::files(office.0.path(&second)).remove("data/custody.txt").unwrap()).unwrap();
-    assert_eq!(["Abertura", "Exportação"].map(|act| custody.matches(act).count()), [1, 2], "{custody}");
+    let custody =
+        String::from_utf8(unzip::files(office.0.path(&second)).remove("data/custody.txt").unwrap())
+            .unwrap();
+    assert_eq!(
+        ["Abertura", "Exportação"].map(|act| custody.matches(act).count()),
+        [1, 2],
+        "{custody}"
+    );
     assert_eq!(custody.matches(env!("CARGO_PKG_VERSION")).count(), 3, "{custody}");
     assert!(custody.contains(&sha256(kept)), "{custody}");
     assert!(run(&office, "incident export last --out out --lang en", 0).contains("v3-notice.txt"));
@@ -174,7 +182,10 @@ fn a_bag_that_was_altered_and_signed_again_is_never_clean() {
     let forger = sigilo_core::Home::at(office.0.path(""));
     let (key, _) = sigilo_ledger::sign_manifest(&forger, read(tags).as_bytes()).unwrap();
     let mended = replace("signer.pem", tags, &sigilo_lgpd::bundle::pem(&key));
-    office.0.write("bag/signature.bin", sigilo_ledger::sign_manifest(&forger, mended.as_bytes()).unwrap().1);
+    office.0.write(
+        "bag/signature.bin",
+        sigilo_ledger::sign_manifest(&forger, mended.as_bytes()).unwrap().1,
+    );
     office.0.write(&format!("bag/{tags}"), mended);
     assert_eq!(fault(), "other_key");
     let keyless = line(&stranger, &format!("verify {}", office.0.path("bag").display()), 2);
