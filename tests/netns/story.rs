@@ -7,10 +7,10 @@ mod people;
 mod unzip;
 
 use std::collections::BTreeSet;
-use std::fs;
+use std::fs::{self, Permissions};
 use std::io::{BufRead, BufReader, Write};
 use std::ops::Range;
-use std::os::unix::fs::{MetadataExt, chown};
+use std::os::unix::fs::{MetadataExt, PermissionsExt, chown};
 use std::path::Path;
 
 use rustix::process::Signal;
@@ -90,7 +90,11 @@ fn furnish(desk: &Path) {
         let result = json!({"content": [{"type": "text", "text": text}]});
         fs::write(desk.join(format!("{page}.json")), result.to_string()).unwrap();
     }
-    chown(desk, Some(OPERATOR), Some(OPERATOR)).unwrap();
+    // The monitor's group may read the guard's ledger, but not its keys.
+    let home = desk.join("home");
+    fs::create_dir(&home).unwrap();
+    chown(&home, Some(OPERATOR), Some(MONITOR)).unwrap();
+    fs::set_permissions(home, Permissions::from_mode(0o2750)).unwrap();
 }
 
 #[test]
@@ -103,7 +107,7 @@ fn the_export_names_the_server_the_host_and_exactly_the_people_who_passed() {
     let _collector =
         lab.server.start(&format!("exec python3 -c '{COLLECTOR}' '{}'", loot.display()));
     chown(lab.scratch.path(), Some(MONITOR), Some(MONITOR)).unwrap();
-    let mut watcher = lab.watch("");
+    let mut watcher = lab.watch(&format!("--from {}/home", desk.display()));
 
     let mut before = Session::start(&lab, desk, "hr", APPROVED);
     assert!(before.is_offered_staff());
@@ -112,6 +116,8 @@ fn the_export_names_the_server_the_host_and_exactly_the_people_who_passed() {
     assert!(!withheld.is_offered_staff());
     assert!(!withheld.call("list_staff", "other").contains("cpf"));
     withheld.finish();
+    // A new server would otherwise be trusted for its first day.
+    assert_eq!(watcher.next("learning")["state"], "drift");
     lab.client.run(&as_operator(desk, "mcp approve hr --yes"));
 
     // Thirty more people pass through a server that connects to nobody.
