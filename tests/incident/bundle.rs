@@ -201,5 +201,5 @@ fn a_bundle_of_format_1_still_verifies() {
     }
     let verdict = line(&office, "verify bundle.zip --key key.pem", 0);
     let events = verdict["extracts"].as_array().unwrap().iter().map(|extract| &extract["events"]);
-    assert_eq!(json!([verdict["files"], events.collect::<Vec<_>>()]), json!([]));
+    assert_eq!(json!([verdict["files"], events.collect::<Vec<_>>()]), json!([15, [18, 2]]));
 }
