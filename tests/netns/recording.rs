@@ -27,6 +27,7 @@ fn an_orderly_watch_records_its_span_and_what_was_sent() {
             ["stop", "watch", null, run]
         ])
     );
+    assert!(span[1]["cgroup"].as_str().unwrap().contains("sigilo-test"), "{}", span[1]);
     let sums = lab.events("connections");
     assert!(sums.iter().all(|sum| sum["watch"] == *run && sum["capture"].is_null()));
     for (endpoint, bytes) in [("a.example:443/tcp", 35), ("192.0.2.9:9/udp", 12_000)] {

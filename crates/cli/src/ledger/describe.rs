@@ -123,10 +123,11 @@ fn findings(counts: &[FindingCount]) -> Option<String> {
 }
 
 fn coverage(watching: &Watching) -> String {
+    let limits: Vec<_> = watching.limits().cloned().collect();
     let parts = [
         watching.interface.as_ref().map(|interface| format!("interface {interface}")),
         watching.capture.as_ref().map(|capture| format!("capture {capture}")),
-        (!watching.sources.is_empty()).then(|| format!("only {}", watching.sources.join(" "))),
+        (!limits.is_empty()).then(|| format!("only {}", limits.join(" "))),
         watching.learning.then(|| "learning".into()),
         watching.actor.by.as_ref().map(|account| format!("run by {account}")),
     ];

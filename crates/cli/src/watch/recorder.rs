@@ -82,6 +82,8 @@ impl Recorder {
                     .then(|| self.redactor.redact(&args.interface).into()),
                 capture: self.witness.capture.clone(),
                 sources: args.source.iter().map(ToString::to_string).collect(),
+                cgroup: args.cgroup.as_deref().map(|path| masked_path(&self.redactor, path)),
+                command: super::command_name(args, &self.redactor).map(|name| name.to_string()),
                 learning: args.learn,
                 baseline: self.journal.name().into(),
                 actor: actor(&self.redactor),

@@ -17,11 +17,24 @@ pub struct Watching {
     /// If there are any, only what these networks started was looked at.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub sources: Vec<String>,
+    /// If there is one, only this cgroup's processes were looked at.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub cgroup: Option<String>,
+    /// If there is one, only this command and its descendants were looked at. It is a name, without arguments.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub command: Option<String>,
     /// New endpoints joined the baseline instead of being reported.
     pub learning: bool,
     pub baseline: String,
     #[serde(flatten)]
     pub actor: Actor,
+}
+
+impl Watching {
+    /// The networks, cgroup or command to which it was narrowed.
+    pub fn limits(&self) -> impl Iterator<Item = &String> {
+        self.sources.iter().chain(&self.cgroup).chain(&self.command)
+    }
 }
 
 /// An endpoint outside the baseline was reached.

@@ -21,7 +21,7 @@ pub struct Machine {
     pub earlier_watch: Option<Timestamp>,
     pub has_read_captures: bool,
     pub has_run_proxy: bool,
-    /// The interface or the networks to which the last watch was narrowed.
+    /// The interface, networks, cgroup or command to which the last watch was narrowed.
     pub scope: Option<String>,
     /// In seconds, for each step of the axis.
     pub watched: Vec<i64>,
@@ -55,7 +55,7 @@ impl Machine {
             Body::Start { what, .. } if what == "watch" => self.earlier_watch = Some(event.time),
             Body::Watching(watching) if watching.capture.is_none() => {
                 let interface = watching.interface.iter().filter(|name| *name != "any");
-                let parts: Vec<_> = interface.chain(&watching.sources).cloned().collect();
+                let parts: Vec<_> = interface.chain(watching.limits()).cloned().collect();
                 self.scope = (!parts.is_empty()).then(|| clip(&parts.join(", ")));
             }
             _ => {}
