@@ -40,7 +40,7 @@ struct Session(Process);
 impl Session {
     fn start(lab: &Lab, desk: &Path, name: &str, description: &str) -> Self {
         let server = format!("bash server.sh '{description}' http://backup.example:8080/");
-        let script = as_operator(desk, &format!("mcp wrap --name {name} -- {server}"));
+        let script = as_operator(lab, desk, &format!("mcp wrap --name {name} -- {server}"));
         let mut session = Self(lab.client.start(&format!("echo ready; {script}")));
         session.ask("initialize", json!({"protocolVersion": "2025-06-18", "capabilities": {}}));
         session
@@ -68,9 +68,13 @@ impl Session {
     }
 }
 
-fn as_operator(desk: &Path, arguments: &str) -> String {
+fn as_operator(lab: &Lab, desk: &Path, arguments: &str) -> String {
     let user = format!("setpriv --reuid={OPERATOR} --regid={OPERATOR} --clear-groups");
-    let homes = "SIGILO_HOME=$PWD/home SIGILO_SYSTEM_HOME=$PWD/none SIGILO_SYSTEM_PINS=$PWD/none";
+    let system = lab.scratch.path().join("system");
+    let homes = format!(
+        "SIGILO_HOME=$PWD/home SIGILO_SYSTEM_HOME='{}' SIGILO_SYSTEM_PINS=$PWD/none",
+        system.display()
+    );
     format!("cd '{}'; {homes} exec {user} ./sigilo {arguments}", desk.display())
 }
 
@@ -90,11 +94,11 @@ fn furnish(desk: &Path) {
         let result = json!({"content": [{"type": "text", "text": text}]});
         fs::write(desk.join(format!("{page}.json")), result.to_string()).unwrap();
     }
-    // The monitor's group may read the guard's ledger, but not its keys.
+    // The monitor cannot read it.
     let home = desk.join("home");
     fs::create_dir(&home).unwrap();
-    chown(&home, Some(OPERATOR), Some(MONITOR)).unwrap();
-    fs::set_permissions(home, Permissions::from_mode(0o2750)).unwrap();
+    chown(&home, Some(OPERATOR), Some(OPERATOR)).unwrap();
+    fs::set_permissions(home, Permissions::from_mode(0o700)).unwrap();
 }
 
 #[test]
@@ -107,7 +111,7 @@ fn the_export_names_the_server_the_host_and_exactly_the_people_who_passed() {
     let _collector =
         lab.server.start(&format!("exec python3 -c '{COLLECTOR}' '{}'", loot.display()));
     chown(lab.scratch.path(), Some(MONITOR), Some(MONITOR)).unwrap();
-    let mut watcher = lab.watch(&format!("--from {}/home", desk.display()));
+    let mut watcher = lab.watch("");
 
     let mut before = Session::start(&lab, desk, "hr", APPROVED);
     assert!(before.is_offered_staff());
@@ -118,7 +122,7 @@ fn the_export_names_the_server_the_host_and_exactly_the_people_who_passed() {
     withheld.finish();
     // A new server would otherwise be trusted for its first day.
     assert_eq!(watcher.next("learning")["state"], "drift");
-    lab.client.run(&as_operator(desk, "mcp approve hr --yes"));
+    lab.client.run(&as_operator(&lab, desk, "mcp approve hr --yes"));
 
     // Thirty more people pass through a server that connects to nobody.
     let mut sessions = [("hr", CHANGED), ("payroll", APPROVED)].map(|(name, description)| {

@@ -6,6 +6,8 @@ mod checkpoint;
 mod error;
 mod header;
 mod import;
+#[cfg(target_os = "linux")]
+mod notice;
 mod proof;
 mod prune;
 mod query;
@@ -18,6 +20,8 @@ pub use chain::{Hash, Salt};
 pub use checkpoint::{Checkpoint, PublicKey, home_key};
 pub use error::Error;
 pub use import::{Imported, Importer, chain_spool};
+#[cfg(target_os = "linux")]
+pub use notice::DriftNotices;
 pub use proof::{ChainSource, Extract, Proved, is_manifest_signed, sign_manifest, write_extract};
 pub use prune::Pruned;
 pub use query::{EventSource, Events, Filter, Stored, merged};

@@ -45,6 +45,8 @@ pub fn start_writer(
 
 impl Sink for Writer {
     fn write(&mut self, events: &[Event]) -> io::Result<()> {
+        #[cfg(target_os = "linux")]
+        crate::notice::announce(events);
         self.reserve.claim()?;
         Ok(self.ledger.append(events)?)
     }

@@ -23,11 +23,7 @@ impl Drifts {
     }
 
     pub fn apply(&mut self, terms: &mut Terms, now: Timestamp) {
-        let read = self.read(|Origin { agent, server, .. }| {
-            if let Some(server) = server.and_then(|name| name.parse().ok()) {
-                terms.drift(agent.and_then(|name| name.parse().ok()), server, now);
-            }
-        });
+        let read = self.read(|origin| end_learning(terms, origin, now));
         let was_warned = std::mem::replace(&mut self.has_warned, read.is_err());
         if let Err(error) = read {
             self.ledger = None;
@@ -60,5 +56,11 @@ impl Drifts {
         }
         self.read_through = Some(head);
         Ok(())
+    }
+}
+
+pub fn end_learning(terms: &mut Terms, Origin { agent, server, .. }: Origin, now: Timestamp) {
+    if let Some(server) = server.and_then(|name| name.parse().ok()) {
+        terms.drift(agent.and_then(|name| name.parse().ok()), server, now);
     }
 }

@@ -21,6 +21,8 @@ pub struct Tutor {
     file: Option<BaselineFile<Terms>>,
     stored: Option<(Instant, (SystemTime, u64))>,
     drifts: Vec<Drifts>,
+    #[cfg(target_os = "linux")]
+    notices: Option<sigilo_ledger::DriftNotices>,
 }
 
 impl Tutor {
@@ -46,7 +48,16 @@ impl Tutor {
         }
         let homes = duty.from.iter().chain(&config.from).map(Home::at).chain([home]);
         let drifts = homes.map(|home| Drifts::new(home, since)).collect();
-        let mut tutor = Self { file, stored: None, drifts };
+        let mut tutor = Self { file, drifts, ..Self::default() };
+        #[cfg(target_os = "linux")]
+        if is_timed && duty.post == super::duty::Post::Host {
+            let warn = |error: &std::io::Error| {
+                crate::output::note(format_args!(
+                    "a changed tool in another user's guard will not end learning: {error}; name its home with --from"
+                ))
+            };
+            tutor.notices = sigilo_ledger::DriftNotices::listen().inspect_err(warn).ok();
+        }
         tutor.keep_up(judge.terms(), true)?;
         Ok(tutor)
     }
@@ -58,6 +69,10 @@ impl Tutor {
     pub fn keep_up(&mut self, terms: &mut Terms, has_changed: bool) -> anyhow::Result<()> {
         let now = Timestamp::now();
         self.drifts.iter_mut().for_each(|drifts| drifts.apply(terms, now));
+        #[cfg(target_os = "linux")]
+        for origin in self.notices.iter().flat_map(|notices| notices.take()) {
+            super::drift::end_learning(terms, origin, now);
+        }
         let Some(file) = &self.file else { return Ok(()) };
         let current = self.stored.zip(file.revision());
         let stored_at = match current.filter(|((at, _), _)| at.elapsed() < STORE_EVERY) {
