@@ -11,7 +11,7 @@ test:
 
 # Checks that build the project again or call outside tools.
 test-slow:
-	@scripts/setup.sh build peers
+	@scripts/setup.sh build test peers
 	tests/install.sh
 	cargo build --bin sigilo
 	python3 -B tests/peers/test_peers.py
