@@ -342,8 +342,10 @@ fn leaked_logs_are_counted_once() {
 fn a_refusal_enters_nothing() {
     let site = Site::new();
     for (words, cause) in [
-        ("--alert last", "--aware DATE is needed"),
-        ("--alert last --aware 2150-01-01", "in the future"),
+        ("--alert last", "falta --aware DATA"),
+        ("--alert last --lang en", "--aware DATE is needed"),
+        ("--alert last --aware 31/02/2026 --lang en", "no such day"),
+        ("--alert last --aware 2150-01-01", "ainda não chegou"),
         ("--alert a12345678 --from watch --aware 2026-06-02", "no such alert"),
         ("--destination host:99999 --aware 2026-06-02", "a host name or an address"),
         ("--logs nowhere --aware 2026-06-02", "cannot read nowhere"),

@@ -19,20 +19,10 @@ impl<'a> Dossier<'a> {
     /// What keeps the report preliminary. It is written before the notices go out, so their dates are no blanks.
     pub fn blanks(&self) -> Vec<Question> {
         use Question::*;
-        let mut blanks = self.incident.answers.missing(self.terms, self.today());
+        let mut blanks = self.incident.missing(self.terms, self.today());
         blanks.retain(|it| {
             !matches!(it, AnpdNotifiedOn | SubjectsNotifiedOn | SubjectsNotice | DeclarationFiledOn)
         });
-        // What could not be measured is left to the controller.
-        if self.affected().is_none() && self.incident.answers.other_data.is_none() {
-            blanks.push(OtherData);
-        }
-        if self.affected().is_none_or(|count| count.upper == 0)
-            && self.incident.answers.affected_subjects.is_none()
-        {
-            blanks.push(AffectedSubjects);
-        }
-        blanks.sort();
         blanks
     }
 

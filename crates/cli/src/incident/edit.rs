@@ -159,7 +159,7 @@ impl Editor<'_> {
         for &question in Question::ALL {
             let (answers, terms) =
                 (&self.incident.answers, self.incident.terms(self.config.lgpd()));
-            let is_missing = answers.missing(&terms, today()).contains(&question);
+            let is_missing = self.incident.missing(&terms, today()).contains(&question);
             let is_asked = match question.is_about_organisation() {
                 is_about if args.controller => is_about,
                 _ if args.missing => is_missing,

@@ -4,13 +4,14 @@ use std::io::{self, IsTerminal, Write};
 use std::path::PathBuf;
 use std::process::ExitCode;
 
-use anyhow::{Context as _, bail, ensure};
+use anyhow::{Context as _, anyhow, bail, ensure};
 use jiff::tz::TimeZone;
 use serde_json::json;
 use sigilo_core::Origin;
 use sigilo_ledger::Ledger;
+use sigilo_lgpd::answers::BadAnswer;
 use sigilo_lgpd::assessment::Shortfall;
-use sigilo_lgpd::deadline::parse_date;
+use sigilo_lgpd::deadline::{date_of, parse_date};
 use sigilo_lgpd::gather::{self, Searched};
 use sigilo_lgpd::{Awareness, Incident, Language, Trigger, Window};
 use sigilo_redact::Redactor;
@@ -77,9 +78,10 @@ struct Common {
 }
 
 pub fn run(args: Args, context: &Context) -> anyhow::Result<ExitCode> {
+    let language = args.common.wording.language;
     let awareness = match &args.aware {
-        Some(typed) => awareness(typed).context("--aware")?,
-        None => ask_awareness(args.common.wording.language)?,
+        Some(typed) => awareness(typed, language).context("--aware")?,
+        None => ask_awareness(language)?,
     };
     let redactor = context.redactor()?;
     let masked = |text: &str| redactor.redact(text).into_owned();
@@ -121,24 +123,29 @@ pub fn gather(args: GatherArgs, context: &Context) -> anyhow::Result<ExitCode> {
     report(&incident, &args.common, context)
 }
 
-fn awareness(typed: &str) -> anyhow::Result<Awareness> {
-    let awareness = Awareness { date: parse_date(typed)?, time: typed.trim().parse().ok() };
-    awareness.check()?;
+fn awareness(typed: &str, language: Language) -> anyhow::Result<Awareness> {
+    let date = parse_date(typed).map_err(|error| anyhow!(language.date_error(error)))?;
+    let awareness = Awareness { date, time: typed.trim().parse().ok() };
+    ensure!(awareness.check().is_ok(), language.bad_answer(BadAnswer::InTheFuture));
     Ok(awareness)
 }
 
 fn ask_awareness(language: Language) -> anyhow::Result<Awareness> {
-    const NEEDED: &str = "--aware DATE is needed: the day on which the controller learned that personal data \
-                          was affected. It starts the legal clock, so it is never assumed";
-    ensure!(io::stdin().is_terminal(), NEEDED);
+    let needed = language.pick(
+        "falta --aware DATA: o dia em que o controlador soube que dados pessoais foram afetados. Dele contam os \
+         prazos legais, por isso nunca é presumido",
+        "--aware DATE is needed: the day on which the controller learned that personal data was affected. It \
+         starts the legal clock, so it is never assumed",
+    );
+    ensure!(io::stdin().is_terminal(), needed);
     let question = language.pick(
         "Em que dia o controlador soube que dados pessoais foram afetados? (dd/mm/aaaa)",
         "On which day did the controller learn that personal data was affected? (yyyy-mm-dd)",
     );
     loop {
         write!(io::stderr(), "{question} ")?;
-        let Some(line) = io::stdin().lines().next() else { bail!(NEEDED) };
-        match awareness(&line?) {
+        let Some(line) = io::stdin().lines().next() else { bail!(needed) };
+        match awareness(&line?, language) {
             Ok(awareness) => return Ok(awareness),
             Err(error) => note(error),
         }
@@ -193,10 +200,18 @@ fn report(incident: &Incident, common: &Common, context: &Context) -> anyhow::Re
         is_flawed = true;
     }
     is_flawed |= assessment.gaps.iter().any(|gap| gap.kind == Shortfall::Unreadable);
+    let (id, language) = (&incident.id, common.wording.language);
     if assessment.affected.is_none() && !matches!(incident.trigger, Trigger::Logs { .. }) {
-        note(format_args!(
-            "no personal data is on record for it; `sigilo incident gather {} --from HOME` searches another home",
-            incident.id
+        note(language.pick(
+            format!("nenhum dado pessoal consta dos registros; `sigilo incident gather {id} --from PASTA` procura na pasta de outra conta ou máquina"),
+            format!("no personal data is on record for it; `sigilo incident gather {id} --from HOME` searches another home"),
+        ));
+    }
+    // In January, last year's number is easily typed, and every term would seem long past.
+    if assessment.first_occurrence.is_some_and(|first| incident.awareness.date < date_of(first)) {
+        note(language.pick(
+            format!("a ciência é anterior à primeira ocorrência; se foi engano, corrija com `sigilo incident edit {id} --aware DATA`"),
+            format!("the awareness comes before the first occurrence; if that is a slip, `sigilo incident edit {id} --aware DATE` corrects it"),
         ));
     }
     Ok(ExitCode::from(if is_flawed { FOUND } else { 0 }))

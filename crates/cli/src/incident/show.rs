@@ -1,5 +1,6 @@
 //! `sigilo incident show`: what was found, what is missing and how much time is left.
 
+use std::collections::HashSet;
 use std::io::{self, Write};
 use std::process::ExitCode;
 
@@ -74,7 +75,7 @@ pub fn record(incident: &Incident, terms: &Terms) -> Value {
         "deadline": terms,
         "duties": duties,
         "answers": answers,
-        "missing": answers.missing(terms, today()).into_iter().map(Question::key).collect::<Vec<_>>(),
+        "missing": incident.missing(terms, today()).into_iter().map(Question::key).collect::<Vec<_>>(),
         "keep_until": incident.keep_until,
     })
 }
@@ -116,7 +117,7 @@ pub fn print_missing(
     terms: &Terms,
     language: Language,
 ) -> io::Result<()> {
-    let missing = incident.answers.missing(terms, today());
+    let missing = incident.missing(terms, today());
     if missing.is_empty() {
         return writeln!(
             out,
@@ -187,8 +188,11 @@ fn findings(incident: &Incident, language: Language) -> [(&'static str, String);
             format!("{} ({})", language.time(time), language.time_zone())
         })
     };
-    let named = |names: Vec<&String>, omitted: u64| {
+    let named = |mut names: Vec<&String>, omitted: u64| {
         const MOST: usize = 10;
+        // A host stands once for each of its ports, and once more for its lookup.
+        let mut listed = HashSet::new();
+        names.retain(|&name| listed.insert(name));
         let more = names.len().saturating_sub(MOST) as u64 + omitted;
         let more =
             (more > 0).then(|| language.pick(format!("mais {more}"), format!("{more} more")));

@@ -27,6 +27,23 @@ impl Incident {
         Terms::of(self.awareness.date, &self.answers, config)
     }
 
+    /// The answers that are owed, in the order of asking. What could not be measured is left to the controller.
+    pub fn missing(&self, terms: &Terms, today: Date) -> Vec<Question> {
+        let seen = self.assessment.affected.as_ref().filter(|count| !count.categories.is_empty());
+        let unmeasured = [
+            (Question::OtherData, seen.is_none()),
+            (Question::AffectedSubjects, seen.is_none_or(|count| count.upper == 0)),
+        ];
+        let mut missing = self.answers.missing(terms, today);
+        for (question, is_unmeasured) in unmeasured {
+            if is_unmeasured && self.answers.get(question).is_none() {
+                missing.push(question);
+            }
+        }
+        missing.sort();
+        missing
+    }
+
     /// Records how `answers` differ from the incident's, if they do, and returns the questions concerned.
     pub fn answer(
         &mut self,

@@ -97,7 +97,7 @@ impl Answers {
     }
 
     /// The answers that the notices or the register call for and that nobody has given, in the order of asking.
-    pub fn missing(&self, terms: &Terms, today: Date) -> Vec<Question> {
+    fn missing(&self, terms: &Terms, today: Date) -> Vec<Question> {
         let is_missing = |&question: &Question| {
             !question.is_optional()
                 && self.calls_for(question, terms, today)
