@@ -3,7 +3,7 @@ use std::path::{Path, PathBuf};
 
 use etcetera::BaseStrategy;
 
-use crate::Error;
+use crate::{Error, IoError};
 
 /// The directory that holds Sigilo's state.
 #[derive(Clone, Debug)]
@@ -43,7 +43,7 @@ impl Home {
         let mut builder = DirBuilder::new();
         #[cfg(unix)]
         std::os::unix::fs::DirBuilderExt::mode(&mut builder, 0o700);
-        builder.recursive(true).create(&self.root).map_err(Error::io("create", &self.root))?;
+        builder.recursive(true).create(&self.root).map_err(IoError::on("create", &self.root))?;
         Ok(&self.root)
     }
 }

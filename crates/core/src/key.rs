@@ -8,7 +8,7 @@ use std::path::Path;
 use sigilo_redact::TokenKey;
 
 use crate::home::path_from_env;
-use crate::{Error, Home};
+use crate::{Error, Home, IoError};
 
 const SECRET_BYTES: usize = 32;
 const TOKEN_KEY_FILE: &str = "token.key";
@@ -38,14 +38,14 @@ pub fn passing_token_key() -> io::Result<TokenKey> {
 /// [`secret`], after making the file if there is none.
 pub fn secret_or_new(path: &Path) -> Result<Vec<u8>, Error> {
     if !path.exists() {
-        create(path).map_err(Error::io("create the key", path))?;
+        create(path).map_err(IoError::on("create the key", path))?;
     }
     secret(path)
 }
 
 /// The file's text is the secret, without what an editor or `echo` puts around it.
 pub fn secret(path: &Path) -> Result<Vec<u8>, Error> {
-    let content = fs::read(path).map_err(Error::io("read the key", path))?;
+    let content = fs::read(path).map_err(IoError::on("read the key", path))?;
     let secret = content.strip_prefix("\u{feff}".as_bytes()).unwrap_or(&content).trim_ascii();
     // Random bytes may begin or end with what reads as white space.
     if secret.len() < SECRET_BYTES && (content.is_ascii() || content.len() < SECRET_BYTES) {
@@ -60,7 +60,7 @@ fn create(path: &Path) -> io::Result<()> {
     let folder =
         path.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."));
     let mut file = tempfile::NamedTempFile::new_in(folder)?;
-    writeln!(file, "{}", secret.map(|byte| format!("{byte:02x}")).concat())?;
+    writeln!(file, "{}", hex::encode(secret))?;
     file.as_file().sync_all()?;
     match file.persist_noclobber(path) {
         Err(failure) if failure.error.kind() != ErrorKind::AlreadyExists => Err(failure.error),

@@ -3,6 +3,7 @@
 
 mod audit;
 mod config;
+pub mod disk;
 mod error;
 pub mod event;
 mod home;
@@ -12,6 +13,7 @@ pub mod metadata;
 mod origin;
 mod outbox;
 mod tally;
+pub mod text;
 
 pub use audit::{Auditor, Collector, Passage};
 pub use config::Config;
@@ -20,7 +22,7 @@ pub use config::lgpd::Lgpd as LgpdConfig;
 pub use config::mcp::{Mcp as McpConfig, McpAgent, McpServer};
 pub use config::watch::{Watch as WatchConfig, parse_duration};
 pub use config::{AgentRule, User};
-pub use error::{Error, causes};
+pub use error::{Error, IoError, causes};
 pub use home::Home;
 pub use key::{known_token_keys, passing_token_key, secret, secret_or_new, token_key};
 pub use origin::{Origin, container_in, proxy_address, run_named, run_of};

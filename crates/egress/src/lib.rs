@@ -17,7 +17,7 @@ mod link;
 mod logbook;
 mod monitor;
 mod naming;
-#[cfg(target_os = "linux")]
+#[cfg(all(feature = "live", target_os = "linux"))]
 pub mod owners;
 mod packet;
 mod parties;

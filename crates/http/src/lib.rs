@@ -25,3 +25,7 @@ pub use recorder::{Attempt, Recorder};
 pub use reqwest::{Body, Certificate, Identity, Method, StatusCode, header};
 pub use resolver::{Resolver, Resolving, SystemResolver};
 pub use url::{Host, Url};
+
+#[cfg(doctest)]
+#[doc = include_str!("../../../docs/http.md")]
+mod manual {}

@@ -2,6 +2,7 @@
 
 use std::borrow::Cow;
 
+use sigilo_core::text::{drives_terminal, shortened};
 use sigilo_redact::Redactor;
 use url::Url;
 
@@ -53,20 +54,9 @@ pub(crate) fn masked_body(redactor: &Redactor, body: &str, is_whole: bool) -> St
     shortened(&masked, sure.min(LONGEST_BODY))
 }
 
-/// Only for text that is masked already: the rules may not know a value that is cut in two.
-pub(crate) fn shortened(text: &str, characters: usize) -> String {
-    match text.char_indices().nth(characters) {
-        Some((end, _)) => format!("{}…", &text[..end]),
-        None => text.to_owned(),
-    }
-}
-
 /// On one line, and with nothing that a terminal would act on.
 pub(crate) fn printable(text: &str) -> String {
-    let acts = |letter: char| {
-        letter.is_control() || matches!(letter, '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}')
-    };
-    text.replace(acts, " ")
+    text.replace(drives_terminal, " ")
 }
 
 fn without_query_secrets(url: &str) -> String {

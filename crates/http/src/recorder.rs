@@ -10,10 +10,11 @@ use std::{fmt, io};
 
 use jiff::Timestamp;
 use sigilo_core::event::{Body, Decision, Event, Outbound};
+use sigilo_core::text::shortened;
 use sigilo_core::{Lost, Origin, Outbox};
 use sigilo_redact::Redactor;
 
-use crate::mask::{masked_dotted, masked_url, shortened};
+use crate::mask::{masked_dotted, masked_url};
 use crate::{Destination, Refusal, Verdict};
 
 /// The first decision of a kind is sent at once, since clients kill their servers. Its repeats are summed this long.

@@ -2,6 +2,7 @@ use std::io;
 use std::path::PathBuf;
 
 use rusqlite::ErrorCode;
+use sigilo_core::IoError;
 
 /// Why the ledger could not be read or written.
 #[derive(Debug, thiserror::Error)]
@@ -27,8 +28,8 @@ pub enum Error {
     NotAManifest,
     #[error("the ledger's database: {0}")]
     Database(rusqlite::Error),
-    #[error("cannot {action} {}", path.display())]
-    Io { action: &'static str, path: PathBuf, source: io::Error },
+    #[error(transparent)]
+    Io(#[from] IoError),
     #[error(transparent)]
     Home(#[from] sigilo_core::Error),
 }
@@ -38,7 +39,7 @@ impl Error {
         action: &'static str,
         path: impl Into<PathBuf>,
     ) -> impl FnOnce(io::Error) -> Self {
-        move |source| Self::Io { action, path: path.into(), source }
+        move |source| IoError::on(action, path)(source).into()
     }
 
     pub(crate) fn code(&self) -> Option<ErrorCode> {
@@ -64,7 +65,7 @@ impl From<rusqlite::Error> for Error {
 impl From<Error> for io::Error {
     fn from(error: Error) -> Self {
         match error {
-            Error::Io { source, .. } | Error::Home(sigilo_core::Error::Io { source, .. }) => source,
+            Error::Io(error) | Error::Home(sigilo_core::Error::Io(error)) => error.source,
             _ if error.code() == Some(ErrorCode::DiskFull) => {
                 Self::new(io::ErrorKind::StorageFull, error)
             }

@@ -1,6 +1,8 @@
 use std::io;
 use std::path::PathBuf;
 
+use sigilo_core::IoError;
+
 /// Why an incident could not be opened, read or changed.
 #[derive(Debug, thiserror::Error)]
 #[non_exhaustive]
@@ -21,8 +23,8 @@ pub enum Error {
     BadRecord { position: u64 },
     #[error("{} is not as it was gathered; restore it from a backup", path.display())]
     Altered { path: PathBuf },
-    #[error("cannot {action} {}", path.display())]
-    Io { action: &'static str, path: PathBuf, source: io::Error },
+    #[error(transparent)]
+    Io(#[from] IoError),
     #[error(transparent)]
     Ledger(#[from] sigilo_ledger::Error),
 }
@@ -32,6 +34,6 @@ impl Error {
         action: &'static str,
         path: impl Into<PathBuf>,
     ) -> impl FnOnce(io::Error) -> Self {
-        move |source| Self::Io { action, path: path.into(), source }
+        move |source| IoError::on(action, path)(source).into()
     }
 }

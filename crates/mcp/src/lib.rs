@@ -7,6 +7,7 @@ pub mod diff;
 pub mod guard;
 pub mod http;
 pub mod jsonrpc;
+mod pager;
 pub mod pins;
 pub mod probe;
 pub mod review;

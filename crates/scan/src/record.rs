@@ -38,7 +38,7 @@ impl<'a> Recording<'a> {
         let findings = self.findings(report);
         let file = ScannedFile {
             path,
-            sha256: report.sha256.map(|hash| hash.map(|byte| format!("{byte:02x}")).concat()),
+            sha256: report.sha256.map(hex::encode),
             bytes: counts.bytes,
             findings: findings.clone(),
             subject_records: subjects.len() as u64,

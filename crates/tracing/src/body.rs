@@ -1,6 +1,7 @@
 use std::fmt;
 use std::sync::atomic::{AtomicBool, Ordering};
 
+use sigilo_core::text;
 use sigilo_redact::{Field, Redactor};
 
 use crate::audit::Findings;
@@ -67,7 +68,7 @@ impl fmt::Display for Body<'_> {
             return f.write_str(&text);
         }
         // The note leads: after a cut at `"name":"`, a layer would take it for the name.
-        write!(f, "(cut from {} bytes) {}", self.bytes.len(), cut(&text, self.limit))
+        write!(f, "(cut from {} bytes) {}", self.bytes.len(), text::head(&text, self.limit))
     }
 }
 
@@ -75,20 +76,4 @@ impl fmt::Debug for Body<'_> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         fmt::Display::fmt(self, f)
     }
-}
-
-/// Cuts between characters, and before a label such as `[CPF:3f9a…]` rather than inside it.
-fn cut(text: &str, limit: usize) -> &str {
-    let head = &text[..text.floor_char_boundary(limit)];
-    let in_label = |c| matches!(c, 'A'..='Z' | '_' | ':' | '0'..='9' | 'a'..='f');
-    match head.rsplit_once('[') {
-        Some((before, open)) if open.chars().all(in_label) && is_label(&text[before.len()..]) => {
-            before
-        }
-        _ => head,
-    }
-}
-
-fn is_label(bracketed: &str) -> bool {
-    bracketed.as_bytes().get(1).is_some_and(u8::is_ascii_uppercase)
 }

@@ -59,3 +59,10 @@ pub use wrap::{RedactLayer, RedactSubscriber, Redacted, RedactedSubscriber};
 pub mod prelude {
     pub use crate::{RedactLayer as _, RedactSubscriber as _};
 }
+
+#[cfg(all(doctest, feature = "opentelemetry"))]
+#[doc = include_str!("../../../README.md")]
+#[doc = include_str!("../../../README.pt-BR.md")]
+#[doc = include_str!("../../../docs/redact.md")]
+#[doc = include_str!("../../../docs/tracing.md")]
+mod manual {}

@@ -2,6 +2,7 @@
 
 use std::io::{self, Write};
 
+use sigilo_core::text::abridged;
 use sigilo_mcp::diff::{Change, Field, diff, visible};
 use sigilo_mcp::pins::{Pending, Pin, Verdict, Withheld};
 use sigilo_mcp::review::Finding;
@@ -58,7 +59,7 @@ pub fn write_field(out: &mut impl Write, field: &Field) -> io::Result<()> {
         [('-', Change::Removed, "[-", "-]"), ('+', Change::Added, "{+", "+}")]
     {
         let parts = field.spans.iter().filter_map(|span| match span.change {
-            Change::Same => Some(visible(&shortened(&span.text))),
+            Change::Same => Some(visible(&abridged(&span.text, 2 * CONTEXT))),
             change => (change == own).then(|| format!("{open}{}{close}", visible(&span.text))),
         });
         let line: String = parts.collect();
@@ -67,13 +68,4 @@ pub fn write_field(out: &mut impl Write, field: &Field) -> io::Result<()> {
         }
     }
     Ok(())
-}
-
-fn shortened(text: &str) -> String {
-    if text.len() <= 3 * CONTEXT {
-        return text.into();
-    }
-    let (head, tail) =
-        (text.floor_char_boundary(CONTEXT), text.ceil_char_boundary(text.len() - CONTEXT));
-    format!("{} … {}", &text[..head], &text[tail..])
 }

@@ -9,6 +9,7 @@ use jiff::Timestamp;
 use jiff::tz::TimeZone;
 use serde::Serialize;
 use sigilo_core::event::{Body, Event};
+use sigilo_core::text::shortened;
 use sigilo_ledger::{EventSource, Filter, Ledger, merged};
 use sigilo_mcp::diff::visible;
 use sigilo_mcp::pins::{Company, Item, Kind};
@@ -186,7 +187,6 @@ fn write_table(out: &mut impl Write, rows: &[About<'_, &Showing>]) -> io::Result
         let Showing { first, last, runs, approved, definition, .. } = row.detail;
         let text = definition.as_ref().and_then(|all| all.as_str().or(all["description"].as_str()));
         let text = visible(text.unwrap_or_default());
-        let cut = if text.chars().nth(70).is_some() { "…" } else { "" };
         let warning = if *approved { "" } else { " (not approved)" };
         let hash = format!("{:.8}", row.hash.trim_start_matches("sha256:"));
         [
@@ -195,7 +195,7 @@ fn write_table(out: &mut impl Write, rows: &[About<'_, &Showing>]) -> io::Result
             local(*first),
             local(*last),
             runs.to_string(),
-            format!("{text:.70}{cut}"),
+            shortened(&text, 70),
         ]
     });
     table(out, ["ITEM", "HASH", "FIRST LISTED", "LAST LISTED", "RUNS", "TEXT"], cells)?;

@@ -92,7 +92,7 @@ impl Store {
         // Half a section would make readers call the whole file damaged.
         part.file.write_all(section).inspect_err(|_| _ = part.file.set_len(offset))?;
         part.length += length;
-        let sha256 = Sha256::digest(section).iter().map(|byte| format!("{byte:02x}")).collect();
+        let sha256 = hex::encode(Sha256::digest(section));
         Ok(Evidence { file: format!("{FOLDER}/{}", part.name), offset, length, sha256 })
     }
 

@@ -19,7 +19,7 @@ use sigilo_redact::{Builder, Redactor, RuleSpec};
 use toml::Spanned;
 
 use crate::home::path_from_env;
-use crate::{Error, Home, token_key};
+use crate::{Error, Home, IoError, token_key};
 
 #[derive(Clone, Debug, Default)]
 pub struct Config {
@@ -77,7 +77,7 @@ impl Config {
 
     pub fn load(path: impl Into<PathBuf>) -> Result<Self, Error> {
         let path = path.into();
-        let text = fs::read_to_string(&path).map_err(Error::io("read", &path))?;
+        let text = fs::read_to_string(&path).map_err(IoError::on("read", &path))?;
         let line_starts =
             std::iter::once(0).chain(text.match_indices('\n').map(|(at, _)| at + 1)).collect();
         let mut config = Self { path, line_starts, file: File::default() };

@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 
 use super::{Reserve, Sink};
 use crate::event::Event;
-use crate::{Error, Home};
+use crate::{Error, Home, IoError};
 
 /// A file is left at this size, so that it can be deleted once it is chained.
 const FILE_BYTES: u64 = 1 << 20;
@@ -33,7 +33,7 @@ impl Spool {
         let mut spool =
             Self { reserve: Reserve::in_folder(home.path()), folder, file: None, length: 0 };
         let opened = fs::create_dir_all(&spool.folder).and_then(|()| spool.start_file().map(drop));
-        opened.map_err(Error::io("write to", &spool.folder))?;
+        opened.map_err(IoError::on("write to", &spool.folder))?;
         Ok(spool)
     }
 

@@ -9,6 +9,8 @@ use std::str::FromStr;
 use std::time::SystemTime;
 
 use encoding_rs_io::DecodeReaderBytes;
+use sigilo_core::IoError;
+use sigilo_core::disk::{inherit_access, sync_folder};
 use tempfile::NamedTempFile;
 
 use super::{Baseline, ParseError, Terms};
@@ -39,8 +41,8 @@ pub struct Draft<'a> {
 #[derive(Debug, thiserror::Error)]
 #[non_exhaustive]
 pub enum BaselineError {
-    #[error("cannot {action} the baseline {}", path.display())]
-    Io { action: &'static str, path: PathBuf, source: io::Error },
+    #[error(transparent)]
+    Io(#[from] IoError),
     #[error("cannot use the baseline {}", path.display())]
     Invalid { path: PathBuf, source: ParseError },
 }
@@ -66,7 +68,7 @@ impl<T: FromStr<Err = ParseError>> BaselineFile<T> {
     pub fn load(&self) -> Result<Option<T>, BaselineError> {
         match File::open(&self.path) {
             Err(error) if error.kind() == io::ErrorKind::NotFound => Ok(None),
-            opened => self.read(&opened.map_err(self.failed_to("read"))?).map(Some),
+            opened => self.read(&opened.map_err(self.failed_to("read the baseline"))?).map(Some),
         }
     }
 
@@ -78,14 +80,16 @@ impl<T: FromStr<Err = ParseError>> BaselineFile<T> {
 
     /// Reads what the file holds now, so that concurrent writers lose nothing. Makes it if need be.
     pub fn lock(&self) -> Result<LockedBaseline<'_, T>, BaselineError> {
-        let lock = self.open_locked().map_err(self.failed_to("write"))?;
-        let metadata = lock.metadata().map_err(self.failed_to("read"))?;
+        let lock = self.open_locked().map_err(self.failed_to("write the baseline"))?;
+        let metadata = lock.metadata().map_err(self.failed_to("read the baseline"))?;
         Ok(LockedBaseline { file: self, baseline: self.read(&lock)?, metadata, _lock: lock })
     }
 
     fn read(&self, file: &File) -> Result<T, BaselineError> {
         let mut bytes = Vec::new();
-        DecodeReaderBytes::new(file).read_to_end(&mut bytes).map_err(self.failed_to("read"))?;
+        DecodeReaderBytes::new(file)
+            .read_to_end(&mut bytes)
+            .map_err(self.failed_to("read the baseline"))?;
         let parsed = String::from_utf8_lossy(&bytes).parse();
         parsed.map_err(|source| BaselineError::Invalid { path: self.path.clone(), source })
     }
@@ -112,19 +116,13 @@ impl<T: FromStr<Err = ParseError>> BaselineFile<T> {
         let directory = path.parent().unwrap_or(&path);
         let mut draft = NamedTempFile::new_in(directory)?;
         draft.write_all(text.as_bytes())?;
-        #[cfg(unix)]
-        {
-            use std::os::unix::fs::{MetadataExt, fchown};
-            // Root must not take the file from its owner. Anyone else is refused, harmlessly.
-            let _ = fchown(draft.as_file(), Some(old.uid()), Some(old.gid()));
-        }
-        draft.as_file().set_permissions(old.permissions())?;
+        inherit_access(draft.as_file(), old)?;
         draft.as_file().sync_all()?;
         Ok((draft, path))
     }
 
     fn failed_to(&self, action: &'static str) -> impl FnOnce(io::Error) -> BaselineError {
-        move |source| BaselineError::Io { action, path: self.path.clone(), source }
+        move |source| IoError::on(action, &self.path)(source).into()
     }
 }
 
@@ -143,26 +141,23 @@ impl<T: FromStr<Err = ParseError> + Display> LockedBaseline<'_, T> {
         let (file, text) = (self.file, changed.to_string());
         let differs = self.is_new() || text != self.baseline.to_string();
         let written = differs.then(|| file.write_beside(&text, &self.metadata)).transpose();
-        Ok(Draft { path: &file.path, replacement: written.map_err(file.failed_to("write"))? })
+        Ok(Draft {
+            path: &file.path,
+            replacement: written.map_err(file.failed_to("write the baseline"))?,
+        })
     }
 }
 
 impl Draft<'_> {
     pub fn commit(self) -> Result<(), BaselineError> {
         let Some((draft, path)) = self.replacement else { return Ok(()) };
-        replace(draft, &path).map_err(|source| BaselineError::Io {
-            action: "write",
-            path: self.path.into(),
-            source,
-        })
+        Ok(replace(draft, &path).map_err(IoError::on("write the baseline", self.path))?)
     }
 }
 
 fn replace(draft: NamedTempFile, path: &Path) -> io::Result<()> {
     draft.persist(path)?;
-    #[cfg(unix)]
-    File::open(path.parent().unwrap_or(path))?.sync_all()?;
-    Ok(())
+    sync_folder(path.parent().unwrap_or(path))
 }
 
 #[cfg(unix)]

@@ -2,6 +2,7 @@
 
 mod file;
 mod format;
+#[cfg(feature = "live")]
 mod live;
 mod pipe;
 
@@ -11,8 +12,9 @@ use std::sync::Arc;
 use std::time::{Duration, SystemTime};
 
 pub use file::Recording;
+#[cfg(feature = "live")]
 pub use live::Interface;
-#[cfg(target_os = "linux")]
+#[cfg(all(feature = "live", target_os = "linux"))]
 pub(crate) use live::no_such_interface;
 
 use crate::process::{Opened, Process};
@@ -119,10 +121,14 @@ pub enum CaptureError {
 }
 
 fn link_name(number: u16) -> String {
-    let name = pcap::Linktype(number.into()).get_name();
-    name.map_or_else(|_| number.to_string(), |name| format!("{number} ({name})"))
+    #[cfg(feature = "live")]
+    if let Ok(name) = pcap::Linktype(number.into()).get_name() {
+        return format!("{number} ({name})");
+    }
+    number.to_string()
 }
 
+#[cfg(feature = "live")]
 pub(crate) fn own_addresses() -> Option<Vec<IpAddr>> {
     Some(if_addrs::get_if_addrs().ok()?.iter().map(if_addrs::Interface::ip).collect())
 }

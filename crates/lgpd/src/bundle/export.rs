@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 use sigilo_core::event::Actor;
-use sigilo_core::{Home, Origin};
+use sigilo_core::{Home, IoError, Origin};
 use sigilo_ledger::{ChainSource, Ledger, write_extract};
 use tempfile::NamedTempFile;
 
@@ -77,7 +77,7 @@ pub fn export(ledger: &mut Ledger, request: &Request<'_>) -> Result<Exported, Er
         ErrorKind::QuotaExceeded if error.raw_os_error().is_none() => {
             Error::OverCap(request.max_mb)
         }
-        _ => error.downcast().unwrap_or_else(Error::io("write in", folder)),
+        _ => error.downcast().unwrap_or_else(|error| IoError::on("write in", folder)(error).into()),
     })?;
     let Documents { report, notice, .. } = &request.documents;
     let drafts = [Draft::of(folder, report)?, Draft::of(folder, notice.as_bytes())?, zip];
@@ -150,7 +150,7 @@ fn write_bundle(
     let register =
         bag.stream("register.extract", |out| match write_extract(ledger, changes, out) {
             Ok(_) => Ok(()),
-            Err(error @ sigilo_ledger::Error::Io { .. }) => Err(error.into()),
+            Err(error @ sigilo_ledger::Error::Io(_)) => Err(error.into()),
             Err(error) => Err(carried(error)),
         })?;
     info.push((EXTRACT_LABEL, register));
@@ -174,20 +174,22 @@ fn carried(error: impl Into<Error>) -> io::Error {
 
 impl Draft {
     fn new(folder: &Path, room: u64) -> Result<Self, Error> {
-        let file = NamedTempFile::new_in(folder).map_err(Error::io("write in", folder))?;
+        let file = NamedTempFile::new_in(folder).map_err(IoError::on("write in", folder))?;
         Ok(Self { file: Measured::new(file), room })
     }
 
     fn of(folder: &Path, content: &[u8]) -> Result<Self, Error> {
         let mut draft = Self::new(folder, u64::MAX)?;
-        draft.write_all(content).map_err(Error::io("write in", folder)).map(|()| draft)
+        draft.write_all(content).map_err(IoError::on("write in", folder))?;
+        Ok(draft)
     }
 
     fn publish(self, path: PathBuf) -> Result<PathBuf, Error> {
         let file = self.file.inner;
         let synced = file.as_file().sync_all();
         let published = synced.and_then(|()| Ok(file.persist_noclobber(&path)?));
-        published.map_err(Error::io("write", &path)).map(|_| path)
+        published.map_err(IoError::on("write", &path))?;
+        Ok(path)
     }
 }
 

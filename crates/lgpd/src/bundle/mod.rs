@@ -11,8 +11,7 @@ mod package;
 mod tests;
 mod verify;
 
-use std::io;
-use std::path::PathBuf;
+use sigilo_core::IoError;
 
 pub use export::{Documents, EXPORTED, Exported, ExportedFile, MAX_MB, Request, export};
 pub use key::{parse_key, pem};
@@ -63,18 +62,12 @@ pub enum Error {
     NotABundle,
     #[error("it has format {0}, and this release reads up to {FORMAT}; upgrade Sigilo")]
     Newer(u32),
-    #[error("cannot {action} {}", path.display())]
-    Io { action: &'static str, path: PathBuf, source: io::Error },
+    #[error(transparent)]
+    Io(#[from] IoError),
     #[error(transparent)]
     Incident(#[from] crate::Error),
     #[error(transparent)]
     Ledger(#[from] sigilo_ledger::Error),
     #[error(transparent)]
     Home(#[from] sigilo_core::Error),
-}
-
-impl Error {
-    fn io(action: &'static str, path: impl Into<PathBuf>) -> impl FnOnce(io::Error) -> Self {
-        move |source| Self::Io { action, path: path.into(), source }
-    }
 }

@@ -5,6 +5,8 @@ use std::fs::{self, File};
 use std::io::{self, Read};
 use std::path::{Path, PathBuf};
 
+use sigilo_core::IoError;
+
 use super::archive::Archive;
 use super::verify::Stop;
 use super::{DECLARATION, Error, FaultKind, MOST_BYTES, MOST_FILES, TAG_MANIFEST};
@@ -24,11 +26,11 @@ enum Store {
 
 impl Package {
     pub fn open(path: &Path) -> Result<Self, Stop> {
-        let kind = fs::metadata(path).map_err(Error::io("read", path))?;
+        let kind = fs::metadata(path).map_err(IoError::on("read", path))?;
         let (all, store) = if kind.is_dir() {
             (list(path)?, Store::Folder(path.into()))
         } else if kind.is_file() {
-            let archive = Archive::open(File::open(path).map_err(Error::io("read", path))?)?;
+            let archive = Archive::open(File::open(path).map_err(IoError::on("read", path))?)?;
             (archive.names().cloned().collect(), Store::Zip(archive))
         } else {
             return Err(Error::NotAZip.into());
@@ -60,7 +62,7 @@ fn list(root: &Path) -> Result<Vec<String>, Stop> {
     let (mut names, mut folders) = (Vec::new(), vec![(root.to_owned(), String::new())]);
     let (mut count, mut bytes) = (0, 0_u64);
     while let Some((folder, prefix)) = folders.pop() {
-        let unread = || Error::io("read", &folder);
+        let unread = || IoError::on("read", &folder);
         for entry in fs::read_dir(&folder).map_err(unread())? {
             let entry = entry.map_err(unread())?;
             let (kind, own) = (entry.metadata().map_err(unread())?, entry.file_name());

@@ -7,6 +7,7 @@ use std::path::Path;
 
 use jiff::Timestamp;
 use serde::Serialize;
+use sigilo_core::IoError;
 use sigilo_ledger::{Extract, Hash, Proved, PublicKey, is_manifest_signed};
 
 use super::manifest::{self, Manifest, Measured};
@@ -100,9 +101,9 @@ impl Stop {
     }
 }
 
-impl From<Error> for Stop {
-    fn from(error: Error) -> Self {
-        Self::Error(error)
+impl<E: Into<Error>> From<E> for Stop {
+    fn from(error: E) -> Self {
+        Self::Error(error.into())
     }
 }
 
@@ -224,7 +225,7 @@ fn missing(name: &str) -> Stop {
 /// What the system could not read is a failure to look. What cannot be unpacked is a finding.
 fn unreadable(name: &str, error: io::Error) -> Stop {
     match error.raw_os_error() {
-        Some(_) => Error::io("read", name)(error).into(),
+        Some(_) => IoError::on("read", name)(error).into(),
         None => Stop::fault(FaultKind::Damaged, name, "cannot be unpacked as the ZIP describes it"),
     }
 }

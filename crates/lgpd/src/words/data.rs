@@ -1,6 +1,5 @@
 //! The names of kinds of data, as a person with no technical training would know them.
 
-use sigilo_core::event::AgeBand;
 use sigilo_redact::Category;
 
 use super::Language;
@@ -106,15 +105,6 @@ impl Language {
         let mut seen = std::collections::HashSet::new();
         let kinds = rules.into_iter().map(|rule| self.kind_of_data(rule.as_ref()));
         kinds.filter(|kind| seen.insert(kind.clone())).collect()
-    }
-
-    pub fn age_band(self, band: AgeBand) -> &'static str {
-        match band {
-            AgeBand::Child => self.pick("crianças", "children"),
-            AgeBand::Adolescent => self.pick("adolescentes", "adolescents"),
-            AgeBand::Adult => self.pick("adultos", "adults"),
-            AgeBand::Elderly => self.pick("idosos", "elderly people"),
-        }
     }
 
     pub fn exposed(self) -> &'static str {

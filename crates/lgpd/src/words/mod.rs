@@ -2,6 +2,7 @@
 
 mod assessment;
 mod data;
+mod reasons;
 mod register;
 mod terms;
 mod timeline;

@@ -1,11 +1,11 @@
 //! What the server offers now, and how much of that the model may have.
 
 use std::collections::{HashMap, HashSet};
-use std::error::Error as _;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use serde_json::Value;
+use sigilo_core::causes;
 use wildmatch::WildMatch;
 
 use super::{Record, Reporter, Settings, approve_command};
@@ -200,11 +200,7 @@ impl Catalog {
         for event in self.judge.take_events() {
             self.reporter.record(Record::Event(Box::new(event)));
         }
-        let explain = |error: Error| match error.source() {
-            Some(cause) => format!("{error}: {cause}"),
-            None => error.to_string(),
-        };
-        outcome.map_err(|error| self.say(explain(error))).ok()
+        outcome.map_err(|error| self.say(causes(&error))).ok()
     }
 
     fn say(&mut self, message: String) {

@@ -8,6 +8,8 @@ use std::time::SystemTime;
 use encoding_rs_io::DecodeReaderBytesBuilder;
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
+use sigilo_core::IoError;
+use sigilo_core::disk::{inherit_access, sync_folder};
 
 use super::Error;
 
@@ -47,7 +49,7 @@ pub(super) fn load<T: DeserializeOwned>(path: &Path) -> Result<Option<T>, Error>
     }
     let text = match File::open(path).and_then(read_text) {
         Err(error) if error.kind() == ErrorKind::NotFound && !path.is_symlink() => return Ok(None),
-        read => read.map_err(Error::io("read", path))?,
+        read => read.map_err(IoError::on("read", path))?,
     };
     let damaged = |error: serde_json::Error| Error::damaged(path, error);
     match serde_json::from_str::<Head>(&text).map_err(damaged)?.format {
@@ -67,11 +69,11 @@ pub(super) fn lock(path: &Path) -> Result<File, Error> {
         let handle = File::create(folder(&target).join(".sigilo.lock"))?;
         handle.lock().map(|()| handle)
     });
-    locked.map_err(Error::io("write", path))
+    Ok(locked.map_err(IoError::on("write", path))?)
 }
 
 pub(super) fn store(path: &Path, contents: &impl Serialize) -> Result<(), Error> {
-    replace(&target(path), contents).map_err(Error::io("write", path))
+    Ok(replace(&target(path), contents).map_err(IoError::on("write", path))?)
 }
 
 fn replace(path: &Path, contents: &impl Serialize) -> io::Result<()> {
@@ -90,19 +92,11 @@ fn replace(path: &Path, contents: &impl Serialize) -> io::Result<()> {
     let mut draft = builder.tempfile_in(folder(path))?;
     draft.write_all(text.as_bytes())?;
     if let Some(old) = old {
-        #[cfg(unix)]
-        {
-            use std::os::unix::fs::{MetadataExt, fchown};
-            // Root must not take the file from its owner. Anyone else is refused, harmlessly.
-            let _ = fchown(draft.as_file(), Some(old.uid()), Some(old.gid()));
-        }
-        draft.as_file().set_permissions(old.permissions())?;
+        inherit_access(draft.as_file(), &old)?;
     }
     draft.as_file().sync_all()?;
     draft.persist(path)?;
-    #[cfg(unix)]
-    File::open(folder(path))?.sync_all()?;
-    Ok(())
+    sync_folder(folder(path))
 }
 
 /// Through a symbolic link, it is the target that should change.

@@ -45,6 +45,7 @@ pub use reach::{Client, Reach};
 pub use saved::Saved;
 pub use seen::{Seen, Withheld};
 use serde::{Deserialize, Serialize};
+use sigilo_core::IoError;
 pub use store::{Pending, Store};
 
 #[derive(Clone, Copy, Debug, Deserialize, Eq, PartialEq, Serialize)]
@@ -70,8 +71,8 @@ pub enum Error {
     NotAList(String),
     #[error("the server offers more than {0} items of one kind")]
     TooMany(usize),
-    #[error("cannot {action} {}", path.display())]
-    Io { action: &'static str, path: PathBuf, source: io::Error },
+    #[error(transparent)]
+    Io(#[from] IoError),
     #[error("{} is damaged: {problem}; repair it or restore a copy", path.display())]
     Damaged { path: PathBuf, problem: String },
     #[error("{} has format {format}, which needs a newer Sigilo", path.display())]
@@ -101,10 +102,6 @@ impl Verdict {
 }
 
 impl Error {
-    fn io(action: &'static str, path: &Path) -> impl FnOnce(io::Error) -> Self {
-        move |source| Self::Io { action, path: path.into(), source }
-    }
-
     fn damaged(path: &Path, problem: impl ToString) -> Self {
         Self::Damaged { path: path.into(), problem: problem.to_string() }
     }
@@ -112,7 +109,7 @@ impl Error {
     fn is_read_only(&self) -> bool {
         use io::ErrorKind::{PermissionDenied, ReadOnlyFilesystem, ResourceBusy};
         // A file that is mounted into a container by itself is "busy" to whoever would replace it.
-        matches!(self, Self::Io { action: "write", source, .. }
+        matches!(self, Self::Io(IoError { action: "write", source, .. })
             if matches!(source.kind(), PermissionDenied | ReadOnlyFilesystem | ResourceBusy))
     }
 }

@@ -5,7 +5,7 @@ use std::fs;
 use std::path::{Path, PathBuf};
 
 use jiff::Timestamp;
-use sigilo_core::Home;
+use sigilo_core::{Home, IoError};
 
 use super::disk::{self, Stamp};
 use super::file::PinFile;
@@ -59,8 +59,8 @@ impl Store {
         }
         let folder = self.seen_folder();
         if may_exist(&folder) {
-            for entry in fs::read_dir(&folder).map_err(Error::io("read", &folder))? {
-                let path = entry.map_err(Error::io("read", &folder))?.path();
+            for entry in fs::read_dir(&folder).map_err(IoError::on("read", &folder))? {
+                let path = entry.map_err(IoError::on("read", &folder))?.path();
                 if path.extension().is_some_and(|extension| extension == "json") {
                     names.extend(disk::load::<Seen>(&path)?.map(|seen| seen.server));
                 }

@@ -9,6 +9,7 @@ use std::time::{Duration, Instant};
 use serde_json::{Value, json};
 
 use crate::jsonrpc::{Fault, Json};
+use crate::pager::{MOST_PASSES, Pager, Turn};
 use crate::pins::{self, Client, Item, Judge, Kind, Page, Verdict};
 pub use line::{Deadline, Line};
 pub use persona::persona;
@@ -19,8 +20,6 @@ const UNSUPPORTED_REVISION: i32 = -32022;
 /// An older server may ignore `server/discover`.
 const DISCOVERY: Duration = Duration::from_secs(3);
 const MOST_LISTED_BYTES: usize = 64 << 20;
-/// Of listings, for a server that keeps announcing changes.
-const MOST_ROUNDS: usize = 3;
 
 /// What a server offered.
 #[derive(Debug)]
@@ -137,7 +136,7 @@ impl Talk<'_> {
         pinned: &[Kind],
     ) -> Result<Vec<(Kind, Vec<Item>)>, Error> {
         let mut lists = Vec::new();
-        for _ in 0..MOST_ROUNDS {
+        for _ in 0..MOST_PASSES {
             self.line.has_changed = false;
             lists.clear();
             for kind in Kind::ALL {
@@ -168,25 +167,22 @@ impl Talk<'_> {
     }
 
     fn list(&mut self, kind: Kind, method: &str) -> Result<Vec<Item>, Error> {
-        let (mut items, mut params, mut bytes) = (Vec::new(), self.params(), 0);
-        for _ in 0..Page::MOST {
-            let answer = self.ask(method, &params)?;
+        let (mut items, mut pager, mut bytes) = (Vec::new(), Pager::new(self.params()), 0);
+        loop {
+            let answer = self.ask(method, &pager.params())?;
             let result =
                 Json::parse(answer.as_bytes()).map_err(Error::Fault)?.object().unwrap_or_default();
             let page = result.get(kind.member()).ok_or(Error::Lacks(kind.member()))?;
             if !page.is_null() {
                 items.extend(Item::parse_all(kind, page.raw())?);
             }
-            let Some(cursor) = Page::next_cursor(&result) else {
-                return Ok(items);
-            };
             bytes += answer.len();
-            if bytes > MOST_LISTED_BYTES {
-                break;
+            match pager.turn(&result) {
+                Turn::Last => return Ok(items),
+                Turn::More if bytes <= MOST_LISTED_BYTES => {}
+                Turn::More | Turn::Endless => return Err(Error::Endless(kind)),
             }
-            params["cursor"] = cursor.to_value();
         }
-        Err(Error::Endless(kind))
     }
 
     fn ask(&mut self, method: &str, params: &Value) -> Result<String, Error> {

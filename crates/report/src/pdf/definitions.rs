@@ -1,10 +1,11 @@
 //! What changed in the descriptions that the model reads, word by word.
 
+use sigilo_core::text::abridged;
 use sigilo_lgpd::assessment::{ChangedDefinition, Form};
 use sigilo_mcp::diff::{Change, Field, diff, visible};
 use sigilo_mcp::pins::{Item, Kind};
 
-use super::{Report, bold, name, shortened};
+use super::{Report, bold, name};
 use crate::layout::{Face, GREEN, PALE_GREEN, PALE_RED, RED, Sheet, Style, Text};
 
 const MOST_DEFINITIONS: usize = 8;
@@ -129,7 +130,7 @@ impl Report<'_> {
                 Change::Added => (ADDED, room),
             };
             let whole = Face::Mono.printable(&visible(&span.text));
-            let shown = shortened(&whole, most);
+            let shown = abridged(&whole, most);
             is_cut |= shown != whole;
             room = room.saturating_sub(shown.chars().count());
             text = text.with(style, shown);

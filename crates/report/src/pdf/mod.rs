@@ -11,6 +11,7 @@ mod summary;
 mod timeline;
 
 use jiff::Timestamp;
+use sigilo_core::text::abridged;
 use sigilo_lgpd::Assessment;
 use sigilo_lgpd::answers::Question;
 use sigilo_lgpd::assessment::Destination;
@@ -146,20 +147,7 @@ impl Report<'_> {
 
 /// Text that a machine or a stranger chose, set apart from the report's own words.
 fn name(text: impl AsRef<str>) -> Text {
-    Text::new(Style::MONO, shortened(&visible(text.as_ref()), LONGEST_NAME))
-}
-
-/// Without its middle, if it has more than `most` characters: the end of a host name or a path says most about it.
-fn shortened(text: &str, most: usize) -> String {
-    let letters: Vec<_> = text.chars().collect();
-    if letters.len() <= most {
-        return text.into();
-    }
-    format!(
-        "{}[…]{}",
-        String::from_iter(&letters[..most / 2]),
-        String::from_iter(&letters[letters.len() - most / 2..])
-    )
+    Text::new(Style::MONO, abridged(&visible(text.as_ref()), LONGEST_NAME))
 }
 
 fn endpoint(destination: &Destination) -> String {

@@ -1,9 +1,10 @@
 //! What the records show, in a few sentences.
 
+use sigilo_core::text::abridged;
 use sigilo_lgpd::Trigger;
 use sigilo_mcp::diff::visible;
 
-use super::{Report, endpoint, shortened};
+use super::{Report, endpoint};
 use crate::layout::Text;
 
 const LONGEST_NAME: usize = 60;
@@ -116,7 +117,7 @@ impl Report<'_> {
     /// As many names as take about a line.
     fn few(&self, all: &[impl AsRef<str>], omitted: u64) -> Text {
         let short: Vec<_> =
-            all.iter().map(|name| shortened(&visible(name.as_ref()), LONGEST_NAME)).collect();
+            all.iter().map(|name| abridged(&visible(name.as_ref()), LONGEST_NAME)).collect();
         let fit =
             (1..=short.len().min(3)).rfind(|count| short[..*count].concat().len() <= LONGEST_NAME);
         match all {

@@ -7,6 +7,7 @@ use std::io::Write;
 
 use fearless_simd::prelude::*;
 use fearless_simd::{Level, dispatch, u8x16, u8x64};
+use sigilo_core::text::drives_terminal;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(super) enum Escape {
@@ -148,11 +149,6 @@ impl Escape {
 fn unusual<S: Simd>(block: u8x64<S>) -> u64 {
     (block.simd_lt(b' ') | block.simd_eq(0x7f) | block.simd_eq(0xc2) | block.simd_gt(0xc8))
         .to_bitmask()
-}
-
-/// Controls, Unicode's line separators, and the marks that reorder the text after them.
-fn drives_terminal(c: char) -> bool {
-    c.is_control() || matches!(c, '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}')
 }
 
 /// A copy of fixed size is inlined; one of `count` bytes would be a call.

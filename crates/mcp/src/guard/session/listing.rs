@@ -5,26 +5,24 @@ use std::mem;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
-use serde_json::{Value, json};
+use serde_json::json;
 
 use super::requests::{is_stateless, stateless_params, target};
 use super::{Arrival, Purpose, Session, Side};
-use crate::jsonrpc::{self, Id, Json, Message};
-use crate::pins::{Client, Kind, Page, Verdict};
+use crate::jsonrpc::{self, Id, Message};
+use crate::pager::{MOST_PASSES, Pager, Turn};
+use crate::pins::{Client, Kind, Verdict};
 
 const PATIENCE: Duration = Duration::from_secs(30);
-/// A server may announce a change during every walk. After this many, the last one counts.
-const MOST_ATTEMPTS: usize = 3;
 
 /// A walk through the pages of one list.
 pub(super) struct Walk {
-    params: Value,
+    pager: Pager,
     about: Id,
     request: Option<Id>,
     edition: u64,
     names: HashSet<String>,
-    pages: usize,
-    attempts: usize,
+    passes: usize,
     deadline: Instant,
 }
 
@@ -86,16 +84,15 @@ impl Session {
             let params = stateless_params(message);
             params.as_ref().inspect(|params| self.guard.catalog().meet(Client::of(params)));
             let walk = Walk {
-                params: params.unwrap_or_else(|| json!({})),
+                pager: Pager::new(params.unwrap_or_else(|| json!({}))),
                 about: about.clone(),
                 request: None,
                 edition: self.guard.catalog().edition(kind),
                 names: HashSet::new(),
-                pages: 0,
-                attempts: 1,
+                passes: 1,
                 deadline: now + PATIENCE,
             };
-            self.ask_page(kind, walk, None);
+            self.ask_page(kind, walk);
         }
         None
     }
@@ -121,27 +118,21 @@ impl Session {
 
     pub(super) fn take_page(&mut self, kind: Kind, message: &Message, now: Instant) {
         let Some(mut walk) = self.walks.remove(&kind) else { return };
-        let judged = self.judge_page((kind, walk.edition), walk.pages == 0, message, now);
+        let judged = self.judge_page((kind, walk.edition), walk.pager.is_at_start(), message, now);
         let names = judged.iter().flatten().filter_map(|(element, _)| element.object());
         // Of two names that a decoder could confuse, neither is listed.
         let names = names.filter(|object| !object.has_lookalike(&["name"]));
         walk.names.extend(names.filter_map(|object| Some(object.text("name")?.into_owned())));
-        walk.pages += 1;
         let edition = self.guard.catalog().edition(kind);
-        match Page::next_cursor(&message.body) {
+        match walk.pager.turn(&message.body) {
             _ if judged.is_none() => {}
-            _ if edition != walk.edition && walk.attempts < MOST_ATTEMPTS => {
-                let (names, attempts) = (HashSet::new(), walk.attempts + 1);
-                return self.ask_page(
-                    kind,
-                    Walk { edition, names, pages: 0, attempts, ..walk },
-                    None,
-                );
+            _ if edition != walk.edition && walk.passes < MOST_PASSES => {
+                walk.pager.restart();
+                let (names, passes) = (HashSet::new(), walk.passes + 1);
+                return self.ask_page(kind, Walk { edition, names, passes, ..walk });
             }
-            Some(cursor) if walk.pages < Page::MOST => {
-                return self.ask_page(kind, Walk { edition, ..walk }, Some(cursor));
-            }
-            _ => {}
+            Turn::More => return self.ask_page(kind, Walk { edition, ..walk }),
+            Turn::Last | Turn::Endless => {}
         }
         self.walks.insert(kind, walk);
         self.end_walk(kind, judged.is_some(), now);
@@ -177,11 +168,8 @@ impl Session {
         ready.into_iter().for_each(|parked| self.take(Side::Client, parked, now));
     }
 
-    fn ask_page(&mut self, kind: Kind, mut walk: Walk, cursor: Option<Json>) {
-        let mut params = walk.params.clone();
-        if let Some(cursor) = cursor {
-            params["cursor"] = cursor.to_value();
-        }
+    fn ask_page(&mut self, kind: Kind, mut walk: Walk) {
+        let params = walk.pager.params();
         let method = kind.method().unwrap_or_default();
         walk.request = self.ask(Side::Server, (method, &params), Purpose::Walk(kind), &walk.about);
         self.walks.insert(kind, walk);

@@ -5,6 +5,7 @@ use std::hash::Hash;
 
 use foldhash::HashMap;
 use sigilo_core::Origin;
+use sigilo_core::text::shortened;
 
 /// Longer than any host name.
 const LONGEST_NAME: usize = 400;
@@ -60,13 +61,7 @@ impl Party {
 }
 
 pub fn clip(name: &str) -> String {
-    if name.len() <= LONGEST_NAME {
-        return name.into();
-    }
-    let kept = &name[..name.floor_char_boundary(LONGEST_NAME)];
-    // Half a mask would no longer be known for one, and would show part of its token.
-    let open = kept.rfind('[').filter(|&at| kept.len() - at < 64 && !kept[at..].contains(']'));
-    format!("{}…", &kept[..open.unwrap_or(kept.len())])
+    shortened(name, LONGEST_NAME)
 }
 
 /// Events may come from anybody's log, with any numbers in them.
@@ -89,11 +84,5 @@ mod tests {
         assert_eq!(taken, [true, true, false, true]);
         assert_eq!([3, 4].map(|key| table.ranked_row(key, 1).is_some()), [true, false]);
         assert_eq!(table.refused, 2);
-    }
-
-    #[test]
-    fn a_name_is_never_cut_inside_a_mask() {
-        let start = "é".repeat(190);
-        assert_eq!(clip(&format!("{start}[CPF:3f9a1c0b2e7d4a65]")), format!("{start}…"));
     }
 }

@@ -1,6 +1,7 @@
 //! What changed in the descriptions that models read.
 
 use maud::{Markup, html};
+use sigilo_core::text::abridged;
 use sigilo_mcp::diff::{self, Span};
 
 use super::Section;
@@ -140,11 +141,8 @@ impl Page<'_> {
 
 /// Drops the middle of a long text that did not change.
 fn shorten(span: &mut Span) -> &mut String {
-    let text = &mut span.text;
-    if span.change == diff::Change::Same && text.len() > 3 * CONTEXT {
-        let middle =
-            text.floor_char_boundary(CONTEXT)..text.floor_char_boundary(text.len() - CONTEXT);
-        text.replace_range(middle, " […] ");
+    if span.change == diff::Change::Same {
+        span.text = abridged(&span.text, 2 * CONTEXT);
     }
-    text
+    &mut span.text
 }

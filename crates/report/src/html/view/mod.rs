@@ -7,7 +7,6 @@ mod endpoints;
 mod incidents;
 mod machines;
 mod parts;
-mod reasons;
 mod text;
 mod timeline;
 

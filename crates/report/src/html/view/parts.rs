@@ -78,6 +78,11 @@ pub fn table<const N: usize>(
 }
 
 impl Page<'_> {
+    /// A code that has no wording is shown as it is.
+    pub(super) fn reason(&self, code: &str) -> Markup {
+        self.language.reason(code).map_or_else(|| name(code), |words| html! { (words) })
+    }
+
     pub(super) fn say<T>(&self, portuguese: T, english: T) -> T {
         self.language.pick(portuguese, english)
     }

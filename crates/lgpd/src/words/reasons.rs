@@ -1,9 +1,6 @@
 //! The ledger's codes, in words.
 
-use maud::{Markup, html};
-
-use super::text::name;
-use crate::html::Page;
+use super::Language;
 
 /// Of alerts, refused calls and refused URLs: the code, then Portuguese and English.
 const REASONS: &[[&str; 3]] = &[
@@ -56,12 +53,10 @@ const REASONS: &[[&str; 3]] = &[
     ["own_address", "endereço do próprio proxy", "the proxy's own address"],
 ];
 
-impl Page<'_> {
-    /// A code that has no wording is shown as it is.
-    pub(super) fn reason(&self, code: &str) -> Markup {
-        match REASONS.iter().find(|[known, ..]| *known == code) {
-            Some([_, portuguese, english]) => html! { (self.say(portuguese, english)) },
-            None => name(code),
-        }
+impl Language {
+    /// `None` for a code that this release does not know.
+    pub fn reason(self, code: &str) -> Option<&'static str> {
+        let [_, portuguese, english] = REASONS.iter().find(|[known, ..]| *known == code)?;
+        Some(self.pick(portuguese, english))
     }
 }
