@@ -4,6 +4,7 @@ use std::cell::Cell;
 
 use anyhow::Context as _;
 use sigilo_core::{Config, Home, Origin, Outbox};
+use sigilo_ledger::Cursor;
 use sigilo_redact::Redactor;
 
 use crate::output::note;
@@ -41,10 +42,16 @@ impl Context {
     /// The way into the home's ledger. `origin` is that of any gap events.
     pub fn writer(&self, origin: &Origin) -> anyhow::Result<Outbox> {
         let home = self.home()?;
+        self.expect_shipping(&home)?;
         sigilo_ledger::start_writer(&home, self.config.retention(), origin.clone(), |warning| {
             note(warning)
         })
         .with_context(|| format!("cannot record in {}", home.path().display()))
+    }
+
+    /// Call it before anything may prune, since `sigilo ship` may not have run yet.
+    pub fn expect_shipping(&self, home: &Home) -> anyhow::Result<()> {
+        Ok(self.config.ship().kinds().try_for_each(|kind| Cursor::expect(home, kind))?)
     }
 
     pub fn redactor(&self) -> anyhow::Result<Redactor> {

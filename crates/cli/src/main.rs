@@ -11,6 +11,7 @@ mod redact;
 mod report;
 mod rules;
 mod scan;
+mod ship;
 mod url;
 mod watch;
 #[cfg(unix)]
@@ -69,6 +70,8 @@ enum Command {
     Ingest(ledger::ingest::Args),
     /// Drop the events that are older than the retention
     Prune(ledger::prune::Args),
+    /// Send the ledger to PostgreSQL, a SIEM or a webhook, as it grows
+    Ship(ship::Args),
 }
 
 /// The job was done and something was found.
@@ -105,6 +108,7 @@ fn run(cli: Cli) -> anyhow::Result<ExitCode> {
         Command::Checkpoint(sources) => ledger::verify::print_checkpoints(&sources, &context),
         Command::Key => ledger::bundle::print_key(),
         Command::Ingest(args) => ledger::ingest::run(args, &context),
+        Command::Ship(args) => ship::run(args, &context),
         Command::Prune(args) => ledger::prune::run(args, &context),
     }
 }

@@ -36,7 +36,7 @@ pub struct Args {
 
 pub fn run(args: Args, context: &Context) -> anyhow::Result<ExitCode> {
     let ledgers = args.sources.ledgers(context)?;
-    let sources: Vec<&dyn EventSource> = ledgers.iter().map(|ledger| ledger as _).collect();
+    let sources: Vec<&dyn EventSource> = ledgers.iter().map(|ledger| ledger.chain() as _).collect();
     let now = Timestamp::now();
     let until = args.period.until.map_or(now, |until| until.min(now));
     let since = args.period.since.unwrap_or_else(|| moment::before(until, USUAL_PERIOD));

@@ -20,6 +20,7 @@ pub use config::Config;
 pub use config::http::Http as HttpConfig;
 pub use config::lgpd::Lgpd as LgpdConfig;
 pub use config::mcp::{Mcp as McpConfig, McpAgent, McpServer};
+pub use config::ship::{PostgresConfig, Ship as ShipConfig};
 pub use config::watch::{Watch as WatchConfig, parse_duration};
 pub use config::{AgentRule, User};
 pub use error::{Error, IoError, causes};

@@ -26,6 +26,11 @@ pub enum Error {
     BadExtract { line: u64, why: &'static str },
     #[error("only a list of SHA-256 digests can be signed as a manifest")]
     NotAManifest,
+    #[error("another `sigilo ship` is running for {0}")]
+    CursorInUse(String),
+    /// A store that is not a home's ledger could not be read.
+    #[error(transparent)]
+    Remote(Box<dyn std::error::Error + Send + Sync>),
     #[error("the ledger's database: {0}")]
     Database(rusqlite::Error),
     #[error(transparent)]

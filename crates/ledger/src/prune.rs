@@ -13,13 +13,15 @@ use crate::{Error, EventSource, Ledger};
 /// A commit drops at most this many, so that other writers get their turn.
 const BATCH: usize = 10_000;
 /// These say what the ledger cannot vouch for, and must outlive everything.
-const PERMANENT: [&str; 2] = ["prune", "unsigned"];
+const PERMANENT: [&str; 3] = ["prune", "unsigned", "fork"];
 
 #[derive(Clone, Copy, Debug, Default, Eq, PartialEq)]
 pub struct Pruned {
     pub dropped: u64,
     /// Old events that stay because a kept one refers to them, or because they are kept on purpose.
     pub spared: u64,
+    /// Those of the spared that some destination does not have yet.
+    pub unshipped: u64,
 }
 
 /// Which old events may go, worked out by reading each event once.
@@ -27,6 +29,8 @@ struct Plan {
     before: Timestamp,
     now: Timestamp,
     read_through: u64,
+    shipped_through: u64,
+    unshipped: u64,
     /// Old events, in order, and whether each is spared.
     old: Vec<(u64, bool)>,
     /// What old events are called, and what they refer to in turn.
@@ -51,7 +55,7 @@ impl Ledger {
     pub fn prunable(&self, before: Timestamp) -> Result<Pruned, Error> {
         let plan = self.plan(before)?;
         let spared = plan.old.iter().filter(|(_, is_spared)| *is_spared).count() as u64;
-        Ok(Pruned { dropped: plan.old.len() as u64 - spared, spared })
+        Ok(Pruned { dropped: plan.old.len() as u64 - spared, spared, unshipped: plan.unshipped })
     }
 
     pub(crate) fn prune_while(
@@ -60,7 +64,7 @@ impl Ledger {
         may_go_on: impl Fn() -> bool,
     ) -> Result<Pruned, Error> {
         let mut plan = self.plan(before)?;
-        let (mut pruned, total) = (Pruned::default(), plan.old.len());
+        let (mut pruned, total) = (Pruned { unshipped: plan.unshipped, ..Pruned::default() }, plan.old.len());
         for first in (0..total).step_by(BATCH).take_while(|_| may_go_on()) {
             let mut commit = self.begin()?;
             // An incident may have been opened since the plan was made.
@@ -98,6 +102,8 @@ impl Ledger {
             before,
             now: Timestamp::now(),
             read_through: 0,
+ shipped_through: self.shipped_through()?.unwrap_or(u64::MAX),
+ unshipped: 0,
             old: Vec::new(),
             named: HashMap::new(),
             references: HashMap::new(),
@@ -130,9 +136,7 @@ impl Plan {
         let mut wanted = Vec::new();
         while let Some(row) = rows.next()? {
             let position = row.get::<_, i64>(0)? as u64;
-            let bytes = |column| {
-                row.get_ref(column).ok().and_then(|value| value.as_bytes().ok()).unwrap_or_default()
-            };
+            let bytes = |column| crate::tables::bytes(row, column);
             // Pruning an event whose time was edited would destroy it, and the evidence of the edit with it.
             let is_intact = crate::chain::digest(bytes(1), bytes(2)) == bytes(3);
             let header =
@@ -142,7 +146,9 @@ impl Plan {
             }
             let run = header.run.as_ref().map(|run| &*run.0);
             let is_old = may_be_old && header.time < self.before;
-            let is_kept = !is_old || header.keep_until.is_some_and(|until| until > self.now);
+            let is_unshipped = is_old && position > self.shipped_through;
+ self.unshipped += u64::from(is_unshipped);
+ let is_kept = !is_old || is_unshipped || header.keep_until.is_some_and(|until| until > self.now);
             let run = run.map(|run| self.run_index(run));
             if is_old {
                 self.old.push((position, is_kept));

@@ -88,10 +88,10 @@ impl Upkeep {
                     "old events are not being pruned, since the clock once jumped; check it, then run `sigilo prune`",
                 );
             } else {
-                self.ledger.prune_while(
-                    now.wall.saturating_sub(self.retention).unwrap_or(Timestamp::MIN),
-                    may_go_on,
-                )?;
+                let before = now.wall.saturating_sub(self.retention).unwrap_or(Timestamp::MIN);
+                if self.ledger.prune_while(before, may_go_on)?.unshipped > 0 {
+                    (self.warn)("events past the retention are kept until they are shipped; see `sigilo ship status`");
+                }
             }
         }
         written

@@ -9,7 +9,7 @@ use sigilo_ledger::{FaultKind, Pruned};
 fn old_bodies_leave_the_disk_and_the_chain_still_verifies() {
     let old = (0..25_000).map(|number| alive(format!("forget-me-{number}"), days_ago(200)));
     let scratch = Scratch::with(&old.chain([alive("recent", days_ago(179))]).collect::<Vec<_>>());
-    let expected = Pruned { dropped: 25_000, spared: 0 };
+    let expected = Pruned { dropped: 25_000, ..Pruned::default() };
     assert_eq!(scratch.open().prunable(days_ago(180)).unwrap(), expected);
     assert_eq!(scratch.open().prune(days_ago(180)).unwrap(), expected);
     assert_eq!(scratch.open().prune(days_ago(180)).unwrap(), Pruned::default());
@@ -58,7 +58,7 @@ fn what_a_kept_event_or_an_incident_refers_to_is_spared() {
     ]);
     let staying: Vec<Event> =
         scratch.events().into_iter().filter(|event| !what(event).starts_with("gone")).collect();
-    assert_eq!(scratch.open().prune(days_ago(180)).unwrap(), Pruned { dropped: 4, spared: 6 });
+    assert_eq!(scratch.open().prune(days_ago(180)).unwrap(), Pruned { dropped: 4, spared: 6, unshipped: 0 });
     assert_eq!(scratch.events()[..7], staying);
     assert!(scratch.verify().is_clean());
 }

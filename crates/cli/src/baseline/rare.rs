@@ -49,7 +49,7 @@ pub fn run(
     context: &Context,
 ) -> anyhow::Result<()> {
     let ledgers = args.sources.ledgers(context)?;
-    let sources: Vec<_> = ledgers.iter().map(|ledger| ledger as &dyn EventSource).collect();
+    let sources: Vec<_> = ledgers.iter().map(|ledger| ledger.chain() as &dyn EventSource).collect();
     let filter = Filter {
         since: Some(args.since),
         types: vec!["connections".into(), "novel".into()],

@@ -19,7 +19,7 @@ use sigilo_redact::Redactor;
 use super::deadline::Wording;
 use super::show;
 use crate::baseline::actor;
-use crate::ledger::{Period, Sources};
+use crate::ledger::{Period, Source, Sources};
 use crate::output::{json_line, masked_path, note};
 use crate::{Context, FOUND, scan};
 
@@ -92,7 +92,7 @@ pub fn run(args: Args, context: &Context) -> anyhow::Result<ExitCode> {
     let scanned = (!args.logs.is_empty()).then(|| scan_logs(&args, &window, &redactor, context));
     let scanned = scanned.transpose()?;
     let ledgers = match scanned {
-        Some(_) => Vec::from_iter(Ledger::read(&context.home()?)?),
+        Some(_) => Vec::from_iter(Ledger::read(&context.home()?)?.map(Source::from)),
         None => args.common.sources.ledgers(context)?,
     };
     let sources = searched(&ledgers, &redactor, context)?;
@@ -115,7 +115,7 @@ pub fn gather(args: GatherArgs, context: &Context) -> anyhow::Result<ExitCode> {
     let incident = show::load(&home, &args.id, args.common.wording.language)?;
     let ledgers = args.common.sources.ledgers(context)?;
     let earlier = incident.gatherings.last().into_iter().flat_map(|gathering| &gathering.sources);
-    for source in earlier.filter(|source| !ledgers.iter().any(|it| it.id() == source.ledger)) {
+    for source in earlier.filter(|source| !ledgers.iter().any(|it| it.chain().ledger_id() == source.ledger)) {
         note(format_args!("{} is not searched this time; --from adds it", source.place));
     }
     let sources = searched(&ledgers, &redactor, context)?;
@@ -171,14 +171,14 @@ fn scan_logs(
 }
 
 fn searched<'a>(
-    ledgers: &'a [Ledger],
+    ledgers: &'a [Source],
     redactor: &Redactor,
     context: &Context,
 ) -> anyhow::Result<Vec<Searched<'a>>> {
     ensure!(!context.spool_is_stuck(), "the count would lack those events; mend that first");
-    let source = |ledger: &'a Ledger| {
-        let place = masked_path(redactor, ledger.home().path());
-        Searched { chain: ledger, home: Some(ledger.home()), place }
+    let source = |ledger: &'a Source| {
+        let place = redactor.redact(&ledger.place()).into_owned();
+        Searched { chain: ledger.chain(), home: ledger.home(), place }
     };
     Ok(ledgers.iter().map(source).collect())
 }

@@ -106,6 +106,9 @@ pub fn describe(body: &Body) -> String {
         Body::Unsigned { first, last } => {
             format!("events {first} to {last} were found without a signature")
         }
+        Body::Fork { position } => {
+            format!("the fleet's store has another history of this ledger from event {position} on")
+        }
         Body::ClockJump { seconds } => {
             format!("the clock moved by {} hours; pruning stopped", seconds / 3600)
         }

@@ -1,5 +1,6 @@
 //! `sigilo events`.
 
+use std::collections::HashMap;
 use std::io::{self, BufWriter, Write};
 use std::path::PathBuf;
 use std::process::ExitCode;
@@ -12,14 +13,16 @@ use jiff::tz::TimeZone;
 use sigilo_core::Home;
 use sigilo_core::event::Body;
 use sigilo_ledger::{EventSource, Filter, Ledger, Stored, merged};
+use sigilo_ship::fleet::Fleet;
 
 use super::describe::describe;
 use super::subject::Search;
-use super::{Period, Sources};
+use super::{Period, Sources, sources};
 use crate::output::{Escaped, note};
 use crate::{Context, FAILED};
 
 const FOLLOW_PAUSE: Duration = Duration::from_millis(200);
+const FLEET_PAUSE: Duration = Duration::from_secs(1);
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -47,11 +50,11 @@ pub struct Args {
     sources: Sources,
 }
 
-/// A home, its ledger once it has one, and how far that was read.
-struct Source {
-    home: Home,
-    ledger: Option<Ledger>,
-    read_through: u64,
+/// The ledgers as they stand now, and how far each was read.
+struct Reader {
+    homes: Vec<(Home, Option<Ledger>)>,
+    fleets: Vec<Fleet>,
+    read_through: HashMap<String, u64>,
 }
 
 struct Printer<W> {
@@ -84,28 +87,21 @@ pub fn run(args: Args, context: &Context) -> anyhow::Result<ExitCode> {
         agent: args.agent,
         server: args.server,
     };
-    let mut sources: Vec<Source> =
-        homes.into_iter().map(|home| Source { home, ledger: None, read_through: 0 }).collect();
+    let mut reader = Reader {
+        homes: homes.into_iter().map(|home| (home, None)).collect(),
+        fleets: args.sources.fleets()?,
+        read_through: HashMap::new(),
+    };
     let own_home = (!args.sources.only).then(Home::locate).transpose()?;
     let mut chained = Vec::new();
     let mut is_first_round = true;
     loop {
-        let ranges = sources.iter_mut().map(Source::unread).collect::<anyhow::Result<Vec<_>>>()?;
-        let ledgers: Vec<_> = sources
-            .iter()
-            .zip(ranges)
-            .filter_map(|(source, range)| Some((source.ledger.as_ref()?, range)))
-            .collect();
-        let streams = ledgers.iter().map(|(ledger, (after, through))| match is_first_round {
-            true => ledger.select(&filter, *through),
-            false => ledger.arrivals(&filter, *after, *through),
-        });
-        merged(streams).try_for_each(|stored| printer.print(&stored?))?;
+        let ledgers = reader.print_unread(&filter, is_first_round, &mut printer)?;
         printer.out.flush()?;
         let lacks_keys = printer.search.as_mut().is_some_and(Search::report_missing_keys);
         if !args.follow {
             if printer.printed == 0 && !lacks_keys {
-                note(if ledgers.is_empty() {
+                note(if ledgers == 0 {
                     "nothing has been recorded yet"
                 } else {
                     "no event matches"
@@ -118,7 +114,7 @@ pub fn run(args: Args, context: &Context) -> anyhow::Result<ExitCode> {
             }));
         }
         is_first_round = false;
-        thread::sleep(FOLLOW_PAUSE);
+        thread::sleep(if reader.fleets.is_empty() { FOLLOW_PAUSE } else { FLEET_PAUSE });
         // Chaining opens the ledger for writing and reads every spool file again.
         let spooled = own_home.as_ref().map(spool_sizes).unwrap_or_default();
         if spooled != chained || context.spool_is_stuck() {
@@ -133,14 +129,33 @@ fn spool_sizes(home: &Home) -> Vec<(u64, PathBuf)> {
     files.into_iter().map(|path| (path.metadata().map_or(0, |file| file.len()), path)).collect()
 }
 
-impl Source {
-    /// The positions after which and through which there is something new.
-    fn unread(&mut self) -> anyhow::Result<(u64, u64)> {
-        if self.ledger.is_none() {
-            self.ledger = super::read(&self.home)?;
+impl Reader {
+    /// Returns how many ledgers there are. A home may get its first meanwhile, and a fleet a new host.
+    fn print_unread(
+        &mut self,
+        filter: &Filter,
+        is_first_round: bool,
+        printer: &mut Printer<impl Write>,
+    ) -> anyhow::Result<usize> {
+        for (home, ledger) in self.homes.iter_mut().filter(|(_, ledger)| ledger.is_none()) {
+            *ledger = super::read(home)?;
         }
-        let head = self.ledger.as_ref().map_or(Ok(0), Ledger::head)?;
-        Ok((std::mem::replace(&mut self.read_through, head), head))
+        let branches = sources::branches(&self.fleets)?;
+        let ledgers = self.homes.iter().filter_map(|(home, ledger)| {
+            Some((home.path().display().to_string(), ledger.as_ref()? as &dyn EventSource))
+        });
+        let mut streams = Vec::new();
+        for (place, source) in ledgers.chain(branches.iter().map(|it| (it.place(), it as _))) {
+            let through = source.head()?;
+            let after = self.read_through.insert(place, through).unwrap_or(0);
+            streams.push(match is_first_round {
+                true => source.select(filter, through),
+                false => source.arrivals(filter, after, through),
+            });
+        }
+        let count = streams.len();
+        merged(streams).try_for_each(|stored| printer.print(&stored?))?;
+        Ok(count)
     }
 }
 

@@ -7,6 +7,7 @@ use anyhow::Context as _;
 use jiff::{SignedDuration, Timestamp};
 use serde_json::json;
 use sigilo_ledger::{Ledger, Pruned};
+use sigilo_ship::fleet;
 
 use super::moment;
 use crate::Context;
@@ -18,6 +19,9 @@ pub struct Args {
     /// Keep this much, as in 90d [default: ledger.retention_days, or 180d]
     #[arg(long, value_name = "AGE", value_parser = moment::duration)]
     retention: Option<SignedDuration>,
+    /// Prune the fleet's store at this postgres:// URL, as its owner, and not your home
+    #[arg(long, value_name = "URL")]
+    fleet: Option<String>,
     /// Only say what would go
     #[arg(long)]
     dry_run: bool,
@@ -27,13 +31,45 @@ pub struct Args {
 }
 
 pub fn run(args: Args, context: &Context) -> anyhow::Result<ExitCode> {
-    let (home, before) = (
-        context.home()?,
-        moment::before(Timestamp::now(), args.retention.unwrap_or(context.config.retention())),
-    );
-    let Pruned { dropped, spared } = match super::read(&home)? {
+    let retention = args.retention.unwrap_or(context.config.retention());
+    let before = moment::before(Timestamp::now(), retention);
+    let Pruned { dropped, spared, unshipped } = match &args.fleet {
+        Some(url) => {
+            Pruned { dropped: fleet::prune(&url.parse()?, before, args.dry_run)?, ..Pruned::default() }
+        }
+        None => prune_home(before, args.dry_run, context)?,
+    };
+    let out = &mut io::stdout().lock();
+    let verb = if args.dry_run { "would drop" } else { "dropped" };
+    match args.json {
+        true => output::json_line(
+            out,
+            "summary",
+            &json!({"before": before, "dropped": dropped, "spared": spared, "unshipped": unshipped, "dry_run": args.dry_run}),
+        )?,
+        false if args.fleet.is_some() => {
+            writeln!(out, "{verb} {} that arrived before {before:.0}", counted(dropped, "event"))?
+        }
+        false => writeln!(
+            out,
+            "{verb} {} from before {before:.0}; {spared} more are still needed",
+            counted(dropped, "event")
+        )?,
+    }
+    if unshipped > 0 {
+        output::note(format_args!(
+            "{unshipped} of those wait to be shipped; `sigilo ship status` says where to"
+        ));
+    }
+    Ok(ExitCode::SUCCESS)
+}
+
+fn prune_home(before: Timestamp, is_dry_run: bool, context: &Context) -> anyhow::Result<Pruned> {
+    let home = context.home()?;
+    context.expect_shipping(&home)?;
+    Ok(match super::read(&home)? {
         None => Pruned::default(),
-        Some(ledger) if args.dry_run => ledger.prunable(before)?,
+        Some(ledger) if is_dry_run => ledger.prunable(before)?,
         Some(ledger) => {
             drop(ledger);
             let mut ledger = Ledger::open(&home)?;
@@ -42,20 +78,5 @@ pub fn run(args: Args, context: &Context) -> anyhow::Result<ExitCode> {
             sigilo_lgpd::evidence::prune(&ledger)?;
             pruned
         }
-    };
-    let out = &mut io::stdout().lock();
-    let verb = if args.dry_run { "would drop" } else { "dropped" };
-    match args.json {
-        true => output::json_line(
-            out,
-            "summary",
-            &json!({"before": before, "dropped": dropped, "spared": spared, "dry_run": args.dry_run}),
-        )?,
-        false => writeln!(
-            out,
-            "{verb} {} from before {before:.0}; {spared} more are still needed",
-            counted(dropped, "event")
-        )?,
-    }
-    Ok(ExitCode::SUCCESS)
+    })
 }

@@ -7,9 +7,9 @@ use std::process::ExitCode;
 
 use anyhow::{Context as _, bail};
 use serde::Serialize;
-use sigilo_ledger::{Checkpoint, Ledger, Verdict};
+use sigilo_ledger::{ChainSource, Checkpoint, Ledger, Verdict, Verifier, verify_all};
 
-use super::Sources;
+use super::{Sources, sources, witness};
 use crate::output::{self, Escaped, counted};
 use crate::{Context, FAILED, FOUND};
 
@@ -35,6 +35,9 @@ pub struct Args {
 struct Line<'a> {
     home: String,
     clean: bool,
+    /// Why a fork in a fleet's store is harmless.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    explanation: Option<String>,
     #[serde(flatten)]
     verdict: &'a Verdict,
 }
@@ -50,17 +53,10 @@ pub fn run(args: Args, context: &Context) -> anyhow::Result<ExitCode> {
         .collect::<anyhow::Result<Vec<_>>>()?
         .concat();
     let (out, mut verdicts) = (&mut io::stdout().lock(), Vec::new());
-    for home in args.sources.homes(context)? {
-        let Some(verdict) = Ledger::verify_home(&home, &held)
-            .with_context(|| format!("cannot verify {}", home.path().display()))?
-        else {
-            continue;
-        };
-        let line = Line {
-            home: home.path().display().to_string(),
-            clean: verdict.is_clean(),
-            verdict: &verdict,
-        };
+    let (places, verifiers): (Vec<_>, _) = verifiers(&args.sources, &held, context)?.into_iter().unzip();
+    for ((home, explanation), verdict) in places.into_iter().zip(verify_all(verifiers)) {
+        let verdict = verdict.with_context(|| format!("cannot verify {home}"))?;
+        let line = Line { home, clean: verdict.is_clean(), explanation, verdict: &verdict };
         if args.json { output::json_line(out, "verdict", &line) } else { print(out, &line) }?;
         verdicts.push(verdict);
     }
@@ -91,12 +87,36 @@ pub fn run(args: Args, context: &Context) -> anyhow::Result<ExitCode> {
     Ok(ExitCode::from(if context.spool_is_stuck() { FAILED } else { 0 }))
 }
 
+/// Where a ledger is, and the explanation of its fork.
+type Place = (String, Option<String>);
+
+/// The store is listed first, so that it cannot be ahead of an honest home.
+fn verifiers(
+    sources: &Sources,
+    held: &[Checkpoint],
+    context: &Context,
+) -> anyhow::Result<Vec<(Place, Verifier)>> {
+    let branches = sources::branches(&sources.fleets()?)?;
+    let mut verifiers = Vec::new();
+    for home in sources.homes(context)? {
+        if !matches!(Ledger::read(&home), Ok(None)) {
+            let held = [held, &witness::for_home(&home, &branches)?].concat();
+            let place = (home.path().display().to_string(), None);
+            verifiers.push((place, Ledger::home_verifier(home, held)));
+        }
+    }
+    for branch in &branches {
+        let verifier = branch.verifier(witness::for_branch(branch, &branches, held)?);
+        verifiers.push(((branch.place(), branch.explanation.clone()), verifier));
+    }
+    Ok(verifiers)
+}
+
 /// Prints the newest checkpoint of each ledger.
 pub fn print_checkpoints(sources: &Sources, context: &Context) -> anyhow::Result<ExitCode> {
     let mut checkpoints = Vec::new();
-    for home in sources.homes(context)? {
-        checkpoints
-            .extend(super::read(&home)?.map(|ledger| ledger.checkpoint()).transpose()?.flatten());
+    for source in sources.ledgers(context)? {
+        checkpoints.extend(source.chain().checkpoints()?.pop().flatten());
     }
     if checkpoints.is_empty() {
         bail!("there is no checkpoint: nothing has been recorded yet");
@@ -107,7 +127,7 @@ pub fn print_checkpoints(sources: &Sources, context: &Context) -> anyhow::Result
     Ok(ExitCode::SUCCESS)
 }
 
-fn print(out: &mut impl Write, Line { home, verdict, .. }: &Line<'_>) -> io::Result<()> {
+fn print(out: &mut impl Write, Line { home, verdict, explanation, .. }: &Line<'_>) -> io::Result<()> {
     let home = Escaped(home);
     if let Some(fault) = &verdict.fault {
         writeln!(out, "{home}: BROKEN: {}", Escaped(&fault.detail))?;
@@ -119,6 +139,9 @@ fn print(out: &mut impl Write, Line { home, verdict, .. }: &Line<'_>) -> io::Res
             format!("events {first} to {last}")
         };
         writeln!(out, "{home}: UNSIGNED: no trusted signature vouches for {events}")?;
+    }
+    if let Some(why) = explanation {
+        writeln!(out, "{home}: a fork, explained: {}", Escaped(why))?;
     }
     if verdict.is_clean() {
         let signed =

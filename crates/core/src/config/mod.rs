@@ -4,6 +4,7 @@ mod agent;
 pub(crate) mod http;
 pub(crate) mod lgpd;
 pub(crate) mod mcp;
+pub(crate) mod ship;
 pub(crate) mod watch;
 
 use std::fs;
@@ -38,6 +39,7 @@ struct File {
     mcp: mcp::Mcp,
     http: http::Http,
     lgpd: lgpd::Lgpd,
+    ship: ship::Ship,
     rule: Vec<Spanned<RuleSpec>>,
     agent: Vec<Spanned<AgentRule>>,
 }
@@ -99,6 +101,10 @@ impl Config {
 
     pub fn mcp(&self) -> &mcp::Mcp {
         &self.file.mcp
+    }
+
+    pub fn ship(&self) -> &ship::Ship {
+        &self.file.ship
     }
 
     pub fn watch(&self) -> &watch::Watch {

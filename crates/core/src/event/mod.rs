@@ -104,6 +104,10 @@ pub enum Body {
     ClockJump {
         seconds: i64,
     },
+    /// The fleet's store already had another event at this position: the machine was cloned, restored or rewritten.
+    Fork {
+        position: u64,
+    },
 }
 
 /// Something went unrecorded between `since` and the event's own time.
@@ -171,7 +175,7 @@ impl Event {
 
 impl Body {
     /// Every `type` there is.
-    pub const TYPES: [&str; 24] = [
+    pub const TYPES: [&str; 25] = [
         "start",
         "stop",
         "alive",
@@ -196,6 +200,7 @@ impl Body {
         "prune",
         "unsigned",
         "clock_jump",
+        "fork",
     ];
 
     pub fn start(what: &str) -> Self {

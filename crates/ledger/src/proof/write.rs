@@ -5,9 +5,9 @@ use std::io::{self, BufWriter, Write};
 
 use sigilo_core::event::Body;
 
-use super::{AFTER, CHECKPOINT, ChainSource, END, FORMAT, HEADING, Proved};
+use super::{AFTER, CHECKPOINT, END, FORMAT, HEADING, Proved};
 use crate::chain::{self, GENESIS};
-use crate::{Checkpoint, Error, Filter};
+use crate::{BODIES_AT_ONCE, ChainSource, Checkpoint, Error, Filter};
 
 /// Digests are read this many at a time.
 const PAGE: u64 = 8192;
@@ -39,7 +39,8 @@ pub fn write_extract(
     proved.unsigned.sort_unstable();
     proved.events = chosen.len() as u64;
 
-    let (mut checkpoints, key) = (source.checkpoints()?, source.public_key());
+    let mut checkpoints: Vec<_> = source.checkpoints()?.into_iter().flatten().collect();
+    let key = source.public_key();
     checkpoints.sort_by_key(|checkpoint| (checkpoint.count, checkpoint.time));
     let mut checkpoints = checkpoints.into_iter();
     let mut out = BufWriter::with_capacity(1 << 16, out);
@@ -77,7 +78,7 @@ fn write_stretch(
     let json = serde_json::to_string(checkpoint).expect("a checkpoint is plain data");
     writeln!(out, "{CHECKPOINT}{json}\n{AFTER}{position} {}", hex::encode(link))
         .map_err(unwritten)?;
-    let mut line = [b'\n'; 65];
+    let (mut line, mut bodies) = ([b'\n'; 65], Vec::new().into_iter());
     while position < checkpoint.count {
         let digests = source.digests(position, checkpoint.count.min(position + PAGE))?;
         if digests.is_empty() {
@@ -91,9 +92,13 @@ fn write_stretch(
                 out.write_all(&line).map_err(unwritten)?;
                 continue;
             }
+            if bodies.len() == 0 {
+                let next = chosen.range(..=checkpoint.count).take(BODIES_AT_ONCE);
+                bodies = source.bodies(&next.copied().collect::<Vec<_>>())?.into_iter();
+            }
             chosen.pop_first();
             let (salt, event) =
-                source.body(position)?.ok_or(Error::Unprovable { position, why: "it is gone" })?;
+                bodies.next().flatten().ok_or(Error::Unprovable { position, why: "it is gone" })?;
             if chain::digest(&salt, event.as_bytes()) != digest {
                 return Err(Error::Unprovable { position, why: "it was edited" });
             }

@@ -8,8 +8,8 @@ use rusqlite::Connection;
 use rusqlite::types::ValueRef;
 
 use super::{Fault, FaultKind};
-use crate::Error;
 use crate::store::SCHEMA;
+use crate::{Error, Row};
 
 /// What each index should hold, as a sum of hashes under a key that a forger cannot know.
 #[derive(Default)]
@@ -20,7 +20,8 @@ pub(super) struct Filed {
 }
 
 impl Filed {
-    pub fn add(&mut self, position: i64, time: i64, kind: &[u8]) {
+    pub fn add(&mut self, Row { position, time, kind, .. }: Row<'_>) {
+        let (time, kind) = (time.unwrap_or_default(), kind.unwrap_or_default().as_bytes());
         self.by_time = self.by_time.wrapping_add(self.hash(b"", time, position));
         self.by_type = self.by_type.wrapping_add(self.hash(kind, time, position));
     }

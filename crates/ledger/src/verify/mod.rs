@@ -4,14 +4,18 @@ mod diagnose;
 mod layout;
 mod walk;
 
-use std::fmt;
+use std::num::NonZero;
+use std::sync::{Mutex, PoisonError};
+use std::{fmt, panic, thread};
 
 use jiff::Timestamp;
 use serde::Serialize;
 use sigilo_core::Home;
 
-use crate::checkpoint::{self, Checkpoint};
-use crate::{Error, Ledger};
+use crate::{ChainSource, Checkpoint, Error, Ledger, Row, Verifier};
+
+/// Each takes a connection to its store.
+const MOST_THREADS: usize = 8;
 
 #[derive(Clone, Debug, Default, Serialize)]
 pub struct Verdict {
@@ -48,6 +52,8 @@ pub enum FaultKind {
     Rewritten,
     /// The database itself, or a checkpoint in it, is not as Sigilo left it.
     Damaged,
+    /// A fleet's store was given two different events for one position.
+    Forked,
 }
 
 impl Verdict {
@@ -91,15 +97,13 @@ impl Ledger {
         }
     }
 
+    /// [`verify_home`](Self::verify_home), for a home that has a ledger.
+    pub fn home_verifier(home: Home, held: Vec<Checkpoint>) -> Verifier {
+        Box::new(move || Self::verify_home(&home, &held)?.ok_or(Error::NoId))
+    }
+
     /// `held` are checkpoints of this ledger from elsewhere. Each is trusted, with its key, as far as it reaches.
     pub fn verify(&self, held: &[Checkpoint]) -> Result<Verdict, Error> {
-        for checkpoint in held {
-            if checkpoint.ledger != self.id {
-                return Err(Error::BadCheckpoint(format!("is of another ledger than {}", self.id)));
-            } else if !checkpoint.is_signed_by(&checkpoint.public_key) {
-                return Err(Error::BadCheckpoint("does not match its own signature".into()));
-            }
-        }
         let mut verdict = Verdict { ledger: self.id.clone(), ..Verdict::default() };
         verdict.fault = match self.check_chain(held, &mut verdict) {
             Err(error) if error.is_damage() => {
@@ -120,18 +124,57 @@ impl Ledger {
         if let Some(fault) = layout::wrong_schema(&snapshot)? {
             return Ok(Some(fault));
         }
-        let keys: Vec<_> = checkpoint::home_key(&self.home)
+        let mut filed = layout::Filed::default();
+        verify_chain(self, held, verdict, |row| filed.add(row))?;
+        verdict.fault.take().map_or_else(|| layout::wrong_index(&snapshot, &filed), |fault| Ok(Some(fault)))
+    }
+}
+
+/// Runs them side by side. The results are in their order.
+pub fn verify_all(verifiers: Vec<Verifier>) -> Vec<Result<Verdict, Error>> {
+    let cores = thread::available_parallelism().map_or(1, NonZero::get);
+    let threads = cores.min(MOST_THREADS).min(verifiers.len());
+    let queue = Mutex::new(verifiers.into_iter().enumerate());
+    let next = || queue.lock().unwrap_or_else(PoisonError::into_inner).next();
+    let work = || std::iter::from_fn(next).map(|(index, verify)| (index, verify())).collect();
+    let mut results: Vec<_> = thread::scope(|scope| {
+        let workers: Vec<_> = (0..threads).map(|_| scope.spawn::<_, Vec<_>>(work)).collect();
+        let joined = workers.into_iter().map(|worker| worker.join());
+        joined.flat_map(|done| done.unwrap_or_else(|panic| panic::resume_unwind(panic))).collect()
+    });
+    results.sort_by_key(|(index, _)| *index);
+    results.into_iter().map(|(_, result)| result).collect()
+}
+
+/// Recomputes any store's chain, and holds it against the store's checkpoints and `held`. `sound` is shown each event
+/// that is as it was written.
+pub fn verify_chain(
+    source: &dyn ChainSource,
+    held: &[Checkpoint],
+    verdict: &mut Verdict,
+    sound: impl FnMut(Row<'_>),
+) -> Result<(), Error> {
+    let (id, (origin, _)) = (source.ledger_id(), source.origin());
+        for checkpoint in held {
+            if checkpoint.ledger != id {
+                return Err(Error::BadCheckpoint(format!("is of another ledger than {id}")));
+            } else if !checkpoint.is_signed_by(&checkpoint.public_key) {
+                return Err(Error::BadCheckpoint("does not match its own signature".into()));
+            }
+        }
+        let keys: Vec<_> = source.public_key()
             .into_iter()
             .chain(held.iter().map(|held| held.public_key))
             .collect();
         let is_trusted = |checkpoint: &Checkpoint| {
-            checkpoint.ledger == self.id && keys.iter().any(|key| checkpoint.is_signed_by(key))
+            checkpoint.ledger == id && keys.iter().any(|key| checkpoint.is_signed_by(key))
         };
-        let stored = checkpoint::all(&snapshot)?;
+        let stored = source.checkpoints()?;
         let mut checkpoints: Vec<&Checkpoint> = stored.iter().flatten().chain(held).collect();
-        checkpoints.sort_by_key(|checkpoint| (checkpoint.count, checkpoint.time));
+        checkpoints.retain(|checkpoint| checkpoint.count >= origin);
+ checkpoints.sort_by_key(|checkpoint| (checkpoint.count, checkpoint.time));
 
-        let walked = walk::walk(&snapshot, &checkpoints, verdict)?;
+        let walked = walk::walk(source, &checkpoints, verdict, sound)?;
         // A head covers everything before it, so of the checkpoints that agree only the last needs its signature checked.
         let signed_before = |position: u64| {
             walked
@@ -141,7 +184,7 @@ impl Ledger {
         };
         let signed = signed_before(u64::MAX);
         verdict.signed_at = signed.map(|checkpoint| checkpoint.time);
-        let signed = signed.map_or(0, |checkpoint| checkpoint.count);
+        let signed = signed.map_or(origin, |checkpoint| checkpoint.count);
         if signed < verdict.events && walked.fault.is_none() {
             verdict.unsigned.push((signed + 1, verdict.events));
         }
@@ -151,7 +194,7 @@ impl Ledger {
             .iter()
             .find(|checkpoint| is_trusted(checkpoint))
             .map(|checkpoint| {
-                let first = signed_before(checkpoint.count).map_or(0, |earlier| earlier.count) + 1;
+                let first = signed_before(checkpoint.count).map_or(origin, |earlier| earlier.count) + 1;
                 let detail = format!(
                     "{} changed after being signed at {}",
                     events_were(first, checkpoint.count),
@@ -173,16 +216,10 @@ impl Ledger {
         let garbled = stored
             .contains(&None)
             .then(|| Fault::new(FaultKind::Damaged, 1, "a checkpoint is not readable"));
-        match [walked.fault, contradicted, cut]
-            .into_iter()
-            .flatten()
-            .min_by_key(|fault| fault.position)
-            .or(garbled)
-        {
-            None => layout::wrong_index(&snapshot, &walked.filed),
-            fault => Ok(fault),
-        }
-    }
+
+    let faults = [walked.fault, contradicted, cut].into_iter().flatten();
+    verdict.fault = faults.min_by_key(|fault| fault.position).or(garbled);
+    Ok(())
 }
 
 fn events_were(first: u64, last: u64) -> String {

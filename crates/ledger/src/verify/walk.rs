@@ -1,155 +1,150 @@
 //! Recomputes the chain, event by event, up to the first thing that is wrong.
 
-use rusqlite::types::ValueRef;
-use rusqlite::{Connection, OptionalExtension, Row};
+use std::ops::ControlFlow;
+
 use sigilo_core::event::{self, Body, Event};
 
-use super::layout::Filed;
 use super::{Fault, FaultKind, Verdict, diagnose};
-use crate::chain::{self, GENESIS};
+use crate::chain::{self, Hash};
 use crate::header::Header;
-use crate::{Checkpoint, Error};
+use crate::{ChainSource, Checkpoint, Entry, Error, Row};
 
 #[derive(Default)]
 pub(super) struct Walked<'a> {
     pub fault: Option<Fault>,
-    pub filed: Filed,
     /// The checkpoints whose head is, or is not, the link at their count. Their signatures are not yet checked.
     pub agreeing: Vec<&'a Checkpoint>,
     pub contradicted: Vec<&'a Checkpoint>,
 }
 
+struct Walker<'a, 'b> {
+    source: &'b dyn ChainSource,
+    verdict: &'b mut Verdict,
+    head: Hash,
+    /// Those that are not yet reached.
+    checkpoints: &'b [&'a Checkpoint],
+    walked: Walked<'a>,
+    /// Ranges of positions with no body, and those that `prune` events account for.
+    missing: Vec<(u64, u64)>,
+    pruned: Vec<(u64, u64)>,
+}
+
 /// `checkpoints` are in order of their counts.
 pub(super) fn walk<'a>(
-    snapshot: &Connection,
+    source: &dyn ChainSource,
     checkpoints: &[&'a Checkpoint],
     verdict: &mut Verdict,
+    mut sound: impl FnMut(Row<'_>),
 ) -> Result<Walked<'a>, Error> {
-    let mut query = snapshot.prepare("SELECT position, digest, link, salt, event, time, type FROM chain LEFT JOIN events USING (position) ORDER BY position")?;
-    let mut rows = query.query([])?;
-    let (mut walked, mut head) = (Walked::default(), GENESIS);
-    let mut upcoming = checkpoints.iter().copied().peekable();
-    let (mut missing, mut pruned) = (Vec::<(u64, u64)>::new(), Vec::new());
-    walked.fault = loop {
-        while let Some(checkpoint) =
-            upcoming.next_if(|checkpoint| checkpoint.count == verdict.events)
-        {
-            if checkpoint.head == head { &mut walked.agreeing } else { &mut walked.contradicted }
-                .push(checkpoint);
+    let head;
+    (verdict.events, head) = source.origin();
+    let (walked, missing, pruned) = Default::default();
+    let mut walker = Walker { source, verdict, head, checkpoints, walked, missing, pruned };
+    walker.pass_checkpoints();
+    source.entries(i64::MIN, &mut |entry| {
+        if walker.walked.fault.is_none() {
+            walker.walked.fault = walker.step(entry)?;
         }
-        let Some(row) = rows.next()? else { break stray_body(snapshot, verdict)? };
-        let (position, stored) = (verdict.events + 1, row.get::<_, i64>(0)?);
-        if stored > position as i64 {
-            break Some(Fault::new(
-                FaultKind::Removed,
-                position,
-                format!("event {position} was removed"),
-            ));
-        }
-        let link = chain::link(&head, bytes(row, 1));
-        if stored < position as i64 {
-            break Some(Fault::new(
-                FaultKind::Inserted,
-                position,
-                "an event was inserted before the first",
-            ));
-        }
-        if link != bytes(row, 2) {
-            break Some(diagnose::broken_link(snapshot, position, &head, checkpoints)?);
-        }
-        match row.get_ref(4)? {
-            ValueRef::Null => match missing.last_mut() {
-                Some((_, last)) if *last + 1 == position => *last = position,
-                _ => missing.push((position, position)),
-            },
-            _ if chain::digest(bytes(row, 3), bytes(row, 4)) != bytes(row, 1) => {
-                break Some(diagnose::wrong_body(
-                    snapshot,
-                    position,
-                    &chain::digest(bytes(row, 3), bytes(row, 4)),
-                )?);
-            }
-            _ if !has_true_columns(row) => {
-                break Some(Fault::new(
-                    FaultKind::Edited,
-                    position,
-                    format!("the time or type under which event {position} is filed was edited"),
-                ));
-            }
-            _ if matches!(bytes(row, 6), b"prune" | b"unsigned") => {
-                match serde_json::from_slice::<Event>(bytes(row, 4)).map(|event| event.body) {
-                    Ok(Body::Prune { positions, .. }) => pruned.extend(positions),
-                    Ok(Body::Unsigned { first, last }) => verdict.unsigned.push((first, last)),
-                    _ => match Header::of(bytes(row, 4)).map(|header| header.version) {
-                        Some(version) if version > event::VERSION => {
-                            return Err(Error::NewerEvent(version));
-                        }
-                        _ => {
-                            break Some(Fault::new(
-                                FaultKind::Damaged,
-                                position,
-                                format!("event {position} is not one that Sigilo wrote"),
-                            ));
-                        }
-                    },
+        match entry.body {
+            Some((_, row)) if walker.walked.fault.is_none() => sound(row),
+            // Though unverified, the prune events past a fault are the best guide to what went before it.
+            Some((_, row)) if row.kind == Some("prune") => {
+                if let Ok(Body::Prune { positions, .. }) = body_of(row) {
+                    walker.pruned.extend(positions);
                 }
             }
             _ => {}
         }
-        if let ValueRef::Integer(time) = row.get_ref(5)? {
-            walked.filed.add(stored, time, bytes(row, 6));
-        }
-        (verdict.events, head) = (position, link);
-    };
+        let is_done = walker.walked.fault.is_some() && walker.missing.is_empty();
+        Ok(if is_done { ControlFlow::Break(()) } else { ControlFlow::Continue(()) })
+    })?;
+    let Walker { verdict, mut walked, missing, pruned, .. } = walker;
     verdict.pruned = missing.iter().map(|(first, last)| last - first + 1).sum();
-    // The prune events past a fault were not reached. Though unverified, they are the best guide to what went before it.
-    if walked.fault.is_some() {
-        let mut query =
-            snapshot.prepare("SELECT event FROM events WHERE type = 'prune' AND position > ?")?;
-        let mut rows = query.query([verdict.events as i64])?;
-        while let Some(row) = rows.next()? {
-            if let Ok(Event { body: Body::Prune { positions, .. }, .. }) =
-                serde_json::from_slice(bytes(row, 0))
-            {
-                pruned.extend(positions);
-            }
-        }
-    }
     if let Some(position) = first_uncovered(&missing, pruned) {
         let detail =
             format!("the body of event {position} was removed, and no prune event covers it");
         walked.fault = Some(Fault::new(FaultKind::Removed, position, detail));
+    } else if walked.fault.is_none()
+        && let Some(stray) = source.stray_body(verdict.events)?
+    {
+        let detail = format!(
+            "event {stray} has no place in the chain: it was inserted, or its link removed"
+        );
+        walked.fault = Some(Fault::new(FaultKind::Inserted, stray.max(0) as u64, detail));
     }
     Ok(walked)
 }
 
-/// Whatever an edit made of the column, it is compared as bytes.
-pub(super) fn bytes<'a>(row: &'a Row<'_>, column: usize) -> &'a [u8] {
-    row.get_ref(column).ok().and_then(|value| value.as_bytes().ok()).unwrap_or_default()
+impl Walker<'_, '_> {
+    /// Moves past `entry`, unless something is wrong with it.
+    fn step(&mut self, entry: Entry<'_>) -> Result<Option<Fault>, Error> {
+        let position = self.verdict.events + 1;
+        let fault = |kind, detail: String| Ok(Some(Fault::new(kind, position, detail)));
+        let link = chain::link(&self.head, entry.digest);
+        if entry.position > position as i64 {
+            return fault(FaultKind::Removed, format!("event {position} was removed"));
+        } else if entry.position < position as i64 {
+            return fault(FaultKind::Inserted, "an event was inserted before the first".into());
+        } else if link != entry.link {
+            return diagnose::broken_link(self.source, entry, &self.head, self.checkpoints).map(Some);
+        }
+        if let Some((salt, row)) = entry.body {
+            let digest = chain::digest(salt, row.event);
+            if digest != entry.digest {
+                return diagnose::wrong_body(self.source, position, &digest).map(Some);
+            } else if !has_true_columns(row) {
+                let detail =
+                    format!("the time or type under which event {position} is filed was edited");
+                return fault(FaultKind::Edited, detail);
+            } else if matches!(row.kind, Some("prune" | "unsigned")) && !self.note(row)? {
+                let detail = format!("event {position} is not one that Sigilo wrote");
+                return fault(FaultKind::Damaged, detail);
+            }
+        } else {
+            match self.missing.last_mut() {
+                Some((_, last)) if *last + 1 == position => *last = position,
+                _ => self.missing.push((position, position)),
+            }
+        }
+        (self.verdict.events, self.head) = (position, link);
+        self.pass_checkpoints();
+        Ok(None)
+    }
+
+    /// Takes in what the ledger says of itself. `false` if that is not readable.
+    fn note(&mut self, row: Row<'_>) -> Result<bool, Error> {
+        match body_of(row) {
+            Ok(Body::Prune { positions, .. }) => self.pruned.extend(positions),
+            Ok(Body::Unsigned { first, last }) => self.verdict.unsigned.push((first, last)),
+            _ => {
+                return match Header::of(row.event).map(|header| header.version) {
+                    Some(version) if version > event::VERSION => Err(Error::NewerEvent(version)),
+                    _ => Ok(false),
+                };
+            }
+        }
+        Ok(true)
+    }
+
+    fn pass_checkpoints(&mut self) {
+        while let [checkpoint, later @ ..] = self.checkpoints
+            && checkpoint.count == self.verdict.events
+        {
+            let Walked { agreeing, contradicted, .. } = &mut self.walked;
+            if checkpoint.head == self.head { agreeing } else { contradicted }.push(checkpoint);
+            self.checkpoints = later;
+        }
+    }
 }
 
-/// A blob with the same bytes would not be found by a query for the text.
-fn has_true_columns(row: &Row<'_>) -> bool {
-    Header::time_and_kind(bytes(row, 4)).is_some_and(|(time, kind)| {
-        row.get_ref(5).ok() == Some(ValueRef::Integer(time.as_microsecond()))
-            && row.get_ref(6).ok() == Some(ValueRef::Text(kind))
+fn body_of(row: Row<'_>) -> serde_json::Result<Body> {
+    serde_json::from_slice::<Event>(row.event).map(|event| event.body)
+}
+
+fn has_true_columns(row: Row<'_>) -> bool {
+    Header::time_and_kind(row.event).is_some_and(|(time, kind)| {
+        row.time == Some(time.as_microsecond()) && row.kind.map(str::as_bytes) == Some(kind)
     })
-}
-
-/// A body outside the chain, which queries would show all the same.
-fn stray_body(snapshot: &Connection, verdict: &Verdict) -> Result<Option<Fault>, Error> {
-    let query = "SELECT position FROM events WHERE position < 1 UNION ALL SELECT position FROM events WHERE position > ? LIMIT 1";
-    let stray: Option<i64> =
-        snapshot.query_row(query, [verdict.events as i64], |row| row.get(0)).optional()?;
-    Ok(stray.map(|stray| {
-        Fault::new(
-            FaultKind::Inserted,
-            stray.max(0) as u64,
-            format!(
-                "event {stray} has no place in the chain: it was inserted, or its link removed"
-            ),
-        )
-    }))
 }
 
 fn first_uncovered(missing: &[(u64, u64)], mut pruned: Vec<(u64, u64)>) -> Option<u64> {

@@ -6,7 +6,7 @@ use std::path::{Component, Path, PathBuf};
 
 use sigilo_core::Home;
 use sigilo_core::event::Evidence;
-use sigilo_ledger::{ChainSource, Ledger, write_extract};
+use sigilo_ledger::{BODIES_AT_ONCE, ChainSource, Fault, FaultKind, Verdict, write_extract};
 
 use super::Searched;
 use super::contacts::Alert;
@@ -176,12 +176,13 @@ pub(super) fn claim(
     }
 }
 
-/// What is wrong with the home's chain, if anything.
-pub(super) fn fault_in(home: &Home) -> Option<String> {
-    match Ledger::verify_home(home, &[]) {
-        Ok(verdict) => {
-            verdict?.fault.map(|fault| format!("its chain is broken at event {}", fault.position))
+/// What is wrong with a source's chain, if anything.
+pub(super) fn fault_in(verdict: Result<Verdict, sigilo_ledger::Error>) -> Option<String> {
+    match verdict.map(|verdict| verdict.fault) {
+        Ok(Some(Fault { kind: FaultKind::Forked, position, .. })) => {
+            Some(format!("it has two histories from event {position} on"))
         }
+        Ok(fault) => fault.map(|fault| format!("its chain is broken at event {}", fault.position)),
         Err(error) => Some(error.to_string()),
     }
 }
@@ -191,8 +192,8 @@ fn write_bare(
     positions: &[u64],
     out: &mut impl Write,
 ) -> Result<(), Error> {
-    for &position in positions {
-        if let Some((_, event)) = chain.body(position)? {
+    for positions in positions.chunks(BODIES_AT_ONCE) {
+        for (_, event) in chain.bodies(positions)?.into_iter().flatten() {
             writeln!(out, "{event}").map_err(unwritten)?;
         }
     }

@@ -5,6 +5,7 @@ use std::collections::{HashMap, HashSet};
 use jiff::{SignedDuration, Timestamp};
 use sigilo_core::Origin;
 use sigilo_core::event::{Body, GapCause};
+use sigilo_ledger::ChainSource;
 
 use super::contacts::Contacts;
 use super::passage::Passage;
@@ -85,8 +86,7 @@ impl Audit<'_> {
                 gaps.push(Gap::of(Shortfall::Unobserved, Some(owner), None, Some(contact.last)));
             }
         }
-        let ledgers: Vec<_> =
-            search.sources.iter().map(|source| source.chain.ledger_id()).collect();
+        let sources = search.sources;
         search.each(&["gap", "prune"], Some(self.span.0), |found| {
             let event = found.stored.event()?;
             let (origin, time) = (&event.origin, event.time);
@@ -101,12 +101,13 @@ impl Audit<'_> {
                     Gap { cause, lost, ..Gap::of(kind, Some(origin), Some(gap.since), Some(time)) }
                 }
                 Body::Prune { before, .. } if before > self.span.0 => {
-                    let ledger = found.source.map(|source| ledgers[source]);
+                    let chain = found.source.map(|source| sources[source].chain);
+ let ledger = chain.map(ChainSource::ledger_id);
                     let was_copied = earlier.iter().any(|gathering| {
                         (before.min(self.span.1)..=time).contains(&gathering.time)
                             && gathering.sources.iter().any(|it| Some(&*it.ledger) == ledger)
                     });
-                    if was_copied {
+                    if was_copied || chain.map_or(Ok(false), |it| it.was_spared(&found.stored))? {
                         return Ok(false);
                     }
                     Gap::of(Shortfall::Pruned, Some(origin), None, Some(before))

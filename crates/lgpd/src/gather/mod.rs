@@ -20,7 +20,7 @@ use std::{fs, thread};
 use jiff::Timestamp;
 use sigilo_core::Home;
 use sigilo_core::event::{Actor, Body};
-use sigilo_ledger::{ChainSource, Ledger};
+use sigilo_ledger::{ChainSource, Ledger, verify_all};
 
 use crate::deadline::date_of;
 use crate::evidence::{self, Gathering};
@@ -75,8 +75,8 @@ pub fn again(
     let mut search = Search::new(sources, Some((&home, incident)))?;
     // A proof shows that what was copied is genuine. Only the whole chain shows that nothing was taken out.
     let (findings, faults) = thread::scope(|scope| {
-        let homes: Vec<_> = sources.iter().map(|source| source.home).collect();
-        let faults = scope.spawn(|| homes.into_iter().map(|home| copy::fault_in(home?)).collect());
+        let verifiers = sources.iter().map(|source| source.chain.verifier(Vec::new())).collect();
+        let faults = scope.spawn(|| verify_all(verifiers).into_iter().map(copy::fault_in).collect());
         (Findings::of(&mut search, incident, time), faults.join())
     });
     let (mut findings, faults) =

@@ -15,7 +15,7 @@ use data::{PersonalData, occurrences};
 use jiff::Timestamp;
 use machines::Machine;
 use sigilo_core::event::{Body, Decision, Event};
-use sigilo_ledger::{Error, EventSource, Filter, merged};
+use sigilo_ledger::{Error, EventSource, Events, Filter, Stored, merged};
 use table::Table;
 use timeline::{Axis, Lane, Timeline};
 use traffic::{Traffic, is_objection};
@@ -48,7 +48,11 @@ impl Summary {
         let each = |since, until, types: &[&str], take: &mut dyn FnMut(&Event)| {
             let types = types.iter().map(|&kind| kind.into()).collect();
             let filter = Filter { since, until, types, ..Filter::default() };
-            let streams = sources.iter().zip(&heads).map(|(it, &head)| it.select(&filter, head));
+            let streams = sources.iter().zip(&heads).map(|(source, &head)| -> Events<'_> {
+                // A host's pruning takes nothing from a fleet's store.
+                let is_spared = |stored: &Stored| source.was_spared(stored).unwrap_or(false);
+                Box::new(source.select(&filter, head).filter(move |it| !it.as_ref().is_ok_and(is_spared)))
+            });
             merged(streams).try_for_each(|stored| stored?.event().map(|event| take(&event)))
         };
         let axis = Axis::new(since, until);

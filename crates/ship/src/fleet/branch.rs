@@ -1,0 +1,223 @@
+//! One history of one ledger in the store, read and verified by the same code as a home's ledger.
+
+use std::ops::ControlFlow;
+
+use postgres::types::Type;
+use sigilo_ledger::{
+    ChainSource, Checkpoint, Entry, Error, EventSource, Fault, FaultKind, Hash, Order, Page,
+    PublicKey, Row, Salt, Verdict, Verifier, verify_chain,
+};
+
+use super::Fleet;
+
+/// $2 to $4 are a page's bounds, and $5 and $6 are texts that a wanted event must have.
+const PAGE: &str = "SELECT position, microseconds, type, event FROM sigilo.events
+    WHERE branch = $1 AND microseconds < $3 AND ($5 IS NULL OR strpos(event, $5) > 0) AND ($6 IS NULL OR strpos(event, $6) > 0)";
+const ENTRIES: &str = "SELECT position, microseconds, type, event, salt, digest, link FROM sigilo.events
+    WHERE branch = $1 AND position BETWEEN $2 AND $3 ORDER BY position";
+/// As on a host, the last of each hour is enough.
+const CHECKPOINTS: &str = "SELECT checkpoint FROM (
+        SELECT count, checkpoint, hour IS DISTINCT FROM lead(hour) OVER (ORDER BY count) AS is_last
+        FROM sigilo.checkpoints WHERE branch = $1 AND count <= $2
+    ) all_of_them WHERE is_last ORDER BY count";
+
+#[derive(Clone, Debug)]
+pub struct Branch {
+    fleet: Fleet,
+    pub number: i32,
+    /// The one that shipped it first.
+    pub machine: String,
+    /// The branch that it forked from.
+    pub parent: Option<i32>,
+    /// Why its fork is harmless, in the owner's words.
+    pub explanation: Option<String>,
+    ledger: String,
+    public_key: Option<PublicKey>,
+    origin: (u64, Hash),
+    /// Whether the history before its first event is there.
+    is_rooted: bool,
+    head: i64,
+    pub(super) page_rows: u32,
+}
+
+impl Branch {
+    pub(super) const QUERY: &str = "SELECT branch, machine, parent, explanation, ledger, public_key, after, follows,
+            after = 0 OR EXISTS (SELECT FROM sigilo.events e WHERE (e.branch, e.position, e.link) = (b.parent, b.after, b.follows)),
+            greatest(after, (SELECT max(position) FROM sigilo.events e WHERE e.branch = b.branch),
+                (SELECT max(count) FROM sigilo.checkpoints c WHERE c.branch = b.branch))
+        FROM sigilo.branches b ORDER BY branch";
+
+    pub(super) fn of(fleet: &Fleet, row: &postgres::Row) -> Result<Self, postgres::Error> {
+        let after = row.try_get::<_, i64>(6)?.max(0) as u64;
+        let follows = fixed(row, 7)?.filter(|_| after > 0).unwrap_or_default();
+        Ok(Self {
+            fleet: fleet.clone(),
+            number: row.try_get(0)?,
+            machine: row.try_get(1)?,
+            parent: row.try_get(2)?,
+            explanation: row.try_get(3)?,
+            ledger: row.try_get(4)?,
+            public_key: fixed(row, 5)?,
+            origin: (after, follows),
+            is_rooted: row.try_get(8)?,
+            head: row.try_get(9)?,
+            page_rows: 0,
+        })
+    }
+
+    /// For people.
+    pub fn place(&self) -> String {
+        format!("{}, branch {} ({})", self.fleet.address(), self.number, self.machine)
+    }
+
+    pub fn is_unexplained_fork(&self) -> bool {
+        self.parent.is_some() && self.explanation.is_none()
+    }
+
+    fn verify(&self, held: &[Checkpoint]) -> Result<Verdict, Error> {
+        let mut verdict = Verdict { ledger: self.ledger.clone(), ..Verdict::default() };
+        verify_chain(self, held, &mut verdict, |_| {})?;
+        let (after, _) = self.origin;
+        if !self.is_rooted {
+            let detail = format!("the events up to {after}, which it follows on from, are gone");
+            verdict.fault = Some(Fault { kind: FaultKind::Removed, position: 1, detail });
+        } else if let Some(parent) = self.parent.filter(|_| self.is_unexplained_fork()) {
+            let position = after + 1;
+            let detail = format!(
+                "branch {parent} has another history of this ledger from event {position} on: the machine was cloned or restored, or its past was rewritten"
+            );
+            verdict.fault.get_or_insert(Fault { kind: FaultKind::Forked, position, detail });
+        }
+        Ok(verdict)
+    }
+}
+
+impl EventSource for Branch {
+    fn head(&self) -> Result<u64, Error> {
+        Ok(self.head.max(0) as u64)
+    }
+
+    fn bodies(&self, positions: &[u64]) -> Result<Vec<Option<(Salt, String)>>, Error> {
+        const QUERY: &str = "SELECT salt, event FROM unnest($2) WITH ORDINALITY AS wanted (position, place)
+            LEFT JOIN LATERAL (SELECT salt, event FROM sigilo.events e WHERE branch = $1 AND e.position = wanted.position LIMIT 1) found ON true
+            ORDER BY place";
+        let positions: Vec<_> = positions.iter().map(|&position| position as i64).collect();
+        let values = [(&self.number as _, Type::INT4), (&positions as _, Type::INT8_ARRAY)];
+        Ok(self.fleet.all(QUERY, &values, |row| Ok(fixed(row, 0)?.zip(row.try_get(1)?)))?)
+    }
+
+    fn page(
+        &self,
+        page: &Page<'_>,
+        visit: &mut dyn FnMut(Row<'_>) -> Result<ControlFlow<()>, Error>,
+    ) -> Result<(), Error> {
+        const IN_TIME: &str = "(microseconds, position) > ($7, $2) ORDER BY microseconds, position";
+        let (rest, from, kind) = match page.order {
+            Order::Position => ("position > $2 ORDER BY position".into(), 0, None),
+            Order::Time { from, kind: None } => (IN_TIME.into(), from, None),
+            Order::Time { from, kind } => (format!("type = $8 AND {IN_TIME}"), from, kind),
+        };
+        let quoted = |name: &Option<String>| {
+            name.as_ref().map(|name| serde_json::Value::from(name.as_str()).to_string())
+        };
+        let (agent, server) = (quoted(&page.filter.agent), quoted(&page.filter.server));
+        Ok(self.fleet.each(
+            &format!("{PAGE} AND {rest} LIMIT $4"),
+            &[
+                (&self.number, Type::INT4),
+                (&page.after, Type::INT8),
+                (&page.until, Type::INT8),
+                (&i64::from(page.rows), Type::INT8),
+                (&agent, Type::TEXT),
+                (&server, Type::TEXT),
+                (&from, Type::INT8),
+                (&kind, Type::TEXT),
+            ],
+            |row| Ok(visit(filed(row)?)?),
+        )?)
+    }
+
+    fn page_rows(&self) -> u32 {
+        self.page_rows
+    }
+}
+
+impl ChainSource for Branch {
+    fn ledger_id(&self) -> &str {
+        &self.ledger
+    }
+
+    fn public_key(&self) -> Option<PublicKey> {
+        self.public_key
+    }
+
+    fn checkpoints(&self) -> Result<Vec<Option<Checkpoint>>, Error> {
+        let values = [(&self.number as _, Type::INT4), (&self.head as _, Type::INT8)];
+        Ok(self.fleet.all(CHECKPOINTS, &values, |row| Ok(serde_json::from_str(row.try_get(0)?).ok()))?)
+    }
+
+    fn link(&self, position: u64) -> Result<Option<Hash>, Error> {
+        const QUERY: &str = "SELECT link FROM sigilo.events WHERE branch = $1 AND position = $2";
+        if position == self.origin.0 {
+            return Ok(Some(self.origin.1));
+        }
+        let values = [(&self.number as _, Type::INT4), (&(position as i64) as _, Type::INT8)];
+        Ok(self.fleet.all(QUERY, &values, |row| fixed(row, 0))?.pop().flatten())
+    }
+
+    fn digests(&self, after: u64, through: u64) -> Result<Vec<Hash>, Error> {
+        const QUERY: &str = "SELECT coalesce(string_agg(digest, '' ORDER BY position), '') FROM sigilo.events
+            WHERE branch = $1 AND position > $2 AND position <= $3";
+        let [after, through] = [after, through].map(|position| position as i64);
+        let values =
+            [(&self.number as _, Type::INT4), (&after as _, Type::INT8), (&through as _, Type::INT8)];
+        let split = |row: &postgres::Row| Ok(row.try_get::<_, &[u8]>(0)?.as_chunks().0.to_vec());
+        Ok(self.fleet.all(QUERY, &values, split)?.concat())
+    }
+
+    fn entries(
+        &self,
+        first: i64,
+        visit: &mut dyn FnMut(Entry<'_>) -> Result<ControlFlow<()>, Error>,
+    ) -> Result<(), Error> {
+        let values = [
+            (&self.number as _, Type::INT4),
+            (&first as _, Type::INT8),
+            (&self.head as _, Type::INT8),
+        ];
+        Ok(self.fleet.each(ENTRIES, &values, |row| {
+            let filed = filed(row)?;
+            let salt = row.try_get::<_, Option<&[u8]>>(4)?;
+            let is_pruned = salt.is_none() && filed.time.is_none() && filed.event.is_empty();
+            let body = (!is_pruned).then_some((salt.unwrap_or_default(), filed));
+            let (digest, link) = (row.try_get(5)?, row.try_get(6)?);
+            Ok(visit(Entry { position: filed.position, digest, link, body })?)
+        })?)
+    }
+
+    fn verifier(&self, held: Vec<Checkpoint>) -> Verifier {
+        let branch = self.clone();
+        Box::new(move || branch.verify(&held))
+    }
+
+    fn origin(&self) -> (u64, Hash) {
+        self.origin
+    }
+}
+
+/// `None` if the column is null or has another length.
+fn fixed<const N: usize>(
+    row: &postgres::Row,
+    column: usize,
+) -> Result<Option<[u8; N]>, postgres::Error> {
+    Ok(row.try_get::<_, Option<&[u8]>>(column)?.and_then(|bytes| bytes.try_into().ok()))
+}
+
+fn filed(row: &postgres::Row) -> Result<Row<'_>, postgres::Error> {
+    Ok(Row {
+        position: row.try_get(0)?,
+        time: row.try_get(1)?,
+        kind: row.try_get(2)?,
+        event: row.try_get::<_, Option<&str>>(3)?.unwrap_or_default().as_bytes(),
+    })
+}

@@ -1,0 +1,91 @@
+//! Connections for reading, and the list of what the store holds.
+
+use std::ops::ControlFlow;
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+
+use postgres::fallible_iterator::FallibleIterator;
+use postgres::types::{ToSql, Type};
+use postgres::{Client, Row};
+
+use super::{Address, Branch, Error};
+
+/// Every query follows an index. Without this, a table that has outgrown its statistics is sorted again for each page.
+const PLANS: &str = "SET enable_seqscan = off; SET enable_bitmapscan = off; SET enable_sort = off; SET jit = off";
+/// A reader holds a page of each branch, and about this many rows in all.
+const ROWS_IN_MEMORY: usize = 100_000;
+
+/// A fleet's store, open for reading. Clones share its connections.
+#[derive(Clone)]
+pub struct Fleet(Arc<Pool>);
+
+struct Pool {
+    address: Address,
+    idle: Mutex<Vec<Client>>,
+}
+
+impl Fleet {
+    /// It connects when first asked for something.
+    pub fn at(address: Address) -> Self {
+        Self(Arc::new(Pool { address, idle: Mutex::default() }))
+    }
+
+    pub fn address(&self) -> &Address {
+        &self.0.address
+    }
+
+    /// Every history of every ledger, oldest first, each as far as it reaches now.
+    pub fn branches(&self) -> Result<Vec<Branch>, Error> {
+        let mut branches = self.all(Branch::QUERY, &[], |row| Branch::of(self, row))?;
+        let rows = (ROWS_IN_MEMORY / branches.len().max(1)).clamp(16, 4096);
+        branches.iter_mut().for_each(|branch| branch.page_rows = rows as u32);
+        Ok(branches)
+    }
+
+    pub(super) fn all<T>(
+        &self,
+        query: &str,
+        values: &[(&(dyn ToSql + Sync), Type)],
+        read: impl Fn(&Row) -> Result<T, postgres::Error>,
+    ) -> Result<Vec<T>, Error> {
+        let mut all = Vec::new();
+        self.each(query, values, |row| {
+            all.push(read(row)?);
+            Ok(ControlFlow::Continue(()))
+        })?;
+        Ok(all)
+    }
+
+    /// Rows are shown as they arrive. `visit` may run queries of its own, which get another connection.
+    pub(super) fn each(
+        &self,
+        query: &str,
+        values: &[(&(dyn ToSql + Sync), Type)],
+        mut visit: impl FnMut(&Row) -> Result<ControlFlow<()>, Error>,
+    ) -> Result<(), Error> {
+        let idle = self.idle().pop();
+        let mut client = idle.map_or_else(|| self.connect(), Ok)?;
+        let mut rows = client.query_typed_raw(query, values.iter().cloned())?;
+        while let Some(row) = rows.next()?
+            && visit(&row)?.is_continue()
+        {}
+        drop(rows);
+        self.idle().push(client);
+        Ok(())
+    }
+
+    fn connect(&self) -> Result<Client, Error> {
+        let mut client = self.0.address.connect()?;
+        client.batch_execute(PLANS)?;
+        Ok(client)
+    }
+
+    fn idle(&self) -> MutexGuard<'_, Vec<Client>> {
+        self.0.idle.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+}
+
+impl std::fmt::Debug for Fleet {
+    fn fmt(&self, formatter: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        formatter.debug_tuple("Fleet").field(self.address()).finish()
+    }
+}
