@@ -3,6 +3,7 @@
 set -euo pipefail
 
 has() { PATH="$PATH:/usr/sbin:/sbin" command -v "$1" >/dev/null; }
+has_postgres() { has initdb || compgen -G '/usr/lib/postgresql/*/bin/initdb' >/dev/null; }
 links_pcap() { echo 'int main(void) { return 0; }' | cc -x c - -lpcap -o /dev/null 2>/dev/null; }
 
 missing=()
@@ -18,6 +19,7 @@ for job in "$@"; do
             ;;
         test)
             has pdftotext || want poppler-utils poppler-utils
+            has_postgres || want postgresql postgresql-server
             # Live capture is tested between network namespaces, which only Linux has.
             [ "$(uname)" = Linux ] || continue
             has ip || want iproute2 iproute
@@ -44,6 +46,7 @@ for job in "$@"; do
             ;;
         bench)
             has rg || want ripgrep ripgrep
+            has_postgres || want postgresql postgresql-server
             has squid || want squid squid
             [ -x /usr/bin/time ] || want time time
             # Fedora has no package of it, and there the comparison is skipped.

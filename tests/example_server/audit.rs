@@ -13,9 +13,9 @@ use serde_json::{Value, json};
 use crate::{PERSONAL, call, connect, isolate, pipe_demo_requests, server};
 
 const MARINA: &str = "529.982.247-25";
-const STAFF: usize = 5000;
+pub const STAFF: usize = 5000;
 
-fn sigilo(home: &Path, args: &[&str], stdin: &str) -> String {
+pub fn sigilo(home: &Path, args: &[&str], stdin: &str) -> String {
     let mut input = tempfile::tempfile().unwrap();
     input.write_all(stdin.as_bytes()).and_then(|()| input.rewind()).unwrap();
     let mut command = Command::new(env!("CARGO_BIN_EXE_sigilo"));
@@ -25,7 +25,7 @@ fn sigilo(home: &Path, args: &[&str], stdin: &str) -> String {
     String::from_utf8(output.stdout).unwrap()
 }
 
-fn json_lines(text: &str) -> Vec<Value> {
+pub fn json_lines(text: &str) -> Vec<Value> {
     text.lines().map(|line| serde_json::from_str(line).unwrap()).collect()
 }
 

@@ -2,6 +2,11 @@
 
 mod audit;
 mod outbound;
+#[cfg(target_os = "linux")]
+#[path = "../common/postgres.rs"]
+mod postgres;
+#[cfg(target_os = "linux")]
+mod replicas;
 
 use std::env;
 use std::fs::{self, File};

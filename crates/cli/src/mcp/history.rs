@@ -10,12 +10,12 @@ use jiff::tz::TimeZone;
 use serde::Serialize;
 use sigilo_core::event::{Body, Event};
 use sigilo_core::text::shortened;
-use sigilo_ledger::{EventSource, Filter, Ledger, merged};
+use sigilo_ledger::{Filter, merged};
 use sigilo_mcp::diff::visible;
 use sigilo_mcp::pins::{Company, Item, Kind};
 
 use super::findings::{About, Threshold, write_findings};
-use crate::ledger::{Period, Sources};
+use crate::ledger::{Period, Source, Sources};
 use crate::output::{counted, json_line, note, table};
 use crate::{Context, FAILED, FOUND};
 
@@ -106,7 +106,7 @@ pub fn run(args: Args, context: &Context) -> anyhow::Result<ExitCode> {
     }))
 }
 
-fn showings(ledgers: &[Ledger], args: &Args) -> anyhow::Result<Showings> {
+fn showings(ledgers: &[Source], args: &Args) -> anyhow::Result<Showings> {
     let filter = |types: &[&str], since, until| Filter {
         since,
         until,
@@ -155,7 +155,7 @@ fn showings(ledgers: &[Ledger], args: &Args) -> anyhow::Result<Showings> {
 }
 
 /// By the hash that the text really has.
-fn definitions(ledgers: &[Ledger], showings: &Showings) -> anyhow::Result<HashMap<String, Item>> {
+fn definitions(ledgers: &[Source], showings: &Showings) -> anyhow::Result<HashMap<String, Item>> {
     let wanted: HashSet<_> = showings.values().flat_map(BTreeMap::keys).collect();
     let mut definitions = HashMap::new();
     for event in events(ledgers, &Filter { types: vec!["definition".into()], ..Filter::default() })
@@ -172,10 +172,10 @@ fn definitions(ledgers: &[Ledger], showings: &Showings) -> anyhow::Result<HashMa
 }
 
 fn events<'a>(
-    ledgers: &'a [Ledger],
+    ledgers: &'a [Source],
     filter: &'a Filter,
 ) -> impl Iterator<Item = Result<Event, sigilo_ledger::Error>> + 'a {
-    merged(ledgers.iter().map(|ledger| ledger.select(filter, u64::MAX)))
+    merged(ledgers.iter().map(|ledger| ledger.chain().select(filter, u64::MAX)))
         .map(|stored| stored?.event())
 }
 

@@ -187,10 +187,10 @@ impl Page<'_> {
             html! {
                 h4 { (name(machine)) }
                 p { (self.say(
-                    "Havia eventos sem assinatura, ou o relógio deu um salto.",
-                    "Events were found unsigned, or the clock jumped.",
+                    "Havia eventos sem assinatura, o relógio deu um salto, ou o registro tem duas histórias.",
+                    "Events were found unsigned, the clock jumped, or the ledger has two histories.",
                 )) }
-                (self.details_of("unsigned,clock_jump"))
+                (self.details_of("unsigned,clock_jump,fork"))
             }
         })
     }

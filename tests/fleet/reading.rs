@@ -1,0 +1,98 @@
+//! Every reader gives for the store what it gives for the hosts' own homes.
+
+use std::io::{BufRead, BufReader};
+
+use serde_json::json;
+use sigilo_core::event::Body;
+
+use crate::{Fleet, Running, assert_has};
+
+const HOMES: &str = "--from web1 --from web2 --from web3";
+
+/// The first two reach one new host, having seen people 1 to 1000 and 601 to 1500. The third reaches another.
+fn three_hosts() -> Fleet {
+    let fleet = Fleet::new();
+    for (host, people, to) in [(1, 1..1001, "collect"), (2, 601..1501, "collect"), (3, 2001..2011, "odd")] {
+        let (home, traffic) = (format!("web{host}"), fleet.traffic(host));
+        fleet.append(&home, &traffic.life(0, "start"));
+        fleet.work(&home, host, people);
+        // Later in the ledger than in time.
+        fleet.work(&home, host + 10, 3..5);
+        let leak = traffic.leak(3000 - host, &format!("{to}.example"));
+        fleet.append(&home, &[leak, traffic.life(3001, "stop")].concat());
+        fleet.ship(0, &home);
+    }
+    fleet
+}
+
+#[test]
+fn events_rare_hosts_checkpoints_and_the_report_are_the_same() {
+    let fleet = three_hosts();
+    let until = format!("--until {:.0}", fleet.start + jiff::SignedDuration::from_mins(15));
+    for (line, lines) in [
+        ("events --json", 9598),
+        ("events --type novel,stop", 10),
+        ("events --json --server hr --type call", 1916),
+        ("events --json --agent assistant --server billing --type start", 3),
+        (&format!("events --json --type connections {until}"), 899 + 299 + 6),
+        ("baseline rare --json", 1),
+        ("checkpoint", 3),
+    ] {
+        let [homes, store] = [HOMES, "--from @dpo"].map(|from| fleet.run(0, "dpo", &format!("{line} {from}")));
+        assert!(homes == store, "{line}");
+        assert_eq!(store.lines().count(), lines, "{line}");
+    }
+    assert_eq!(fleet.run(0, "web1", "events --json --from @dpo").lines().count(), 9598);
+    let [homes, store] = [HOMES, "--from @dpo"].map(|from| {
+        let page = fleet.run(0, "dpo", &format!("report --until {:.0} {from}", fleet.start + jiff::SignedDuration::from_hours(3)));
+        // Only the time of writing may differ.
+        page.replace(&jiff::Timestamp::now().strftime("%Y").to_string(), "")
+    });
+    assert_has(&store, "collect.example");
+    assert!(homes.lines().zip(store.lines()).filter(|(a, b)| a != b).count() <= 1);
+    assert_eq!(homes.len(), store.len());
+}
+
+#[test]
+fn one_incident_spans_hosts_counts_each_person_once_and_exports_with_proofs() {
+    let fleet = three_hosts();
+    let open = |home, from| {
+        fleet.json(0, home, &format!("incident open --alert last --aware 2026-01-05 {from}")).remove(0)
+    };
+    let (from_homes, incident) = (open("other", HOMES), open("dpo", "--from @dpo"));
+    assert_eq!(incident["subjects"], 1500);
+    assert_eq!(incident["assessment"]["machines"], json!(["web1", "web2"]));
+    assert_eq!(incident["assessment"], from_homes["assessment"]);
+    assert_eq!(fleet.json(0, "dpo", "incident gather last --from @dpo")[0]["subjects"], 1500);
+
+    fleet.store.crash();
+    fleet.run(0, "dpo", "incident export last --out out");
+    let files = fleet.scratch.path("out").read_dir().unwrap().map(|file| file.unwrap().path());
+    let bundle = files.into_iter().find(|path| path.extension().is_some_and(|it| it == "zip"));
+    fleet.run(0, "dpo", &format!("verify {}", bundle.unwrap().display()));
+}
+
+#[test]
+fn following_shows_new_events_and_new_hosts_and_large_events_come_whole() {
+    let fleet = Fleet::new();
+    fleet.work("web1", 1, 0..1);
+    fleet.ship(0, "web1");
+    let mut follower = Running(fleet.command("dpo", "events --follow --json --from @dpo").spawn().unwrap());
+    let mut lines = BufReader::new(follower.0.stdout.take().unwrap()).lines().map(Result::unwrap);
+    let mut expect = |count, part| {
+        assert_eq!(lines.by_ref().take(count).filter(|line| line.contains(part)).count(), count)
+    };
+    expect(5, "web1");
+    for (home, host) in [("web2", 2), ("web1", 1)] {
+        fleet.work(home, host, 1..3);
+        fleet.ship(0, home);
+        expect(10, home);
+    }
+    let mut large = fleet.traffic(1).life(4, "start").remove(0);
+    large.body = Body::start(&format!("{}'); \0 ação \\", "x".repeat(1 << 20)));
+    fleet.append("web1", &vec![large; 20]);
+    fleet.ship(0, "web1");
+    expect(20, r"x'); \u0000 ação \\");
+    assert_eq!(fleet.run(0, "dpo", "events --json --type start --from @dpo").lines().count(), 20);
+    fleet.run(0, "web1", "verify --from @dpo");
+}
