@@ -41,7 +41,8 @@ fn main() {
         });
         let started = Instant::now();
         let ship = |home: &Home| {
-            let mut command = scratch.program(SIGILO, ["ship", "--once", "--postgres", &store.url("web")]);
+            let mut command =
+                scratch.program(SIGILO, ["ship", "--once", "--postgres", &store.url("web")]);
             command.env("SIGILO_HOME", home.path()).spawn().unwrap()
         };
         for shipper in homes.iter().map(ship).collect::<Vec<_>>() {
@@ -52,28 +53,44 @@ fn main() {
     }
     let stored: f64 = store.sql("SELECT count(*) FROM sigilo.events").parse().unwrap();
     let bytes: f64 = store.sql("SELECT pg_total_relation_size('sigilo.events')").parse().unwrap();
-    println!("{stored} events shipped in {seconds:.0} s: {:.0} a second, {:.0} bytes each", stored / seconds, bytes / stored);
+    println!(
+        "{stored} events shipped in {seconds:.0} s: {:.0} a second, {:.0} bytes each",
+        stored / seconds,
+        bytes / stored
+    );
 
     let from = format!("--from={}", store.url("dpo"));
     let time = |line: &str, from: Option<&str>| {
-        let words = ["-o", "peak", "-f", "%M", SIGILO].into_iter().chain(line.split(' ')).chain(from);
+        let words =
+            ["-o", "peak", "-f", "%M", SIGILO].into_iter().chain(line.split(' ')).chain(from);
         let (mut command, started) = (scratch.program("time", words), Instant::now());
         let output = command.stdout(File::create(scratch.path("out")).unwrap()).output().unwrap();
         assert!(output.status.success(), "{}", String::from_utf8_lossy(&output.stderr));
-        let [peak, out] = ["peak", "out"].map(|name| fs::read_to_string(scratch.path(name)).unwrap());
+        let [peak, out] =
+            ["peak", "out"].map(|name| fs::read_to_string(scratch.path(name)).unwrap());
         let megabytes = peak.trim().parse::<f64>().unwrap() * 1024.0 / 1e6;
         println!("{line:<56} {:>6.2} s {megabytes:>5.0} MB", started.elapsed().as_secs_f64());
         out
     };
-    assert_eq!(time("events --json --type novel", Some(&from)).lines().count() as u64, HOSTS / LEAKING);
-    time(&format!("events --json --until {:.0}", start + SignedDuration::from_mins(10)), Some(&from));
+    assert_eq!(
+        time("events --json --type novel", Some(&from)).lines().count() as u64,
+        HOSTS / LEAKING
+    );
+    time(
+        &format!("events --json --until {:.0}", start + SignedDuration::from_mins(10)),
+        Some(&from),
+    );
     time("baseline rare", Some(&from));
     assert_eq!(time("verify", Some(&from)).matches("intact").count() as u64, HOSTS);
     time("report", Some(&from));
     let incident = time("incident open --alert last --aware 2026-01-05 --json", Some(&from));
     let incident: Value = serde_json::from_str(&incident).unwrap();
     assert_eq!(incident["subjects"], (HOSTS / LEAKING + 1) * rounds / 2);
-    println!("{} people on {} hosts", incident["subjects"], incident["assessment"]["machines"].as_array().unwrap().len());
+    println!(
+        "{} people on {} hosts",
+        incident["subjects"],
+        incident["assessment"]["machines"].as_array().unwrap().len()
+    );
     time("incident export last --out bundle", None);
 }
 

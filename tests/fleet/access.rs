@@ -21,10 +21,14 @@ fn a_host_can_add_and_nothing_else_and_a_reader_can_only_read() {
     let reads = ["TABLE sigilo.events", "TABLE sigilo.log", "TABLE sigilo.branches"];
     for (user, statements) in [("web", &changes[..]), ("web", &reads), ("dpo", &changes)] {
         for statement in statements {
-            assert_has(&fleet.finish(1, &mut fleet.store.psql(user, statement)), "permission denied");
+            assert_has(
+                &fleet.finish(1, &mut fleet.store.psql(user, statement)),
+                "permission denied",
+            );
         }
     }
-    let own_query = "SELECT count(*) FROM sigilo.log WHERE event->>'server' = 'hr' AND time < now()";
+    let own_query =
+        "SELECT count(*) FROM sigilo.log WHERE event->>'server' = 'hr' AND time < now()";
     assert_eq!(fleet.finish(0, &mut fleet.store.psql("dpo", own_query)), "6\n");
     assert_has(&fleet.run(2, "web1", "events --from @web"), "reading sigilo_reader");
     assert_has(&fleet.run(2, "web1", "ship --once --postgres @dpo"), "sigilo_shipper");
@@ -56,19 +60,30 @@ fn the_server_must_prove_its_name_and_each_failure_says_what_to_do() {
     fleet.finish(0, fleet.command("web1", "ship --once").env("PGPASSWORD", &fleet.store.password));
     fleet.work("web2", 2, 0..1);
     let [certificate, key] = ["machine.crt", "machine.key"].map(|name| fleet.store.path(name));
-    let url = format!("{}&sslcert={}&sslkey={}", no_password.replace("web@", "machine@"), certificate.display(), key.display());
+    let url = format!(
+        "{}&sslcert={}&sslkey={}",
+        no_password.replace("web@", "machine@"),
+        certificate.display(),
+        key.display()
+    );
     fleet.run(0, "web2", &format!("ship --once --postgres {url}"));
-    assert_eq!(fleet.store.sql("SELECT machine, sender FROM sigilo.branches ORDER BY 1"), "web1|web\nweb2|machine");
+    assert_eq!(
+        fleet.store.sql("SELECT machine, sender FROM sigilo.branches ORDER BY 1"),
+        "web1|web\nweb2|machine"
+    );
 }
 
 #[test]
 fn a_store_is_set_up_once_by_sigilo_or_from_its_sql_and_a_newer_one_is_refused() {
-    let fleet = Fleet { scratch: Scratch::new(), store: Postgres::blank(""), start: Default::default() };
+    let fleet =
+        Fleet { scratch: Scratch::new(), store: Postgres::blank(""), start: Default::default() };
     assert_has(&fleet.run(2, "dpo", "verify --from @owner"), "sigilo ship setup");
     let sql = fleet.scratch.program(SIGILO, ["ship", "setup", "--print"]).output().unwrap().stdout;
     fleet.store.sql(str::from_utf8(&sql).unwrap());
     assert_has(&fleet.run(0, "dpo", "ship setup @owner"), "was set up already");
     assert_has(&fleet.run(2, "dpo", "verify --from @owner"), "no ledger to verify");
-    fleet.store.sql("CREATE OR REPLACE FUNCTION sigilo.format() RETURNS integer LANGUAGE sql AS 'SELECT 2'");
+    fleet.store.sql(
+        "CREATE OR REPLACE FUNCTION sigilo.format() RETURNS integer LANGUAGE sql AS 'SELECT 2'",
+    );
     assert_has(&fleet.run(2, "dpo", "events --from @owner"), "upgrade Sigilo");
 }

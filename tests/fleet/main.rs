@@ -56,7 +56,10 @@ impl Fleet {
     /// Five events a round, each about the person of that number.
     fn work(&self, home: &str, host: u64, rounds: Range<u64>) {
         let traffic = self.traffic(host);
-        self.append(home, &rounds.flat_map(|round| traffic.round(round, round)).collect::<Vec<_>>());
+        self.append(
+            home,
+            &rounds.flat_map(|round| traffic.round(round, round)).collect::<Vec<_>>(),
+        );
     }
 
     fn command(&self, home: &str, line: &str) -> Command {
@@ -120,5 +123,7 @@ fn assert_has(text: &str, part: &str) {
 /// The limit is only there so that a broken build fails rather than hangs.
 #[track_caller]
 fn eventually(mut holds: impl FnMut() -> bool) {
-    assert!((0..1200).any(|_| holds() || (std::thread::sleep(Duration::from_millis(100)), false).1));
+    assert!(
+        (0..1200).any(|_| holds() || (std::thread::sleep(Duration::from_millis(100)), false).1)
+    );
 }

@@ -12,8 +12,8 @@ fn follow(fleet: &Fleet) -> Running {
 
 #[track_caller]
 fn assert_level(fleet: &Fleet) {
-    let [at_home, in_store] =
-        ["events --json", "events --json --only --from @dpo"].map(|line| fleet.run(0, "web1", line));
+    let [at_home, in_store] = ["events --json", "events --json --only --from @dpo"]
+        .map(|line| fleet.run(0, "web1", line));
     assert!(at_home == in_store);
     assert_eq!(fleet.stored(), at_home.lines().count() as u64);
     fleet.run(0, "web1", "verify --from @dpo");

@@ -14,7 +14,10 @@ fn prune(fleet: &Fleet, home: &str, flags: &str) -> [u64; 2] {
 fn a_host_keeps_what_is_not_shipped_even_before_its_first_shipment() {
     let fleet = Fleet::since(20);
     fleet.work("web1", 1, 0..4);
-    fleet.scratch.write("web1/sigilo.toml", format!("[ship.postgres]\nurl = '{}'\n", fleet.store.url("web")));
+    fleet.scratch.write(
+        "web1/sigilo.toml",
+        format!("[ship.postgres]\nurl = '{}'\n", fleet.store.url("web")),
+    );
     assert_eq!(prune(&fleet, "web1", "--retention 1d"), [0, 20]);
     fleet.run(0, "web1", "ship --once");
     fleet.work("web1", 1, 4..6);
@@ -23,7 +26,10 @@ fn a_host_keeps_what_is_not_shipped_even_before_its_first_shipment() {
     std::fs::remove_file(fleet.scratch.path("web1/sigilo.toml")).unwrap();
     assert_has(&fleet.run(0, "web1", "prune --retention 1d"), "10 of those wait to be shipped");
     let status = fleet.json(0, "web1", "ship status");
-    assert_eq!(json!([status.len(), status[0]["position"], status[0]["waiting"]]), json!([1, 20, 11]));
+    assert_eq!(
+        json!([status.len(), status[0]["position"], status[0]["waiting"]]),
+        json!([1, 20, 11])
+    );
     fleet.run(2, "web1", "ship forget postgres");
     fleet.run(0, "web1", &format!("ship forget {}", status[0]["destination"].as_str().unwrap()));
     assert_eq!(prune(&fleet, "web1", "--retention 1d"), [10, 0]);

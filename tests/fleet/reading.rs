@@ -12,7 +12,9 @@ const HOMES: &str = "--from web1 --from web2 --from web3";
 /// The first two reach one new host, having seen people 1 to 1000 and 601 to 1500. The third reaches another.
 fn three_hosts() -> Fleet {
     let fleet = Fleet::new();
-    for (host, people, to) in [(1, 1..1001, "collect"), (2, 601..1501, "collect"), (3, 2001..2011, "odd")] {
+    for (host, people, to) in
+        [(1, 1..1001, "collect"), (2, 601..1501, "collect"), (3, 2001..2011, "odd")]
+    {
         let (home, traffic) = (format!("web{host}"), fleet.traffic(host));
         fleet.append(&home, &traffic.life(0, "start"));
         fleet.work(&home, host, people);
@@ -38,13 +40,21 @@ fn events_rare_hosts_checkpoints_and_the_report_are_the_same() {
         ("baseline rare --json", 1),
         ("checkpoint", 3),
     ] {
-        let [homes, store] = [HOMES, "--from @dpo"].map(|from| fleet.run(0, "dpo", &format!("{line} {from}")));
+        let [homes, store] =
+            [HOMES, "--from @dpo"].map(|from| fleet.run(0, "dpo", &format!("{line} {from}")));
         assert!(homes == store, "{line}");
         assert_eq!(store.lines().count(), lines, "{line}");
     }
     assert_eq!(fleet.run(0, "web1", "events --json --from @dpo").lines().count(), 9598);
     let [homes, store] = [HOMES, "--from @dpo"].map(|from| {
-        let page = fleet.run(0, "dpo", &format!("report --until {:.0} {from}", fleet.start + jiff::SignedDuration::from_hours(3)));
+        let page = fleet.run(
+            0,
+            "dpo",
+            &format!(
+                "report --until {:.0} {from}",
+                fleet.start + jiff::SignedDuration::from_hours(3)
+            ),
+        );
         // Only the time of writing may differ.
         page.replace(&jiff::Timestamp::now().strftime("%Y").to_string(), "")
     });
@@ -57,7 +67,9 @@ fn events_rare_hosts_checkpoints_and_the_report_are_the_same() {
 fn one_incident_spans_hosts_counts_each_person_once_and_exports_with_proofs() {
     let fleet = three_hosts();
     let open = |home, from| {
-        fleet.json(0, home, &format!("incident open --alert last --aware 2026-01-05 {from}")).remove(0)
+        fleet
+            .json(0, home, &format!("incident open --alert last --aware 2026-01-05 {from}"))
+            .remove(0)
     };
     let (from_homes, incident) = (open("other", HOMES), open("dpo", "--from @dpo"));
     assert_eq!(incident["subjects"], 1500);
@@ -77,7 +89,8 @@ fn following_shows_new_events_and_new_hosts_and_large_events_come_whole() {
     let fleet = Fleet::new();
     fleet.work("web1", 1, 0..1);
     fleet.ship(0, "web1");
-    let mut follower = Running(fleet.command("dpo", "events --follow --json --from @dpo").spawn().unwrap());
+    let mut follower =
+        Running(fleet.command("dpo", "events --follow --json --from @dpo").spawn().unwrap());
     let mut lines = BufReader::new(follower.0.stdout.take().unwrap()).lines().map(Result::unwrap);
     let mut expect = |count, part| {
         assert_eq!(lines.by_ref().take(count).filter(|line| line.contains(part)).count(), count)

@@ -22,7 +22,8 @@ impl Traffic {
         let mut events = vec![self.contact(round, "billing", "connections", "api.example")];
         for (server, person) in [("hr", employee), ("billing", !round)] {
             let token = person.wrapping_mul(0x9e37_79b9_7f4a_7c15);
-            let call = json!({"type": "call", "call": round, "tool": "lookup", "decision": "allowed"});
+            let call =
+                json!({"type": "call", "call": round, "tool": "lookup", "decision": "allowed"});
             let observed = json!({
                 "type": "observed", "since": self.at(round), "tool": "lookup", "call": round, "part": "result", "key_id": "k1",
                 "findings": [{"rule": "cpf", "category": "identification", "count": 1}],
@@ -49,13 +50,15 @@ impl Traffic {
 
     fn event(&self, round: u64, server: &str, mut fields: Value) -> Event {
         (fields["sigilo"], fields["time"]) = (json!(1), json!(self.at(round)));
-        (fields["machine"], fields["agent"]) = (json!(format!("web{}", self.host)), json!("assistant"));
+        (fields["machine"], fields["agent"]) =
+            (json!(format!("web{}", self.host)), json!("assistant"));
         fields["server"] = json!(server);
         fields["run"] = json!(format!("b{:016x}n4026531836p{}t1200", self.host, server.len()));
         serde_json::from_value(fields).unwrap()
     }
 
     fn at(&self, round: u64) -> Timestamp {
-        Timestamp::from_second(self.start.as_second()).unwrap() + SignedDuration::from_secs(round as i64)
+        Timestamp::from_second(self.start.as_second()).unwrap()
+            + SignedDuration::from_secs(round as i64)
     }
 }

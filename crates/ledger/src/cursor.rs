@@ -1,13 +1,14 @@
 //! How far the ledger has been shipped to each destination. Pruning spares whatever lies past any of them.
 
 use std::fs::{self, File, TryLockError};
-use std::io::{self, ErrorKind};
+use std::io::{ErrorKind, Write};
 use std::path::{Path, PathBuf};
 
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 use sha2::{Digest, Sha256};
 use sigilo_core::Home;
+use sigilo_core::disk::sync_folder;
 
 use crate::{ChainSource, Error, Hash, Ledger};
 
@@ -65,16 +66,19 @@ impl Cursor {
 
     /// Its position, or 0 if `ledger` is no longer the one that was shipped.
     pub fn position_in(&self, ledger: &Ledger) -> Result<u64, Error> {
-        let holds = self.ledger == ledger.id && ledger.link(self.position)?.unwrap_or_default() == self.link;
+        let holds = self.ledger == ledger.id
+            && ledger.link(self.position)?.unwrap_or_default() == self.link;
         Ok(if holds { self.position } else { 0 })
     }
 
     fn save(&self, path: &Path) -> Result<(), Error> {
         let write = || {
-            let mut draft = tempfile::NamedTempFile::new_in(path.parent().unwrap_or(path))?;
-            serde_json::to_writer(io::BufWriter::new(&mut draft), self)?;
+            let folder = path.parent().unwrap_or(path);
+            let mut draft = tempfile::NamedTempFile::new_in(folder)?;
+            draft.write_all(&serde_json::to_vec(self)?)?;
             draft.as_file().sync_all()?;
-            draft.persist(path).map(drop).map_err(io::Error::from)
+            draft.persist(path)?;
+            sync_folder(folder)
         };
         write().map_err(Error::io("write", path))
     }

@@ -64,7 +64,8 @@ impl Ledger {
         may_go_on: impl Fn() -> bool,
     ) -> Result<Pruned, Error> {
         let mut plan = self.plan(before)?;
-        let (mut pruned, total) = (Pruned { unshipped: plan.unshipped, ..Pruned::default() }, plan.old.len());
+        let (mut pruned, total) =
+            (Pruned { unshipped: plan.unshipped, ..Pruned::default() }, plan.old.len());
         for first in (0..total).step_by(BATCH).take_while(|_| may_go_on()) {
             let mut commit = self.begin()?;
             // An incident may have been opened since the plan was made.
@@ -102,8 +103,8 @@ impl Ledger {
             before,
             now: Timestamp::now(),
             read_through: 0,
- shipped_through: self.shipped_through()?.unwrap_or(u64::MAX),
- unshipped: 0,
+            shipped_through: self.shipped_through()?.unwrap_or(u64::MAX),
+            unshipped: 0,
             old: Vec::new(),
             named: HashMap::new(),
             references: HashMap::new(),
@@ -147,8 +148,9 @@ impl Plan {
             let run = header.run.as_ref().map(|run| &*run.0);
             let is_old = may_be_old && header.time < self.before;
             let is_unshipped = is_old && position > self.shipped_through;
- self.unshipped += u64::from(is_unshipped);
- let is_kept = !is_old || is_unshipped || header.keep_until.is_some_and(|until| until > self.now);
+            self.unshipped += u64::from(is_unshipped);
+            let is_kept =
+                !is_old || is_unshipped || header.keep_until.is_some_and(|until| until > self.now);
             let run = run.map(|run| self.run_index(run));
             if is_old {
                 self.old.push((position, is_kept));

@@ -145,7 +145,11 @@ impl Filter {
     fn admit(&self, row: Row<'_>) -> Option<Option<Stored>> {
         let time = Timestamp::from_microsecond(row.time?).ok()?;
         let (position, json) = (row.position as u64, str::from_utf8(row.event).ok()?);
-        Some(self.admits(time, row.kind?, json)?.then(|| Stored { position, time, json: json.into() }))
+        Some(self.admits(time, row.kind?, json)?.then(|| Stored {
+            position,
+            time,
+            json: json.into(),
+        }))
     }
 
     /// `None` if the event had to be read and could not be.

@@ -30,7 +30,10 @@ pub struct Page<'a> {
 pub enum Order<'a> {
     Position,
     /// By time and then position, from the time of the last event read.
-    Time { from: i64, kind: Option<&'a str> },
+    Time {
+        from: i64,
+        kind: Option<&'a str>,
+    },
 }
 
 /// An event with the columns that it is filed under. Tampering may have put anything in them.

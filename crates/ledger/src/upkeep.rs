@@ -90,7 +90,9 @@ impl Upkeep {
             } else {
                 let before = now.wall.saturating_sub(self.retention).unwrap_or(Timestamp::MIN);
                 if self.ledger.prune_while(before, may_go_on)?.unshipped > 0 {
-                    (self.warn)("events past the retention are kept until they are shipped; see `sigilo ship status`");
+                    (self.warn)(
+                        "events past the retention are kept until they are shipped; see `sigilo ship status`",
+                    );
                 }
             }
         }

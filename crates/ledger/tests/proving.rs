@@ -110,7 +110,7 @@ fn a_manifest_and_a_checkpoint_cannot_pass_for_each_other() {
     let (key, signature) = sign_manifest(&scratch.home, manifest.as_bytes()).unwrap();
     assert!(is_manifest_signed(manifest.as_bytes(), &key, &signature));
     assert!(!is_manifest_signed(manifest.replace("bagit", "other").as_bytes(), &key, &signature));
-    let checkpoint = scratch.open().checkpoints().unwrap().remove(0);
+    let checkpoint = scratch.open().checkpoints().unwrap().remove(0).unwrap();
     let statement = checkpoint.statement();
     assert!(checkpoint.is_signed_by(&key));
     assert!(!is_manifest_signed(statement.as_bytes(), &key, &checkpoint.signature));

@@ -58,7 +58,10 @@ fn what_a_kept_event_or_an_incident_refers_to_is_spared() {
     ]);
     let staying: Vec<Event> =
         scratch.events().into_iter().filter(|event| !what(event).starts_with("gone")).collect();
-    assert_eq!(scratch.open().prune(days_ago(180)).unwrap(), Pruned { dropped: 4, spared: 6, unshipped: 0 });
+    assert_eq!(
+        scratch.open().prune(days_ago(180)).unwrap(),
+        Pruned { dropped: 4, spared: 6, unshipped: 0 }
+    );
     assert_eq!(scratch.events()[..7], staying);
     assert!(scratch.verify().is_clean());
 }

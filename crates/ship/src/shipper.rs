@@ -32,7 +32,10 @@ pub enum Step<'a> {
 
 impl Shipper {
     /// From here on, pruning spares what the destination lacks. Fails if another process ships there.
-    pub fn new(home: &Home, destination: Box<dyn Destination>) -> Result<Self, sigilo_ledger::Error> {
+    pub fn new(
+        home: &Home,
+        destination: Box<dyn Destination>,
+    ) -> Result<Self, sigilo_ledger::Error> {
         let ledger = Ledger::open(home)?;
         let cursor = HeldCursor::take(home, &destination.name())?;
         Ok(Self { destination, ledger, cursor })
@@ -118,7 +121,10 @@ mod tests {
         let millis = |failures, asked: Option<u64>, chance| {
             pause(failures, asked.map(Duration::from_secs), chance).as_millis()
         };
-        assert_eq!([0, 1, 2, 9, u32::MAX].map(|it| millis(it, None, 1.0)), [250, 500, 1000, 60_000, 60_000]);
+        assert_eq!(
+            [0, 1, 2, 9, u32::MAX].map(|it| millis(it, None, 1.0)),
+            [250, 500, 1000, 60_000, 60_000]
+        );
         assert_eq!(millis(2, None, 0.0), 500);
         assert_eq!([90, u64::MAX].map(|it| millis(0, Some(it), 1.0)), [90_000, 3_600_000]);
     }

@@ -115,7 +115,9 @@ pub fn gather(args: GatherArgs, context: &Context) -> anyhow::Result<ExitCode> {
     let incident = show::load(&home, &args.id, args.common.wording.language)?;
     let ledgers = args.common.sources.ledgers(context)?;
     let earlier = incident.gatherings.last().into_iter().flat_map(|gathering| &gathering.sources);
-    for source in earlier.filter(|source| !ledgers.iter().any(|it| it.chain().ledger_id() == source.ledger)) {
+    for source in
+        earlier.filter(|source| !ledgers.iter().any(|it| it.chain().ledger_id() == source.ledger))
+    {
         note(format_args!("{} is not searched this time; --from adds it", source.place));
     }
     let sources = searched(&ledgers, &redactor, context)?;

@@ -34,9 +34,10 @@ pub fn run(args: Args, context: &Context) -> anyhow::Result<ExitCode> {
     let retention = args.retention.unwrap_or(context.config.retention());
     let before = moment::before(Timestamp::now(), retention);
     let Pruned { dropped, spared, unshipped } = match &args.fleet {
-        Some(url) => {
-            Pruned { dropped: fleet::prune(&url.parse()?, before, args.dry_run)?, ..Pruned::default() }
-        }
+        Some(url) => Pruned {
+            dropped: fleet::prune(&url.parse()?, before, args.dry_run)?,
+            ..Pruned::default()
+        },
         None => prune_home(before, args.dry_run, context)?,
     };
     let out = &mut io::stdout().lock();

@@ -112,7 +112,8 @@ pub(super) fn read(home: &Home) -> anyhow::Result<Option<Ledger>> {
 pub(super) fn branches(fleets: &[Fleet]) -> anyhow::Result<Vec<Branch>> {
     let mut branches = Vec::new();
     for fleet in fleets {
-        branches.extend(fleet.branches().with_context(|| format!("cannot read {}", fleet.address()))?);
+        branches
+            .extend(fleet.branches().with_context(|| format!("cannot read {}", fleet.address()))?);
     }
     Ok(branches)
 }

@@ -53,7 +53,8 @@ pub fn run(args: Args, context: &Context) -> anyhow::Result<ExitCode> {
         .collect::<anyhow::Result<Vec<_>>>()?
         .concat();
     let (out, mut verdicts) = (&mut io::stdout().lock(), Vec::new());
-    let (places, verifiers): (Vec<_>, _) = verifiers(&args.sources, &held, context)?.into_iter().unzip();
+    let (places, verifiers): (Vec<_>, _) =
+        verifiers(&args.sources, &held, context)?.into_iter().unzip();
     for ((home, explanation), verdict) in places.into_iter().zip(verify_all(verifiers)) {
         let verdict = verdict.with_context(|| format!("cannot verify {home}"))?;
         let line = Line { home, clean: verdict.is_clean(), explanation, verdict: &verdict };
@@ -127,7 +128,10 @@ pub fn print_checkpoints(sources: &Sources, context: &Context) -> anyhow::Result
     Ok(ExitCode::SUCCESS)
 }
 
-fn print(out: &mut impl Write, Line { home, verdict, explanation, .. }: &Line<'_>) -> io::Result<()> {
+fn print(
+    out: &mut impl Write,
+    Line { home, verdict, explanation, .. }: &Line<'_>,
+) -> io::Result<()> {
     let home = Escaped(home);
     if let Some(fault) = &verdict.fault {
         writeln!(out, "{home}: BROKEN: {}", Escaped(&fault.detail))?;

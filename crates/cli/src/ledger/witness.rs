@@ -15,7 +15,8 @@ pub fn for_home(home: &Home, branches: &[Branch]) -> Result<Vec<Checkpoint>, Err
         let signed = |it: &Checkpoint| {
             it.ledger == ledger.id() && side.public_key().is_some_and(|key| it.is_signed_by(&key))
         };
-        let checkpoints: Vec<_> = side.checkpoints()?.into_iter().flatten().filter(signed).collect();
+        let checkpoints: Vec<_> =
+            side.checkpoints()?.into_iter().flatten().filter(signed).collect();
         if is_explained && checkpoints.last().map_or(Ok(false), |last| agrees(&ledger, last))? {
             return Ok(checkpoints);
         }

@@ -9,7 +9,7 @@ use serde::Serialize;
 use serde_json::{Value, json};
 use sigilo_core::McpConfig;
 use sigilo_core::event::{Body, Event};
-use sigilo_ledger::{EventSource, Filter, merged};
+use sigilo_ledger::{Filter, merged};
 use sigilo_mcp::agency::{Policy, can_write};
 use sigilo_mcp::review::is_invisible;
 
@@ -61,7 +61,8 @@ pub fn run(args: Args, context: &Context) -> anyhow::Result<ExitCode> {
     let calls = Filter { types: vec!["call".into()], since: args.since, ..Filter::default() };
     let mut usage = Usage::default();
     for filter in [offers, calls] {
-        for stored in merged(ledgers.iter().map(|ledger| ledger.select(&filter, u64::MAX))) {
+        for stored in merged(ledgers.iter().map(|ledger| ledger.chain().select(&filter, u64::MAX)))
+        {
             usage.add(stored?.event()?);
         }
     }

@@ -40,7 +40,12 @@ pub fn show(args: &Args, context: &Context) -> anyhow::Result<()> {
     for cursor in Cursor::all(&home)? {
         let position = ledger.as_ref().map_or(Ok(0), |ledger| cursor.position_in(ledger))?;
         let waiting = ledger.as_ref().map_or(Ok(0), Ledger::head)?.saturating_sub(position);
-        all.push(Progress { destination: cursor.destination, position, waiting, time: cursor.time });
+        all.push(Progress {
+            destination: cursor.destination,
+            position,
+            waiting,
+            time: cursor.time,
+        });
     }
     let out = &mut io::stdout().lock();
     if all.is_empty() {

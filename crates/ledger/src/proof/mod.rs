@@ -14,4 +14,3 @@ const HEADING: &str = "sigilo extract ";
 const CHECKPOINT: &str = "checkpoint ";
 const AFTER: &str = "after ";
 const END: &str = "end";
-

@@ -41,7 +41,8 @@ pub(super) fn broken_link(
     note_head(broken.position, broken.link);
     source.entries(broken.position + 1, &mut |Entry { position: at, digest, link, .. }| {
         rightful = rightful.or((chain::link(previous, digest) == link).then_some(at));
-        predecessor = predecessor.or((chain::link(link, broken.digest) == broken.link).then_some(at));
+        predecessor =
+            predecessor.or((chain::link(link, broken.digest) == broken.link).then_some(at));
         note_head(at, link);
         Ok(ControlFlow::Continue(()))
     })?;

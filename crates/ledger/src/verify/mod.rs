@@ -126,7 +126,10 @@ impl Ledger {
         }
         let mut filed = layout::Filed::default();
         verify_chain(self, held, verdict, |row| filed.add(row))?;
-        verdict.fault.take().map_or_else(|| layout::wrong_index(&snapshot, &filed), |fault| Ok(Some(fault)))
+        verdict
+            .fault
+            .take()
+            .map_or_else(|| layout::wrong_index(&snapshot, &filed), |fault| Ok(Some(fault)))
     }
 }
 
@@ -155,67 +158,62 @@ pub fn verify_chain(
     sound: impl FnMut(Row<'_>),
 ) -> Result<(), Error> {
     let (id, (origin, _)) = (source.ledger_id(), source.origin());
-        for checkpoint in held {
-            if checkpoint.ledger != id {
-                return Err(Error::BadCheckpoint(format!("is of another ledger than {id}")));
-            } else if !checkpoint.is_signed_by(&checkpoint.public_key) {
-                return Err(Error::BadCheckpoint("does not match its own signature".into()));
-            }
+    for checkpoint in held {
+        if checkpoint.ledger != id {
+            return Err(Error::BadCheckpoint(format!("is of another ledger than {id}")));
+        } else if !checkpoint.is_signed_by(&checkpoint.public_key) {
+            return Err(Error::BadCheckpoint("does not match its own signature".into()));
         }
-        let keys: Vec<_> = source.public_key()
-            .into_iter()
-            .chain(held.iter().map(|held| held.public_key))
-            .collect();
-        let is_trusted = |checkpoint: &Checkpoint| {
-            checkpoint.ledger == id && keys.iter().any(|key| checkpoint.is_signed_by(key))
-        };
-        let stored = source.checkpoints()?;
-        let mut checkpoints: Vec<&Checkpoint> = stored.iter().flatten().chain(held).collect();
-        checkpoints.retain(|checkpoint| checkpoint.count >= origin);
- checkpoints.sort_by_key(|checkpoint| (checkpoint.count, checkpoint.time));
+    }
+    let keys: Vec<_> =
+        source.public_key().into_iter().chain(held.iter().map(|held| held.public_key)).collect();
+    let is_trusted = |checkpoint: &Checkpoint| {
+        checkpoint.ledger == id && keys.iter().any(|key| checkpoint.is_signed_by(key))
+    };
+    let stored = source.checkpoints()?;
+    let mut checkpoints: Vec<&Checkpoint> = stored.iter().flatten().chain(held).collect();
+    checkpoints.retain(|checkpoint| checkpoint.count >= origin);
+    checkpoints.sort_by_key(|checkpoint| (checkpoint.count, checkpoint.time));
 
-        let walked = walk::walk(source, &checkpoints, verdict, sound)?;
-        // A head covers everything before it, so of the checkpoints that agree only the last needs its signature checked.
-        let signed_before = |position: u64| {
-            walked
-                .agreeing
-                .iter()
-                .rfind(|checkpoint| checkpoint.count < position && is_trusted(checkpoint))
-        };
-        let signed = signed_before(u64::MAX);
-        verdict.signed_at = signed.map(|checkpoint| checkpoint.time);
-        let signed = signed.map_or(origin, |checkpoint| checkpoint.count);
-        if signed < verdict.events && walked.fault.is_none() {
-            verdict.unsigned.push((signed + 1, verdict.events));
-        }
+    let walked = walk::walk(source, &checkpoints, verdict, sound)?;
+    // A head covers everything before it, so of the checkpoints that agree only the last needs its signature checked.
+    let signed_before = |position: u64| {
+        walked
+            .agreeing
+            .iter()
+            .rfind(|checkpoint| checkpoint.count < position && is_trusted(checkpoint))
+    };
+    let signed = signed_before(u64::MAX);
+    verdict.signed_at = signed.map(|checkpoint| checkpoint.time);
+    let signed = signed.map_or(origin, |checkpoint| checkpoint.count);
+    if signed < verdict.events && walked.fault.is_none() {
+        verdict.unsigned.push((signed + 1, verdict.events));
+    }
 
-        let contradicted = walked
-            .contradicted
-            .iter()
-            .find(|checkpoint| is_trusted(checkpoint))
-            .map(|checkpoint| {
-                let first = signed_before(checkpoint.count).map_or(origin, |earlier| earlier.count) + 1;
-                let detail = format!(
-                    "{} changed after being signed at {}",
-                    events_were(first, checkpoint.count),
-                    checkpoint.time
-                );
-                Fault::new(FaultKind::Rewritten, first, detail)
-            });
-        let beyond = checkpoints
-            .iter()
-            .rfind(|checkpoint| checkpoint.count > verdict.events && is_trusted(checkpoint));
-        let cut = beyond.filter(|_| walked.fault.is_none()).map(|checkpoint| {
+    let contradicted =
+        walked.contradicted.iter().find(|checkpoint| is_trusted(checkpoint)).map(|checkpoint| {
+            let first = signed_before(checkpoint.count).map_or(origin, |earlier| earlier.count) + 1;
             let detail = format!(
-                "{} cut from the end after being signed at {}",
-                events_were(verdict.events + 1, checkpoint.count),
+                "{} changed after being signed at {}",
+                events_were(first, checkpoint.count),
                 checkpoint.time
             );
-            Fault::new(FaultKind::Cut, verdict.events + 1, detail)
+            Fault::new(FaultKind::Rewritten, first, detail)
         });
-        let garbled = stored
-            .contains(&None)
-            .then(|| Fault::new(FaultKind::Damaged, 1, "a checkpoint is not readable"));
+    let beyond = checkpoints
+        .iter()
+        .rfind(|checkpoint| checkpoint.count > verdict.events && is_trusted(checkpoint));
+    let cut = beyond.filter(|_| walked.fault.is_none()).map(|checkpoint| {
+        let detail = format!(
+            "{} cut from the end after being signed at {}",
+            events_were(verdict.events + 1, checkpoint.count),
+            checkpoint.time
+        );
+        Fault::new(FaultKind::Cut, verdict.events + 1, detail)
+    });
+    let garbled = stored
+        .contains(&None)
+        .then(|| Fault::new(FaultKind::Damaged, 1, "a checkpoint is not readable"));
 
     let faults = [walked.fault, contradicted, cut].into_iter().flatten();
     verdict.fault = faults.min_by_key(|fault| fault.position).or(garbled);

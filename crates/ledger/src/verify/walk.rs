@@ -86,7 +86,8 @@ impl Walker<'_, '_> {
         } else if entry.position < position as i64 {
             return fault(FaultKind::Inserted, "an event was inserted before the first".into());
         } else if link != entry.link {
-            return diagnose::broken_link(self.source, entry, &self.head, self.checkpoints).map(Some);
+            return diagnose::broken_link(self.source, entry, &self.head, self.checkpoints)
+                .map(Some);
         }
         if let Some((salt, row)) = entry.body {
             let digest = chain::digest(salt, row.event);

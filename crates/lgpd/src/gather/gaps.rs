@@ -102,7 +102,7 @@ impl Audit<'_> {
                 }
                 Body::Prune { before, .. } if before > self.span.0 => {
                     let chain = found.source.map(|source| sources[source].chain);
- let ledger = chain.map(ChainSource::ledger_id);
+                    let ledger = chain.map(ChainSource::ledger_id);
                     let was_copied = earlier.iter().any(|gathering| {
                         (before.min(self.span.1)..=time).contains(&gathering.time)
                             && gathering.sources.iter().any(|it| Some(&*it.ledger) == ledger)

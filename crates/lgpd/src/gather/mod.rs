@@ -76,7 +76,8 @@ pub fn again(
     // A proof shows that what was copied is genuine. Only the whole chain shows that nothing was taken out.
     let (findings, faults) = thread::scope(|scope| {
         let verifiers = sources.iter().map(|source| source.chain.verifier(Vec::new())).collect();
-        let faults = scope.spawn(|| verify_all(verifiers).into_iter().map(copy::fault_in).collect());
+        let faults =
+            scope.spawn(|| verify_all(verifiers).into_iter().map(copy::fault_in).collect());
         (Findings::of(&mut search, incident, time), faults.join())
     });
     let (mut findings, faults) =

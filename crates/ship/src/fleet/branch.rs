@@ -13,7 +13,8 @@ use super::Fleet;
 /// $2 to $4 are a page's bounds, and $5 and $6 are texts that a wanted event must have.
 const PAGE: &str = "SELECT position, microseconds, type, event FROM sigilo.events
     WHERE branch = $1 AND microseconds < $3 AND ($5 IS NULL OR strpos(event, $5) > 0) AND ($6 IS NULL OR strpos(event, $6) > 0)";
-const ENTRIES: &str = "SELECT position, microseconds, type, event, salt, digest, link FROM sigilo.events
+const ENTRIES: &str =
+    "SELECT position, microseconds, type, event, salt, digest, link FROM sigilo.events
     WHERE branch = $1 AND position BETWEEN $2 AND $3 ORDER BY position";
 /// As on a host, the last of each hour is enough.
 const CHECKPOINTS: &str = "SELECT checkpoint FROM (
@@ -153,7 +154,9 @@ impl ChainSource for Branch {
 
     fn checkpoints(&self) -> Result<Vec<Option<Checkpoint>>, Error> {
         let values = [(&self.number as _, Type::INT4), (&self.head as _, Type::INT8)];
-        Ok(self.fleet.all(CHECKPOINTS, &values, |row| Ok(serde_json::from_str(row.try_get(0)?).ok()))?)
+        Ok(self
+            .fleet
+            .all(CHECKPOINTS, &values, |row| Ok(serde_json::from_str(row.try_get(0)?).ok()))?)
     }
 
     fn link(&self, position: u64) -> Result<Option<Hash>, Error> {
@@ -166,11 +169,15 @@ impl ChainSource for Branch {
     }
 
     fn digests(&self, after: u64, through: u64) -> Result<Vec<Hash>, Error> {
-        const QUERY: &str = "SELECT coalesce(string_agg(digest, '' ORDER BY position), '') FROM sigilo.events
+        const QUERY: &str =
+            "SELECT coalesce(string_agg(digest, '' ORDER BY position), '') FROM sigilo.events
             WHERE branch = $1 AND position > $2 AND position <= $3";
         let [after, through] = [after, through].map(|position| position as i64);
-        let values =
-            [(&self.number as _, Type::INT4), (&after as _, Type::INT8), (&through as _, Type::INT8)];
+        let values = [
+            (&self.number as _, Type::INT4),
+            (&after as _, Type::INT8),
+            (&through as _, Type::INT8),
+        ];
         let split = |row: &postgres::Row| Ok(row.try_get::<_, &[u8]>(0)?.as_chunks().0.to_vec());
         Ok(self.fleet.all(QUERY, &values, split)?.concat())
     }

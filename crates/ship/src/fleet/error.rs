@@ -14,7 +14,9 @@ pub enum Error {
     NotSetUp,
     #[error("the store has format {0}, and this release reads up to {max}; upgrade Sigilo", max = super::FORMAT)]
     Newer(i32),
-    #[error("the store has no fork with the branch number {0}; `sigilo verify --from URL` lists them")]
+    #[error(
+        "the store has no fork with the branch number {0}; `sigilo verify --from URL` lists them"
+    )]
     NoSuchFork(i32),
     #[error("the store and the ledger disagree on what follows event {0}; run `sigilo verify`")]
     OutOfStep(u64),

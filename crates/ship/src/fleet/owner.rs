@@ -1,7 +1,5 @@
 //! What only the store's owner may do.
 
-use std::time::SystemTime;
-
 use jiff::Timestamp;
 use postgres::types::Type;
 
@@ -33,8 +31,9 @@ pub fn explain(address: &Address, branch: i32, why: &str) -> Result<(), Error> {
 pub fn prune(address: &Address, before: Timestamp, is_dry_run: bool) -> Result<u64, Error> {
     let mut client = address.connect()?;
     let mut transaction = client.transaction()?;
-    let before = SystemTime::from(before.max(Timestamp::UNIX_EPOCH));
-    let rows = transaction.query_typed("SELECT sigilo.prune($1)", &[(&before, Type::TIMESTAMPTZ)])?;
+    let before = before.as_second().max(0);
+    let rows = transaction
+        .query_typed("SELECT sigilo.prune(to_timestamp($1))", &[(&before, Type::INT8)])?;
     if is_dry_run { transaction.rollback() } else { transaction.commit() }?;
     Ok(rows.first().map_or(Ok(0_i64), |row| row.try_get(0))? as u64)
 }

@@ -10,7 +10,8 @@ use postgres::{Client, Row};
 use super::{Address, Branch, Error};
 
 /// Every query follows an index. Without this, a table that has outgrown its statistics is sorted again for each page.
-const PLANS: &str = "SET enable_seqscan = off; SET enable_bitmapscan = off; SET enable_sort = off; SET jit = off";
+const PLANS: &str =
+    "SET enable_seqscan = off; SET enable_bitmapscan = off; SET enable_sort = off; SET jit = off";
 /// A reader holds a page of each branch, and about this many rows in all.
 const ROWS_IN_MEMORY: usize = 100_000;
 

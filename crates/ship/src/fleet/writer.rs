@@ -183,7 +183,9 @@ impl Writer {
             return Ok(());
         }
         let (fork, mut is_known) = (Body::Fork { position }, false);
-        for stored in ledger.select(&Filter { types: vec!["fork".into()], ..Filter::default() }, u64::MAX) {
+        for stored in
+            ledger.select(&Filter { types: vec!["fork".into()], ..Filter::default() }, u64::MAX)
+        {
             is_known |= stored?.event()?.body == fork;
         }
         if !is_known {
@@ -254,7 +256,11 @@ fn common_end(client: &mut Client, ledger: &Ledger, guess: u64) -> Result<Held, 
         let link = ledger.link(position)?.unwrap_or_default();
         let answer = client.query_typed_one(
             "SELECT sigilo.holds($1, $2, $3)",
-            &[(&ledger.id(), Type::TEXT), (&(position as i64), Type::INT8), (&&link[..], Type::BYTEA)],
+            &[
+                (&ledger.id(), Type::TEXT),
+                (&(position as i64), Type::INT8),
+                (&&link[..], Type::BYTEA),
+            ],
         )?;
         match fork_in(&answer)? {
             Some(fork) => held = Held { position, fork },

@@ -80,7 +80,9 @@ impl Machine {
                 Some((_, lost)) => add(lost, gap.lost),
                 None => self.losses.push((gap.cause, gap.lost)),
             },
-            Body::Unsigned { .. } | Body::ClockJump { .. } | Body::Fork { .. } => self.is_in_doubt = true,
+            Body::Unsigned { .. } | Body::ClockJump { .. } | Body::Fork { .. } => {
+                self.is_in_doubt = true
+            }
             _ => {}
         }
     }

@@ -51,7 +51,11 @@ impl Summary {
             let streams = sources.iter().zip(&heads).map(|(source, &head)| -> Events<'_> {
                 // A host's pruning takes nothing from a fleet's store.
                 let is_spared = |stored: &Stored| source.was_spared(stored).unwrap_or(false);
-                Box::new(source.select(&filter, head).filter(move |it| !it.as_ref().is_ok_and(is_spared)))
+                Box::new(
+                    source
+                        .select(&filter, head)
+                        .filter(move |it| !it.as_ref().is_ok_and(is_spared)),
+                )
             });
             merged(streams).try_for_each(|stored| stored?.event().map(|event| take(&event)))
         };
