@@ -1,9 +1,15 @@
 //! The `sigilo` command: parses, calls, prints.
 
+#![allow(rustdoc::broken_intra_doc_links, reason = "doc comments here are help text, not Markdown")]
+
+#[cfg(not(unix))]
+compile_error!("the sigilo command needs Linux or macOS; on Windows, build it in WSL 2");
+
 mod baseline;
 mod context;
 mod incident;
 mod ledger;
+mod manual;
 mod mcp;
 mod output;
 mod proxy;
@@ -14,14 +20,13 @@ mod scan;
 mod ship;
 mod url;
 mod watch;
-#[cfg(unix)]
 mod wrapping;
 
 use std::io;
 use std::path::PathBuf;
 use std::process::ExitCode;
 
-use clap::{Parser, Subcommand};
+use clap::{CommandFactory, Parser, Subcommand};
 use context::Context;
 use sigilo_core::Config;
 
@@ -72,6 +77,10 @@ enum Command {
     Prune(ledger::prune::Args),
     /// Send the ledger to PostgreSQL, a SIEM or a webhook, as it grows
     Ship(ship::Args),
+    /// Print the script that completes these commands in a shell
+    Completions(manual::CompletionsArgs),
+    /// Write a man page for each command
+    Man(manual::ManArgs),
 }
 
 /// The job was done and something was found.
@@ -110,6 +119,8 @@ fn run(cli: Cli) -> anyhow::Result<ExitCode> {
         Command::Ingest(args) => ledger::ingest::run(args, &context),
         Command::Ship(args) => ship::run(args, &context),
         Command::Prune(args) => ledger::prune::run(args, &context),
+        Command::Completions(args) => manual::print_completions(&args, Cli::command()),
+        Command::Man(args) => manual::write_pages(&args, Cli::command()),
     }
 }
 

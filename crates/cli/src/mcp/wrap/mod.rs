@@ -24,6 +24,9 @@ use client::Ending;
 
 #[derive(clap::Args)]
 #[command(group(ArgGroup::new("server").required(true).args(["url", "command"])))]
+// The generated usage leaves out the `--`.
+#[command(override_usage = "sigilo mcp wrap [OPTIONS] --name <NAME> -- <CMD>...
+       sigilo mcp wrap [OPTIONS] --name <NAME> --url <URL>")]
 pub struct Args {
     /// The server's name in the pins, the configuration and the ledger
     #[arg(long, value_name = "NAME", value_parser = NonEmptyStringValueParser::new())]
