@@ -1,9 +1,18 @@
-.PHONY: demo test test-slow bench
+.PHONY: demo deb test test-slow test-deb test-crates bench
+
+TARGET := $(or $(CARGO_TARGET_DIR),target)
 
 demo:
 	@scripts/setup.sh build
 	cargo build --bin sigilo --example hr_server
 	@scripts/demo.sh
+
+# `make deb BINARY=path` packs a binary that is built already.
+deb:
+	@scripts/setup.sh build deb
+	$(if $(BINARY),,cargo build --release --locked --bin sigilo)
+	@rm -f "$(TARGET)"/deb/*.deb
+	packaging/deb/build.sh "$(or $(BINARY),$(TARGET)/release/sigilo)" "$(TARGET)/deb"
 
 test:
 	@scripts/setup.sh build test
@@ -21,6 +30,17 @@ test-slow:
 	@scripts/setup.sh pdfa
 	cargo test -p sigilo-report --test documents -- --ignored verapdf
 	python3 -B tests/peers/test_bundle.py
+
+test-deb: deb
+	@scripts/setup.sh test-deb
+	python3 -B tests/packaging/test_deb.py "$(TARGET)"/deb/*.deb
+
+# The crates as others get them: their licences, documentation, archives and other systems.
+test-crates:
+	@scripts/setup.sh build licences cross
+	target/cargo-deny/bin/cargo-deny --locked check licenses sources
+	scripts/cross-check.sh
+	tests/packaging/crates.sh
 
 bench:
 	@scripts/setup.sh build bench

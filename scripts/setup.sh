@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# Installs whatever the named jobs (build, test, peers, browser, pdfa, bench, lint) need and the machine lacks.
+# Installs whatever the named jobs (the cases below) need and the machine lacks.
 set -euo pipefail
 
 has() { PATH="$PATH:/usr/sbin:/sbin" command -v "$1" >/dev/null; }
@@ -40,8 +40,19 @@ for job in "$@"; do
         browser)
             has "${CHROMIUM:-chromium}" || has chromium-browser || want chromium chromium
             ;;
-        pdfa)
-            # Neither Debian nor Fedora packages veraPDF, so it comes from conda-forge.
+        deb)
+            has dpkg || { echo "The .deb is built on Debian, Ubuntu or one of their kin." >&2; exit 2; }
+            has dpkg-shlibdeps || missing+=(dpkg-dev)
+            has python3 || missing+=(python3)
+            ;;
+        test-deb)
+            for program in lintian zsh fish; do has $program || missing+=("$program"); done
+            has mandb || missing+=(man-db)
+            has systemd-analyze || missing+=(systemd)
+            [ -f /usr/share/bash-completion/bash_completion ] || missing+=(bash-completion)
+            ;;
+        pdfa | licences | cross)
+            # Neither Debian nor Fedora packages what these take, so it comes from conda-forge.
             has micromamba || { echo "micromamba is missing: install it, then run this again." >&2; exit 2; }
             ;;
         bench)
@@ -56,6 +67,7 @@ for job in "$@"; do
         lint)
             has shellcheck || want shellcheck ShellCheck
             has pyflakes3 || has pyflakes || want pyflakes3 python3-pyflakes
+            has mypy || want mypy python3-mypy
             has clang-14 || want clang-14 clang14
             has clang-format-14 || want clang-format-14 clang14-tools-extra
             has llvm-strip-14 || want llvm-14 llvm14
@@ -65,13 +77,22 @@ for job in "$@"; do
         *) echo "unknown job: $job" >&2; exit 2 ;;
     esac
 done
+# Takes a directory under target/, a program that shows it to be there, and the packages.
+from_conda() {
+    local prefix
+    prefix=$(cd "$(dirname "$0")/.." && pwd)/target/$1
+    [ -x "$prefix/bin/$2" ] || micromamba create --yes --quiet --prefix "$prefix" --channel conda-forge "${@:3}"
+}
+
 # What is installed in target/ needs the system's packages, so it comes last.
 finish() {
     local root
     root=$(dirname "$0")/..
     case " $* " in *" peers "*) "$root/tests/peers/install.sh" ;; esac
-    if [[ " $* " == *" pdfa "* && ! -x $root/target/verapdf/bin/verapdf ]]; then
-        micromamba create --yes --quiet --prefix "$(cd "$root" && pwd)/target/verapdf" --channel conda-forge verapdf=1.31
+    case " $* " in *" pdfa "*) from_conda verapdf verapdf verapdf=1.31 ;; esac
+    case " $* " in *" licences "*) from_conda cargo-deny cargo-deny cargo-deny=0.19 ;; esac
+    if [[ " $* " == *" cross "* ]]; then
+        from_conda cross-rust cargo rust=1.96 rust-std-aarch64-apple-darwin rust-std-x86_64-pc-windows-msvc
     fi
     if [[ " $* " == *" peers "* && ! -x $root/target/bagit/bin/bagit.py ]]; then
         python3 -m venv "$root/target/bagit"
