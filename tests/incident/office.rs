@@ -73,7 +73,7 @@ impl Office {
         let detail = json!({
             "awareness": {"date": "2026-04-01"},
             "trigger": {"kind": "window"},
-            "assessment": {"affected": {"floor": 1250, "upper": 1250, "at_least": ["lost"], "findings": findings}},
+            "assessment": {"affected": {"floor": 1250, "upper": 1250, "at_least": ["lost"], "categories": ["identification"], "findings": findings}},
             "gathering": {"time": "2026-04-01T12:00:00Z", "sources": [], "files": [file]},
         });
         register::record(&mut ledger, id, register::OPENED, Actor::default(), &detail).unwrap();

@@ -13,3 +13,5 @@ mod http;
 mod install;
 mod puppet;
 mod scan;
+#[path = "../common/terminal.rs"]
+mod terminal;

@@ -91,17 +91,9 @@ fn a_file_that_changes_while_the_question_is_open_is_refused() {
 
 #[test]
 fn on_a_terminal_only_a_yes_goes_ahead() {
-    use rustix::pty::{OpenptFlags, ioctl_tiocgptpeer, openpt, unlockpt};
     for (answer, code, expected) in [("\n", 2, LEAK), ("no\n", 2, LEAK), ("y\n", 0, MASKED)] {
-        let flags = OpenptFlags::RDWR | OpenptFlags::NOCTTY | OpenptFlags::CLOEXEC;
-        let keyboard = openpt(flags).unwrap();
-        unlockpt(&keyboard).unwrap();
-        let terminal = || ioctl_tiocgptpeer(&keyboard, flags).unwrap();
         let folder = Folder::with([("log", LEAK)]);
-        let mut command = folder.sigilo("redact --in-place log");
-        command.stdin(terminal()).stderr(terminal());
-        rustix::io::write(&keyboard, answer.as_bytes()).unwrap();
-        assert_eq!(command.status().unwrap().code(), Some(code));
+        assert_eq!(crate::terminal::typing(folder.sigilo("redact --in-place log"), answer).0, code);
         assert_eq!(text(&folder.bytes("log")), expected);
     }
 }

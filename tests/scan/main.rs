@@ -7,6 +7,8 @@ mod reading;
 mod recording;
 mod reporting;
 mod stored;
+#[path = "../common/terminal.rs"]
+mod terminal;
 
 use std::fs;
 use std::io::Read;
