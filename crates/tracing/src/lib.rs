@@ -61,8 +61,13 @@ pub mod prelude {
 }
 
 #[cfg(all(doctest, feature = "opentelemetry"))]
-#[doc = include_str!("../../../README.md")]
-#[doc = include_str!("../../../README.pt-BR.md")]
-#[doc = include_str!("../../../docs/redact.md")]
-#[doc = include_str!("../../../docs/tracing.md")]
-mod manual {}
+mod manual {
+    #[doc = include_str!("../../../README.md")]
+    mod readme {}
+    #[doc = include_str!("../../../README.pt-BR.md")]
+    mod readme_pt_br {}
+    #[doc = include_str!("../../../docs/redact.md")]
+    mod redact {}
+    #[doc = include_str!("../../../docs/tracing.md")]
+    mod tracing {}
+}
