@@ -86,7 +86,11 @@ fn check(session: &mut Session, commands: &str) -> Option<String> {
 fn is_harmless(words: &[String]) -> bool {
     let has = |wanted: &str| words.iter().any(|word| word == wanted);
     let is_remote = |word: &String| word.contains("://") && !word.contains("://127.0.0.1:");
-    let captures = words.get(1).is_some_and(|word| word == "watch") && !has("--read");
+    let captures = match words.get(1).map(String::as_str) {
+        Some("watch") => !has("--read"),
+        Some("doctor") => words.len() == 2 || has("capture") || has("ebpf") || has("--json"),
+        _ => false,
+    };
     let connects = words.iter().any(is_remote) && !has("--offline");
     HARMLESS.contains(&&*words[0]) && !captures && !connects
 }

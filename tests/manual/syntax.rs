@@ -8,6 +8,10 @@ use crate::{assert_none, page, shell};
 fn complaint(arguments: &[String]) -> Option<String> {
     let scratch = Scratch::new();
     let mut command = scratch.program(SIGILO, arguments);
+    // The doctor goes on without one, and would examine this machine.
+    if arguments.iter().any(|word| word == "doctor") {
+        command.arg("--help");
+    }
     let output = command.env("SIGILO_CONFIG", scratch.path("absent.toml")).output().unwrap();
     let said = String::from_utf8(output.stderr).unwrap();
     (!output.status.success() && !said.starts_with("sigilo: cannot read")).then_some(said)
