@@ -2,7 +2,8 @@
 //! records, except for the number of those that identify nobody.
 
 use std::collections::BTreeMap;
-use std::collections::hash_map::Entry;
+use std::hash::BuildHasher;
+use std::ops::Range;
 
 use foldhash::HashMap;
 use serde::Serialize;
@@ -18,7 +19,11 @@ const COMPANY: &str = "CNPJ";
 /// The distinct records seen so far. All their tokens must be under one key.
 #[derive(Clone, Debug, Default)]
 pub struct Tally {
-    records: HashMap<Vec<Identifier>, Details>,
+    /// Those of all records, end to end. An allocation for each record would take most of a scan's time.
+    identifiers: Vec<Identifier>,
+    records: Vec<Record>,
+    /// Finds a record by a hash of its identifiers. If another record has that hash, it is under the next number.
+    places: HashMap<u64, usize>,
     unidentified: u64,
 }
 
@@ -47,17 +52,20 @@ pub struct People {
 }
 
 #[derive(Clone, Debug)]
-struct Details {
-    categories: Vec<Category>,
+struct Record {
+    identifiers: Range<usize>,
+    /// A bit for each.
+    categories: u8,
     birth_date: Option<BirthDate>,
 }
 
 impl Tally {
     pub fn add(&mut self, subject: Subject) {
         let Subject { identifiers, categories, birth_date } = subject;
+        let categories = categories.into_iter().fold(0, |bits, category| bits | bit(category));
         match identifiers.is_empty() {
             true => self.unidentified += 1,
-            false => self.insert(identifiers, Details { categories, birth_date }),
+            false => self.insert(&identifiers, categories, birth_date),
         }
     }
 
@@ -66,23 +74,26 @@ impl Tally {
             std::mem::swap(self, &mut other);
         }
         self.unidentified += other.unidentified;
-        for (identifiers, details) in other.records {
-            self.insert(identifiers, details);
+        for Record { identifiers, categories, birth_date } in other.records {
+            self.insert(&other.identifiers[identifiers], categories, birth_date);
         }
     }
 
     /// One subject for each distinct set of identifiers, in no particular order.
     pub fn subjects(&self) -> impl Iterator<Item = Subject> {
-        self.records.iter().map(|(identifiers, details)| Subject {
-            identifiers: identifiers.clone(),
-            categories: details.categories.clone(),
-            birth_date: details.birth_date,
+        self.records.iter().map(|record| Subject {
+            identifiers: self.identifiers_of(record).to_vec(),
+            categories: (Category::ALL.into_iter())
+                .filter(|&category| record.categories & bit(category) != 0)
+                .collect(),
+            birth_date: record.birth_date,
         })
     }
 
     pub fn headcount(&self) -> Headcount {
         let mut graph = Graph::default();
-        for record in self.records.keys() {
+        graph.indices.reserve(self.records.len());
+        for record in self.records.iter().map(|record| self.identifiers_of(record)) {
             graph.add(record.iter().map(|it| (it.kind, it.token, it.confirmed)), None);
         }
         let mut identifiers = BTreeMap::new();
@@ -93,18 +104,37 @@ impl Tally {
         Headcount { floor, upper, identifiers, unidentified_records: self.unidentified }
     }
 
-    fn insert(&mut self, identifiers: Vec<Identifier>, details: Details) {
-        match self.records.entry(identifiers) {
-            Entry::Vacant(entry) => drop(entry.insert(details)),
-            Entry::Occupied(entry) => {
-                let known = entry.into_mut();
-                known.categories.extend(details.categories);
-                known.categories.sort_unstable();
-                known.categories.dedup();
-                known.birth_date = known.birth_date.or(details.birth_date);
-            }
-        }
+    fn identifiers_of(&self, record: &Record) -> &[Identifier] {
+        &self.identifiers[record.identifiers.clone()]
     }
+
+    fn insert(
+        &mut self,
+        identifiers: &[Identifier],
+        categories: u8,
+        birth_date: Option<BirthDate>,
+    ) {
+        let hasher = self.places.hasher();
+        let mut hash = identifiers.iter().fold(0, |hash, it| hasher.hash_one((hash, it)));
+        loop {
+            let place = *self.places.entry(hash).or_insert(self.records.len());
+            let Some(known) = self.records.get_mut(place) else { break };
+            if self.identifiers[known.identifiers.clone()] == *identifiers {
+                known.categories |= categories;
+                known.birth_date = known.birth_date.or(birth_date);
+                return;
+            }
+            hash = hash.wrapping_add(1);
+        }
+        let start = self.identifiers.len();
+        self.identifiers.extend_from_slice(identifiers);
+        let identifiers = start..self.identifiers.len();
+        self.records.push(Record { identifiers, categories, birth_date });
+    }
+}
+
+fn bit(category: Category) -> u8 {
+    1 << category as u8
 }
 
 impl People {
@@ -254,6 +284,18 @@ mod tests {
         assert_eq!(bounds(&["CPF1 EMAIL1", "CPF2 EMAIL1", "SSN1 EMAIL1"]), (2, 3));
         assert_eq!(bounds(&["EMAIL1 PHONE1", "EMAIL2 PHONE1"]), (0, 2));
         assert_eq!(bounds(&["CNPJ1 EMAIL1", "CNPJ1 PHONE1", "CNPJ2"]), (0, 2));
+    }
+
+    #[test]
+    fn a_repeated_record_keeps_the_categories_of_all_its_repeats() {
+        let mut tally = tally(&["CPF1"]);
+        let subject = tally.subjects().next().unwrap();
+        for category in Category::ALL.into_iter().rev() {
+            tally.add(Subject { categories: vec![category], ..subject.clone() });
+        }
+        let whole = Subject { categories: Category::ALL.into(), ..subject };
+        assert!(whole.categories.is_sorted());
+        assert_eq!(tally.subjects().collect::<Vec<_>>(), [whole]);
     }
 
     #[test]

@@ -85,6 +85,17 @@ pub enum Category {
     Sensitive,
 }
 
+impl Category {
+    /// In order.
+    pub const ALL: [Self; 5] = [
+        Self::Identification,
+        Self::Contact,
+        Self::Financial,
+        Self::Authentication,
+        Self::Sensitive,
+    ];
+}
+
 /// What a rule's values look like, which decides where an unquoted one ends and how it is normalised.
 #[derive(Clone, Copy, Debug, Default, Deserialize, Eq, PartialEq)]
 #[serde(rename_all = "lowercase")]
