@@ -9,6 +9,7 @@ use serde::Deserialize;
 use serde_json::value::RawValue;
 
 use super::csv::Export;
+use super::docker;
 
 /// Docker cuts a longer line into records of this size.
 const DOCKER_PIECE: usize = 16 << 10;
@@ -83,7 +84,7 @@ impl<'a> Envelope<'a> {
         }
     }
 
-    fn json(line: &[u8], value: &RawValue, writer: impl Hash) -> Option<Self> {
+    pub fn json(line: &[u8], value: &RawValue, writer: impl Hash) -> Option<Self> {
         let value = value.get();
         let (spelling, message) = match value.starts_with('[') {
             true => (Spelling::JsonBytes, serde_json::from_str(value).ok()?),
@@ -118,14 +119,7 @@ impl Spelling {
 }
 
 fn docker(line: &[u8], keeps_line_ends: bool) -> Option<Envelope<'_>> {
-    #[derive(Deserialize)]
-    struct Record<'a> {
-        #[serde(borrow)]
-        log: &'a RawValue,
-        stream: Option<&'a str>,
-    }
-    let record: Record<'_> = parse(line)?;
-    let envelope = Envelope::json(line, record.log, record.stream)?;
+    let envelope = docker::as_written(line).or_else(|| docker::as_json(line))?;
     let is_trimmed = !keeps_line_ends
         && envelope.message.len() < DOCKER_PIECE
         && !envelope.message.ends_with(b"\n");
@@ -176,12 +170,12 @@ fn journal(line: &[u8]) -> Option<Envelope<'_>> {
     })
 }
 
-fn parse<'a, T: Deserialize<'a>>(line: &'a [u8]) -> Option<T> {
+pub(super) fn parse<'a, T: Deserialize<'a>>(line: &'a [u8]) -> Option<T> {
     let text = str::from_utf8(line).ok()?.trim_start_matches('\u{feff}');
     // serde would also read a struct from an array.
     text.starts_with('{').then(|| serde_json::from_str(text).ok())?
 }
 
-fn number(writer: impl Hash) -> u64 {
+pub(super) fn number(writer: impl Hash) -> u64 {
     BuildHasherDefault::<DefaultHasher>::default().hash_one(writer)
 }

@@ -2,6 +2,7 @@
 
 mod audit;
 mod csv;
+mod docker;
 mod envelope;
 mod lane;
 mod wrapped;

@@ -132,7 +132,9 @@ impl Record {
         }
         let (before, spelled, after) = record.parts();
         let fields = [before, PLACEHOLDER.as_bytes(), after].concat();
-        let (fields, mut marks) = (String::from_utf8_lossy(&fields), VecDeque::new());
+        let fields =
+            str::from_utf8(&fields).map_or_else(|_| String::from_utf8_lossy(&fields), Cow::from);
+        let mut marks = VecDeque::new();
         if let Cow::Owned(masked) = notary.mask(&fields, &mut marks, &mut out.subjects) {
             if let Some((before, after)) = masked.split_once(PLACEHOLDER) {
                 let place = before.len()..before.len() + spelled.len();

@@ -1,0 +1,94 @@
+//! Opens a record of Docker's `json-file` driver.
+
+use std::borrow::Cow;
+
+use serde::Deserialize;
+use serde_json::value::RawValue;
+
+use super::envelope::{Envelope, Spelling, number, parse};
+
+const OPENING: &[u8] = br#"{"log":""#;
+
+/// Any layout, as log shippers write it.
+pub(super) fn as_json(line: &[u8]) -> Option<Envelope<'_>> {
+    #[derive(Deserialize)]
+    struct Record<'a> {
+        #[serde(borrow)]
+        log: &'a RawValue,
+        stream: Option<&'a str>,
+    }
+    let record: Record<'_> = parse(line)?;
+    Envelope::json(line, record.log, record.stream)
+}
+
+/// What [`as_json`] gives, in one pass, if the line is laid out just as Docker does it.
+pub(super) fn as_written(line: &[u8]) -> Option<Envelope<'_>> {
+    let (message, rest) = unescape(line.strip_prefix(OPENING)?)?;
+    let place = OPENING.len() - 1..line.len() - rest.len();
+    let (stream, rest) = rest.strip_prefix(br#","stream":""#)?.split_at_checked(6)?;
+    let stream = ["stdout", "stderr"].into_iter().find(|name| name.as_bytes() == stream)?;
+    let time = rest.strip_prefix(br#"","time":""#)?.strip_suffix(b"\"}\n")?;
+    let is_plain = time.iter().all(|byte| (b'+'..=b'Z').contains(byte));
+    (is_plain && str::from_utf8(&message).is_ok()).then(|| Envelope {
+        writer: number(Some(stream)),
+        place,
+        spelling: Spelling::JsonString,
+        message: Cow::Owned(message),
+        implies_line_end: false,
+    })
+}
+
+/// The rest of a JSON string, and what follows its closing quote. `None` also for an escape beyond ASCII.
+fn unescape(mut text: &[u8]) -> Option<(Vec<u8>, &[u8])> {
+    let mut plain = Vec::with_capacity(text.len());
+    loop {
+        let length = text.iter().position(|byte| matches!(byte, ..b' ' | b'"' | b'\\'))?;
+        plain.extend_from_slice(&text[..length]);
+        let (byte, rest) = match &text[length..] {
+            [b'"', rest @ ..] => return Some((plain, rest)),
+            [b'\\', byte @ (b'"' | b'\\'), rest @ ..] => (*byte, rest),
+            [b'\\', b'n', rest @ ..] => (b'\n', rest),
+            [b'\\', b'r', rest @ ..] => (b'\r', rest),
+            [b'\\', b't', rest @ ..] => (b'\t', rest),
+            [b'\\', b'u', b'0', b'0', high @ b'0'..=b'7', low, rest @ ..] => {
+                ((high - b'0') << 4 | char::from(*low).to_digit(16)? as u8, rest)
+            }
+            _ => return None,
+        };
+        plain.push(byte);
+        text = rest;
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_short_way_agrees_with_the_json_reader() {
+        let pieces = r#"cpf é \" \\ \n \r \t \u003c \u001B \u00e7 \u004g \/ \ " } ,"#;
+        let pieces: Vec<_> = pieces.split(' ').collect();
+        let (mut random, mut taken) = (fastrand::Rng::with_seed(5), 0);
+        for _ in 0..20_000 {
+            let message: String =
+                (0..random.u8(..5)).map(|_| pieces[random.usize(..pieces.len())]).collect();
+            let stream = ["stdout", "stderr"][random.usize(..2)];
+            let line = format!(
+                r#"{{"log":"{message}","stream":"{stream}","time":"2027-01-02T10:00:00Z"}}"#
+            );
+            let mut line = (line + "\n").into_bytes();
+            if random.bool() {
+                let place = random.usize(..line.len());
+                line[place] = random.u8(..);
+            }
+            let Some(short) = as_written(&line) else { continue };
+            let long = as_json(&line).expect("it is JSON");
+            assert_eq!(
+                (short.writer, short.place, short.message),
+                (long.writer, long.place, long.message)
+            );
+            taken += 1;
+        }
+        assert!(taken > 4000, "{taken}");
+    }
+}
