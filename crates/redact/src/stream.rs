@@ -1,3 +1,4 @@
+use std::cell::Cell;
 use std::fmt;
 
 use crate::render::Renderer;
@@ -14,6 +15,11 @@ const HELD_BACK: usize = 4 * RELATIVE_REACH;
 const LOOKAHEAD: usize = 64 << 10;
 /// The most that is taken in at once, which bounds the memory whatever the size of a piece.
 const MAX_PIECE: usize = 128 << 10;
+
+thread_local! {
+    /// The memory of the thread's last stream. Making it anew takes longer than scanning a small file.
+    static SPARE: Cell<Option<(Scanner, Vec<u8>)>> = const { Cell::new(None) };
+}
 
 /// Masks text that comes in pieces. The output does not depend on where the pieces end.
 ///
@@ -37,14 +43,9 @@ pub struct Stream {
 
 impl Stream {
     pub(crate) fn new(redactor: Redactor) -> Self {
-        Self {
-            redactor,
-            scanner: Scanner::new(),
-            renderer: Renderer::default(),
-            buffer: Vec::new(),
-            filled: 0,
-            scanned: 0,
-        }
+        let spare = SPARE.try_with(Cell::take).ok().flatten();
+        let (scanner, buffer) = spare.unwrap_or_else(|| (Scanner::new(), Vec::new()));
+        Self { redactor, scanner, renderer: Renderer::default(), buffer, filled: 0, scanned: 0 }
     }
 
     /// Takes the next piece and appends to `out` what is certain by now. Pass `&mut ()` to observe nothing.
@@ -88,6 +89,7 @@ impl Stream {
         let end = self.filled;
         self.scan(end, end);
         self.write(end, end, out, observer);
+        let _ = SPARE.try_with(|spare| spare.set(Some((self.scanner.recycled(), self.buffer))));
     }
 
     fn room(&mut self, length: usize) -> &mut [u8] {

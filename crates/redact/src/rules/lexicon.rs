@@ -71,8 +71,9 @@ pub(crate) struct Lexicon {
     entries: Vec<Entry>,
 }
 
-/// Zero is no child, and no entry.
+/// Zero is no child, and no entry. Each step down the trie reads one cache line.
 #[derive(Debug, Default)]
+#[repr(align(64))]
 struct Node {
     children: [u16; 26],
     entry: EntryId,

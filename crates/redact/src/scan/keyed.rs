@@ -39,7 +39,12 @@ impl Pass<'_> {
             return self.state.done.value > word_end;
         }
         let end = text.until(word_end + MAX_KEY).skip_long(word_end, is_key_byte);
-        let Some(key) = Key::ending_at(text, end).or_else(|| self.key_with_more_words(end)) else {
+        // It is read where it was written: a copy made this soon would stall the processor.
+        let mut key = Key::ending_at(text, end);
+        if key.is_none() {
+            key = self.key_with_more_words(end);
+        }
+        let Some(key) = &key else {
             if is_certain {
                 self.state.done.key = end;
                 self.mention(word_end, end);
@@ -56,7 +61,7 @@ impl Pass<'_> {
         if key.quote.is_some() && is_doubled_key_end(text, key.end) {
             self.doubled(key.end - 1);
             // Its members can only be told apart with the quotes undoubled.
-            if matches!(Value::after(text, &key), Value::Container { .. }) {
+            if matches!(Value::after(text, key), Value::Container { .. }) {
                 return false;
             }
         }
@@ -65,8 +70,8 @@ impl Pass<'_> {
             // `secret "db-creds" not found` names the secret.
             (Separator::Space, Some((rule, _))) if self.rules[rule].kind() == ValueKind::Secret => {
             }
-            (_, Some((rule, Claim::Certain))) => self.certain_value(rule, &key),
-            _ => self.uncertain_value(field, &key),
+            (_, Some((rule, Claim::Certain))) => self.certain_value(rule, key),
+            _ => self.uncertain_value(field, key),
         }
         self.state.done.value > key.end
     }
@@ -235,16 +240,16 @@ impl Pass<'_> {
                 && matches!(&text[inner..], [b']' | b'}', ..] | [b'{', b'"' | b'\\' | b'\'', ..]))
     }
 
+    #[inline]
     fn past_scheme(&self, kind: ValueKind, start: usize) -> usize {
+        if kind != ValueKind::Secret {
+            return start;
+        }
         let end =
             self.text.until(start + 17).skip_long(start, |byte| is_alnum(byte) | (byte == b'-'));
         let is_scheme =
             |scheme: &&str| self.text[start..end].eq_ignore_ascii_case(scheme.as_bytes());
-        if kind == ValueKind::Secret && self.text.at(end) == b' ' && SCHEMES.iter().any(is_scheme) {
-            end + 1
-        } else {
-            start
-        }
+        if self.text.at(end) == b' ' && SCHEMES.iter().any(is_scheme) { end + 1 } else { start }
     }
 }
 

@@ -118,8 +118,12 @@ struct Pass<'a> {
 
 impl Scanner {
     pub fn new() -> Self {
+        Self::with(Triggers::new())
+    }
+
+    fn with(triggers: Box<Triggers>) -> Self {
         Self {
-            triggers: Triggers::new(),
+            triggers,
             level: Level::new(),
             state: State::default(),
             #[cfg(test)]
@@ -222,6 +226,11 @@ impl Scanner {
         .chain(base64_piece)
         .chain(unfinished.iter_mut().map(|value| &mut value.at));
         positions.for_each(|position| *position = position.saturating_sub(removed));
+    }
+
+    /// Keeps only the buffers, and what it has learned of words.
+    pub fn recycled(self) -> Self {
+        Self::with(self.triggers)
     }
 
     /// Gives back the memory that one unusually large text took.

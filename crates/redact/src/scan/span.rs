@@ -81,18 +81,18 @@ pub(crate) fn sort(spans: &mut [Span]) {
         a.start.cmp(&b.start).then_with(|| strength(b).cmp(&strength(a)))
     };
     // They come nearly in order, which suits an insertion sort. Should they not, it gives up before it is slow.
-    let mut budget = 4 * spans.len();
+    const FURTHEST: usize = 32;
     for next in 1..spans.len() {
         let mut place = next;
         while place > 0
             && spans[place - 1].start >= spans[place].start
             && order(&spans[place - 1], &spans[place]).is_gt()
         {
-            if budget == 0 {
+            if next - place == FURTHEST {
                 return spans.sort_by(order);
             }
             spans.swap(place - 1, place);
-            (place, budget) = (place - 1, budget - 1);
+            place -= 1;
         }
     }
 }

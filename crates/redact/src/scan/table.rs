@@ -127,7 +127,8 @@ impl Pass<'_> {
                 _ => break,
             }
         }
-        let next = text.skip(end, |byte| byte != delimiter && !is_line_end(byte));
+        let next =
+            text.skip_long(end, |byte| (byte != delimiter) & (byte != b'\n') & (byte != b'\r'));
         let cell = start..if text.back(start, 1) == b'"' || was_in_quotes { end } else { next };
         let field = table.columns.get(table.column).copied().unwrap_or_default();
         let ends_row = is_line_end(text.at(next)) && !table.in_quotes;
