@@ -1,6 +1,6 @@
 //! What the subcommands share.
 
-use std::cell::Cell;
+use std::cell::{Cell, OnceCell};
 
 use anyhow::Context as _;
 use sigilo_core::{Config, Home, Origin, Outbox};
@@ -11,12 +11,13 @@ use crate::output::note;
 
 pub struct Context {
     pub config: Config,
+    redactor: OnceCell<Redactor>,
     spool_is_stuck: Cell<bool>,
 }
 
 impl Context {
     pub fn new(config: Config) -> Self {
-        Self { config, spool_is_stuck: Cell::new(false) }
+        Self { config, redactor: OnceCell::new(), spool_is_stuck: Cell::new(false) }
     }
 
     /// Located on demand, so that a command that keeps no state runs without a home. What servers have spooled there
@@ -54,7 +55,9 @@ impl Context {
         Ok(self.config.ship().kinds().try_for_each(|kind| Cursor::expect(home, kind))?)
     }
 
+    /// Built once, since that takes milliseconds.
     pub fn redactor(&self) -> anyhow::Result<Redactor> {
-        Ok(self.config.redactor()?)
+        let built = self.redactor.get().cloned().map_or_else(|| self.config.redactor(), Ok)?;
+        Ok(self.redactor.get_or_init(|| built).clone())
     }
 }

@@ -58,6 +58,13 @@ impl Journal {
         &self.name
     }
 
+    /// Whether the file is just as the ledger knows it. If not, it may still say the same.
+    pub fn is_current(&self) -> bool {
+        let [file, copy] =
+            [&self.file, &self.copy].map(|file| fs::read(file.path()).unwrap_or_default());
+        !copy.is_empty() && file == copy
+    }
+
     /// Records what was changed from outside, and returns the result. The file may be read-only.
     pub fn catch_up(&self) -> anyhow::Result<Baseline> {
         let copy = self.copy.lock()?;

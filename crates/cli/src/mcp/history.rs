@@ -158,12 +158,16 @@ fn showings(ledgers: &[Source], args: &Args) -> anyhow::Result<Showings> {
 fn definitions(ledgers: &[Source], showings: &Showings) -> anyhow::Result<HashMap<String, Item>> {
     let wanted: HashSet<_> = showings.values().flat_map(BTreeMap::keys).collect();
     let mut definitions = HashMap::new();
-    for event in events(ledgers, &Filter { types: vec!["definition".into()], ..Filter::default() })
+    let filter = Filter { types: vec!["definition".into()], ..Filter::default() };
+    let mut stored = events(ledgers, &filter);
+    while definitions.len() < wanted.len()
+        && let Some(event) = stored.next()
     {
         if let Body::Definition(stored) = event?.body
             && wanted.contains(&stored.hash)
             && let Some(Ok(item)) =
                 Kind::named(&stored.item).map(|kind| Item::parse(kind, &stored.json))
+            && wanted.contains(&item.hash)
         {
             definitions.insert(item.hash.clone(), item);
         }

@@ -61,7 +61,7 @@ pub struct Args {
 
 pub fn run(args: Args, mut context: Context) -> anyhow::Result<ExitCode> {
     if args.tokens {
-        context.config = context.config.with_tokens();
+        context = Context::new(context.config.with_tokens());
     }
     match args.command.split_first() {
         Some((program, arguments)) => {

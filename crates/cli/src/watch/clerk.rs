@@ -110,5 +110,9 @@ fn open_recorder(
             "this run is not recorded: {error:#}; set SIGILO_HOME to a folder that can be written"
         ))
     });
-    Ok(recorder.inspect(|recorder| _ = record_edits(&recorder.journal)).ok())
+    let recorder = recorder.ok();
+    if let Some(recorder) = recorder.as_ref().filter(|recorder| !recorder.journal.is_current()) {
+        record_edits(&recorder.journal);
+    }
+    Ok(recorder)
 }

@@ -38,7 +38,11 @@ impl Baseline {
 
     /// The entries that `other` does not list.
     pub fn missing_from(&self, other: &Self) -> impl Iterator<Item = &Entry> {
-        self.entries().filter(|entry| !other.lists(entry))
+        let mut theirs = other.entries().peekable();
+        self.entries().filter(move |&entry| {
+            while theirs.next_if(|&their| their < entry).is_some() {}
+            theirs.next_if_eq(&entry).is_none()
+        })
     }
 
     /// False if this very entry was there already.

@@ -37,18 +37,20 @@ impl FromStr for Baseline {
     type Err = ParseError;
 
     fn from_str(text: &str) -> Result<Self, ParseError> {
-        let lines = || {
-            let lines = text.lines().flat_map(|line| line.trim_end().split('\r'));
-            // Joining files leaves a byte order mark in the middle.
-            (1..).zip(lines.map(|line| line.trim_start_matches('\u{feff}').trim()))
-        };
+        let lines = text.lines().flat_map(|line| line.trim_end().split('\r'));
+        // Joining files leaves a byte order mark in the middle.
+        let lines: Vec<_> =
+            (1..).zip(lines.map(|line| line.trim_start_matches('\u{feff}').trim())).collect();
         let at = |line| move |problem| ParseError { line, problem };
         // First, so that a newer file is refused as newer and not for some line that it holds.
-        for (number, line) in lines() {
+        for &(number, line) in &lines {
             format_number(line).map(check_format).transpose().map_err(at(number))?;
         }
         let (mut baseline, mut comments) = (Self::default(), Vec::new());
-        for (number, line) in lines().filter(|(_, line)| !line.is_empty() && !is_legend(line)) {
+        let mut entries = Vec::with_capacity(lines.len());
+        for (number, line) in
+            lines.into_iter().filter(|(_, line)| !line.is_empty() && !is_legend(line))
+        {
             if line.starts_with('#') {
                 comments.push(line.to_owned());
             } else if format_number(line).is_some() {
@@ -56,10 +58,15 @@ impl FromStr for Baseline {
                 baseline.preamble.append(&mut comments);
             } else {
                 let (entry, beside) = parse_entry(line).map_err(at(number))?;
-                baseline.insert(entry.clone());
-                baseline.entries.entry(entry).or_default().add(&mut comments, &beside);
+                entries.push((entry, Notes { above: std::mem::take(&mut comments), beside }));
             }
         }
+        // The file is usually in order, and a map is built from that far faster than entry by entry.
+        entries.sort_by(|one, other| one.0.cmp(&other.0));
+        entries.dedup_by(|(entry, notes), (first, kept)| {
+            (entry == first).then(|| kept.add(notes)).is_some()
+        });
+        baseline.entries = entries.into_iter().collect();
         baseline.postscript = comments;
         Ok(baseline)
     }
@@ -101,9 +108,9 @@ impl Notes {
     }
 
     /// An entry that is listed twice keeps what was written on both lines.
-    fn add(&mut self, above: &mut Vec<String>, beside: &str) {
+    fn add(&mut self, Self { above, beside }: &mut Self) {
         self.above.append(above);
-        if !self.beside.contains(beside) {
+        if !self.beside.contains(&**beside) {
             self.beside.push_str(beside);
         }
     }
@@ -114,13 +121,14 @@ pub(super) fn columns(line: &str) -> impl Iterator<Item = &str> {
 }
 
 fn is_legend(line: &str) -> bool {
-    line.to_ascii_lowercase().split_whitespace().eq(LEGEND.split(' '))
+    line.starts_with('#') && line.to_ascii_lowercase().split_whitespace().eq(LEGEND.split(' '))
 }
 
 /// What follows the marker, on a format line. An agent with the marker's name has more columns.
 fn format_number(line: &str) -> Option<&str> {
+    line.get(..MARKER.len()).filter(|start| start.eq_ignore_ascii_case(MARKER))?;
     let mut words = columns(line);
-    words.next().filter(|word| word.eq_ignore_ascii_case(MARKER))?;
+    words.next().filter(|word| word.len() == MARKER.len())?;
     let number = words.next().unwrap_or_default();
     (words.count() < 3).then_some(number)
 }
@@ -135,7 +143,8 @@ fn check_format(number: &str) -> Result<(), SyntaxError> {
 
 /// Returns the entry, and its notes and comment with a space before each.
 fn parse_entry(line: &str) -> Result<(Entry, String), SyntaxError> {
-    let words: Vec<_> = columns(line).collect();
+    let mut words = Vec::with_capacity(8);
+    words.extend(columns(line));
     let [agent, server, host, port, transport, notes @ ..] = &words[..] else {
         return Err(SyntaxError::Columns);
     };
@@ -145,6 +154,6 @@ fn parse_entry(line: &str) -> Result<(Entry, String), SyntaxError> {
         return Err(SyntaxError::Trailing);
     }
     let comment = line.find('#').map(|start| &line[start..]);
-    let beside = notes.iter().copied().chain(comment).flat_map(|note| [" ", note]).collect();
+    let beside = [&[""], notes, comment.as_slice()].concat().join(" ");
     Ok((Entry { owner, endpoint: Endpoint { host, service } }, beside))
 }

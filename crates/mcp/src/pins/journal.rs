@@ -19,6 +19,8 @@ const MOST_REMEMBERED: usize = 1 << 16;
 #[derive(Debug)]
 pub struct Journal {
     origin: Origin,
+    /// Its ledger is read when there is something to record, so that a server's start does not wait for that.
+    unread: Option<Home>,
     defined: HashSet<String>,
     /// When each hash was last recorded as drift.
     drifted: HashMap<String, Timestamp>,
@@ -27,28 +29,9 @@ pub struct Journal {
 }
 
 impl Journal {
-    /// Asks the ledger itself what it holds about the origin's server, so whatever was pruned or lost is said again.
     pub fn open(home: &Home, origin: Origin) -> Self {
-        let filter = Filter {
-            types: vec!["definition".into(), "drift".into()],
-            server: origin.server.as_deref().map(String::from),
-            ..Filter::default()
-        };
-        let (mut defined, mut drifted) = (HashSet::new(), HashMap::new());
-        // A ledger that cannot be read costs repeated events and no more.
-        if let Ok(Some(ledger)) = Ledger::read(home) {
-            let stored = ledger.select(&filter, u64::MAX).map_while(Result::ok);
-            for event in stored.filter_map(|stored| stored.event().ok()) {
-                match event.body {
-                    Body::Definition(definition) => _ = defined.insert(definition.hash),
-                    Body::Drift(Drift { after: Some(hash), .. }) => {
-                        _ = drifted.insert(hash, event.time)
-                    }
-                    _ => {}
-                }
-            }
-        }
-        Self { origin, defined, drifted, listed: HashSet::new(), events: Vec::new() }
+        let (defined, drifted, listed, events) = Default::default();
+        Self { origin, unread: Some(home.clone()), defined, drifted, listed, events }
     }
 
     pub fn take(&mut self) -> Vec<Event> {
@@ -75,6 +58,7 @@ impl Journal {
         is_news: bool,
         now: Timestamp,
     ) {
+        self.recall();
         let Withheld { item, since, .. } = withheld;
         let is_lost = now.duration_since(*since) > IN_TRANSIT
             && self.drifted.get(&item.hash).is_none_or(|recorded| recorded < since);
@@ -112,8 +96,32 @@ impl Journal {
         }
     }
 
+    /// Asks the ledger itself what it holds about the origin's server, so whatever was pruned or lost is said again.
+    fn recall(&mut self) {
+        // A ledger that cannot be read costs repeated events and no more.
+        let Some(Ok(Some(ledger))) = self.unread.take().map(|home| Ledger::read(&home)) else {
+            return;
+        };
+        let filter = Filter {
+            types: vec!["definition".into(), "drift".into()],
+            server: self.origin.server.as_deref().map(String::from),
+            ..Filter::default()
+        };
+        let stored = ledger.select(&filter, u64::MAX).map_while(Result::ok);
+        for event in stored.filter_map(|stored| stored.event().ok()) {
+            match event.body {
+                Body::Definition(definition) => _ = self.defined.insert(definition.hash),
+                Body::Drift(Drift { after: Some(hash), .. }) => {
+                    _ = self.drifted.insert(hash, event.time)
+                }
+                _ => {}
+            }
+        }
+    }
+
     /// Adds an event, after any of the definitions that it names which the ledger lacks.
     fn record<'a>(&mut self, body: Body, items: impl Iterator<Item = &'a Item>) {
+        self.recall();
         if self.defined.len().max(self.listed.len()) > MOST_REMEMBERED {
             (self.defined, self.drifted, self.listed) = Default::default();
         }
