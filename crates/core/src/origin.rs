@@ -24,12 +24,13 @@ pub struct Origin {
 impl Origin {
     /// This machine, and the container if there is one.
     pub fn here() -> Self {
-        let mounts = fs::read_to_string("/proc/self/mountinfo").unwrap_or_default();
+        static CONTAINER: LazyLock<Option<Arc<str>>> = LazyLock::new(|| {
+            container_id(&fs::read_to_string("/proc/self/mountinfo").ok()?).map(Arc::from)
+        });
         Self {
             machine: variable("SIGILO_MACHINE")
                 .unwrap_or_else(|| gethostname::gethostname().to_string_lossy().into()),
-            container: variable("SIGILO_CONTAINER")
-                .or_else(|| container_id(&mounts).map(Arc::from)),
+            container: variable("SIGILO_CONTAINER").or_else(|| CONTAINER.clone()),
             ..Self::default()
         }
     }

@@ -17,37 +17,48 @@ const ESCAPED_IN_URI: &AsciiSet =
 pub struct Sarif<'a> {
     rules: &'a [Rule],
     has_results: bool,
+    /// Of the file whose findings are coming.
+    uri: Option<String>,
     notifications: Vec<Value>,
 }
 
 impl<'a> Sarif<'a> {
     pub fn begin(out: &mut Out, redactor: &'a Redactor) -> io::Result<Self> {
         write!(out, r#"{{"$schema":"{SCHEMA}","version":"2.1.0","runs":[{{"results":["#)?;
-        Ok(Self { rules: redactor.rules(), has_results: false, notifications: Vec::new() })
+        Ok(Self {
+            rules: redactor.rules(),
+            has_results: false,
+            uri: None,
+            notifications: Vec::new(),
+        })
     }
 }
 
 impl Printer for Sarif<'_> {
     fn finding(&mut self, out: &mut Out, path: &str, finding: Finding<'_>) -> io::Result<()> {
-        let mut location = location(path);
-        location["physicalLocation"]["region"] = json!({"startLine": finding.line});
-        let result = json!({
-            "ruleId": finding.rule.id(),
-            "level": "error",
-            "message": {"text": format!("Unmasked {} value.", finding.rule.label())},
-            "locations": [location],
-        });
         let separator = if std::mem::replace(&mut self.has_results, true) { "," } else { "" };
-        writeln!(out, "{separator}")?;
-        Ok(serde_json::to_writer(out, &result)?)
+        write!(out, "{separator}\n{{\"level\":\"error\",\"ruleId\":")?;
+        serde_json::to_writer(&mut *out, finding.rule.id())?;
+        write!(out, r#","message":{{"text":"#)?;
+        serde_json::to_writer(
+            &mut *out,
+            &format_args!("Unmasked {} value.", finding.rule.label()),
+        )?;
+        let (uri, line) = (self.uri.get_or_insert_with(|| uri(path)), finding.line);
+        write!(
+            out,
+            r#"}},"locations":[{{"physicalLocation":{{"artifactLocation":{{"uri":"{uri}"}},"#
+        )?;
+        write!(out, r#""region":{{"startLine":{line}}}}}}}]}}"#)
     }
 
     fn file(&mut self, _: &mut Out, path: &str, report: &Report) -> io::Result<()> {
+        self.uri = None;
         self.notifications.extend(report.problem.iter().map(|problem| {
             json!({
                 "level": "error",
                 "message": {"text": format!("Cannot read the file: {problem}")},
-                "locations": [location(path)],
+                "locations": [{"physicalLocation": {"artifactLocation": {"uri": uri(path)}}}],
             })
         }));
         Ok(())
@@ -76,9 +87,10 @@ fn describe(rule: &Rule) -> Value {
     })
 }
 
-/// A relative path stays one, which is how code hosts match it to the repository.
-fn location(path: &str) -> Value {
+/// A relative path stays one, which is how code hosts match it to the repository. Nothing in the result
+/// needs escaping in JSON.
+fn uri(path: &str) -> String {
     let scheme = if path.starts_with('/') { "file://" } else { "" };
     let path = utf8_percent_encode(path.trim_start_matches("./"), ESCAPED_IN_URI);
-    json!({"physicalLocation": {"artifactLocation": {"uri": format!("{scheme}{path}")}}})
+    format!("{scheme}{path}")
 }

@@ -5,13 +5,13 @@ mod sender;
 #[cfg(test)]
 mod tests;
 
-use std::collections::HashSet;
 use std::hash::BuildHasher;
 use std::sync::{Arc, Condvar, Mutex, PoisonError};
 use std::thread::{self, JoinHandle};
 use std::time::Duration;
 use std::{io, mem};
 
+use foldhash::HashSet;
 use jiff::Timestamp;
 use sigilo_redact::TokenKey;
 
@@ -86,7 +86,7 @@ impl Auditor {
             .map(String::from);
         let route = state.seen.hasher().hash_one((passage, &tool));
         let new_sum =
-            || Sum { since: now, last: now, findings: Vec::new(), subjects: HashSet::new() };
+            || Sum { since: now, last: now, findings: Vec::new(), subjects: HashSet::default() };
         let sum = state.sums.entry((passage, tool)).or_insert_with(new_sum);
         sum.last = now;
         for found in collector.counts.drain(..) {

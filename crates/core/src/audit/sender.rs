@@ -1,10 +1,11 @@
 //! The sums that wait, and the thread that sends them.
 
-use std::collections::{BTreeMap, HashSet};
+use std::collections::BTreeMap;
 use std::sync::{Condvar, Mutex, MutexGuard, PoisonError};
 use std::time::{Duration, Instant};
 use std::{mem, thread};
 
+use foldhash::HashSet;
 use jiff::Timestamp;
 use sigilo_redact::TokenKey;
 

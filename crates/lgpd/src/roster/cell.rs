@@ -15,6 +15,9 @@ pub(super) fn number(cell: &str) -> Option<Number> {
     if !cell.starts_with(|letter: char| letter.is_ascii_digit()) {
         return None;
     }
+    if cell.len() <= 11 && cell.bytes().all(|byte| byte.is_ascii_digit()) {
+        return (cell.len() >= 3).then(|| Number::Digits(cell.into()));
+    }
     if let Some((mantissa, exponent)) = cell.split_once(['E', 'e']) {
         let length = usize::from(exponent.parse::<u8>().ok()?) + 1;
         let (whole, fraction) = mantissa.split_once([',', '.']).unwrap_or((mantissa, ""));
@@ -28,9 +31,12 @@ pub(super) fn number(cell: &str) -> Option<Number> {
             false => Number::Rounded { digits, shown },
         });
     }
-    let is_mark = |letter: char| letter.is_whitespace() || ".,-/–‑".contains(letter);
+    let is_mark = |letter: char| {
+        letter.is_whitespace() || matches!(letter, '.' | ',' | '-' | '/' | '–' | '‑')
+    };
     // In `123.456.789.00` the last two are check digits.
-    let is_dotted_cpf = cell.matches('.').count() == 3 && !cell.contains(',');
+    let is_dotted_cpf =
+        cell.bytes().filter(|&byte| byte == b'.').count() == 3 && !cell.contains(',');
     let fractions = [",00", ".00", ",0", ".0"];
     let whole =
         fractions.iter().find_map(|zeros| cell.strip_suffix(zeros)).filter(|_| !is_dotted_cpf);
@@ -47,15 +53,21 @@ pub(super) fn number(cell: &str) -> Option<Number> {
 /// The e-mail addresses in a cell, which may hold several, or a name beside one.
 pub(super) fn addresses(cell: &str) -> impl Iterator<Item = &str> {
     let text = if cell.contains('@') { cell } else { "" };
-    let words =
-        text.split(|letter: char| letter.is_whitespace() || ",;:<>()[]\"/|".contains(letter));
+    let words = text.split(|letter: char| {
+        letter.is_whitespace()
+            || matches!(
+                letter,
+                ',' | ';' | ':' | '<' | '>' | '(' | ')' | '[' | ']' | '"' | '/' | '|'
+            )
+    });
     words.map(|word| word.trim_matches(['.', '\''])).filter(|word| word.contains('@'))
 }
 
 /// The numbers that stand among words, as in `CPF 529.982.247-25`.
 pub(super) fn numbers_within(cell: &str) -> impl Iterator<Item = Number> {
-    let words = cell.split(|letter: char| !letter.is_ascii_digit() && !".-".contains(letter));
-    words.filter(|word| word.len() >= 11).filter_map(|word| number(word.trim_matches(['.', '-'])))
+    let words = cell.as_bytes().split(|byte| !matches!(byte, b'0'..=b'9' | b'.' | b'-'));
+    let words = words.filter(|word| word.len() >= 11).filter_map(|word| str::from_utf8(word).ok());
+    words.filter_map(|word| number(word.trim_matches(['.', '-'])))
 }
 
 #[cfg(test)]

@@ -34,14 +34,16 @@ fn inert(cell: &str) -> String {
     for letter in cell.trim().chars().filter(|&letter| letter != '\r') {
         // The sheet may be going to a terminal.
         let letter = if letter.is_control() && letter != '\n' { ' ' } else { letter };
-        if is_at_start && "=+-@＝＋－＠".contains(letter)
-            || is_after_separator && "=+-@".contains(letter)
+        let is_sign = matches!(letter, '=' | '+' | '-' | '@');
+        if is_at_start && (is_sign || matches!(letter, '＝' | '＋' | '－' | '＠'))
+            || is_after_separator && is_sign
         {
             text.push('\'');
         }
         text.push(letter);
         is_at_start &= letter.is_whitespace() || letter == '\u{feff}';
-        is_after_separator = ",;\n".contains(letter) || is_after_separator && letter == '"';
+        is_after_separator =
+            matches!(letter, ',' | ';' | '\n') || is_after_separator && letter == '"';
     }
     text
 }
