@@ -142,6 +142,7 @@ impl ClientBuilder {
         let (policy, resolver) = (policy.clone(), Arc::clone(&self.resolver));
         let judging = JudgingResolver { policy, tool: tool.map(Arc::from), resolver };
         let mut builder = transport::guarded(judging)
+            .timeout(self.limits.timeout)
             .connect_timeout(self.connect_timeout)
             .user_agent(&self.user_agent);
         builder = match self.trusts_system {

@@ -28,8 +28,11 @@ pub(super) async fn follow(
     let (started, mut redirects) = (Instant::now(), 0);
     loop {
         vet_headers(&mut request).map_err(|why| client.refuse(request.url().as_str(), why))?;
-        *request.timeout_mut() = Some(limits.timeout.saturating_sub(started.elapsed()));
         let sent = Sent::copy(&request);
+        // The pool has the usual timeout, and one on the request costs allocations.
+        if redirects > 0 || limits.timeout != client.shared.limits.timeout {
+            *request.timeout_mut() = Some(limits.timeout.saturating_sub(started.elapsed()));
+        }
         let response = send(client, request, sent.url()).await?;
         if limits.redirects == 0 {
             return Ok(response);

@@ -16,12 +16,13 @@ pub(super) struct Sent {
 
 impl Sent {
     pub fn copy(original: &Request) -> Self {
-        if let Some(request) = original.try_clone() {
+        // reqwest's own clone allocates more, and is needed only for a body.
+        if let Some(request) = original.body().and_then(|_| original.try_clone()) {
             return Self { request, lost_body: false };
         }
         let mut request = Request::new(original.method().clone(), original.url().clone());
         *request.headers_mut() = original.headers().clone();
-        Self { request, lost_body: true }
+        Self { request, lost_body: original.body().is_some() }
     }
 
     pub fn url(&self) -> &Url {
