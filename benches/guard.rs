@@ -2,6 +2,8 @@
 
 #[path = "../tests/common/mod.rs"]
 mod common;
+#[path = "common/server.rs"]
+mod server;
 
 use std::io::{self, BufRead, BufReader, Write};
 use std::path::Path;
@@ -31,7 +33,10 @@ struct Kill {
 
 fn main() -> io::Result<()> {
     if env::args().nth(1).is_some_and(|role| role == "serve") {
-        return serve();
+        let schema = json!({"type": "object", "properties": {"text": {"type": "string"}}});
+        let echo =
+            json!({"name": "echo", "description": "Returns the text.", "inputSchema": schema});
+        return server::echo(&json!({"tools": [echo]}));
     }
     let (scratch, this) = (Scratch::new(), env::current_exe()?);
     let server = [this.to_str().expect("the path is UTF-8"), "serve"];
@@ -142,10 +147,7 @@ impl Client {
         let mut child = command.stderr(Stdio::null()).spawn()?;
         let output = BufReader::with_capacity(1 << 20, child.stdout.take().expect("it is piped"));
         let mut client = Self { child, output, id: 0 };
-        let name = json!({"name": "bench", "version": "1"});
-        let hello =
-            json!({"protocolVersion": "2025-06-18", "capabilities": {}, "clientInfo": name});
-        client.ask("initialize", &hello)?;
+        client.ask("initialize", &server::hello())?;
         client.ask("tools/list", &json!({}))?;
         Ok(client)
     }
@@ -161,30 +163,6 @@ impl Client {
         let milliseconds = started.elapsed().as_secs_f64() * 1e3;
         Ok((answer.parse()?, milliseconds))
     }
-}
-
-fn serve() -> io::Result<()> {
-    let schema = json!({"type": "object", "properties": {"text": {"type": "string"}}});
-    for line in io::stdin().lines() {
-        let request: Value = line?.parse()?;
-        let result = match request["method"].as_str() {
-            _ if request["id"].is_null() => continue,
-            Some("initialize") => json!({
-                "protocolVersion": "2025-06-18",
-                "capabilities": {"tools": {}},
-                "serverInfo": {"name": "echo", "version": "1"},
-            }),
-            Some("tools/list") => {
-                json!({"tools": [{"name": "echo", "description": "Returns the text.", "inputSchema": schema}]})
-            }
-            _ => {
-                json!({"content": [{"type": "text", "text": request["params"]["arguments"]["text"]}]})
-            }
-        };
-        let answer = json!({"jsonrpc": "2.0", "id": request["id"], "result": result});
-        io::stdout().write_all(format!("{answer}\n").as_bytes())?;
-    }
-    Ok(())
 }
 
 fn median(mut times: Vec<f64>) -> f64 {

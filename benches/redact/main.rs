@@ -1,5 +1,6 @@
 //! Times `sigilo redact` against ripgrep and the library against a multi-pattern regex, all on one thread.
 
+#[path = "../common/logs.rs"]
 mod logs;
 
 use std::hint::black_box;

@@ -3,16 +3,18 @@
 use serde_json::{Value, json};
 
 pub fn person(number: u32) -> Value {
-    let mut cpf = (410_000_000 + number * 7919).to_string();
+    json!({"cpf": cpf(410_000_000 + number * 7919), "ssn": format!("536-41-{}", 2000 + number)})
+}
+
+/// The one that starts with these nine digits.
+pub fn cpf(base: u32) -> String {
+    let mut cpf = format!("{base:09}");
     for _ in 0..2 {
         let digits = cpf.bytes().rev().map(|digit| u32::from(digit - b'0'));
         let sum: u32 = digits.zip(2..).map(|(digit, weight)| digit * weight).sum();
         cpf += &(sum * 10 % 11 % 10).to_string();
     }
-    json!({
-        "cpf": format!("{}.{}.{}-{}", &cpf[..3], &cpf[3..6], &cpf[6..9], &cpf[9..]),
-        "ssn": format!("536-41-{}", 2000 + number),
-    })
+    format!("{}.{}.{}-{}", &cpf[..3], &cpf[3..6], &cpf[6..9], &cpf[9..])
 }
 
 /// Fails if the text has an identifier of one of the first `count`, with or without its punctuation.
