@@ -20,6 +20,7 @@ for job in "$@"; do
         test)
             has pdftotext || want poppler-utils poppler-utils
             has_postgres || want postgresql postgresql-server
+            python3 -c 'import ensurepip' 2>/dev/null || want python3-venv python3
             # Live capture is tested between network namespaces, which only Linux has.
             [ "$(uname)" = Linux ] || continue
             has ip || want iproute2 iproute
@@ -29,7 +30,7 @@ for job in "$@"; do
             has openssl || want openssl openssl
             has node || want nodejs nodejs
             has nft || want nftables nftables
-            has python3 || want python3 python3
+            has setcap || want libcap2-bin libcap
             ;;
         peers)
             has npm || want npm npm
@@ -84,6 +85,16 @@ from_conda() {
     [ -x "$prefix/bin/$2" ] || micromamba create --yes --quiet --prefix "$prefix" --channel conda-forge "${@:3}"
 }
 
+# Takes a directory under target/, and the packages.
+from_pypi() {
+    local prefix
+    prefix=$(dirname "$0")/../target/$1
+    [ "$(cat "$prefix/installed" 2>/dev/null)" != "$*" ] || return 0
+    python3 -m venv "$prefix"
+    "$prefix/bin/pip" install --quiet --disable-pip-version-check "${@:2}"
+    echo "$*" >"$prefix/installed"
+}
+
 # What is installed in target/ needs the system's packages, so it comes last.
 finish() {
     local root
@@ -94,14 +105,9 @@ finish() {
     if [[ " $* " == *" cross "* ]]; then
         from_conda cross-rust cargo rust=1.96 rust-std-aarch64-apple-darwin rust-std-x86_64-pc-windows-msvc
     fi
-    if [[ " $* " == *" peers "* && ! -x $root/target/bagit/bin/bagit.py ]]; then
-        python3 -m venv "$root/target/bagit"
-        "$root/target/bagit/bin/pip" install --quiet bagit==1.9.0
-    fi
-    if [[ " $* " == *" bench "* && ! -x $root/target/mcp-pin/bin/mcp-pin ]]; then
-        python3 -m venv "$root/target/mcp-pin"
-        "$root/target/mcp-pin/bin/pip" install --quiet mcp-pin==0.1.8
-    fi
+    case " $* " in *" test "*) from_pypi ocsf ocsf-json-schema==1.2.0 jsonschema==4.26.0 ;; esac
+    case " $* " in *" peers "*) from_pypi bagit bagit==1.9.0 ;; esac
+    case " $* " in *" bench "*) from_pypi mcp-pin mcp-pin==0.1.8 ;; esac
 }
 [ ${#missing[@]} -gt 0 ] || { finish "$@"; exit; }
 

@@ -7,6 +7,7 @@ compile_error!("the sigilo command needs Linux or macOS; on Windows, build it in
 
 mod baseline;
 mod context;
+mod doctor;
 mod incident;
 mod ledger;
 mod manual;
@@ -77,6 +78,8 @@ enum Command {
     Prune(ledger::prune::Args),
     /// Send the ledger to PostgreSQL, a SIEM or a webhook, as it grows
     Ship(ship::Args),
+    /// Check the set-up, and say how to mend what is wrong
+    Doctor(doctor::Args),
     /// Print the script that completes these commands in a shell
     Completions(manual::CompletionsArgs),
     /// Write a man page for each command
@@ -100,7 +103,12 @@ fn main() -> ExitCode {
 }
 
 fn run(cli: Cli) -> anyhow::Result<ExitCode> {
-    let context = Context::new(cli.config.map_or_else(Config::discover, Config::load)?);
+    let config = cli.config.map_or_else(Config::discover, Config::load);
+    // To the doctor, a broken configuration is a finding.
+    if let Command::Doctor(args) = &cli.command {
+        return doctor::run(args, config);
+    }
+    let context = Context::new(config?);
     match cli.command {
         Command::Redact(args) => redact::run(args, context),
         Command::Scan(args) => scan::run(args, context),
@@ -119,6 +127,7 @@ fn run(cli: Cli) -> anyhow::Result<ExitCode> {
         Command::Ingest(args) => ledger::ingest::run(args, &context),
         Command::Ship(args) => ship::run(args, &context),
         Command::Prune(args) => ledger::prune::run(args, &context),
+        Command::Doctor(_) => unreachable!("it needs no context"),
         Command::Completions(args) => manual::print_completions(&args, Cli::command()),
         Command::Man(args) => manual::write_pages(&args, Cli::command()),
     }

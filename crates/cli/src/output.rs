@@ -5,6 +5,7 @@ use std::io::{self, Write};
 use std::path::Path;
 
 use serde::Serialize;
+pub use sigilo_core::text::counted;
 use sigilo_mcp::review::is_invisible;
 use sigilo_redact::Redactor;
 
@@ -76,11 +77,6 @@ pub fn table<const N: usize>(
         writeln!(out, "{}", line.trim_end())?;
     }
     Ok(())
-}
-
-/// `1 packet`, `2 packets`.
-pub fn counted(count: u64, noun: &str) -> String {
-    format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
 }
 
 #[cfg(test)]

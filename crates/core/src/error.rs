@@ -14,6 +14,9 @@ pub enum Error {
     /// A bad setting that did not come from the file.
     #[error("{0}")]
     Setting(String),
+    /// A setting that neither the file nor the environment gives.
+    #[error("{0}")]
+    Unset(String),
     #[error("{} is too short to be a key: it needs 32 characters or more, as from `openssl rand -hex 32`", path.display())]
     ShortKey { path: PathBuf },
 }

@@ -38,6 +38,11 @@ impl Home {
         &self.root
     }
 
+    /// `$SIGILO_KEY_FILE`, or else the home's own key for tokens.
+    pub fn token_key_path(&self) -> PathBuf {
+        path_from_env("SIGILO_KEY_FILE").unwrap_or_else(|| self.root.join("token.key"))
+    }
+
     /// Makes the directory, for its owner only, unless it exists.
     pub fn create(&self) -> Result<&Path, Error> {
         let mut builder = DirBuilder::new();

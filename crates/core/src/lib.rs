@@ -12,6 +12,7 @@ pub mod launcher;
 pub mod metadata;
 mod origin;
 mod outbox;
+mod severity;
 mod tally;
 pub mod text;
 
@@ -20,7 +21,9 @@ pub use config::Config;
 pub use config::http::Http as HttpConfig;
 pub use config::lgpd::Lgpd as LgpdConfig;
 pub use config::mcp::{Mcp as McpConfig, McpAgent, McpServer};
-pub use config::ship::{PostgresConfig, Ship as ShipConfig};
+pub use config::ship::{
+    OcsfConfig, OtlpConfig, PostgresConfig, Secret, Ship as ShipConfig, WebhookConfig,
+};
 pub use config::watch::{Watch as WatchConfig, parse_duration};
 pub use config::{AgentRule, User};
 pub use error::{Error, IoError, causes};
@@ -28,5 +31,6 @@ pub use home::Home;
 pub use key::{known_token_keys, passing_token_key, secret, secret_or_new, token_key};
 pub use origin::{Origin, container_in, proxy_address, run_named, run_of};
 pub use outbox::{LogStream, Lost, Outbox, Reserve, Sink, Spool, spool_files};
+pub use severity::Severity;
 pub use tally::{Headcount, People, Tally};
 pub use toml::Spanned;

@@ -12,6 +12,11 @@ pub fn drives_terminal(letter: char) -> bool {
     letter.is_control() || matches!(letter, '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}')
 }
 
+/// `1 packet`, `2 packets`.
+pub fn counted(count: u64, noun: &str) -> String {
+    format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
+}
+
 /// At most the first `bytes` of `text`.
 pub fn head(text: &str, bytes: usize) -> &str {
     let end = text.floor_char_boundary(bytes);

@@ -1,44 +1,10 @@
 //! How worrying a novel endpoint is, and why.
 
-use std::str::FromStr;
-
 use serde::Serialize;
+pub use sigilo_core::Severity;
 use sigilo_core::metadata;
 
 use crate::{Baseline, Contact, Entry, Host, Service};
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Severity {
-    Low,
-    Medium,
-    High,
-}
-
-impl Severity {
-    pub fn as_str(self) -> &'static str {
-        match self {
-            Self::Low => "low",
-            Self::Medium => "medium",
-            Self::High => "high",
-        }
-    }
-}
-
-impl FromStr for Severity {
-    type Err = &'static str;
-
-    fn from_str(text: &str) -> Result<Self, Self::Err> {
-        let mut all = [Self::Low, Self::Medium, Self::High].into_iter();
-        all.find(|severity| severity.as_str().eq_ignore_ascii_case(text))
-            .ok_or("expected low, medium or high")
-    }
-}
-
-impl Serialize for Severity {
-    fn serialize<S: serde::Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        serializer.serialize_str(self.as_str())
-    }
-}
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Reason {

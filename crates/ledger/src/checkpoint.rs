@@ -12,7 +12,8 @@ use sigilo_core::Home;
 use crate::chain::Hash;
 use crate::{Error, Ledger};
 
-const SECRET_FILE: &str = "ledger.key";
+/// The name of the key that signs a home's ledger.
+pub const SECRET_FILE: &str = "ledger.key";
 const PUBLIC_FILE: &str = "ledger.pub";
 
 /// An Ed25519 public key.

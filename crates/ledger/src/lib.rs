@@ -20,7 +20,7 @@ mod verify;
 mod writer;
 
 pub use chain::{Hash, Salt};
-pub use checkpoint::{Checkpoint, PublicKey, home_key};
+pub use checkpoint::{Checkpoint, PublicKey, SECRET_FILE, home_key};
 pub use cursor::{Cursor, HeldCursor};
 pub use error::Error;
 pub use import::{Imported, Importer, chain_spool};

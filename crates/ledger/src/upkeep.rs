@@ -79,11 +79,7 @@ impl Upkeep {
         let written = self.chain_and_sign(now);
         if now.steady >= self.next_prune {
             self.next_prune = now.steady + PRUNE_INTERVAL;
-            if self
-                .ledger
-                .connection
-                .query_row("SELECT clock_jumped FROM ledger", [], |row| row.get(0))?
-            {
+            if self.ledger.has_stopped_pruning()? {
                 (self.warn)(
                     "old events are not being pruned, since the clock once jumped; check it, then run `sigilo prune`",
                 );

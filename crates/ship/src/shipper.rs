@@ -1,9 +1,8 @@
 //! Keeps one destination up with the ledger. The cursor moves only after the destination has the events, so a crash
 //! can repeat a batch but never skip one.
 
-use std::fmt;
-use std::thread;
 use std::time::Duration;
+use std::{fmt, io, thread};
 
 use sigilo_core::Home;
 use sigilo_ledger::{EventSource, HeldCursor, Ledger};
@@ -58,8 +57,8 @@ impl Shipper {
         self.step().map(drop)
     }
 
-    /// Ships for ever.
-    pub fn follow(&mut self, mut tell: impl FnMut(Step<'_>)) -> ! {
+    /// Ships until the destination is a stream that has closed.
+    pub fn follow(&mut self, mut tell: impl FnMut(Step<'_>)) -> io::Error {
         let (mut problem, mut failures) = (None, 0);
         loop {
             match self.step() {
@@ -73,6 +72,9 @@ impl Shipper {
                     }
                 }
                 Err(failure) => {
+                    if let Some(error) = failure.closed_stream() {
+                        return error;
+                    }
                     let text = failure.to_string();
                     if problem.as_ref() != Some(&text) {
                         tell(Step::Failed(problem.insert(text)));

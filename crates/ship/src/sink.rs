@@ -1,8 +1,8 @@
 //! What a place that events are sent to must do.
 
 use std::error::Error;
-use std::fmt;
 use std::time::Duration;
+use std::{fmt, io};
 
 use sigilo_ledger::{EventSource, Filter, Ledger, Stored};
 
@@ -28,11 +28,6 @@ pub trait Sink: Send {
 
     /// Returns once the events are durably taken. They come in order, and again after a failure or a crash.
     fn deliver(&mut self, ledger_id: &str, events: &[Stored]) -> Result<(), Failure>;
-
-    /// The events that it wants.
-    fn filter(&self) -> Filter {
-        Filter::default()
-    }
 }
 
 /// Why a shipment has to be tried again. Any error converts into one.
@@ -43,13 +38,25 @@ pub struct Failure {
     pub wait: Option<Duration>,
 }
 
+impl Failure {
+    /// The error of a stream that no retry can open again, such as a closed stdout.
+    pub fn closed_stream(&self) -> Option<io::Error> {
+        let kind = self.cause.downcast_ref::<ClosedStream>()?.0.kind();
+        Some(io::Error::new(kind, self.to_string()))
+    }
+}
+
+#[derive(Debug, thiserror::Error)]
+#[error("cannot write to stdout")]
+pub(crate) struct ClosedStream(#[source] pub io::Error);
+
 impl<S: Sink> Destination for S {
     fn name(&self) -> String {
         Sink::name(self)
     }
 
     fn send(&mut self, ledger: &mut Ledger, after: u64) -> Result<u64, Failure> {
-        let (filter, mut through) = (self.filter(), ledger.head()?);
+        let (filter, mut through) = (Filter::default(), ledger.head()?);
         let (mut events, mut bytes) = (Vec::new(), 0);
         for stored in ledger.arrivals(&filter, after, through) {
             let stored = stored?;

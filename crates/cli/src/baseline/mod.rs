@@ -24,6 +24,9 @@ use crate::{Context, output};
 
 type ServerColumn = Option<Who>;
 
+/// The name of a home's own baseline.
+pub const FILE: &str = "baseline.txt";
+
 #[derive(clap::Args)]
 pub struct Args {
     #[command(subcommand)]
@@ -98,7 +101,7 @@ impl Location {
     pub fn path(&self) -> anyhow::Result<PathBuf> {
         Ok(match &self.baseline {
             Some(path) => path.clone(),
-            None => sigilo_core::Home::locate()?.path().join("baseline.txt"),
+            None => sigilo_core::Home::locate()?.path().join(FILE),
         })
     }
 

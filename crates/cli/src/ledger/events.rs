@@ -12,10 +12,10 @@ use clap::builder::PossibleValuesParser;
 use jiff::tz::TimeZone;
 use sigilo_core::Home;
 use sigilo_core::event::Body;
+use sigilo_core::event::describe;
 use sigilo_ledger::{EventSource, Filter, Ledger, Stored, merged};
 use sigilo_ship::fleet::Fleet;
 
-use super::describe::describe;
 use super::subject::Search;
 use super::{Period, Sources, sources};
 use crate::output::{Escaped, note};

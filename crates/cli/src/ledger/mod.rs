@@ -1,7 +1,6 @@
 //! The commands that read and look after the ledger.
 
 pub mod bundle;
-mod describe;
 pub mod events;
 pub mod ingest;
 pub mod moment;

@@ -54,16 +54,23 @@ pub fn uninstall(files: Files, context: &Context) -> anyhow::Result<ExitCode> {
     files.print(&installer.redactor, &reports)
 }
 
+pub fn installer(home: &Home, redactor: Redactor) -> anyhow::Result<Installer> {
+    let program = std::env::current_exe().context("cannot tell where sigilo is")?;
+    Ok(Installer {
+        program: program.to_str().context("sigilo's path is not UTF-8; move it")?.into(),
+        agent: None,
+        without_oauth: Vec::new(),
+        is_dry_run: false,
+        redactor,
+        backups: home.path().join("backups"),
+    })
+}
+
 impl Files {
     fn installer(&self, context: &Context) -> anyhow::Result<Installer> {
-        let program = std::env::current_exe().context("cannot tell where sigilo is")?;
         Ok(Installer {
-            program: program.to_str().context("sigilo's path is not UTF-8; move it")?.into(),
-            agent: None,
-            without_oauth: Vec::new(),
             is_dry_run: self.dry_run,
-            redactor: context.redactor()?,
-            backups: Home::locate()?.path().join("backups"),
+            ..installer(&Home::locate()?, context.redactor()?)?
         })
     }
 

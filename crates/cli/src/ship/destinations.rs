@@ -1,39 +1,82 @@
 //! Where to ship to, from the flags or else the configuration.
 
+use std::path::PathBuf;
 use std::sync::atomic::{AtomicBool, Ordering};
 
-use sigilo_core::ShipConfig;
-use sigilo_ship::Destination;
+use sigilo_core::{PostgresConfig, Secret, ShipConfig};
 use sigilo_ship::fleet::{self, Notice};
+use sigilo_ship::{Destination, OcsfFile, Otlp, Webhook};
 
 use crate::output::note;
 
-pub static HAS_FORKED: AtomicBool = AtomicBool::new(false);
+/// The store found a fork, or a collector refused an event.
+pub static HAS_FOUND: AtomicBool = AtomicBool::new(false);
 
 #[derive(clap::Args, Default, PartialEq)]
 #[group(skip)]
 pub struct Args {
     /// A fleet's store, as postgres://USER@HOST/DATABASE, with the password in $PGPASSWORD
     #[arg(long, value_name = "URL")]
-    postgres: Option<String>,
+    postgres: Option<Secret>,
+    /// Append OCSF as JSON Lines to this file, or - for stdout
+    #[arg(long, value_name = "FILE")]
+    ocsf: Option<PathBuf>,
+    /// Send OCSF as OTLP/HTTP logs [default: the one in sigilo.toml, else $OTEL_EXPORTER_OTLP_ENDPOINT]
+    #[arg(long, value_name = "URL")]
+    otlp: Option<Option<Secret>>,
+    /// Post alerts to a Slack webhook [default: the one in sigilo.toml, else $SIGILO_WEBHOOK_URL]
+    #[arg(long, value_name = "URL")]
+    webhook: Option<Option<Secret>>,
 }
 
 impl Args {
+    /// With any flag, only the destinations that flags name, each with the other settings of its table.
     pub fn chosen(&self, config: &ShipConfig) -> anyhow::Result<Vec<Box<dyn Destination>>> {
-        let configured = Some(config).filter(|_| *self == Self::default());
-        let mut destinations = Vec::<Box<dyn Destination>>::new();
-        let postgres = configured.and_then(|config| config.postgres.as_ref());
-        if let Some(url) = self.postgres.as_ref().or(postgres.map(|postgres| &postgres.url)) {
-            destinations.push(Box::new(fleet::Writer::new(url.parse()?, tell)));
+        if *self == Self::default() {
+            return configured(config);
         }
-        Ok(destinations)
+        let ShipConfig { ocsf, otlp, webhook, .. } = config.clone();
+        let (mut ocsf, mut otlp, mut webhook) =
+            (ocsf.unwrap_or_default(), otlp.unwrap_or_default(), webhook.unwrap_or_default());
+        ocsf.file = self.ocsf.clone().unwrap_or_default();
+        otlp.url = self.otlp.clone().flatten().or(otlp.url);
+        if let Some(Some(url)) = &self.webhook {
+            (webhook.url, webhook.url_file) = (Some(url.clone()), None);
+        }
+        configured(&ShipConfig {
+            postgres: self.postgres.clone().map(|url| PostgresConfig { url }),
+            ocsf: self.ocsf.is_some().then_some(ocsf),
+            otlp: self.otlp.is_some().then_some(otlp),
+            webhook: self.webhook.is_some().then_some(webhook),
+        })
     }
+}
+
+/// Connects to nothing and writes nothing.
+pub fn configured(config: &ShipConfig) -> anyhow::Result<Vec<Box<dyn Destination>>> {
+    let mut destinations = Vec::<Box<dyn Destination>>::new();
+    if let Some(postgres) = &config.postgres {
+        destinations.push(Box::new(fleet::Writer::new(postgres.url.expose().parse()?, tell)));
+    }
+    if let Some(ocsf) = &config.ocsf {
+        destinations.push(Box::new(OcsfFile::new(ocsf)?));
+    }
+    if let Some(otlp) = &config.otlp {
+        destinations.push(Box::new(Otlp::new(otlp, |refusal| {
+            HAS_FOUND.store(true, Ordering::Relaxed);
+            note(refusal);
+        })?));
+    }
+    if let Some(webhook) = &config.webhook {
+        destinations.push(Box::new(Webhook::new(webhook)?));
+    }
+    Ok(destinations)
 }
 
 fn tell(notice: Notice) {
     match notice {
         Notice::Fork(position) => {
-            HAS_FORKED.store(true, Ordering::Relaxed);
+            HAS_FOUND.store(true, Ordering::Relaxed);
             note(format_args!(
                 "FORK: the store has another history of this ledger from event {position} on, and now keeps both. \
                  This machine was cloned or restored, or its past was rewritten"

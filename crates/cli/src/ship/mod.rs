@@ -10,9 +10,10 @@ use std::sync::atomic::Ordering;
 use std::thread;
 
 use anyhow::ensure;
+pub use destinations::configured;
 use serde_json::json;
 use sigilo_core::Origin;
-use sigilo_ship::{Shipper, Step};
+use sigilo_ship::{Failure, Shipper, Step};
 
 use crate::output::{self, Escaped, note};
 use crate::{Context, FAILED, FOUND};
@@ -20,7 +21,8 @@ use crate::{Context, FAILED, FOUND};
 #[derive(clap::Args)]
 #[command(args_conflicts_with_subcommands = true)]
 #[command(after_help = "Without a destination, it ships to those under [ship] in sigilo.toml.\n\n\
-    Exit status with --once: 0 if all is shipped, 1 if the fleet's store found a fork, 2 if a destination failed.")]
+    Exit status with --once: 0 if all is shipped, 1 if the fleet's store found a fork or a collector \
+    refused an event, 2 if a destination failed.")]
 pub struct Args {
     #[command(subcommand)]
     command: Option<Command>,
@@ -83,16 +85,22 @@ fn ship(args: &Args, context: &Context) -> anyhow::Result<ExitCode> {
         });
         thread::spawn(move || ended.send(follower.join()));
     }
-    // A follower ends only by a panic. Ending with it lets a supervisor start all of them again.
-    let _ = first_end.recv();
-    Ok(ExitCode::from(FAILED))
+    // Ending with the first follower lets a supervisor start all of them again.
+    match first_end.recv() {
+        Ok(Ok(closed)) => Err(closed.into()),
+        _ => Ok(ExitCode::from(FAILED)),
+    }
 }
 
 /// Results go to stderr unless they are JSON, since stdout may be a destination.
 fn ship_once(shippers: Vec<Shipper>, json: bool, context: &Context) -> anyhow::Result<ExitCode> {
     let mut has_failed = context.spool_is_stuck();
     for mut shipper in shippers {
-        let failure = shipper.catch_up().err().map(|failure| failure.to_string());
+        let failure = shipper.catch_up().err();
+        if let Some(closed) = failure.as_ref().and_then(Failure::closed_stream) {
+            return Err(closed.into());
+        }
+        let failure = failure.map(|failure| failure.to_string());
         let (name, position) = (shipper.name(), shipper.position()?);
         if json {
             let line = json!({"destination": name, "position": position, "error": failure});
@@ -105,7 +113,7 @@ fn ship_once(shippers: Vec<Shipper>, json: bool, context: &Context) -> anyhow::R
         }
         has_failed |= failure.is_some();
     }
-    Ok(ExitCode::from(match (has_failed, destinations::HAS_FORKED.load(Ordering::Relaxed)) {
+    Ok(ExitCode::from(match (has_failed, destinations::HAS_FOUND.load(Ordering::Relaxed)) {
         (true, _) => FAILED,
         (false, true) => FOUND,
         (false, false) => 0,

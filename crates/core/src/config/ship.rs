@@ -1,33 +1,156 @@
 //! The `[ship]` tables: where `sigilo ship` sends the ledger.
 
+use std::collections::BTreeMap;
 use std::fmt;
+use std::marker::PhantomData;
+use std::path::{Path, PathBuf};
 
-use serde::Deserialize;
+use serde::de::value::MapAccessDeserializer;
+use serde::de::{Error, MapAccess, Visitor};
+use serde::{Deserialize, Deserializer};
+
+use crate::Severity;
 
 #[derive(Clone, Debug, Default, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub struct Ship {
+    #[serde(deserialize_with = "optional_table")]
     pub postgres: Option<PostgresConfig>,
+    #[serde(deserialize_with = "optional_table")]
+    pub ocsf: Option<OcsfConfig>,
+    #[serde(deserialize_with = "optional_table")]
+    pub otlp: Option<OtlpConfig>,
+    #[serde(deserialize_with = "optional_table")]
+    pub webhook: Option<WebhookConfig>,
 }
 
-#[derive(Clone, Deserialize)]
+#[derive(Clone, Debug, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct PostgresConfig {
-    pub url: String,
+    pub url: Secret,
 }
+
+#[derive(Clone, Debug, Default, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct OcsfConfig {
+    /// `-` is stdout.
+    #[serde(deserialize_with = "full_path")]
+    pub file: PathBuf,
+    #[serde(default)]
+    pub tokens: bool,
+}
+
+#[derive(Clone, Debug, Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct OtlpConfig {
+    pub url: Option<Secret>,
+    #[serde(deserialize_with = "table")]
+    pub headers: BTreeMap<String, Secret>,
+    pub ca_file: Option<PathBuf>,
+    pub tokens: bool,
+    pub dangerous_plain_http: bool,
+}
+
+#[derive(Clone, Debug, Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct WebhookConfig {
+    pub url: Option<Secret>,
+    pub url_file: Option<PathBuf>,
+    /// The least that is sent.
+    pub severity: Severity,
+    pub ca_file: Option<PathBuf>,
+    pub tokens: bool,
+    pub dangerous_plain_http: bool,
+}
+
+/// Text that may hold a credential, which `Debug` does not show.
+#[derive(Clone, Deserialize, PartialEq)]
+pub struct Secret(String);
 
 impl Ship {
     /// The kinds of destination that are set, each as the first word of its cursor's name.
     pub fn kinds(&self) -> impl Iterator<Item = &'static str> {
-        [("postgres", self.postgres.is_some())]
-            .into_iter()
-            .filter_map(|(kind, is_set)| is_set.then_some(kind))
+        let kinds = [
+            ("postgres", self.postgres.is_some()),
+            ("ocsf", self.ocsf.is_some()),
+            ("otlp", self.otlp.is_some()),
+            ("webhook", self.webhook.is_some()),
+        ];
+        kinds.into_iter().filter_map(|(kind, is_set)| is_set.then_some(kind))
+    }
+
+    /// Whether the file itself has a webhook's URL, a header or a password.
+    pub fn holds_secrets(&self) -> bool {
+        let has_password = |url: &Secret| {
+            let login = url.0.rsplit_once('@').map_or("", |(login, _)| login);
+            login.matches(':').count() > 1 || url.0.contains("password=")
+        };
+        self.postgres.as_ref().is_some_and(|postgres| has_password(&postgres.url))
+            || self
+                .otlp
+                .as_ref()
+                .is_some_and(|otlp| !otlp.headers.is_empty() || otlp.url.iter().any(has_password))
+            || self.webhook.as_ref().is_some_and(|webhook| webhook.url.is_some())
     }
 }
 
-impl fmt::Debug for PostgresConfig {
-    /// The URL may hold a password.
-    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
-        formatter.debug_struct("PostgresConfig").finish_non_exhaustive()
+impl super::Config {
+    /// The file that it was read from, if any.
+    pub fn path(&self) -> Option<&Path> {
+        Some(self.path.as_path()).filter(|path| !path.as_os_str().is_empty())
     }
+}
+
+impl Secret {
+    pub fn expose(&self) -> &str {
+        &self.0
+    }
+}
+
+impl From<String> for Secret {
+    fn from(text: String) -> Self {
+        Self(text)
+    }
+}
+
+impl fmt::Debug for Secret {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        formatter.write_str("[SECRET]")
+    }
+}
+
+/// A relative one would name another file, with another cursor, in each working directory.
+fn full_path<'de, D: Deserializer<'de>>(deserializer: D) -> Result<PathBuf, D::Error> {
+    let path = Some(PathBuf::deserialize(deserializer)?);
+    path.filter(|path| path.is_absolute() || path == Path::new("-"))
+        .ok_or_else(|| D::Error::custom("write the file's full path, with no ~"))
+}
+
+fn optional_table<'de, D: Deserializer<'de>, T: Deserialize<'de>>(
+    deserializer: D,
+) -> Result<Option<T>, D::Error> {
+    table(deserializer).map(Some)
+}
+
+/// serde's own error would quote a URL that was written in the table's place.
+fn table<'de, D: Deserializer<'de>, T: Deserialize<'de>>(deserializer: D) -> Result<T, D::Error> {
+    struct Table<T>(PhantomData<T>);
+
+    impl<'de, T: Deserialize<'de>> Visitor<'de> for Table<T> {
+        type Value = T;
+
+        fn expecting(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+            formatter.write_str("a table")
+        }
+
+        fn visit_str<E: Error>(self, _: &str) -> Result<T, E> {
+            Err(E::custom("this takes a table and not a string, as in { url = \"…\" }"))
+        }
+
+        fn visit_map<A: MapAccess<'de>>(self, map: A) -> Result<T, A::Error> {
+            T::deserialize(MapAccessDeserializer::new(map))
+        }
+    }
+
+    deserializer.deserialize_any(Table(PhantomData))
 }

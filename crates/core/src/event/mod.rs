@@ -2,6 +2,7 @@
 
 mod call;
 mod data;
+mod describe;
 mod drift;
 mod http;
 mod incident;
@@ -15,6 +16,7 @@ use serde::{Deserialize, Serialize};
 
 pub use call::{Answerer, Call, Decision, Part};
 pub use data::{AgeBand, Data, FindingCount, Pseudonym, ScannedFile, SubjectRecord};
+pub use describe::describe;
 pub use drift::{Approval, ApprovedVia, Definition, Drift, Listed, ListedItem};
 pub use http::Outbound;
 pub use incident::{IncidentChange, alert_id};

@@ -66,7 +66,7 @@ impl Hooks {
             Reach::Cgroup(cgroup) => (File::open(cgroup.folder())?, cgroup.id()),
             Reach::Descendants(_) => return Err(HooksError::NoCgroup),
         };
-        if !is_permitted() {
+        if !Self::is_permitted() {
             return Err(HooksError::Denied);
         }
         let types = Btf::from_sys_fs().map_err(|_| HooksError::NoTypes)?;
@@ -100,6 +100,13 @@ impl Hooks {
             forks,
             open_at_start,
         })
+    }
+
+    /// Whether this process has the capabilities that attaching takes.
+    pub fn is_permitted() -> bool {
+        let needed = CapabilitySet::BPF | CapabilitySet::PERFMON | CapabilitySet::NET_ADMIN;
+        let held = capabilities(None).map_or(CapabilitySet::empty(), |sets| sets.effective);
+        held.contains(needed) || held.contains(CapabilitySet::SYS_ADMIN)
     }
 
     /// Why a process whose parent has ended cannot be traced to it, if so.
@@ -226,12 +233,6 @@ fn attach(program: &mut Program, name: &str, cgroup: &File) -> Result<(), Progra
         }
         _ => Err(ProgramError::UnexpectedProgramType),
     }
-}
-
-fn is_permitted() -> bool {
-    let needed = CapabilitySet::BPF | CapabilitySet::PERFMON | CapabilitySet::NET_ADMIN;
-    let held = capabilities(None).map_or(CapabilitySet::empty(), |sets| sets.effective);
-    held.contains(needed) || held.contains(CapabilitySet::SYS_ADMIN)
 }
 
 /// The verifier's log runs to pages, and ends with its reason and some counts.

@@ -2,6 +2,7 @@
 
 mod diagnose;
 mod layout;
+mod recent;
 mod walk;
 
 use std::num::NonZero;

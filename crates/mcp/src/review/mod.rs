@@ -26,8 +26,9 @@ use rules::RULES;
 pub use sentences::Siblings;
 pub(crate) use sentences::words_of;
 use sentences::{Names, Sentence};
-use serde::{Deserialize, Serialize};
+use serde::Serialize;
 use serde_json::Value;
+pub use sigilo_core::Severity;
 
 /// Nobody could review more, and no honest definition comes near it.
 const MOST_TEXT: usize = 1 << 20;
@@ -42,14 +43,6 @@ pub struct Finding {
     pub at: String,
     /// The sentence, decoded if it was hidden. It is the server's text: escape it before showing it.
     pub excerpt: String,
-}
-
-#[derive(Clone, Copy, Debug, Deserialize, PartialEq, Eq, PartialOrd, Ord, Serialize)]
-#[serde(rename_all = "lowercase")]
-pub enum Severity {
-    Low,
-    Medium,
-    High,
 }
 
 /// Reviews every key and string of a tool, prompt or resource template, or a server's instructions as one string.
@@ -78,16 +71,6 @@ impl Finding {
         let words: Vec<_> = text.split_ascii_whitespace().take(LONGEST_EXCERPT).collect();
         let excerpt = words.join(" ").chars().take(LONGEST_EXCERPT).collect();
         Self { rule, severity, message, at: String::new(), excerpt }
-    }
-}
-
-impl Severity {
-    pub fn as_str(self) -> &'static str {
-        match self {
-            Self::Low => "low",
-            Self::Medium => "medium",
-            Self::High => "high",
-        }
     }
 }
 

@@ -1,11 +1,11 @@
 //! One line about an event, for people.
 
-use sigilo_core::event::{
+use super::{
     BaselineAction, BaselineChange, Body, ChangedVia, FindingCount, GapCause, Watching, Witness,
 };
+use crate::text::counted;
 
-use crate::output::counted;
-
+/// It holds outside text, which is not escaped.
 pub fn describe(body: &Body) -> String {
     match body {
         Body::Start { what, release } => format!("{what}, Sigilo {release}"),

@@ -1,0 +1,73 @@
+//! Which events call for a person's attention. OCSF and the webhook grade them alike.
+
+use sigilo_core::Severity::{self, High, Low, Medium};
+use sigilo_core::event::{BaselineAction, Body, ChangedVia, Decision, GapCause};
+
+#[derive(Clone, Copy, Debug, Eq, Ord, PartialEq, PartialOrd)]
+pub(crate) struct Alert {
+    pub severity: Severity,
+    pub title: &'static str,
+}
+
+impl Alert {
+    /// Every type of event that can be one.
+    pub const TYPES: [&str; 11] = [
+        "novel",
+        "drift",
+        "call",
+        "outbound",
+        "exposed",
+        "baseline",
+        "incident",
+        "gap",
+        "unsigned",
+        "clock_jump",
+        "fork",
+    ];
+
+    pub fn of(body: &Body) -> Option<Self> {
+        let (severity, title) = match body {
+            Body::Novel(novel) if !novel.digest => {
+                let title =
+                    if novel.count.is_some() { "Flood of new endpoints" } else { "New endpoint" };
+                (novel.severity.parse().unwrap_or(High), title)
+            }
+            Body::Drift(drift) => match (&drift.before, &drift.after) {
+                (None, _) => (Medium, "New definition"),
+                (_, None) => (Low, "Removed definition"),
+                _ => (High, "Changed definition"),
+            },
+            Body::Call(call) => match call.decision {
+                Decision::Refused if call.answered.is_some() => (Low, "Declined tool call"),
+                Decision::Refused => (Medium, "Refused tool call"),
+                Decision::Held => (Medium, "Tool call waiting for approval"),
+                Decision::Reported => (Low, "Tool call against the policy"),
+                Decision::Allowed | Decision::Approved => return None,
+            },
+            Body::Outbound(sum) => match sum.decision {
+                Decision::Allowed => return None,
+                _ if sum.reason.as_deref() == Some("metadata") => {
+                    (High, "Request for cloud metadata")
+                }
+                Decision::Refused => (Medium, "Refused request"),
+                _ => (Low, "Request against the policy"),
+            },
+            Body::Exposed(_) => (Medium, "Personal data in the clear"),
+            Body::Baseline(change)
+                if (change.via, change.action) == (ChangedVia::Edit, BaselineAction::Added) =>
+            {
+                (Low, "Edited baseline")
+            }
+            Body::Incident(change) if change.action == "opened" => (High, "Incident opened"),
+            Body::Gap(gap) => match gap.cause {
+                GapCause::Unwatched | GapCause::LostForks => (Low, "Blind spot"),
+                _ => (Medium, "Gap in the record"),
+            },
+            Body::Unsigned { .. } => (High, "Unsigned events"),
+            Body::ClockJump { .. } => (Medium, "Clock jump"),
+            Body::Fork { .. } => (High, "Forked ledger"),
+            _ => return None,
+        };
+        Some(Self { severity, title })
+    }
+}
