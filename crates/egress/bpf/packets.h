@@ -116,12 +116,16 @@ static __always_inline int copy_into(struct __sk_buff *skb, const struct headers
     struct packet *record = reserve(PACKET, sizeof *record + room);
     if (!record)
         return 0;
-    // Keeps the compiler from moving the bounds to where the verifier cannot see them.
-    asm volatile("" : "+r"(captured));
-    if (captured > room)
-        captured = room;
-    if (!captured || bpf_skb_load_bytes(skb, 0, record + 1, captured))
-        captured = 0;
+    // An older verifier does not learn from `!= 0` that a length is at least 1, so the
+    // last byte's offset is what is bounded. The barriers keep the compiler from undoing that.
+    __u64 last = (captured < room ? captured : room) - 1;
+    asm volatile("" : "+r"(last));
+    captured = 0;
+    if (last < room) {
+        asm volatile("" : "+r"(last));
+        if (!bpf_skb_load_bytes(skb, 0, record + 1, last + 1))
+            captured = last + 1;
+    }
     record->owner = opener ? *opener : (struct identity){};
     record->is_opening = opener != NULL;
     record->port_offset = headers->is_translated ? headers->port_offset : 0;
