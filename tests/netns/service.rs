@@ -14,7 +14,7 @@ fn systemd_accepts_the_unit_and_finds_it_hardened() {
     let path = folder.path().join("sigilo-watch.service");
     let start = format!("ExecStart={}", env!("CARGO_BIN_EXE_sigilo"));
     std::fs::write(&path, UNIT.replace("ExecStart=sigilo", &start)).unwrap();
-    for check in [&["verify"][..], &["security", "--offline=true", "--threshold=30"]] {
+    for check in [&["verify", "--man=no"][..], &["security", "--offline=true", "--threshold=30"]] {
         let output = Command::new("systemd-analyze").args(check).arg(&path).output().unwrap();
         let complaints = String::from_utf8_lossy(&output.stderr);
         assert!(output.status.success() && !complaints.contains("sigilo"), "{complaints}");
