@@ -17,6 +17,10 @@ without_warnings() {
 
 without_warnings doc --workspace --no-deps --all-features --locked
 
+# Cargo takes an archive's version to fix its contents, and would build on the last run's copies.
+rm -rf "${CARGO_HOME:-$HOME/.cargo}"/registry/src/-*/sigilo-* "$target"/package
+cargo clean --quiet --workspace
+
 # An archive is built without the workspace's profile. With this much of it, other builds are reused.
 export CARGO_PROFILE_DEV_DEBUG=${CARGO_PROFILE_DEV_DEBUG:-line-tables-only}
 without_warnings package --workspace --locked --allow-dirty
