@@ -52,6 +52,10 @@ for job in "$@"; do
             has systemd-analyze || missing+=(systemd)
             [ -f /usr/share/bash-completion/bash_completion ] || missing+=(bash-completion)
             ;;
+        kernel)
+            has qemu-system-x86_64 || want qemu-system-x86 qemu-system-x86-core
+            has busybox || want busybox busybox
+            ;;
         pdfa | licences | cross)
             # Neither Debian nor Fedora packages what these take, so it comes from conda-forge.
             has micromamba || { echo "micromamba is missing: install it, then run this again." >&2; exit 2; }
@@ -100,6 +104,7 @@ finish() {
     local root
     root=$(dirname "$0")/..
     case " $* " in *" peers "*) "$root/tests/peers/install.sh" ;; esac
+    case " $* " in *" kernel "*) "$root/tests/kernel/fetch.sh" ;; esac
     case " $* " in *" pdfa "*) from_conda verapdf verapdf verapdf=1.31 ;; esac
     case " $* " in *" licences "*) from_conda cargo-deny cargo-deny cargo-deny=0.19 ;; esac
     if [[ " $* " == *" cross "* ]]; then
