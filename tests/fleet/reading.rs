@@ -47,18 +47,17 @@ fn events_rare_hosts_checkpoints_and_the_report_are_the_same() {
     }
     assert_eq!(fleet.run(0, "web1", "events --json --from @dpo").lines().count(), 9598);
     let [homes, store] = [HOMES, "--from @dpo"].map(|from| {
-        let page = fleet.run(
+        fleet.run(
             0,
             "dpo",
             &format!(
                 "report --until {:.0} {from}",
                 fleet.start + jiff::SignedDuration::from_hours(3)
             ),
-        );
-        // Only the time of writing may differ.
-        page.replace(&jiff::Timestamp::now().strftime("%Y").to_string(), "")
+        )
     });
     assert_has(&store, "collect.example");
+    // The line with the time of writing may differ.
     assert!(homes.lines().zip(store.lines()).filter(|(a, b)| a != b).count() <= 1);
     assert_eq!(homes.len(), store.len());
 }
@@ -108,4 +107,29 @@ fn following_shows_new_events_and_new_hosts_and_large_events_come_whole() {
     expect(20, r"x'); \u0000 ação \\");
     assert_eq!(fleet.run(0, "dpo", "events --json --type start --from @dpo").lines().count(), 20);
     fleet.run(0, "web1", "verify --from @dpo");
+}
+
+#[test]
+fn one_hosts_unreadable_events_leave_the_rest_readable_and_never_clean() {
+    let fleet = three_hosts();
+    fleet.store.sql(
+        r#"UPDATE sigilo.events SET event = replace(event, '"assistant"', '7') WHERE branch = 3 AND position % 2 = 0"#,
+    );
+    for (line, kept) in [
+        ("events --type call", "web2"),
+        ("events --type novel,connections", "collect.example"),
+        ("events --json --server hr", "collect.example"),
+        ("baseline rare", "odd.example"),
+        ("report --lang en", "left out of this page"),
+    ] {
+        let said = fleet.run(2, "dpo", &format!("{line} --from @dpo"));
+        assert!(
+            said.contains(kept) && said.contains("not readable; run `sigilo verify`"),
+            "{line}"
+        );
+    }
+    let incident =
+        fleet.json(1, "dpo", "incident open --alert last --aware 2026-01-05 --from @dpo");
+    assert_eq!(incident[0]["subjects"], 1500);
+    assert_has(&incident[0]["assessment"]["affected"]["at_least"].to_string(), "unverified");
 }

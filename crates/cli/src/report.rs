@@ -7,7 +7,7 @@ use std::process::ExitCode;
 
 use anyhow::{Context as _, ensure};
 use jiff::{SignedDuration, Timestamp};
-use sigilo_ledger::EventSource;
+use sigilo_ledger::{EventSource, Unreadable};
 use sigilo_lgpd::words::Language;
 use sigilo_lgpd::{Incident, register};
 use sigilo_report::html::{Page, Summary};
@@ -42,9 +42,10 @@ pub fn run(args: Args, context: &Context) -> anyhow::Result<ExitCode> {
     let since = args.period.since.unwrap_or_else(|| moment::before(until, USUAL_PERIOD));
     ensure!(since < until, "the period is empty: --since must be in the past, and before --until");
 
+    let mut summary = Summary::read(&sources, since, until)?;
     let page = Page {
-        summary: &Summary::read(&sources, since, until)?,
-        incidents: &incidents(&sources)?,
+        incidents: &incidents(&sources, &mut summary.unreadable)?,
+        summary: &summary,
         config: context.config.lgpd(),
         language: args.lang,
         now,
@@ -58,14 +59,22 @@ pub fn run(args: Args, context: &Context) -> anyhow::Result<ExitCode> {
         }
         None => io::stdout().write_all(page.render().as_bytes())?,
     }
+    ensure!(summary.unreadable.0 == 0, summary.unreadable);
     Ok(ExitCode::from(if context.spool_is_stuck() { FAILED } else { 0 }))
 }
 
 /// Where homes are copies of one another, the copy that knows most of each incident.
-fn incidents(sources: &[&dyn EventSource]) -> anyhow::Result<Vec<Incident>> {
+fn incidents(
+    sources: &[&dyn EventSource],
+    unreadable: &mut Unreadable,
+) -> anyhow::Result<Vec<Incident>> {
     let mut all = Vec::new();
     for source in sources {
-        all.extend(register::list(*source)?);
+        match register::list(*source) {
+            Ok(incidents) => all.extend(incidents),
+            Err(sigilo_lgpd::Error::Ledger(error)) => _ = unreadable.pass_over::<()>(Err(error))?,
+            Err(_) => unreadable.0 += 1,
+        }
     }
     all.sort_by_key(|incident| (incident.opened, std::cmp::Reverse(incident.changes.len())));
     all.dedup_by_key(|incident| (incident.opened, incident.id.clone()));

@@ -18,6 +18,8 @@ pub enum Error {
     NoId,
     #[error("event {position} is not readable; run `sigilo verify`")]
     BadEvent { position: u64 },
+    #[error("event {position} is filed under no time; run `sigilo verify`")]
+    Unfiled { position: u64 },
     #[error("the checkpoint {0}")]
     BadCheckpoint(String),
     #[error("event {position} cannot be proved: {why}; run `sigilo verify`")]

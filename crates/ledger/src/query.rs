@@ -1,7 +1,8 @@
 //! Reading events, from one ledger or from several in time order.
 
 use std::cmp::Reverse;
-use std::collections::BinaryHeap;
+use std::collections::{BinaryHeap, HashSet};
+use std::fmt;
 use std::ops::ControlFlow;
 
 use jiff::Timestamp;
@@ -37,6 +38,32 @@ pub struct Stored {
 
 pub type Events<'a> = Box<dyn Iterator<Item = Result<Stored, Error>> + 'a>;
 
+/// Counts the events that a reader had to go without. One host's must not keep a whole fleet from being read.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Unreadable(pub u64);
+
+impl Unreadable {
+    /// `None` if `result` failed for one event's sake.
+    pub fn pass_over<T>(&mut self, result: Result<T, Error>) -> Result<Option<T>, Error> {
+        match result {
+            Err(Error::BadEvent { .. } | Error::NewerEvent(_)) => self.0 += 1,
+            result => return result.map(Some),
+        }
+        Ok(None)
+    }
+}
+
+impl fmt::Display for Unreadable {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let events = if self.0 == 1 { "event was" } else { "events were" };
+        write!(
+            formatter,
+            "{} {events} not readable; run `sigilo verify`, and if that finds nothing, upgrade Sigilo",
+            self.0
+        )
+    }
+}
+
 impl Stored {
     /// Its `type`.
     pub fn kind(&self) -> &str {
@@ -54,7 +81,7 @@ impl Stored {
 }
 
 /// Interleaves streams that are each in time order. An error comes out as soon as it is met, and an
-/// event that copies of a ledger share comes out once.
+/// event that several streams have comes out once: copies of a ledger share events, and so do two that ingested one log.
 pub fn merged<'a>(streams: impl IntoIterator<Item = Events<'a>>) -> Events<'a> {
     let mut streams: Vec<_> = streams.into_iter().collect();
     if streams.len() == 1 {
@@ -62,25 +89,36 @@ pub fn merged<'a>(streams: impl IntoIterator<Item = Events<'a>>) -> Events<'a> {
     }
     let mut due: Vec<usize> = (0..streams.len()).rev().collect();
     let mut heads = BinaryHeap::new();
+    // Those of the present instant, if another stream has that instant too. Only an id makes equal texts one event.
+    let (mut instant, mut identified) = (Timestamp::MIN, HashSet::new());
     Box::new(std::iter::from_fn(move || {
-        while let Some(index) = due.pop() {
-            match streams[index].next() {
-                Some(Ok(Stored { position, time, json })) => {
-                    heads.push(Reverse((time, position, json, index)))
+        loop {
+            while let Some(index) = due.pop() {
+                match streams[index].next() {
+                    Some(Ok(Stored { position, time, json })) => {
+                        heads.push(Reverse((time, position, json, index)))
+                    }
+                    Some(Err(error)) => {
+                        due.push(index);
+                        return Some(Err(error));
+                    }
+                    None => {}
                 }
-                Some(Err(error)) => {
-                    due.push(index);
-                    return Some(Err(error));
-                }
-                None => {}
+            }
+            let Reverse((time, position, json, index)) = heads.pop()?;
+            due.push(index);
+            while heads.peek().is_some_and(|Reverse(next)| next.1 == position && next.2 == json) {
+                due.extend(heads.pop().map(|Reverse(copy)| copy.3));
+            }
+            if std::mem::replace(&mut instant, time) != time && !identified.is_empty() {
+                identified = HashSet::new();
+            }
+            let is_shared =
+                !identified.is_empty() || heads.peek().is_some_and(|Reverse(next)| next.0 == time);
+            if !(is_shared && json.contains(r#","id":"s"#)) || identified.insert(json.clone()) {
+                return Some(Ok(Stored { position, time, json }));
             }
         }
-        let Reverse((time, position, json, index)) = heads.pop()?;
-        due.push(index);
-        while heads.peek().is_some_and(|Reverse(next)| next.1 == position && next.2 == json) {
-            due.extend(heads.pop().map(|Reverse(copy)| copy.3));
-        }
-        Some(Ok(Stored { position, time, json }))
     }))
 }
 
@@ -116,9 +154,11 @@ pub(crate) fn pages<'a, S: EventSource + ?Sized>(
         let page = next.take()?;
         let (mut events, mut rows, mut bytes) = (Vec::new(), 0, 0);
         let read = source.page(&page, &mut |row| {
-            let (position, time) = (row.position as u64, row.time.unwrap_or_default());
+            let position = row.position as u64;
+            // Without its time, there is no telling where the next page starts.
+            let time = row.time.ok_or(Error::Unfiled { position })?;
             if position <= through {
-                events.extend(filter.admit(row).ok_or(Error::BadEvent { position })?);
+                events.extend(filter.admit(row).ok_or(Error::BadEvent { position }).transpose());
             } else if matches!(order, Order::Position) {
                 return Ok(ControlFlow::Break(()));
             }
@@ -135,7 +175,7 @@ pub(crate) fn pages<'a, S: EventSource + ?Sized>(
             next = Some(Page { order, after: row.position, rows, ..page });
             Ok(ControlFlow::Break(()))
         });
-        Some(events.into_iter().map(Ok).chain(read.err().map(Err)))
+        Some(events.into_iter().chain(read.err().map(Err)))
     });
     Box::new(pages.flatten())
 }

@@ -60,7 +60,9 @@ fn any_filter_over_several_ledgers_gives_what_a_plain_search_does() {
             .flat_map(|events| events[..events.len().min(11_000)].iter().enumerate())
             .filter(|(_, event)| fits(event))
             .collect();
-        expected.sort_by_key(|(position, event)| (event.time, *position));
+        expected.sort_by_cached_key(|(position, event)| {
+            (event.time, *position, serde_json::to_string(event).unwrap())
+        });
         let found = merged(ledgers.iter().map(|ledger| ledger.select(&filter, 11_000)))
             .map(|stored| stored.unwrap().event().unwrap());
         assert!(found.eq(expected.into_iter().map(|(_, event)| event.clone())), "{filter:?}");

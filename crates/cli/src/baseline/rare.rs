@@ -9,7 +9,7 @@ use jiff::Timestamp;
 use serde::Serialize;
 use sigilo_core::event::{Body, Event};
 use sigilo_egress::{Endpoint, Who};
-use sigilo_ledger::{EventSource, Filter, merged};
+use sigilo_ledger::{EventSource, Filter, Unreadable, merged};
 
 use crate::ledger::{Sources, moment};
 use crate::{Context, output};
@@ -56,7 +56,8 @@ pub fn run(
         agent: shared.agent.as_ref().filter(|agent| **agent != Who::any()).map(Who::to_string),
         ..Filter::default()
     };
-    let mut visits = single_run_visits(&sources, &filter)?;
+    let mut unreadable = Unreadable::default();
+    let mut visits = single_run_visits(&sources, &filter, &mut unreadable)?;
     // Only now, since a host that another server also reaches is not rare.
     if let Some(wanted) = shared.server.as_ref().filter(|server| **server != Some(Who::any())) {
         visits.retain(|visit| visit.server.as_deref() == wanted.as_ref().map(Who::as_str));
@@ -69,16 +70,22 @@ pub fn run(
         let heading = ["FIRST SEEN", "MACHINE", "AGENT", "SERVER", "HOST", "CONNECTIONS", "BYTES"];
         output::table(out, heading, visits.iter().map(Visit::row))?;
     }
+    ensure!(unreadable.0 == 0, unreadable);
     ensure!(!context.spool_is_stuck(), "the list leaves out the events that are still spooled");
     Ok(())
 }
 
-fn single_run_visits(sources: &[&dyn EventSource], filter: &Filter) -> anyhow::Result<Vec<Visit>> {
+fn single_run_visits(
+    sources: &[&dyn EventSource],
+    filter: &Filter,
+    unreadable: &mut Unreadable,
+) -> anyhow::Result<Vec<Visit>> {
     let streams = sources.iter().map(|source| Ok(source.select(filter, source.head()?)));
     // `None` once a second run is seen.
     let mut visits = BTreeMap::<_, Option<Visit>>::new();
     for stored in merged(streams.collect::<anyhow::Result<Vec<_>>>()?) {
-        let Some(visit) = Visit::of(stored?.event()?) else { continue };
+        let event = unreadable.pass_over(stored.and_then(|stored| stored.event()))?;
+        let Some(visit) = event.and_then(Visit::of) else { continue };
         visits
             .entry((visit.agent.clone(), visit.host.clone()))
             .and_modify(|known| *known = known.take().and_then(|known| known.joined(&visit)))

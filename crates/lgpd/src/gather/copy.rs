@@ -43,6 +43,9 @@ impl<'a> Copier<'a> {
         let mut copied = Vec::new();
         for (index, (source, mut fault)) in search.sources.iter().zip(faults).enumerate() {
             let (chain, chosen, mut file) = (source.chain, &search.chosen[index], None);
+            if search.unreadable[index].0 > 0 {
+                fault.get_or_insert("some of its events are not readable by this release".into());
+            }
             if !chosen.is_empty() {
                 let name = format!("events-{}", index + 1);
                 let proved = self.write(&format!("{name}.txt"), FileKind::Events, |out| {

@@ -7,7 +7,7 @@ use jiff::Timestamp;
 use sha2::{Digest, Sha256};
 use sigilo_core::event::Event;
 use sigilo_core::{Home, Origin};
-use sigilo_ledger::{Extract, Filter, Stored};
+use sigilo_ledger::{Extract, Filter, Stored, Unreadable};
 
 use super::Searched;
 use crate::evidence::FileKind;
@@ -19,6 +19,8 @@ pub(super) struct Search<'a> {
     pub heads: Vec<u64>,
     /// For each source, the positions to copy.
     pub chosen: Vec<Vec<u64>>,
+    /// For each source, what had to be passed over.
+    pub unreadable: Vec<Unreadable>,
     earlier: Option<(&'a Home, &'a Incident)>,
     /// Of the chosen events. The same one may be in a copy, a ledger and a ledger that ingested it.
     fingerprints: HashSet<[u8; 16]>,
@@ -37,7 +39,8 @@ impl<'a> Search<'a> {
     ) -> Result<Self, Error> {
         let heads = sources.iter().map(|source| source.chain.head()).collect::<Result<_, _>>()?;
         let chosen = vec![Vec::new(); sources.len()];
-        Ok(Self { sources, heads, chosen, earlier, fingerprints: HashSet::new() })
+        let unreadable = vec![Unreadable::default(); sources.len()];
+        Ok(Self { sources, heads, chosen, unreadable, earlier, fingerprints: HashSet::new() })
     }
 
     /// Shows `visit` the events of these types, in no set order, and chooses those for which it says `true`.
@@ -58,7 +61,7 @@ impl<'a> Search<'a> {
         mut may_matter: impl FnMut(&Found) -> Result<bool, Error>,
         mut visit: impl FnMut(&Found) -> Result<bool, Error>,
     ) -> Result<(), Error> {
-        let Self { sources, heads, chosen, earlier, fingerprints } = self;
+        let Self { sources, heads, chosen, unreadable, earlier, fingerprints } = self;
         let mut offer = |found: Found| {
             if may_matter(&found)? {
                 let mut fingerprint = [0; 16];
@@ -84,7 +87,13 @@ impl<'a> Search<'a> {
             for &kind in types {
                 let filter = Filter { since, types: vec![kind.into()], ..Filter::default() };
                 for stored in source.chain.select(&filter, heads[index]) {
-                    offer(Found { stored: stored?, source: Some(index) })?;
+                    let found = stored.map(|stored| Found { stored, source: Some(index) });
+                    match found.map_err(Error::from).and_then(&mut offer) {
+                        Err(Error::Ledger(error)) => {
+                            _ = unreadable[index].pass_over::<()>(Err(error))?
+                        }
+                        offered => offered?,
+                    }
                 }
             }
         }

@@ -15,7 +15,7 @@ use data::{PersonalData, occurrences};
 use jiff::Timestamp;
 use machines::Machine;
 use sigilo_core::event::{Body, Decision, Event};
-use sigilo_ledger::{Error, EventSource, Events, Filter, Stored, merged};
+use sigilo_ledger::{Error, EventSource, Events, Filter, Stored, Unreadable, merged};
 use table::Table;
 use timeline::{Axis, Lane, Timeline};
 use traffic::{Traffic, is_objection};
@@ -35,6 +35,7 @@ pub struct Summary {
     pub(super) timeline: Timeline,
     /// Set if pruning reached into the period.
     pub(super) pruned_before: Option<Timestamp>,
+    pub unreadable: Unreadable,
 }
 
 impl Summary {
@@ -45,7 +46,8 @@ impl Summary {
         until: Timestamp,
     ) -> Result<Self, Error> {
         let heads = sources.iter().map(|source| source.head()).collect::<Result<Vec<_>, _>>()?;
-        let each = |since, until, types: &[&str], take: &mut dyn FnMut(&Event)| {
+        let mut unreadable = Unreadable::default();
+        let mut each = |since, until, types: &[&str], take: &mut dyn FnMut(&Event)| {
             let types = types.iter().map(|&kind| kind.into()).collect();
             let filter = Filter { since, until, types, ..Filter::default() };
             let streams = sources.iter().zip(&heads).map(|(source, &head)| -> Events<'_> {
@@ -57,7 +59,10 @@ impl Summary {
                         .filter(move |it| !it.as_ref().is_ok_and(is_spared)),
                 )
             });
-            merged(streams).try_for_each(|stored| stored?.event().map(|event| take(&event)))
+            merged(streams).try_for_each(|stored| {
+                let event = unreadable.pass_over(stored.and_then(|stored| stored.event()));
+                event.map(|event| event.iter().for_each(&mut *take))
+            })
         };
         let axis = Axis::new(since, until);
         let mut summary = Self {
@@ -68,6 +73,7 @@ impl Summary {
             data: PersonalData::default(),
             timeline: Timeline::new(axis),
             pruned_before: None,
+            unreadable: Unreadable::default(),
         };
         each(None, Some(since), EARLIER, &mut |event| summary.note_earlier(event))?;
         summary.changes.narrow(since, until);
@@ -85,6 +91,9 @@ impl Summary {
                 }
                 _ => {}
             })?;
+        }
+        if unreadable.0 > 0 {
+            (summary.unreadable, summary.data.is_partial) = (unreadable, [true; 4]);
         }
         summary.machines.rows.values_mut().for_each(|machine| machine.close(axis));
         summary.traffic.close();

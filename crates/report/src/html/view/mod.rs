@@ -99,6 +99,12 @@ impl Page<'_> {
                     "Nothing was recorded in this period. That does not mean that nothing happened.",
                 )) }
             }
+            @if self.summary.unreadable.0 > 0 {
+                p.card.warn { (self.say(
+                    "Alguns eventos não puderam ser lidos e ficaram de fora desta página.",
+                    "Some events could not be read, and are left out of this page.",
+                )) }
+            }
             @if let Some(before) = self.summary.pruned_before {
                 p.card.warn {
                     (self.say("Eventos anteriores a ", "Events from before ")) (self.time(before))
