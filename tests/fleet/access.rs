@@ -2,7 +2,7 @@
 
 use crate::common::{SIGILO, Scratch};
 use crate::postgres::Postgres;
-use crate::{Fleet, assert_has};
+use crate::{Fleet, assert_has, eventually};
 
 #[test]
 fn a_host_can_add_and_nothing_else_and_a_reader_can_only_read() {
@@ -14,7 +14,7 @@ fn a_host_can_add_and_nothing_else_and_a_reader_can_only_read() {
         "DELETE FROM sigilo.events",
         "TRUNCATE sigilo.checkpoints",
         "UPDATE sigilo.branches SET explanation = 'fine'",
-        "INSERT INTO sigilo.checkpoints VALUES (1, 99, 0, now(), '')",
+        "INSERT INTO sigilo.checkpoints VALUES (1, 99)",
         "SELECT sigilo.prune(now())",
         "CREATE TABLE sigilo.more ()",
     ];
@@ -86,4 +86,41 @@ fn a_store_is_set_up_once_by_sigilo_or_from_its_sql_and_a_newer_one_is_refused()
         "CREATE OR REPLACE FUNCTION sigilo.format() RETURNS integer LANGUAGE sql AS 'SELECT 2'",
     );
     assert_has(&fleet.run(2, "dpo", "events --from @owner"), "upgrade Sigilo");
+}
+
+#[test]
+fn a_self_signed_certificate_is_trusted_once_it_is_named() {
+    let fleet = Fleet::new();
+    let make = "req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -subj /CN=db -addext subjectAltName=IP:127.0.0.1 -keyout own.key -out own.crt";
+    fleet.finish(0, &mut fleet.scratch.program("openssl", make.split(' ')));
+    for part in ["key", "crt"] {
+        let own = std::fs::read(fleet.scratch.path(&format!("own.{part}"))).unwrap();
+        std::fs::write(fleet.store.path(&format!("data/server.{part}")), own).unwrap();
+    }
+    fleet.store.crash();
+    eventually(|| fleet.store.try_start());
+    assert_has(&fleet.run(2, "dpo", "events --from @dpo"), "self-signed certificate");
+    let url = format!("{}&sslrootcert=own.crt", fleet.store.url("dpo"));
+    fleet.run(0, "dpo", &format!("events --from {url}"));
+    let misnamed = url.replace("127.0.0.1", "localhost");
+    assert_has(&fleet.run(2, "dpo", &format!("events --from {misnamed}")), "subjectAltName");
+}
+
+#[test]
+fn a_server_that_never_answers_is_given_up_on_and_no_slip_prints_a_password() {
+    let (scratch, listener) = (Scratch::new(), std::net::TcpListener::bind("127.0.0.1:0").unwrap());
+    let password: String = std::iter::repeat_with(fastrand::alphanumeric).take(12).collect();
+    let bare = format!("web:{password}@{}/fleet?connect_timeout=1", listener.local_addr().unwrap());
+    for (words, expected) in [
+        ("ship --once --postgres postgres://", "did not answer for 2 s"),
+        ("ship postgres://", "unrecognized"),
+        ("events postgres://", "unexpected"),
+        ("verify postgres://", "cannot"),
+        ("events --from ", "must start with postgres://"),
+    ] {
+        let output = scratch.program(SIGILO, format!("{words}{bare}").split(' ')).output().unwrap();
+        let said = String::from_utf8([output.stdout, output.stderr].concat()).unwrap();
+        assert_has(&said, expected);
+        assert!(output.status.code() == Some(2) && !said.contains(&password), "{said}");
+    }
 }

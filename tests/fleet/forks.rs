@@ -146,3 +146,24 @@ fn what_the_stores_owner_changes_shows_as_it_would_on_a_host() {
     fleet.store.sql("DELETE FROM sigilo.branches WHERE branch = 1");
     assert_has(&fleet.run(1, "dpo", "verify --from @dpo --checkpoint held"), "which is not here");
 }
+
+#[test]
+fn an_event_of_a_later_release_hides_neither_its_own_fork_nor_anothers() {
+    let fleet = Fleet::new();
+    let mut later = fleet.traffic(1).life(0, "start").remove(0);
+    (later.version, later.body) = (2, sigilo_core::event::Body::Unsigned { first: 0, last: 0 });
+    fleet.append("web1", &[]);
+    fleet.copy("web1", "web2");
+    for (home, code) in [("web1", 0), ("web2", 1)] {
+        fleet.append(home, std::slice::from_ref(&later));
+        fleet.ship(code, home);
+    }
+    // The chain is mended around a body that this release cannot parse.
+    fleet.store.sql(
+        r#"UPDATE sigilo.events SET event = replace(event, '"first"', '"from"') WHERE position = 1;
+           UPDATE sigilo.events SET digest = sha256(salt || convert_to(event, 'UTF8')) WHERE position = 1;
+           UPDATE sigilo.events SET link = sha256(decode(repeat('00', 32), 'hex') || digest) WHERE position = 1"#,
+    );
+    assert_eq!(faults(&fleet, 1, "dpo", "verify --from @dpo"), json!([["forked", 1]]));
+    assert_has(&fleet.run(1, "dpo", "verify --from @dpo"), "upgrade Sigilo");
+}

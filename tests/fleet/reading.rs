@@ -5,7 +5,7 @@ use std::io::{BufRead, BufReader};
 use serde_json::json;
 use sigilo_core::event::Body;
 
-use crate::{Fleet, Running, assert_has};
+use crate::{Fleet, Running, assert_has, eventually};
 
 const HOMES: &str = "--from web1 --from web2 --from web3";
 
@@ -84,12 +84,12 @@ fn one_incident_spans_hosts_counts_each_person_once_and_exports_with_proofs() {
 }
 
 #[test]
-fn following_shows_new_events_and_new_hosts_and_large_events_come_whole() {
+fn following_shows_each_new_event_once_across_restarts_and_large_ones_whole() {
     let fleet = Fleet::new();
     fleet.work("web1", 1, 0..1);
     fleet.ship(0, "web1");
     let mut follower =
-        Running(fleet.command("dpo", "events --follow --json --from @dpo").spawn().unwrap());
+        Running(fleet.command("web1", "events --follow --json --from @dpo").spawn().unwrap());
     let mut lines = BufReader::new(follower.0.stdout.take().unwrap()).lines().map(Result::unwrap);
     let mut expect = |count, part| {
         assert_eq!(lines.by_ref().take(count).filter(|line| line.contains(part)).count(), count)
@@ -99,12 +99,17 @@ fn following_shows_new_events_and_new_hosts_and_large_events_come_whole() {
         fleet.work(home, host, 1..3);
         fleet.ship(0, home);
         expect(10, home);
+        fleet.store.crash();
+        eventually(|| fleet.store.try_start());
     }
     let mut large = fleet.traffic(1).life(4, "start").remove(0);
     large.body = Body::start(&format!("{}'); \0 ação \\", "x".repeat(1 << 20)));
     fleet.append("web1", &vec![large; 20]);
     fleet.ship(0, "web1");
     expect(20, r"x'); \u0000 ação \\");
+    fleet.work("web2", 2, 3..4);
+    fleet.ship(0, "web2");
+    expect(5, "web2");
     assert_eq!(fleet.run(0, "dpo", "events --json --type start --from @dpo").lines().count(), 20);
     fleet.run(0, "web1", "verify --from @dpo");
 }

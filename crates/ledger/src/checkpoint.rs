@@ -59,20 +59,6 @@ impl Ledger {
     pub fn checkpoint(&self) -> Result<Option<Checkpoint>, Error> {
         Ok(newest(&self.connection, 0)?.and_then(|(_, checkpoint)| checkpoint))
     }
-
-    /// The nearest checkpoint that covers more than `position` events.
-    pub fn checkpoint_past(&self, position: u64) -> Result<Option<Checkpoint>, Error> {
-        let mut query = (self.connection)
-            .prepare_cached("SELECT number, checkpoint FROM checkpoints ORDER BY number DESC")?;
-        let mut nearest = None;
-        for checkpoint in query.query_map([], |row| Ok(parse(row)))? {
-            match checkpoint? {
-                Some(checkpoint) if checkpoint.count <= position => break,
-                checkpoint => nearest = checkpoint.or(nearest),
-            }
-        }
-        Ok(nearest)
-    }
 }
 
 pub(crate) fn verifies(key: &PublicKey, text: &[u8], signature: &[u8; 64]) -> bool {

@@ -2,6 +2,8 @@
 
 use std::ops::ControlFlow;
 
+use jiff::Timestamp;
+use serde::Serialize;
 use sigilo_core::event::Body;
 
 use crate::chain::{GENESIS, Hash, Salt};
@@ -55,6 +57,13 @@ pub struct Entry<'a> {
     pub body: Option<(&'a [u8], Row<'a>)>,
 }
 
+/// A fleet's store dropped the bodies of a ledger that had fallen silent. No host has signed for that.
+#[derive(Clone, Copy, Debug, Serialize)]
+pub struct Expiry {
+    pub through: u64,
+    pub before: Timestamp,
+}
+
 /// A store of events.
 pub trait EventSource {
     /// The position of the newest event, or 0.
@@ -68,6 +77,10 @@ pub trait EventSource {
         page: &Page<'_>,
         visit: &mut dyn FnMut(Row<'_>) -> Result<ControlFlow<()>, Error>,
     ) -> Result<(), Error>;
+
+    fn expiry(&self) -> Option<Expiry> {
+        None
+    }
 
     /// Events are read this many at a time, so that a slow reader holds no snapshot open.
     fn page_rows(&self) -> u32 {

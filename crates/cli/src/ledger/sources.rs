@@ -120,7 +120,9 @@ pub(super) fn branches(fleets: &[Fleet]) -> anyhow::Result<Vec<Branch>> {
 
 /// Whatever looks like a URL is one, so that a mistyped scheme does not get its password printed as a path.
 fn url(path: &Path) -> Option<&str> {
-    path.to_str().filter(|text| text.contains("://") || text.contains("password="))
+    let has_login = |text: &str| text.split_once('@').is_some_and(|(login, _)| login.contains(':'));
+    let is_url = |text: &&str| text.contains("://") || text.contains("password=") || has_login(text);
+    path.to_str().filter(is_url).filter(|_| !path.exists())
 }
 
 fn home_at(path: &Path) -> anyhow::Result<Home> {

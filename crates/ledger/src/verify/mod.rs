@@ -13,7 +13,7 @@ use jiff::Timestamp;
 use serde::Serialize;
 use sigilo_core::Home;
 
-use crate::{ChainSource, Checkpoint, Error, Ledger, Row, Verifier};
+use crate::{ChainSource, Checkpoint, Error, Expiry, Ledger, Row, Verifier};
 
 /// Each takes a connection to its store.
 const MOST_THREADS: usize = 8;
@@ -24,6 +24,8 @@ pub struct Verdict {
     /// How many were checked, pruned ones included.
     pub events: u64,
     pub pruned: u64,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub expired: Option<Expiry>,
     /// When the newest checkpoint that holds was signed.
     pub signed_at: Option<Timestamp>,
     /// Ranges of positions that no trusted signature vouches for.

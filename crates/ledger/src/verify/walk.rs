@@ -38,7 +38,9 @@ pub(super) fn walk<'a>(
 ) -> Result<Walked<'a>, Error> {
     let head;
     (verdict.events, head) = source.origin();
-    let (walked, missing, pruned) = Default::default();
+    verdict.expired = source.expiry();
+    let pruned = Vec::from_iter(verdict.expired.map(|expiry| (1, expiry.through)));
+    let (walked, missing) = Default::default();
     let mut walker = Walker { source, verdict, head, checkpoints, walked, missing, pruned };
     walker.pass_checkpoints();
     source.entries(i64::MIN, &mut |entry| {

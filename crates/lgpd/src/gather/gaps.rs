@@ -87,6 +87,10 @@ impl Audit<'_> {
             }
         }
         let sources = search.sources;
+        let expired = sources.iter().filter_map(|source| Some(source.chain.expiry()?.before)).max();
+        if let Some(before) = expired.filter(|&before| before > self.span.0) {
+            gaps.push(Gap::of(Shortfall::Pruned, None, None, Some(before)));
+        }
         search.each(&["gap", "prune"], Some(self.span.0), |found| {
             let event = found.stored.event()?;
             let (origin, time) = (&event.origin, event.time);

@@ -3,38 +3,26 @@
 use std::net::IpAddr;
 use std::path::{Path, PathBuf};
 use std::str::FromStr;
-use std::sync::Arc;
 use std::time::Duration;
 use std::{env, fmt};
 
 use percent_encoding::percent_decode_str;
-use postgres::config::{Host, SslMode};
-use postgres::{Client, Config, NoTls};
-use rustls::pki_types::pem::{self, PemObject};
-use rustls::pki_types::{CertificateDer, PrivateKeyDer};
 use rustls::{ClientConfig, RootCertStore};
+use tokio_postgres::Config;
+use tokio_postgres::config::{Host, SslMode};
 use tokio_postgres_rustls::MakeRustlsConnect;
 
-use super::{Error, FORMAT};
+use super::Error;
+use super::tls::Tls;
 
 const CONNECT_TIMEOUT: Duration = Duration::from_secs(10);
-/// A server that has gone without a word is given up on after about twice this.
-const SILENCE: Duration = Duration::from_secs(30);
+const KEEPALIVE: Duration = Duration::from_secs(30);
 
 /// Shown as host, port and database, with no password.
 #[derive(Clone)]
 pub struct Address {
-    config: Config,
+    pub(super) config: Config,
     tls: Option<Tls>,
-}
-
-/// What libpq takes and the driver does not.
-#[derive(Clone, Default)]
-struct Tls {
-    mode: Option<String>,
-    authority: Option<PathBuf>,
-    certificate: Option<PathBuf>,
-    key: Option<PathBuf>,
 }
 
 impl Address {
@@ -42,20 +30,18 @@ impl Address {
         ["postgres://", "postgresql://"].iter().any(|scheme| text.trim_start().starts_with(scheme))
     }
 
-    /// Connects to a store that is set up.
-    pub(super) fn connect(&self) -> Result<Client, Error> {
-        let mut client = self.connect_bare()?;
-        match client.query_typed_one("SELECT sigilo.format()", &[])?.try_get(0)? {
-            FORMAT => Ok(client),
-            newer => Err(Error::Newer(newer)),
-        }
+    /// For all its hosts in turn, and the handshake.
+    pub(super) fn time_to_connect(&self) -> Duration {
+        let each = self.config.get_connect_timeout().copied().unwrap_or(CONNECT_TIMEOUT);
+        each.saturating_mul(self.config.get_hosts().len() as u32 + 1)
     }
 
-    pub(super) fn connect_bare(&self) -> Result<Client, Error> {
-        Ok(match &self.tls {
-            Some(tls) => self.config.connect(MakeRustlsConnect::new(tls.client_config()?)),
-            None => self.config.connect(NoTls),
-        }?)
+    pub(super) fn connector(&self) -> Result<MakeRustlsConnect, Error> {
+        sigilo_http::install_tls_provider();
+        Ok(MakeRustlsConnect::new(match &self.tls {
+            Some(tls) => tls.client_config()?,
+            None => ClientConfig::builder().with_root_certificates(RootCertStore::empty()).with_no_client_auth(),
+        }))
     }
 }
 
@@ -66,10 +52,12 @@ impl FromStr for Address {
         let bad = |why: &str| Err(Error::BadUrl(why.into()));
         if !Self::is_url(url) {
             return bad("must start with postgres://");
-        } else if url.matches('@').count() > 1 {
-            return bad("has more than one @; write those in a name or password as %40");
+        } else if url.split_once('@').is_some_and(|(login, rest)| {
+            rest.contains('@') || login.split_once('?').is_some_and(|(_, query)| query.contains('='))
+        }) {
+            return bad("has an @ that does not end the login; write it as %40");
         }
-        let (url, mut tls) = Tls::take_from(url.trim());
+        let (url, mode, mut tls) = split_off_tls(url.trim());
         let mut config: Config = url.parse().map_err(|error| {
             Error::BadUrl(format!("is not readable: {}", sigilo_core::causes(&error)))
         })?;
@@ -82,7 +70,7 @@ impl FromStr for Address {
         }
         let is_local = config.get_hosts().iter().all(is_local)
             && config.get_hostaddrs().iter().all(IpAddr::is_loopback);
-        let has_tls = match tls.mode.as_deref() {
+        let has_tls = match mode.as_deref() {
             Some("disable") if !is_local => {
                 return bad("turns TLS off, which only this machine's own server may do without");
             }
@@ -100,7 +88,7 @@ impl FromStr for Address {
             .filter(|path| path != Path::new("system"));
         config.ssl_mode(if has_tls { SslMode::Require } else { SslMode::Disable });
         config.connect_timeout(config.get_connect_timeout().copied().unwrap_or(CONNECT_TIMEOUT));
-        config.tcp_user_timeout(SILENCE * 2).keepalives_idle(SILENCE);
+        config.keepalives_idle(KEEPALIVE);
         if config.get_application_name().is_none() {
             config.application_name("sigilo");
         }
@@ -108,47 +96,23 @@ impl FromStr for Address {
     }
 }
 
-impl Tls {
-    /// Also returns the rest of the URL.
-    fn take_from(url: &str) -> (String, Self) {
-        let past_password = url.find('@').unwrap_or(0);
-        let end = url[past_password..].find('?').map_or(url.len(), |at| past_password + at);
-        let (mut tls, mut others) = (Self::default(), Vec::new());
-        for pair in url[end..].trim_start_matches('?').split('&') {
-            let (name, value) = pair.split_once('=').unwrap_or((pair, ""));
-            let value = percent_decode_str(value).decode_utf8_lossy().into_owned();
-            match name {
-                "sslmode" => tls.mode = Some(value),
-                "sslrootcert" => tls.authority = Some(value.into()),
-                "sslcert" => tls.certificate = Some(value.into()),
-                "sslkey" => tls.key = Some(value.into()),
-                _ => others.push(pair),
-            }
+/// Takes what libpq knows and the driver does not. Returns the rest of the URL, and its `sslmode`.
+fn split_off_tls(url: &str) -> (String, Option<String>, Tls) {
+    let past_password = url.find('@').unwrap_or(0);
+    let end = url[past_password..].find('?').map_or(url.len(), |at| past_password + at);
+    let (mut mode, mut tls, mut others) = (None, Tls::default(), Vec::new());
+    for pair in url[end..].trim_start_matches('?').split('&') {
+        let (name, value) = pair.split_once('=').unwrap_or((pair, ""));
+        let value = percent_decode_str(value).decode_utf8_lossy().into_owned();
+        match name {
+            "sslmode" => mode = Some(value),
+            "sslrootcert" => tls.authority = Some(value.into()),
+            "sslcert" => tls.certificate = Some(value.into()),
+            "sslkey" => tls.key = Some(value.into()),
+            _ => others.push(pair),
         }
-        (format!("{}?{}", &url[..end], others.join("&")), tls)
     }
-
-    /// The files are read for each connection, so that renewing one takes no restart.
-    fn client_config(&self) -> Result<ClientConfig, Error> {
-        let mut roots = RootCertStore::empty();
-        roots.add_parsable_certificates(match &self.authority {
-            Some(path) => certificates(path)?,
-            None => rustls_native_certs::load_native_certs().certs,
-        });
-        #[allow(deprecated, reason = "only for its lack of post-quantum key exchange")]
-        let provider = Arc::new(rustls::crypto::ring::default_provider());
-        let builder = ClientConfig::builder_with_provider(provider)
-            .with_safe_default_protocol_versions()
-            .expect("ring has the default versions")
-            .with_root_certificates(roots);
-        let Some((certificate, path)) = self.certificate.as_ref().zip(self.key.as_ref()) else {
-            return Ok(builder.with_no_client_auth());
-        };
-        let key = PrivateKeyDer::from_pem_file(path).map_err(unreadable("a key", path))?;
-        builder
-            .with_client_auth_cert(certificates(certificate)?, key)
-            .map_err(unreadable("the certificate's key", path))
-    }
+    (format!("{}?{}", &url[..end], others.join("&")), mode, tls)
 }
 
 impl fmt::Display for Address {
@@ -184,17 +148,6 @@ fn is_local(host: &Host) -> bool {
     }
 }
 
-fn certificates(path: &Path) -> Result<Vec<CertificateDer<'static>>, Error> {
-    CertificateDer::pem_file_iter(path)
-        .and_then(Iterator::collect::<Result<Vec<_>, _>>)
-        .and_then(|all| if all.is_empty() { Err(pem::Error::NoItemsFound) } else { Ok(all) })
-        .map_err(unreadable("a certificate", path))
-}
-
-fn unreadable<E: fmt::Display>(what: &'static str, path: &Path) -> impl FnOnce(E) -> Error {
-    move |why| Error::Pem { what, path: path.into(), why: why.to_string() }
-}
-
 #[cfg(test)]
 mod tests {
     use super::*;
@@ -222,6 +175,7 @@ mod tests {
             ("postgres://web:wo?rd/s@DB.example/fleet", Some("db.example:5432/fleet")),
             ("postgres://web@[::1]:6432?password=words", Some("[::1]:6432/web")),
             ("postgres://web:wo@rds@db.example/fleet", None),
+            ("postgres://db.example/fleet?password=wo@rds", None),
             ("postgres://web:words/fleet", None),
             ("host=db.example password=words", None),
         ] {

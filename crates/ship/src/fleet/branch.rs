@@ -2,9 +2,10 @@
 
 use std::ops::ControlFlow;
 
-use postgres::types::Type;
+use tokio_postgres::types::Type;
+use jiff::Timestamp;
 use sigilo_ledger::{
-    ChainSource, Checkpoint, Entry, Error, EventSource, Fault, FaultKind, Hash, Order, Page,
+    ChainSource, Checkpoint, Entry, Error, EventSource, Expiry, Fault, FaultKind, Hash, Order, Page,
     PublicKey, Row, Salt, Verdict, Verifier, verify_chain,
 };
 
@@ -19,7 +20,7 @@ const ENTRIES: &str =
 /// As on a host, the last of each hour is enough.
 const CHECKPOINTS: &str = "SELECT checkpoint FROM (
         SELECT count, checkpoint, hour IS DISTINCT FROM lead(hour) OVER (ORDER BY count) AS is_last
-        FROM sigilo.checkpoints WHERE branch = $1 AND count <= $2
+        FROM sigilo.checkpoints WHERE branch = $1 AND count <= $2 AND checkpoint IS NOT NULL
     ) all_of_them WHERE is_last ORDER BY count";
 
 #[derive(Clone, Debug)]
@@ -38,6 +39,7 @@ pub struct Branch {
     /// Whether the history before its first event is there.
     is_rooted: bool,
     head: i64,
+    expiry: Option<Expiry>,
     pub(super) page_rows: u32,
 }
 
@@ -45,13 +47,17 @@ impl Branch {
     pub(super) const QUERY: &str = "SELECT branch, machine, parent, explanation, ledger, public_key, after, follows,
             after = 0 OR EXISTS (SELECT FROM sigilo.events e WHERE (e.branch, e.position, e.link) = (b.parent, b.after, b.follows)),
             greatest(after, (SELECT max(position) FROM sigilo.events e WHERE e.branch = b.branch),
-                (SELECT max(count) FROM sigilo.checkpoints c WHERE c.branch = b.branch))
+                (SELECT max(count) FROM sigilo.checkpoints c WHERE c.branch = b.branch)),
+            expired_through, extract(epoch FROM expired_before)::bigint
         FROM sigilo.branches b ORDER BY branch";
 
-    pub(super) fn of(fleet: &Fleet, row: &postgres::Row) -> Result<Self, postgres::Error> {
+    pub(super) fn of(fleet: &Fleet, row: &tokio_postgres::Row) -> Result<Self, tokio_postgres::Error> {
         let after = row.try_get::<_, i64>(6)?.max(0) as u64;
         let follows = fixed(row, 7)?.filter(|_| after > 0).unwrap_or_default();
+        let (through, before): (Option<i64>, Option<i64>) = (row.try_get(10)?, row.try_get(11)?);
+        let before = before.and_then(|second| Timestamp::from_second(second).ok());
         Ok(Self {
+            expiry: through.zip(before).map(|(through, before)| Expiry { through: through as u64, before }),
             fleet: fleet.clone(),
             number: row.try_get(0)?,
             machine: row.try_get(1)?,
@@ -77,7 +83,7 @@ impl Branch {
 
     fn verify(&self, held: &[Checkpoint]) -> Result<Verdict, Error> {
         let mut verdict = Verdict { ledger: self.ledger.clone(), ..Verdict::default() };
-        verify_chain(self, held, &mut verdict, |_| {})?;
+        let walked = verify_chain(self, held, &mut verdict, |_| {});
         let (after, _) = self.origin;
         if !self.is_rooted {
             let detail = format!("the events up to {after}, which it follows on from, are gone");
@@ -88,6 +94,10 @@ impl Branch {
                 "branch {parent} has another history of this ledger from event {position} on: the machine was cloned or restored, or its past was rewritten"
             );
             verdict.fault.get_or_insert(Fault { kind: FaultKind::Forked, position, detail });
+        }
+        // An event that this release cannot read must not hide a fork.
+        if verdict.fault.is_none() {
+            walked?;
         }
         Ok(verdict)
     }
@@ -138,6 +148,10 @@ impl EventSource for Branch {
         )?)
     }
 
+    fn expiry(&self) -> Option<Expiry> {
+        self.expiry
+    }
+
     fn page_rows(&self) -> u32 {
         self.page_rows
     }
@@ -178,7 +192,7 @@ impl ChainSource for Branch {
             (&after as _, Type::INT8),
             (&through as _, Type::INT8),
         ];
-        let split = |row: &postgres::Row| Ok(row.try_get::<_, &[u8]>(0)?.as_chunks().0.to_vec());
+        let split = |row: &tokio_postgres::Row| Ok(row.try_get::<_, &[u8]>(0)?.as_chunks().0.to_vec());
         Ok(self.fleet.all(QUERY, &values, split)?.concat())
     }
 
@@ -214,13 +228,13 @@ impl ChainSource for Branch {
 
 /// `None` if the column is null or has another length.
 fn fixed<const N: usize>(
-    row: &postgres::Row,
+    row: &tokio_postgres::Row,
     column: usize,
-) -> Result<Option<[u8; N]>, postgres::Error> {
+) -> Result<Option<[u8; N]>, tokio_postgres::Error> {
     Ok(row.try_get::<_, Option<&[u8]>>(column)?.and_then(|bytes| bytes.try_into().ok()))
 }
 
-fn filed(row: &postgres::Row) -> Result<Row<'_>, postgres::Error> {
+fn filed(row: &tokio_postgres::Row) -> Result<Row<'_>, tokio_postgres::Error> {
     Ok(Row {
         position: row.try_get(0)?,
         time: row.try_get(1)?,

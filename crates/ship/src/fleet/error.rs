@@ -1,6 +1,6 @@
 use std::path::PathBuf;
 
-use postgres::error::SqlState;
+use tokio_postgres::error::SqlState;
 
 /// Why the fleet's store could not be used. None of them quotes its URL, which may hold a password.
 #[derive(Debug, thiserror::Error)]
@@ -10,6 +10,12 @@ pub enum Error {
     BadUrl(String),
     #[error("cannot read {what} from {}: {why}", path.display())]
     Pem { what: &'static str, path: PathBuf, why: String },
+    #[error("there is no authority to trust; name the server's with ?sslrootcert=FILE")]
+    NoAuthority,
+    #[error("PostgreSQL did not answer for {0} s")]
+    Silent(u64),
+    #[error("cannot start a connection")]
+    Runtime(#[source] std::io::Error),
     #[error("the database is not set up; its owner does that with `sigilo ship setup URL`")]
     NotSetUp,
     #[error("the store has format {0}, and this release reads up to {max}; upgrade Sigilo", max = super::FORMAT)]
@@ -21,13 +27,13 @@ pub enum Error {
     #[error("the store and the ledger disagree on what follows event {0}; run `sigilo verify`")]
     OutOfStep(u64),
     #[error("{}", described(.0))]
-    Database(postgres::Error),
+    Database(tokio_postgres::Error),
     #[error(transparent)]
     Ledger(#[from] sigilo_ledger::Error),
 }
 
-impl From<postgres::Error> for Error {
-    fn from(error: postgres::Error) -> Self {
+impl From<tokio_postgres::Error> for Error {
+    fn from(error: tokio_postgres::Error) -> Self {
         match error.code() {
             Some(&SqlState::INVALID_SCHEMA_NAME) => Self::NotSetUp,
             _ => Self::Database(error),
@@ -45,7 +51,7 @@ impl From<Error> for sigilo_ledger::Error {
 }
 
 /// The server's detail is left out, since it may quote a row.
-fn described(error: &postgres::Error) -> String {
+fn described(error: &tokio_postgres::Error) -> String {
     let text =
         error.as_db_error().map_or_else(|| sigilo_core::causes(error), |it| it.message().into());
     let remedy = match error.code() {
@@ -54,7 +60,12 @@ fn described(error: &postgres::Error) -> String {
         }
         Some(&SqlState::TOO_MANY_CONNECTIONS) => "; each busy host takes one of max_connections",
         _ if text.contains("password missing") => "; put it in PGPASSWORD",
-        _ if text.contains("UnknownIssuer") => "; name the server's CA with ?sslrootcert=FILE",
+        _ if text.contains("UnknownIssuer") || text.contains("CaUsedAsEndEntity") => {
+            "; name the server's authority, or its self-signed certificate, with ?sslrootcert=FILE"
+        }
+        _ if text.contains("UnsupportedCertVersion") || text.contains("not valid for") => {
+            "; the server's certificate needs this host's name as a subjectAltName"
+        }
         _ if text.contains("does not support TLS") => "; turn ssl on there",
         _ => "",
     };

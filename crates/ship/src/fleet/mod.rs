@@ -2,9 +2,12 @@
 
 mod address;
 mod branch;
+mod connection;
 mod error;
 mod owner;
 mod reader;
+mod shipment;
+mod tls;
 mod writer;
 
 pub use address::Address;

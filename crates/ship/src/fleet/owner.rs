@@ -1,8 +1,11 @@
 //! What only the store's owner may do.
 
-use jiff::Timestamp;
-use postgres::types::Type;
+use std::time::Duration;
 
+use jiff::Timestamp;
+use tokio_postgres::types::Type;
+
+use super::connection::Connection;
 use super::{Address, Error};
 
 /// The SQL that sets a store up.
@@ -10,30 +13,33 @@ pub const SCHEMA: &str = include_str!("schema.sql");
 
 /// `false` if it was set up already.
 pub fn set_up(address: &Address) -> Result<bool, Error> {
-    match address.connect() {
+    match Connection::to_store(address) {
         // Several statements in one message are one transaction.
-        Err(Error::NotSetUp) => Ok(address.connect_bare()?.batch_execute(SCHEMA).map(|()| true)?),
+        Err(Error::NotSetUp) => Connection::to_database(address)?.run(SCHEMA).map(|()| true),
         connected => connected.map(|_| false),
     }
 }
 
 /// Marks a fork as harmless, so that it is no longer a fault.
 pub fn explain(address: &Address, branch: i32, why: &str) -> Result<(), Error> {
-    const QUERY: &str =
-        "UPDATE sigilo.branches SET explanation = $2 WHERE branch = $1 AND parent IS NOT NULL";
-    match address.connect()?.execute_typed(QUERY, &[(&branch, Type::INT4), (&why, Type::TEXT)])? {
-        0 => Err(Error::NoSuchFork(branch)),
-        _ => Ok(()),
+    const QUERY: &str = "WITH explained AS (
+        UPDATE sigilo.branches SET explanation = $2 WHERE branch = $1 AND parent IS NOT NULL RETURNING 1
+    ) SELECT EXISTS (TABLE explained)";
+    match Connection::to_store(address)?.value(QUERY, &[(&branch, Type::INT4), (&why, Type::TEXT)])? {
+        true => Ok(()),
+        false => Err(Error::NoSuchFork(branch)),
     }
 }
 
 /// Returns how many events went, or would.
 pub fn prune(address: &Address, before: Timestamp, is_dry_run: bool) -> Result<u64, Error> {
-    let mut client = address.connect()?;
-    let mut transaction = client.transaction()?;
+    let mut connection = Connection::to_store(address)?;
+    // It is one statement, however much there is to drop.
+    connection.patience = Duration::from_secs(24 * 3600);
+    connection.run("BEGIN")?;
     let before = before.as_second().max(0);
-    let rows = transaction
-        .query_typed("SELECT sigilo.prune(to_timestamp($1))", &[(&before, Type::INT8)])?;
-    if is_dry_run { transaction.rollback() } else { transaction.commit() }?;
-    Ok(rows.first().map_or(Ok(0_i64), |row| row.try_get(0))? as u64)
+    let dropped: i64 =
+        connection.value("SELECT sigilo.prune(to_timestamp($1))", &[(&before, Type::INT8)])?;
+    connection.run(if is_dry_run { "ROLLBACK" } else { "COMMIT" })?;
+    Ok(dropped as u64)
 }

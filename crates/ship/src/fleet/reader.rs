@@ -3,10 +3,9 @@
 use std::ops::ControlFlow;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
-use postgres::fallible_iterator::FallibleIterator;
-use postgres::types::{ToSql, Type};
-use postgres::{Client, Row};
+use tokio_postgres::Row;
 
+use super::connection::{Connection, Values};
 use super::{Address, Branch, Error};
 
 /// Every query follows an index. Without this, a table that has outgrown its statistics is sorted again for each page.
@@ -21,7 +20,7 @@ pub struct Fleet(Arc<Pool>);
 
 struct Pool {
     address: Address,
-    idle: Mutex<Vec<Client>>,
+    idle: Mutex<Vec<Connection>>,
 }
 
 impl Fleet {
@@ -45,8 +44,8 @@ impl Fleet {
     pub(super) fn all<T>(
         &self,
         query: &str,
-        values: &[(&(dyn ToSql + Sync), Type)],
-        read: impl Fn(&Row) -> Result<T, postgres::Error>,
+        values: &Values<'_>,
+        read: impl Fn(&Row) -> Result<T, tokio_postgres::Error>,
     ) -> Result<Vec<T>, Error> {
         let mut all = Vec::new();
         self.each(query, values, |row| {
@@ -60,27 +59,23 @@ impl Fleet {
     pub(super) fn each(
         &self,
         query: &str,
-        values: &[(&(dyn ToSql + Sync), Type)],
-        mut visit: impl FnMut(&Row) -> Result<ControlFlow<()>, Error>,
+        values: &Values<'_>,
+        visit: impl FnMut(&Row) -> Result<ControlFlow<()>, Error>,
     ) -> Result<(), Error> {
         let idle = self.idle().pop();
-        let mut client = idle.map_or_else(|| self.connect(), Ok)?;
-        let mut rows = client.query_typed_raw(query, values.iter().cloned())?;
-        while let Some(row) = rows.next()?
-            && visit(&row)?.is_continue()
-        {}
-        drop(rows);
-        self.idle().push(client);
+        let connection = idle.map_or_else(|| self.connect(), Ok)?;
+        connection.each(query, values, visit)?;
+        self.idle().push(connection);
         Ok(())
     }
 
-    fn connect(&self) -> Result<Client, Error> {
-        let mut client = self.0.address.connect()?;
-        client.batch_execute(PLANS)?;
-        Ok(client)
+    fn connect(&self) -> Result<Connection, Error> {
+        let connection = Connection::to_store(self.address())?;
+        connection.run(PLANS)?;
+        Ok(connection)
     }
 
-    fn idle(&self) -> MutexGuard<'_, Vec<Client>> {
+    fn idle(&self) -> MutexGuard<'_, Vec<Connection>> {
         self.0.idle.lock().unwrap_or_else(PoisonError::into_inner)
     }
 }

@@ -34,7 +34,10 @@ CREATE TABLE sigilo.branches (
     address inet DEFAULT inet_client_addr(),
     received timestamptz NOT NULL DEFAULT now(),
     -- The owner's word that a fork is harmless.
-    explanation text
+    explanation text,
+    -- It had been silent since `expired_before`, so the store dropped its bodies up to this position.
+    expired_through bigint,
+    expired_before timestamptz
 );
 CREATE INDEX ON sigilo.branches (ledger);
 
@@ -53,13 +56,14 @@ CREATE TABLE sigilo.events (
 CREATE INDEX ON sigilo.events (branch, microseconds, position);
 CREATE INDEX ON sigilo.events (branch, type, microseconds, position);
 
+-- When the events up to `count` arrived, and the checkpoint that signs them, if one came along.
 CREATE TABLE sigilo.checkpoints (
     branch integer NOT NULL,
     count bigint NOT NULL,
-    -- Hours since 1970, by the host's clock.
-    hour bigint NOT NULL,
     received timestamptz NOT NULL DEFAULT now(),
-    checkpoint text NOT NULL CHECK (length(checkpoint) <= 1024),
+    -- Hours since 1970, by the host's clock.
+    hour bigint,
+    checkpoint text CHECK (length(checkpoint) <= 1024),
     PRIMARY KEY (branch, count)
 );
 
@@ -93,7 +97,7 @@ $$;
 CREATE FUNCTION sigilo.receive(
     ledger text, public_key bytea, machine text, after bigint, follows bytea,
     positions bigint[], digests bytea[], links bytea[], salts bytea[], times bigint[], types text[], events text[],
-    signed_count bigint, signed_hour bigint, checkpoint text
+    signed_hour bigint, checkpoint text
 ) RETURNS bigint
 LANGUAGE plpgsql SECURITY DEFINER SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
@@ -117,54 +121,46 @@ BEGIN
     SELECT target, new.* FROM unnest(positions, digests, links, salts, times, types, events) AS new (place)
     WHERE new.place > after;
     INSERT INTO sigilo.checkpoints (branch, count, hour, checkpoint)
-    SELECT target, signed_count, signed_hour, checkpoint WHERE signed_count > after
-    ON CONFLICT DO NOTHING;
+    SELECT target, max(place), signed_hour, checkpoint FROM unnest(positions) AS place;
     RETURN sigilo.forked_at(target);
 END
 $$;
 
--- Drops what arrived before `before` and its host has since pruned, which keeps every chain verifiable, and the
--- ledgers that have been silent since then and hold no incident. Answers how many events went.
+-- Drops the bodies that arrived before `before` and that their host has pruned, or whose branch has been silent since.
+-- Answers how many went.
 CREATE FUNCTION sigilo.prune(before timestamptz) RETURNS bigint
 LANGUAGE plpgsql AS $$
 DECLARE
-    silent integer[];
+    old record;
     span record;
     dropped bigint;
-    total bigint;
+    total bigint := 0;
 BEGIN
-    -- A host that wakes now waits, and then finds that it must start again.
-    PERFORM pg_advisory_xact_lock(hashtextextended('sigilo ' || ledger, 0)) FROM sigilo.silent(before) AS ledger;
-    silent := ARRAY(SELECT branch FROM sigilo.branches WHERE ledger IN (SELECT sigilo.silent(before)));
-    WITH gone AS (DELETE FROM sigilo.events WHERE branch = ANY (silent) RETURNING type)
-    SELECT count(type) INTO total FROM gone;
-    DELETE FROM sigilo.checkpoints WHERE branch = ANY (silent);
-    DELETE FROM sigilo.branches WHERE branch = ANY (silent);
-    FOR span IN
-        SELECT b.branch, ends[1]::bigint AS first, least(ends[2]::bigint, aged.count) AS last
-        FROM sigilo.branches b,
-            LATERAL (SELECT coalesce(max(count), 0) AS count FROM sigilo.checkpoints c
-                     WHERE c.branch = b.branch AND c.received < before) aged,
-            LATERAL (SELECT event FROM sigilo.events e WHERE e.branch = b.branch AND e.type = 'prune') notice,
-            regexp_matches(notice.event, '\[([0-9]{1,18}),([0-9]{1,18})\]', 'g') AS ends
+    FOR old IN
+        SELECT branch, max(count) FILTER (WHERE received < before) AS through, max(received) < before AS is_silent
+        FROM sigilo.checkpoints GROUP BY branch HAVING min(received) < before
     LOOP
-        UPDATE sigilo.events SET salt = NULL, microseconds = NULL, type = NULL, event = NULL
-        WHERE branch = span.branch AND position BETWEEN span.first AND span.last
-            AND type NOT IN ('prune', 'unsigned', 'fork');
-        GET DIAGNOSTICS dropped = ROW_COUNT;
-        total := total + dropped;
+        FOR span IN
+            SELECT ends[1]::bigint AS first, least(ends[2]::bigint, old.through) AS last, '{}'::text[] AS kept
+            FROM sigilo.events, regexp_matches(event, '\[([0-9]{1,18}),([0-9]{1,18})\]', 'g') AS ends
+            WHERE branch = old.branch AND type = 'prune'
+            UNION ALL
+            -- A fork may go on with the runs and the tools that it shares with this branch.
+            SELECT 0, old.through, CASE WHEN EXISTS (SELECT FROM sigilo.branches WHERE parent = old.branch)
+                THEN ARRAY['incident', 'start', 'definition'] ELSE ARRAY['incident'] END
+            WHERE old.is_silent
+        LOOP
+            UPDATE sigilo.events SET salt = NULL, microseconds = NULL, type = NULL, event = NULL
+            WHERE branch = old.branch AND position BETWEEN span.first AND span.last
+                AND type <> ALL (span.kept || ARRAY['prune', 'unsigned', 'fork']);
+            GET DIAGNOSTICS dropped = ROW_COUNT;
+            total := total + dropped;
+        END LOOP;
+        UPDATE sigilo.branches SET expired_through = old.through, expired_before = before
+        WHERE branch = old.branch AND old.is_silent AND expired_through IS DISTINCT FROM old.through;
     END LOOP;
     RETURN total;
 END
-$$;
-
-CREATE FUNCTION sigilo.silent(since timestamptz) RETURNS SETOF text
-LANGUAGE sql STABLE AS $$
-    SELECT b.ledger FROM sigilo.branches b GROUP BY b.ledger
-    HAVING bool_and(
-        coalesce((SELECT c.received FROM sigilo.checkpoints c WHERE c.branch = b.branch ORDER BY c.count DESC LIMIT 1), b.received) < $1
-        AND NOT EXISTS (SELECT FROM sigilo.events e WHERE e.branch = b.branch AND e.type = 'incident')
-    )
 $$;
 
 REVOKE ALL ON ALL FUNCTIONS IN SCHEMA sigilo FROM PUBLIC;

@@ -92,6 +92,7 @@ impl Summary {
                 _ => {}
             })?;
         }
+        sources.iter().filter_map(|it| it.expiry()).for_each(|it| summary.note_pruned(it.before));
         if unreadable.0 > 0 {
             (summary.unreadable, summary.data.is_partial) = (unreadable, [true; 4]);
         }
@@ -149,9 +150,13 @@ impl Summary {
     }
 
     fn note_pruning(&mut self, event: &Event) {
-        if let Body::Prune { before, .. } = event.body
-            && before > self.timeline.axis.since
-        {
+        if let Body::Prune { before, .. } = event.body {
+            self.note_pruned(before);
+        }
+    }
+
+    fn note_pruned(&mut self, before: Timestamp) {
+        if before > self.timeline.axis.since {
             self.pruned_before = self.pruned_before.max(Some(before));
             self.data.is_partial = [true; 4];
         }
