@@ -25,7 +25,7 @@ pub struct Sources {
 /// One ledger's history.
 pub enum Source {
     Home(Box<Ledger>),
-    Fleet(Branch),
+    Fleet(Box<Branch>),
 }
 
 impl Sources {
@@ -35,7 +35,7 @@ impl Sources {
         for home in self.homes(context)? {
             sources.extend(read(&home)?.map(Source::from));
         }
-        sources.extend(branches(&self.fleets()?)?.into_iter().map(Source::Fleet));
+        sources.extend(branches(&self.fleets()?)?.into_iter().map(Box::new).map(Source::Fleet));
         Ok(sources)
     }
 
@@ -77,7 +77,7 @@ impl Source {
     pub fn chain(&self) -> &dyn ChainSource {
         match self {
             Self::Home(ledger) => &**ledger,
-            Self::Fleet(branch) => branch,
+            Self::Fleet(branch) => &**branch,
         }
     }
 

@@ -7,13 +7,12 @@ use std::time::Duration;
 use std::{env, fmt};
 
 use percent_encoding::percent_decode_str;
-use rustls::{ClientConfig, RootCertStore};
 use tokio_postgres::Config;
 use tokio_postgres::config::{Host, SslMode};
 use tokio_postgres_rustls::MakeRustlsConnect;
 
 use super::Error;
-use super::tls::Tls;
+use super::tls::{Tls, trusting_nobody};
 
 const CONNECT_TIMEOUT: Duration = Duration::from_secs(10);
 const KEEPALIVE: Duration = Duration::from_secs(30);
@@ -37,11 +36,8 @@ impl Address {
     }
 
     pub(super) fn connector(&self) -> Result<MakeRustlsConnect, Error> {
-        sigilo_http::install_tls_provider();
-        Ok(MakeRustlsConnect::new(match &self.tls {
-            Some(tls) => tls.client_config()?,
-            None => ClientConfig::builder().with_root_certificates(RootCertStore::empty()).with_no_client_auth(),
-        }))
+        let config = self.tls.as_ref().map_or_else(|| Ok(trusting_nobody()), Tls::client_config);
+        config.map(MakeRustlsConnect::new)
     }
 }
 

@@ -6,9 +6,10 @@ use std::sync::Arc;
 
 use rustls::client::danger::{HandshakeSignatureValid, ServerCertVerified, ServerCertVerifier};
 use rustls::client::{WebPkiServerVerifier, verify_server_name};
+use rustls::crypto::CryptoProvider;
 use rustls::pki_types::pem::{self, PemObject};
 use rustls::pki_types::{CertificateDer, PrivateKeyDer, ServerName, UnixTime};
-use rustls::{ClientConfig, DigitallySignedStruct, RootCertStore, SignatureScheme};
+use rustls::{ClientConfig, ConfigBuilder, DigitallySignedStruct, RootCertStore, SignatureScheme, WantsVerifier};
 
 use super::Error;
 
@@ -35,11 +36,12 @@ impl Tls {
         roots.add_parsable_certificates(
             named.clone().unwrap_or_else(|| rustls_native_certs::load_native_certs().certs),
         );
-        let usual = WebPkiServerVerifier::builder(roots.into()).build();
+        let builder = builder();
+ let usual = WebPkiServerVerifier::builder_with_provider(roots.into(), builder.crypto_provider().clone()).build();
         let verifier =
             Verifier { named: named.unwrap_or_default(), usual: usual.map_err(|_| Error::NoAuthority)? };
         let builder =
-            ClientConfig::builder().dangerous().with_custom_certificate_verifier(Arc::new(verifier));
+            builder.dangerous().with_custom_certificate_verifier(Arc::new(verifier));
         let Some((certificate, path)) = self.certificate.as_ref().zip(self.key.as_ref()) else {
             return Ok(builder.with_no_client_auth());
         };
@@ -92,6 +94,18 @@ impl ServerCertVerifier for Verifier {
     fn supported_verify_schemes(&self) -> Vec<SignatureScheme> {
         self.usual.supported_verify_schemes()
     }
+}
+
+/// For a connection that will not use TLS, since the driver wants a connector all the same.
+pub(super) fn trusting_nobody() -> ClientConfig {
+    builder().with_root_certificates(RootCertStore::empty()).with_no_client_auth()
+}
+
+fn builder() -> ConfigBuilder<ClientConfig, WantsVerifier> {
+    sigilo_http::install_tls_provider();
+    let provider = CryptoProvider::get_default().expect("one was just installed").clone();
+    let builder = ClientConfig::builder_with_provider(provider);
+    builder.with_safe_default_protocol_versions().expect("a provider has the usual versions")
 }
 
 fn certificates(path: &Path) -> Result<Vec<CertificateDer<'static>>, Error> {
