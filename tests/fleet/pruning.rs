@@ -66,8 +66,12 @@ fn the_store_keeps_what_a_host_prunes_until_its_own_retention_ends() {
     let verdicts = fleet.json(0, "gone", "verify --from @dpo");
     let pruned = verdicts.iter().map(|it| json!([it["pruned"], it["expired"]["through"]]));
     assert_eq!(json!(pruned.collect::<Vec<_>>()), json!([[0, null], [26, null], [26, 26]]));
-    assert_has(&fleet.run(0, "other", "verify --from @dpo"), "the store dropped its events up to 26");
-    let incident = fleet.json(0, "other", "incident open --server hr --aware 2026-01-05 --from @dpo");
+    assert_has(
+        &fleet.run(0, "other", "verify --from @dpo"),
+        "the store dropped its events up to 26",
+    );
+    let incident =
+        fleet.json(0, "other", "incident open --server hr --aware 2026-01-05 --from @dpo");
     assert_has(&incident[0]["assessment"]["gaps"].to_string(), r#""kind":"pruned""#);
 }
 
@@ -101,7 +105,9 @@ fn a_pruned_hosts_first_shipment_arrives_with_the_events_that_account_for_it() {
 #[test]
 fn a_changed_url_is_a_new_destination_that_lacks_everything() {
     let fleet = Fleet::since(20);
-    let configure = |url: String| fleet.scratch.write("web1/sigilo.toml", format!("[ship.postgres]\nurl = '{url}'\n"));
+    let configure = |url: String| {
+        fleet.scratch.write("web1/sigilo.toml", format!("[ship.postgres]\nurl = '{url}'\n"))
+    };
     fleet.work("web1", 1, 0..4);
     configure(fleet.store.url("web"));
     fleet.run(0, "web1", "ship --once");

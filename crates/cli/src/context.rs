@@ -52,7 +52,11 @@ impl Context {
 
     /// Call it before anything may prune, since `sigilo ship` may not have run yet.
     pub fn expect_shipping(&self, home: &Home) -> anyhow::Result<()> {
-        Ok(self.config.ship().kinds().try_for_each(|kind| Cursor::expect(home, kind))?)
+        Ok(self
+            .config
+            .ship()
+            .settings()
+            .try_for_each(|(kind, setting)| Cursor::expect(home, kind, &setting))?)
     }
 
     /// Built once, since that takes milliseconds.

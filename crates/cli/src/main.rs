@@ -30,6 +30,7 @@ use std::process::ExitCode;
 use clap::{CommandFactory, Parser, Subcommand};
 use context::Context;
 use sigilo_core::Config;
+use sigilo_redact::Redactor;
 
 /// Log redaction and egress audit for MCP servers and AI agents.
 #[derive(Parser)]
@@ -92,11 +93,20 @@ const FOUND: u8 = 1;
 const FAILED: u8 = 2;
 
 fn main() -> ExitCode {
-    match run(Cli::parse()) {
+    let cli = Cli::try_parse().unwrap_or_else(|mistake| {
+        if let Some(masked) =
+            without_passwords(&mistake.to_string()).filter(|_| mistake.use_stderr())
+        {
+            clap::Error::raw(mistake.kind(), masked.trim_start_matches("error: ")).exit()
+        }
+        mistake.exit()
+    });
+    match run(cli) {
         Ok(code) => code,
         Err(error) if is_closed_pipe(&error) => ExitCode::SUCCESS,
         Err(error) => {
-            output::note(format_args!("{error:#}"));
+            let text = format!("{error:#}");
+            output::note(without_passwords(&text).unwrap_or(text));
             ExitCode::from(FAILED)
         }
     }
@@ -131,6 +141,12 @@ fn run(cli: Cli) -> anyhow::Result<ExitCode> {
         Command::Completions(args) => manual::print_completions(&args, Cli::command()),
         Command::Man(args) => manual::write_pages(&args, Cli::command()),
     }
+}
+
+/// An error may quote a URL that was typed in the wrong place. `None` if this one has nothing to mask.
+fn without_passwords(text: &str) -> Option<String> {
+    let masked = text.contains("://").then(|| Redactor::default().redact(text).into_owned());
+    masked.filter(|masked| masked != text)
 }
 
 fn is_closed_pipe(error: &anyhow::Error) -> bool {

@@ -25,6 +25,9 @@ pub struct Cursor {
     pub link: Hash,
     /// When it last moved.
     pub time: Option<Timestamp>,
+    /// A fingerprint of the configuration that names it, which is all that a writer knows of a destination.
+    #[serde(default)]
+    pub setting: Option<String>,
 }
 
 /// The right to move one cursor, which one process has at a time.
@@ -43,12 +46,20 @@ impl Cursor {
         Ok(cursors)
     }
 
-    /// Holds back pruning for a kind of destination that is configured, until its first shipment.
-    pub fn expect(home: &Home, kind: &str) -> Result<(), Error> {
-        if Self::all(home)?.iter().all(|cursor| cursor.kind() != kind) {
-            Self { destination: kind.into(), ..Self::default() }.save(&path_of(home, kind)?)?;
+    /// Holds back pruning for a destination that is configured, under its kind's name, until it has a cursor.
+    pub fn expect(home: &Home, kind: &str, setting: &str) -> Result<(), Error> {
+        let all = Self::all(home)?;
+        let setting = Some(setting.to_owned());
+        let (stand_ins, own): (Vec<_>, Vec<_>) =
+            all.iter().filter(|it| it.kind() == kind).partition(|it| it.destination == kind);
+        match (own.iter().any(|cursor| cursor.setting == setting), stand_ins.is_empty()) {
+            (false, true) => {
+                Self { destination: kind.into(), ..Self::default() }.save(&path_of(home, kind)?)
+            }
+            // Another process may be removing it too.
+            (true, false) => path_of(home, kind).map(|path| _ = fs::remove_file(path)),
+            _ => Ok(()),
         }
-        Ok(())
     }
 
     /// `false` if there is none of that name.
@@ -86,15 +97,13 @@ impl Cursor {
 
 impl HeldCursor {
     /// A new one stands at the start, and is stored at once.
-    pub fn take(home: &Home, destination: &str) -> Result<Self, Error> {
+    pub fn take(home: &Home, destination: &str, setting: Option<String>) -> Result<Self, Error> {
         let path = path_of(home, destination)?;
         let _lock = lock(&path, destination)?;
-        let cursor = Cursor { destination: destination.into(), ..read(&path)?.unwrap_or_default() };
+        let stored = read(&path)?.unwrap_or_default();
+        let setting = setting.or(stored.setting);
+        let cursor = Cursor { destination: destination.into(), setting, ..stored };
         cursor.save(&path)?;
-        if cursor.kind() != destination {
-            // Another shipper of this kind may be removing it too.
-            let _ = fs::remove_file(path_of(home, cursor.kind())?);
-        }
         Ok(Self { cursor, path, _lock })
     }
 
@@ -104,11 +113,11 @@ impl HeldCursor {
 
     pub fn move_to(&mut self, ledger: &Ledger, position: u64) -> Result<(), Error> {
         let moved = Cursor {
-            destination: self.cursor.destination.clone(),
             ledger: ledger.id.clone(),
             position,
             link: ledger.link(position)?.unwrap_or_default(),
             time: Some(Timestamp::now()),
+            ..self.cursor.clone()
         };
         moved.save(&self.path)?;
         self.cursor = moved;

@@ -29,7 +29,9 @@ pub use notice::DriftNotices;
 pub use proof::{Extract, Proved, is_manifest_signed, sign_manifest, write_extract};
 pub use prune::Pruned;
 pub use query::{Events, Filter, Stored, Unreadable, merged};
-pub use source::{BODIES_AT_ONCE, ChainSource, Entry, EventSource, Expiry, Order, Page, Row, Verifier};
+pub use source::{
+    BODIES_AT_ONCE, ChainSource, Entry, EventSource, Expiry, Order, Page, Row, Verifier,
+};
 pub use store::Ledger;
 pub use verify::{Fault, FaultKind, Verdict, verify_all, verify_chain};
 pub use writer::start_writer;

@@ -31,12 +31,14 @@ pub enum Step<'a> {
 
 impl Shipper {
     /// From here on, pruning spares what the destination lacks. Fails if another process ships there.
+    /// `setting` is its fingerprint in the configuration, if that names it.
     pub fn new(
         home: &Home,
         destination: Box<dyn Destination>,
+        setting: Option<String>,
     ) -> Result<Self, sigilo_ledger::Error> {
         let ledger = Ledger::open(home)?;
-        let cursor = HeldCursor::take(home, &destination.name())?;
+        let cursor = HeldCursor::take(home, &destination.name(), setting)?;
         Ok(Self { destination, ledger, cursor })
     }
 

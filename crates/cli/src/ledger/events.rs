@@ -1,6 +1,5 @@
 //! `sigilo events`.
 
-use std::collections::HashMap;
 use std::io::{self, BufWriter, Write};
 use std::path::PathBuf;
 use std::process::ExitCode;
@@ -13,11 +12,11 @@ use jiff::tz::TimeZone;
 use sigilo_core::Home;
 use sigilo_core::event::Body;
 use sigilo_core::event::describe;
-use sigilo_ledger::{EventSource, Filter, Ledger, Stored, merged};
-use sigilo_ship::fleet::Fleet;
+use sigilo_ledger::{Error, Filter, Stored, Unreadable};
 
+use super::reader::Reader;
 use super::subject::Search;
-use super::{Period, Sources, sources};
+use super::{Period, Sources};
 use crate::output::{Escaped, note};
 use crate::{Context, FAILED};
 
@@ -50,19 +49,13 @@ pub struct Args {
     sources: Sources,
 }
 
-/// The ledgers as they stand now, and how far each was read.
-struct Reader {
-    homes: Vec<(Home, Option<Ledger>)>,
-    fleets: Vec<Fleet>,
-    read_through: HashMap<String, u64>,
-}
-
 struct Printer<W> {
     out: W,
     json: bool,
     search: Option<Search>,
     zone: Option<TimeZone>,
     printed: u64,
+    unreadable: Unreadable,
 }
 
 pub fn run(args: Args, context: &Context) -> anyhow::Result<ExitCode> {
@@ -79,6 +72,7 @@ pub fn run(args: Args, context: &Context) -> anyhow::Result<ExitCode> {
         search,
         zone: None,
         printed: 0,
+        unreadable: Unreadable::default(),
     };
     let filter = Filter {
         since: args.period.since,
@@ -87,17 +81,18 @@ pub fn run(args: Args, context: &Context) -> anyhow::Result<ExitCode> {
         agent: args.agent,
         server: args.server,
     };
-    let mut reader = Reader {
-        homes: homes.into_iter().map(|home| (home, None)).collect(),
-        fleets: args.sources.fleets()?,
-        read_through: HashMap::new(),
-    };
+    let fleets = args.sources.fleets()?;
+    let pause = if fleets.is_empty() { FOLLOW_PAUSE } else { FLEET_PAUSE };
+    let mut reader = Reader::new(homes, fleets);
     let own_home = (!args.sources.only).then(Home::locate).transpose()?;
     let mut chained = Vec::new();
-    let mut is_first_round = true;
     loop {
-        let ledgers = reader.print_unread(&filter, is_first_round, &mut printer)?;
+        let ledgers = reader.read_on(&filter, |stored| printer.print(stored))?;
         printer.out.flush()?;
+        let unreadable = std::mem::take(&mut printer.unreadable);
+        if unreadable.0 > 0 {
+            note(unreadable);
+        }
         let lacks_keys = printer.search.as_mut().is_some_and(Search::report_missing_keys);
         if !args.follow {
             if printer.printed == 0 && !lacks_keys {
@@ -107,14 +102,11 @@ pub fn run(args: Args, context: &Context) -> anyhow::Result<ExitCode> {
                     "no event matches"
                 });
             }
-            return Ok(ExitCode::from(if lacks_keys || context.spool_is_stuck() {
-                FAILED
-            } else {
-                0
-            }));
+            return Ok(ExitCode::from(
+                if lacks_keys || unreadable.0 > 0 || context.spool_is_stuck() { FAILED } else { 0 },
+            ));
         }
-        is_first_round = false;
-        thread::sleep(if reader.fleets.is_empty() { FOLLOW_PAUSE } else { FLEET_PAUSE });
+        thread::sleep(pause);
         // Chaining opens the ledger for writing and reads every spool file again.
         let spooled = own_home.as_ref().map(spool_sizes).unwrap_or_default();
         if spooled != chained || context.spool_is_stuck() {
@@ -129,40 +121,13 @@ fn spool_sizes(home: &Home) -> Vec<(u64, PathBuf)> {
     files.into_iter().map(|path| (path.metadata().map_or(0, |file| file.len()), path)).collect()
 }
 
-impl Reader {
-    /// Returns how many ledgers there are. A home may get its first meanwhile, and a fleet a new host.
-    fn print_unread(
-        &mut self,
-        filter: &Filter,
-        is_first_round: bool,
-        printer: &mut Printer<impl Write>,
-    ) -> anyhow::Result<usize> {
-        for (home, ledger) in self.homes.iter_mut().filter(|(_, ledger)| ledger.is_none()) {
-            *ledger = super::read(home)?;
-        }
-        let branches = sources::branches(&self.fleets)?;
-        let ledgers = self.homes.iter().filter_map(|(home, ledger)| {
-            Some((home.path().display().to_string(), ledger.as_ref()? as &dyn EventSource))
-        });
-        let mut streams = Vec::new();
-        for (place, source) in ledgers.chain(branches.iter().map(|it| (it.place(), it as _))) {
-            let through = source.head()?;
-            let after = self.read_through.insert(place, through).unwrap_or(0);
-            streams.push(match is_first_round {
-                true => source.select(filter, through),
-                false => source.arrivals(filter, after, through),
-            });
-        }
-        let count = streams.len();
-        merged(streams).try_for_each(|stored| printer.print(&stored?))?;
-        Ok(count)
-    }
-}
-
 impl<W: Write> Printer<W> {
     /// Columns have fixed widths, since rows are printed before the last is known.
-    fn print(&mut self, stored: &Stored) -> anyhow::Result<()> {
-        let event = (!self.json || self.search.is_some()).then(|| stored.event()).transpose()?;
+    fn print(&mut self, stored: Result<Stored, Error>) -> anyhow::Result<()> {
+        let is_parsed = !self.json || self.search.is_some();
+        let read =
+            stored.and_then(|stored| Ok((is_parsed.then(|| stored.event()).transpose()?, stored)));
+        let Some((event, stored)) = self.unreadable.pass_over(read)? else { return Ok(()) };
         if self
             .search
             .as_mut()

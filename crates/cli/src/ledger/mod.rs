@@ -5,6 +5,7 @@ pub mod events;
 pub mod ingest;
 pub mod moment;
 pub mod prune;
+mod reader;
 mod sources;
 mod subject;
 pub mod verify;

@@ -121,7 +121,8 @@ pub(super) fn branches(fleets: &[Fleet]) -> anyhow::Result<Vec<Branch>> {
 /// Whatever looks like a URL is one, so that a mistyped scheme does not get its password printed as a path.
 fn url(path: &Path) -> Option<&str> {
     let has_login = |text: &str| text.split_once('@').is_some_and(|(login, _)| login.contains(':'));
-    let is_url = |text: &&str| text.contains("://") || text.contains("password=") || has_login(text);
+    let is_url =
+        |text: &&str| text.contains("://") || text.contains("password=") || has_login(text);
     path.to_str().filter(is_url).filter(|_| !path.exists())
 }
 

@@ -7,7 +7,7 @@ use std::process::ExitCode;
 
 use anyhow::{Context as _, bail};
 use serde::Serialize;
-use sigilo_ledger::{ChainSource, Checkpoint, Ledger, Verdict, Verifier, verify_all};
+use sigilo_ledger::{ChainSource, Checkpoint, Expiry, Ledger, Verdict, Verifier, verify_all};
 
 use super::{Sources, sources, witness};
 use crate::output::{self, Escaped, counted};
@@ -53,10 +53,19 @@ pub fn run(args: Args, context: &Context) -> anyhow::Result<ExitCode> {
         .collect::<anyhow::Result<Vec<_>>>()?
         .concat();
     let (out, mut verdicts) = (&mut io::stdout().lock(), Vec::new());
+    let mut has_failed = false;
     let (places, verifiers): (Vec<_>, _) =
         verifiers(&args.sources, &held, context)?.into_iter().unzip();
     for ((home, explanation), verdict) in places.into_iter().zip(verify_all(verifiers)) {
-        let verdict = verdict.with_context(|| format!("cannot verify {home}"))?;
+        // One ledger that cannot be read must not hide what is wrong with the rest.
+        let verdict = match verdict.with_context(|| format!("cannot verify {home}")) {
+            Ok(verdict) => verdict,
+            Err(error) => {
+                output::note(format_args!("{error:#}"));
+                has_failed = true;
+                continue;
+            }
+        };
         let line = Line { home, clean: verdict.is_clean(), explanation, verdict: &verdict };
         if args.json { output::json_line(out, "verdict", &line) } else { print(out, &line) }?;
         verdicts.push(verdict);
@@ -65,7 +74,7 @@ pub fn run(args: Args, context: &Context) -> anyhow::Result<ExitCode> {
     let mut missing: Vec<&str> = held
         .iter()
         .map(|held| held.ledger.as_str())
-        .filter(|&id| verdicts.iter().all(|verdict| verdict.ledger != id))
+        .filter(|&id| !has_failed && verdicts.iter().all(|verdict| verdict.ledger != id))
         .collect();
     missing.sort_unstable();
     missing.dedup();
@@ -82,10 +91,10 @@ pub fn run(args: Args, context: &Context) -> anyhow::Result<ExitCode> {
     if !missing.is_empty() || !verdicts.iter().all(Verdict::is_clean) {
         return Ok(ExitCode::from(FOUND));
     }
-    if verdicts.is_empty() {
+    if verdicts.is_empty() && !has_failed {
         bail!("there is no ledger to verify: nothing has been recorded yet");
     }
-    Ok(ExitCode::from(if context.spool_is_stuck() { FAILED } else { 0 }))
+    Ok(ExitCode::from(if has_failed || context.spool_is_stuck() { FAILED } else { 0 }))
 }
 
 /// Where a ledger is, and the explanation of its fork.
@@ -143,6 +152,12 @@ fn print(
             format!("events {first} to {last}")
         };
         writeln!(out, "{home}: UNSIGNED: no trusted signature vouches for {events}")?;
+    }
+    if let Some(Expiry { through, before }) = verdict.expired {
+        writeln!(
+            out,
+            "{home}: the store dropped its events up to {through}, as it had been silent since {before:.0}"
+        )?;
     }
     if let Some(why) = explanation {
         writeln!(out, "{home}: a fork, explained: {}", Escaped(why))?;

@@ -66,8 +66,16 @@ fn ship(args: &Args, context: &Context) -> anyhow::Result<ExitCode> {
         "there is nowhere to ship to; give a destination, or set one under [ship] in sigilo.toml"
     );
     let home = context.home()?;
-    let shippers = destinations.into_iter().map(|destination| Shipper::new(&home, destination));
-    let shippers = shippers.collect::<Result<Vec<_>, _>>()?;
+    let config = context.config.ship();
+    let named: Vec<_> = configured(config).unwrap_or_default().iter().map(|it| it.name()).collect();
+    let mut shippers = Vec::new();
+    for destination in destinations {
+        let name = destination.name();
+        let setting =
+            config.settings().find(|(kind, _)| name.starts_with(kind) && named.contains(&name));
+        shippers.push(Shipper::new(&home, destination, setting.map(|(_, setting)| setting))?);
+    }
+    context.expect_shipping(&home)?;
     if args.once {
         return ship_once(shippers, args.json, context);
     }

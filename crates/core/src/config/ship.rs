@@ -8,6 +8,7 @@ use std::path::{Path, PathBuf};
 use serde::de::value::MapAccessDeserializer;
 use serde::de::{Error, MapAccess, Visitor};
 use serde::{Deserialize, Deserializer};
+use sha2::{Digest, Sha256};
 
 use crate::Severity;
 
@@ -68,15 +69,27 @@ pub struct WebhookConfig {
 pub struct Secret(String);
 
 impl Ship {
-    /// The kinds of destination that are set, each as the first word of its cursor's name.
-    pub fn kinds(&self) -> impl Iterator<Item = &'static str> {
-        let kinds = [
-            ("postgres", self.postgres.is_some()),
-            ("ocsf", self.ocsf.is_some()),
-            ("otlp", self.otlp.is_some()),
-            ("webhook", self.webhook.is_some()),
+    /// Each kind of destination that is set, as the first word of its cursor's name, with a fingerprint of where it is.
+    pub fn settings(&self) -> impl Iterator<Item = (&'static str, String)> {
+        let url = |url: &Option<Secret>| url.as_ref().map_or("", Secret::expose).to_owned();
+        let places = [
+            ("postgres", self.postgres.as_ref().map(|it| it.url.0.clone())),
+            ("ocsf", self.ocsf.as_ref().map(|it| it.file.display().to_string())),
+            ("otlp", self.otlp.as_ref().map(|it| url(&it.url))),
+            (
+                "webhook",
+                self.webhook.as_ref().map(|it| {
+                    it.url_file.as_ref().map_or(url(&it.url), |file| file.display().to_string())
+                }),
+            ),
         ];
-        kinds.into_iter().filter_map(|(kind, is_set)| is_set.then_some(kind))
+        places.into_iter().filter_map(|(kind, place)| {
+            let hash = Sha256::digest(place?);
+            Some((
+                kind,
+                format!("{:08x}", u32::from_be_bytes([hash[0], hash[1], hash[2], hash[3]])),
+            ))
+        })
     }
 
     /// Whether the file itself has a webhook's URL, a header or a password.

@@ -49,7 +49,8 @@ impl FromStr for Address {
         if !Self::is_url(url) {
             return bad("must start with postgres://");
         } else if url.split_once('@').is_some_and(|(login, rest)| {
-            rest.contains('@') || login.split_once('?').is_some_and(|(_, query)| query.contains('='))
+            rest.contains('@')
+                || login.split_once('?').is_some_and(|(_, query)| query.contains('='))
         }) {
             return bad("has an @ that does not end the login; write it as %40");
         }

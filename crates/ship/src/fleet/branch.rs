@@ -2,12 +2,12 @@
 
 use std::ops::ControlFlow;
 
-use tokio_postgres::types::Type;
 use jiff::Timestamp;
 use sigilo_ledger::{
-    ChainSource, Checkpoint, Entry, Error, EventSource, Expiry, Fault, FaultKind, Hash, Order, Page,
-    PublicKey, Row, Salt, Verdict, Verifier, verify_chain,
+    ChainSource, Checkpoint, Entry, Error, EventSource, Expiry, Fault, FaultKind, Hash, Order,
+    Page, PublicKey, Row, Salt, Verdict, Verifier, verify_chain,
 };
+use tokio_postgres::types::Type;
 
 use super::Fleet;
 
@@ -51,13 +51,18 @@ impl Branch {
             expired_through, extract(epoch FROM expired_before)::bigint
         FROM sigilo.branches b ORDER BY branch";
 
-    pub(super) fn of(fleet: &Fleet, row: &tokio_postgres::Row) -> Result<Self, tokio_postgres::Error> {
+    pub(super) fn of(
+        fleet: &Fleet,
+        row: &tokio_postgres::Row,
+    ) -> Result<Self, tokio_postgres::Error> {
         let after = row.try_get::<_, i64>(6)?.max(0) as u64;
         let follows = fixed(row, 7)?.filter(|_| after > 0).unwrap_or_default();
         let (through, before): (Option<i64>, Option<i64>) = (row.try_get(10)?, row.try_get(11)?);
         let before = before.and_then(|second| Timestamp::from_second(second).ok());
         Ok(Self {
-            expiry: through.zip(before).map(|(through, before)| Expiry { through: through as u64, before }),
+            expiry: through
+                .zip(before)
+                .map(|(through, before)| Expiry { through: through as u64, before }),
             fleet: fleet.clone(),
             number: row.try_get(0)?,
             machine: row.try_get(1)?,
@@ -192,7 +197,8 @@ impl ChainSource for Branch {
             (&after as _, Type::INT8),
             (&through as _, Type::INT8),
         ];
-        let split = |row: &tokio_postgres::Row| Ok(row.try_get::<_, &[u8]>(0)?.as_chunks().0.to_vec());
+        let split =
+            |row: &tokio_postgres::Row| Ok(row.try_get::<_, &[u8]>(0)?.as_chunks().0.to_vec());
         Ok(self.fleet.all(QUERY, &values, split)?.concat())
     }
 

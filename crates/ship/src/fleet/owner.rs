@@ -25,7 +25,9 @@ pub fn explain(address: &Address, branch: i32, why: &str) -> Result<(), Error> {
     const QUERY: &str = "WITH explained AS (
         UPDATE sigilo.branches SET explanation = $2 WHERE branch = $1 AND parent IS NOT NULL RETURNING 1
     ) SELECT EXISTS (TABLE explained)";
-    match Connection::to_store(address)?.value(QUERY, &[(&branch, Type::INT4), (&why, Type::TEXT)])? {
+    match Connection::to_store(address)?
+        .value(QUERY, &[(&branch, Type::INT4), (&why, Type::TEXT)])?
+    {
         true => Ok(()),
         false => Err(Error::NoSuchFork(branch)),
     }

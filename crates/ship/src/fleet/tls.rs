@@ -9,7 +9,10 @@ use rustls::client::{WebPkiServerVerifier, verify_server_name};
 use rustls::crypto::CryptoProvider;
 use rustls::pki_types::pem::{self, PemObject};
 use rustls::pki_types::{CertificateDer, PrivateKeyDer, ServerName, UnixTime};
-use rustls::{ClientConfig, ConfigBuilder, DigitallySignedStruct, RootCertStore, SignatureScheme, WantsVerifier};
+use rustls::{
+    ClientConfig, ConfigBuilder, DigitallySignedStruct, RootCertStore, SignatureScheme,
+    WantsVerifier,
+};
 
 use super::Error;
 
@@ -37,11 +40,16 @@ impl Tls {
             named.clone().unwrap_or_else(|| rustls_native_certs::load_native_certs().certs),
         );
         let builder = builder();
- let usual = WebPkiServerVerifier::builder_with_provider(roots.into(), builder.crypto_provider().clone()).build();
-        let verifier =
-            Verifier { named: named.unwrap_or_default(), usual: usual.map_err(|_| Error::NoAuthority)? };
-        let builder =
-            builder.dangerous().with_custom_certificate_verifier(Arc::new(verifier));
+        let usual = WebPkiServerVerifier::builder_with_provider(
+            roots.into(),
+            builder.crypto_provider().clone(),
+        )
+        .build();
+        let verifier = Verifier {
+            named: named.unwrap_or_default(),
+            usual: usual.map_err(|_| Error::NoAuthority)?,
+        };
+        let builder = builder.dangerous().with_custom_certificate_verifier(Arc::new(verifier));
         let Some((certificate, path)) = self.certificate.as_ref().zip(self.key.as_ref()) else {
             return Ok(builder.with_no_client_auth());
         };

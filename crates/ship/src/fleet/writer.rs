@@ -225,4 +225,3 @@ fn common_end(store: &Connection, ledger: &Ledger, guess: u64) -> Result<Held, E
     }
     Ok(held)
 }
-
