@@ -10,6 +10,7 @@ mod outages;
 mod postgres;
 mod pruning;
 mod reading;
+mod released;
 mod traffic;
 
 use std::ops::Range;
