@@ -7,7 +7,6 @@ mod logs;
 #[path = "common/samples.rs"]
 mod samples;
 
-use std::fs;
 use std::hint::black_box;
 use std::process::ExitCode;
 use std::time::{Duration, Instant};
@@ -130,17 +129,17 @@ const CALLS: &[(&str, usize, &str, Case)] = &[
 
 fn main() -> ExitCode {
     println!(
-        "| Call | Usual input | First call, µs | One, µs | Usual, µs | Ten times, µs | Growth | Adds, MB |"
+        "| Call | Usual input | First call, µs | One, µs | Usual, µs | Ten times, µs | Growth | Peak heap, MB |"
     );
     let mut is_met = true;
     for &(name, usual, unit, case) in CALLS {
         let works = [1, usual, 10 * usual].map(case);
         let first = microseconds(&works[0], 1);
-        let added = added_megabytes(&works[2]).unwrap_or(f64::NAN);
+        let peak = allocation_counter::measure(&works[2]).bytes_max as f64 / 1e6;
         let [one, some, many] = works.each_ref().map(best_microseconds);
         let growth = many / some;
         println!(
-            "| `{name}` | {usual} {unit} | {first:.0} | {one:.1} | {some:.1} | {many:.1} | {growth:.1} | {added:.0} |"
+            "| `{name}` | {usual} {unit} | {first:.0} | {one:.1} | {some:.1} | {many:.1} | {growth:.1} | {peak:.1} |"
         );
         is_met &= growth <= MOST_GROWTH;
     }
@@ -177,18 +176,4 @@ fn microseconds(work: &Work, times: usize) -> f64 {
     let started = Instant::now();
     (0..times).for_each(|_| work());
     started.elapsed().as_secs_f64() * 1e6 / times as f64
-}
-
-/// How far the call raises the resident memory. What the allocator had to spare does not show.
-fn added_megabytes(work: &Work) -> Option<f64> {
-    let peak = || {
-        let status = fs::read_to_string("/proc/self/status").ok()?;
-        let line = status.lines().find_map(|line| line.strip_prefix("VmHWM:"))?;
-        line.split_whitespace().next()?.parse::<f64>().ok()
-    };
-    // This makes the present size the peak.
-    fs::write("/proc/self/clear_refs", "5").ok()?;
-    let before = peak()?;
-    work();
-    Some((peak()? - before) * 1024.0 / 1e6)
 }

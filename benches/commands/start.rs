@@ -40,7 +40,7 @@ pub const IDLE: [&str; 31] = [
     "checkpoint",
     "key",
     "ingest one.log",
-    "prune --dry-run",
+    "prune --dry-run --retention 9000d",
     "incident deadline 2027-01-04",
     "incident list",
     "incident show last",
