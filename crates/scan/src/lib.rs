@@ -20,6 +20,7 @@ mod parallel;
 mod record;
 mod report;
 mod scanner;
+#[cfg_attr(not(unix), allow(dead_code, reason = "only Unix cleans a file in place"))]
 mod text;
 mod unlogged;
 mod walk;

@@ -18,6 +18,7 @@
 
 mod canonical;
 mod company;
+#[cfg_attr(not(unix), allow(unused_mut, reason = "only Unix has modes to set"))]
 mod disk;
 mod file;
 mod first_use;
