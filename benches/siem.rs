@@ -30,7 +30,11 @@ fn main() -> ExitCode {
     let file = home.path().join("ocsf.jsonl");
     let listener = TcpListener::bind("127.0.0.1:0").unwrap();
     let url = format!("http://{}", listener.local_addr().unwrap());
-    thread::spawn(move || listener.incoming().flatten().for_each(|stream| _ = receive(&stream)));
+    thread::spawn(move || {
+        for stream in listener.incoming().flatten() {
+            thread::spawn(move || receive(&stream));
+        }
+    });
 
     let to_file =
         best_rate(home.path(), "--ocsf", file.to_str().unwrap(), || _ = fs::remove_file(&file));
@@ -56,7 +60,8 @@ fn best_rate(home: &Path, flag: &str, destination: &str, reset: impl Fn()) -> f6
         let _ = fs::remove_dir_all(home.join("shipped"));
         let (mut command, started) = (Command::new(env!("CARGO_BIN_EXE_sigilo")), Instant::now());
         command.args(["ship", "--once", flag, destination]).env_clear().env("SIGILO_HOME", home);
-        assert!(command.output().unwrap().status.success());
+        let output = command.output().unwrap();
+        assert!(output.status.success(), "{}", String::from_utf8_lossy(&output.stderr));
         EVENTS as f64 / started.elapsed().as_secs_f64()
     });
     rates.into_iter().fold(0.0, f64::max)
