@@ -14,7 +14,7 @@ pub fn check(home: &Home, setup: &Setup) -> anyhow::Result<Vec<Finding>> {
         setup.config.as_ref().ok().and_then(|config| crate::ship::configured(config.ship()).ok())
     else {
         return Ok(vec![Finding::unknown(
-            "the configuration does not say where to ship to",
+            "the configuration, or a destination in it, cannot be used",
             "see `sigilo doctor config`",
         )]);
     };
