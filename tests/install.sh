@@ -27,7 +27,12 @@ installs() {
 from_path() { installs from-path --path "$checkout"; }
 
 # What this adds is that the commit holds every file, which a debug build shows sooner.
-from_git() { installs from-git --debug --git "file://$checkout" --rev "$commit" sigilo; }
+from_git() {
+    # Cargo cannot tell the clone's crates from the checkout's, and would take either for the other.
+    cargo clean --quiet --workspace --manifest-path "$checkout/Cargo.toml"
+    installs from-git --debug --git "file://$checkout" --rev "$commit" sigilo
+    cargo clean --quiet --workspace --manifest-path "$checkout/Cargo.toml"
+}
 
 # Like any project that depends on Sigilo, this one resolves its own versions, without our lock file.
 library() {
