@@ -121,3 +121,31 @@ fn outside_text_is_masked_and_escaped() {
         "{shown}"
     );
 }
+
+#[test]
+fn what_would_silently_lose_events_or_people_is_a_problem() {
+    let scratch = Scratch::new();
+    scratch.run("echo cpf=529.982.247-25 > app.log; sigilo scan --record app.log || true");
+    scratch.run("chmod 400 home/ledger.db");
+    scratch.cure("home", "is read-only");
+    scratch.run("rm home/token.key");
+    scratch.fault(1, "keys", "counted twice");
+    scratch.run("rm home/ledger.db");
+    scratch.fault(1, "ledger", "it is gone");
+}
+
+#[test]
+fn a_webhooks_own_file_is_closed_and_a_fix_keeps_the_configuration() {
+    let scratch = Scratch::new();
+    scratch.write("hook", "http://127.0.0.1:1/hook");
+    scratch.write(
+        "home/sigilo.toml",
+        format!("[ship.webhook]\nurl_file = {:?}", scratch.path("hook")),
+    );
+    scratch.run("chmod 755 .; chmod 644 hook");
+    scratch.cure("config", "holds a credential");
+
+    scratch.store(1, 5);
+    scratch.write("other.toml", format!("[ship.ocsf]\nfile = {:?}", scratch.path("ocsf.jsonl")));
+    scratch.cure("--config other.toml shipping", "lacks 1 event");
+}

@@ -146,3 +146,19 @@ fn a_closed_pipe_ends_it_quietly_and_its_events_come_again() {
     assert!(shipper.0.wait().unwrap().success());
     assert_eq!(shipped(&scratch).len(), 500);
 }
+
+#[test]
+fn a_definitions_text_stays_at_home_and_a_damaged_event_holds_nothing_up() {
+    let scratch = Scratch::new();
+    let definition = json!({"type": "definition", "item": "tool", "name": "add", "hash": "sha256:bb22", "json": "529.982.247-25"});
+    scratch.store([definition].into_iter().chain(signs_of_life(4)));
+    scratch.edit_ledger(
+        "UPDATE events SET event = CAST(x'7bff7d' AS TEXT) WHERE position = 2;
+         UPDATE events SET time = 9000000000000000000 WHERE position = 3;
+         UPDATE events SET time = 0.5 WHERE position = 4",
+    );
+    let (shipped, _) = finish(0, &mut scratch.ship("--once --ocsf -"));
+    let events = json_lines(&shipped);
+    scratch.validate(&events);
+    assert!(positions(&events) == [1, 2, 3, 4, 5] && !shipped.contains("529.982"), "{shipped}");
+}

@@ -187,3 +187,22 @@ fn a_url_file_may_be_as_any_editor_saves_it() {
     scratch.write("url", format!("{url}\n{url}\n"));
     assert!(scratch.ship_once(2, "").contains("one URL"));
 }
+
+#[test]
+fn an_outage_from_the_very_first_try_loses_no_alert_however_long_it_lasts() {
+    let (scratch, slack) = (Scratch::new(), slack());
+    let ship = format!("--webhook {}", slack.url());
+    scratch.ship_once(0, &ship);
+    let then = Timestamp::now() - SignedDuration::from_hours(28);
+    let files = fs::read_dir(scratch.path("home/shipped")).unwrap().map(|it| it.unwrap().path());
+    for file in files.filter(|file| file.extension().is_some_and(|it| it == "json")) {
+        let mut cursor: Value = serde_json::from_slice(&fs::read(&file).unwrap()).unwrap();
+        cursor["created"] = json!(then);
+        fs::write(file, cursor.to_string()).unwrap();
+    }
+    let mut alert = novel("collect.example", "high");
+    alert["time"] = json!(then);
+    scratch.store([alert]);
+    scratch.ship_once(0, &ship);
+    assert!(messages(&slack).concat().contains("collect[.]example"));
+}

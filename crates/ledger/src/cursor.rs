@@ -23,6 +23,8 @@ pub struct Cursor {
     pub position: u64,
     #[serde(with = "hex")]
     pub link: Hash,
+    #[serde(default)]
+    pub created: Option<Timestamp>,
     /// When it last moved.
     pub time: Option<Timestamp>,
     /// A fingerprint of the configuration that names it, which is all that a writer knows of a destination.
@@ -102,7 +104,8 @@ impl HeldCursor {
         let _lock = lock(&path, destination)?;
         let stored = read(&path)?.unwrap_or_default();
         let setting = setting.or(stored.setting);
-        let cursor = Cursor { destination: destination.into(), setting, ..stored };
+        let created = stored.created.or_else(|| Some(Timestamp::now()));
+        let cursor = Cursor { destination: destination.into(), setting, created, ..stored };
         cursor.save(&path)?;
         Ok(Self { cursor, path, _lock })
     }

@@ -156,7 +156,8 @@ pub(crate) fn pages<'a, S: EventSource + ?Sized>(
         let read = source.page(&page, &mut |row| {
             let position = row.position as u64;
             // Without its time, there is no telling where the next page starts.
-            let time = row.time.ok_or(Error::Unfiled { position })?;
+            let time = row.time.or(matches!(order, Order::Position).then_some(0));
+            let time = time.ok_or(Error::Unfiled { position })?;
             if position <= through {
                 events.extend(filter.admit(row).ok_or(Error::BadEvent { position }).transpose());
             } else if matches!(order, Order::Position) {

@@ -34,11 +34,12 @@ impl Shipper {
     /// `setting` is its fingerprint in the configuration, if that names it.
     pub fn new(
         home: &Home,
-        destination: Box<dyn Destination>,
+        mut destination: Box<dyn Destination>,
         setting: Option<String>,
     ) -> Result<Self, sigilo_ledger::Error> {
         let ledger = Ledger::open(home)?;
         let cursor = HeldCursor::take(home, &destination.name(), setting)?;
+        cursor.get().created.inspect(|&created| destination.begin(created));
         Ok(Self { destination, ledger, cursor })
     }
 

@@ -4,6 +4,7 @@ use std::error::Error;
 use std::time::Duration;
 use std::{fmt, io};
 
+use jiff::Timestamp;
 use sigilo_ledger::{EventSource, Filter, Ledger, Stored};
 
 /// A sink's batch ends at whichever comes first.
@@ -15,6 +16,9 @@ pub trait Destination: Send {
     /// Its kind and where it is, as in `postgres db.example:5432/fleet`. It names the cursor and is printed, so it
     /// holds no secret.
     fn name(&self) -> String;
+
+    /// Tells it when its cursor was made, before anything is sent.
+    fn begin(&mut self, _created: Timestamp) {}
 
     /// Sends some of what follows the position `after`. Returns the position up to which the destination now has
     /// every event, which is `after` only if nothing is left.
@@ -59,7 +63,13 @@ impl<S: Sink> Destination for S {
         let (filter, mut through) = (Filter::default(), ledger.head()?);
         let (mut events, mut bytes) = (Vec::new(), 0);
         for stored in ledger.arrivals(&filter, after, through) {
-            let stored = stored?;
+            let stored = match stored {
+                // It goes as an event of no known type, so that it neither vanishes nor holds up the rest.
+                Err(sigilo_ledger::Error::BadEvent { position }) => {
+                    Stored { position, time: Timestamp::now(), json: "{}".into() }
+                }
+                stored => stored?,
+            };
             let position = stored.position;
             bytes += stored.json.len();
             events.push(stored);

@@ -78,6 +78,11 @@ impl Finding {
         }
     }
 
+    pub fn invoking(self, sigilo: &str) -> Self {
+        let own = self.command.as_ref().and_then(|line| line.strip_prefix("sigilo "));
+        Self { command: own.map(|rest| format!("{sigilo}{rest}")).or(self.command), ..self }
+    }
+
     /// A command that masking or escaping would change is no longer exact, and becomes part of the advice.
     pub fn masked(self, redactor: &Redactor) -> Self {
         let mask = |text: &str| redactor.redact(text).into_owned();

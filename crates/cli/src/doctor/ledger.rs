@@ -6,7 +6,7 @@ use std::time::Duration;
 
 use rustix::fs::{StatVfsMountFlags, statvfs};
 use sigilo_core::{Home, IoError};
-use sigilo_ledger::{Ledger, Verdict};
+use sigilo_ledger::{Cursor, Ledger, Verdict};
 
 use super::Finding;
 use crate::output::counted;
@@ -20,7 +20,16 @@ const LEAST_FREE_FILES: u64 = 100;
 
 pub fn chain(home: &Home) -> anyhow::Result<Vec<Finding>> {
     let Some(verdict) = Ledger::verify_recent(home, RECENT_EVENTS)? else {
-        return Ok(vec![Finding::ok("nothing is recorded yet")]);
+        // A key alone may have come from `sigilo key`.
+        let was_there = home.path().join("ledger.db-wal").exists()
+            || Cursor::all(home)?.iter().any(|cursor| cursor.position > 0);
+        return Ok(vec![match was_there {
+            true => Finding::problem(
+                "the home had a ledger, and it is gone",
+                "restore it from a backup",
+            ),
+            false => Finding::ok("nothing is recorded yet"),
+        }]);
     };
     let mut findings = vec![judge(&verdict)];
     if verdict.fault.is_none()

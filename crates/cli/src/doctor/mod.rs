@@ -8,6 +8,7 @@ mod servers;
 mod settings;
 mod shipping;
 
+use std::env;
 use std::io::{self, Write};
 use std::process::ExitCode;
 
@@ -72,6 +73,7 @@ pub fn run(args: &Args, config: Result<Config, sigilo_core::Error>) -> anyhow::R
     let redactor =
         config.as_ref().ok().and_then(|config| config.redactor().ok()).unwrap_or_default();
     let setup = Setup { home: Home::locate(), config, redactor };
+    let invocation = setup.invocation();
     let (mut out, mut problems, mut unchecked) = (io::stdout().lock(), 0, 0);
     for check in Check::value_variants()
         .iter()
@@ -80,7 +82,7 @@ pub fn run(args: &Args, config: Result<Config, sigilo_core::Error>) -> anyhow::R
         for finding in check.run(&setup) {
             problems += u64::from(finding.status == Status::Problem);
             unchecked += u64::from(finding.status == Status::Unknown);
-            let finding = finding.masked(&setup.redactor);
+            let finding = finding.invoking(&invocation).masked(&setup.redactor);
             match args.json {
                 true => json_line(&mut out, "check", &Line { check: *check, finding })?,
                 false => print(&mut out, *check, &finding)?,
@@ -106,6 +108,24 @@ struct Line {
     check: Check,
     #[serde(flatten)]
     finding: Finding,
+}
+
+impl Setup {
+    /// How to run `sigilo` on this home and configuration, from the shell that the doctor was started in.
+    fn invocation(&self) -> String {
+        let home = self.home.as_ref().ok().map(Home::path);
+        let is_service = home == Some(Home::system().path()) && env::var_os("SUDO_USER").is_some();
+        let config = self.config.as_ref().ok().and_then(Config::path);
+        let config = config
+            .filter(|path| path.parent() != home)
+            .and_then(|path| std::path::absolute(path).ok());
+        let config = config.as_deref().and_then(|path| shlex::try_quote(path.to_str()?).ok());
+        let sudo = if is_service { "sudo -u sigilo " } else { "" };
+        format!(
+            "{sudo}sigilo {}",
+            config.map(|path| format!("--config {path} ")).unwrap_or_default()
+        )
+    }
 }
 
 impl Check {

@@ -7,8 +7,8 @@ use std::path::Path;
 
 use rustix::fs::{Access, access};
 use rustix::process::geteuid;
-use sigilo_core::{Home, IoError};
-use sigilo_ledger::{Ledger, SECRET_FILE};
+use sigilo_core::{Home, IoError, Origin};
+use sigilo_ledger::{EventSource, Filter, Ledger, SECRET_FILE};
 
 use super::Finding;
 
@@ -36,11 +36,30 @@ pub fn home(home: &Home) -> anyhow::Result<Vec<Finding>> {
 
 pub fn keys(home: &Home) -> Vec<Finding> {
     let (tokens, signing) = (home.token_key_path(), home.path().join(SECRET_FILE));
-    let checked = [(tokens, false), (signing, Ledger::exists_in(home))].map(|(path, is_in_use)| {
-        key(&path, path.starts_with(home.path()), is_in_use)
+    let for_tokens =
+        "people seen before and after will be counted twice, and the earlier ones not found";
+    let for_signing = "the next writer will record the whole ledger as unsigned";
+    let keys = [
+        (tokens, has_own_tokens(home).then_some(for_tokens)),
+        (signing, Ledger::exists_in(home).then_some(for_signing)),
+    ];
+    let checked = keys.map(|(path, loss)| {
+        key(&path, path.starts_with(home.path()), loss)
             .unwrap_or_else(|error| Finding::failed(&error))
     });
     checked.into()
+}
+
+/// Whether this machine has made tokens, going by a sample. Those that it only ingested need no key here.
+fn has_own_tokens(home: &Home) -> bool {
+    let Ok(Some(ledger)) = Ledger::read(home) else { return false };
+    let types = ["masked", "observed", "exposed", "blocked"].map(String::from).into();
+    let (filter, machine) = (Filter { types, ..Filter::default() }, Origin::here().machine);
+    let mut events = ledger.select(&filter, u64::MAX).take(1000).flat_map(|stored| stored?.event());
+    events.any(|event| {
+        event.origin.machine == machine
+            && event.body.data().is_some_and(|it| !it.subjects.is_empty())
+    })
 }
 
 /// `None` if there is no such file.
@@ -84,6 +103,13 @@ fn existing(path: &Path, found: &Metadata) -> Result<Vec<Finding>, IoError> {
             "run Sigilo as that account, or set SIGILO_HOME to a directory of your own",
         ));
     }
+    for state in [path.into(), path.join("ledger.db"), path.join("ledger.db-wal")] {
+        if metadata(&state)?.is_some_and(|found| found.mode() & 0o200 == 0) {
+            let message = format!("{} is read-only, so nothing can be recorded", state.display());
+            findings
+                .push(Finding::problem(message, "let its owner write").run_on("chmod u+w", &state));
+        }
+    }
     let owner = format!("sudo chown -hR {}:{}", found.uid(), found.gid());
     let entries = fs::read_dir(path).and_then(Iterator::collect::<io::Result<Vec<_>>>);
     for entry in entries.map_err(IoError::on("read", path))? {
@@ -111,19 +137,16 @@ fn is_state(path: &Path) -> bool {
         || ["token.key", "reserve", "learning.txt"].contains(&&*name)
 }
 
-/// A key outside the home is shared on purpose, perhaps through a group.
-fn key(path: &Path, is_own: bool, is_in_use: bool) -> anyhow::Result<Finding> {
+/// A key outside the home is shared on purpose, perhaps through a group. `loss` is what its absence costs.
+fn key(path: &Path, is_own: bool, loss: Option<&str>) -> anyhow::Result<Finding> {
     let shown = path.display();
     let Some(found) = metadata(path)? else {
-        return Ok(match is_in_use {
-            true => Finding::problem(
-                format!(
-                    "{shown} is gone, so the next writer will record the whole ledger as unsigned"
-                ),
-                "restore it from a backup",
-            ),
-            false => unmade(path),
-        });
+        return Ok(loss.map_or_else(
+            || unmade(path),
+            |loss| {
+                Finding::problem(format!("{shown} is gone, so {loss}"), "restore it from a backup")
+            },
+        ));
     };
     let (mode, closed) = (found.mode() & 0o777, if is_own { 0o077 } else { 0o027 });
     if mode & closed != 0 {

@@ -26,7 +26,10 @@ pub fn check(setup: &Setup) -> Vec<Finding> {
         errors.iter().map(|error| Finding::problem(format!("{error:#}"), EDIT)).collect();
     findings.extend(setup.config.as_ref().ok().and_then(destinations));
     let file = setup.config.as_ref().ok().and_then(Config::path);
-    findings.extend(file.and_then(|path| mode(path, setup)));
+    if let Ok(ship) = setup.config.as_ref().map(Config::ship) {
+        findings.extend(file.and_then(|path| mode(path, ship.holds_secrets())));
+        findings.extend(ship.webhook.as_ref().and_then(|it| mode(it.url_file.as_ref()?, true)));
+    }
     if findings.is_empty() {
         findings.push(Finding::ok(match file {
             Some(path) => format!("{} is valid", path.display()),
@@ -70,7 +73,7 @@ fn stored(home: &Home, config: Option<&Config>) -> [anyhow::Result<()>; 2] {
 }
 
 /// A file inside a closed directory is safe whatever its own mode.
-fn mode(path: &Path, setup: &Setup) -> Option<Finding> {
+fn mode(path: &Path, holds_secrets: bool) -> Option<Finding> {
     let real = path.canonicalize().ok()?;
     let mode_of = |path: &Path| Some(modes::metadata(path).ok()??.mode() & 0o777);
     let (mode, shown) = (mode_of(&real)?, path.display());
@@ -78,7 +81,6 @@ fn mode(path: &Path, setup: &Setup) -> Option<Finding> {
     {
         return None;
     }
-    let holds_secrets = setup.config.as_ref().is_ok_and(|config| config.ship().holds_secrets());
     let (message, change) = match mode {
         _ if holds_secrets && mode & 0o006 != 0 => {
             (format!("{shown} holds a credential, and every account can read it"), "chmod o-rw")

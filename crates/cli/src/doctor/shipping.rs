@@ -54,7 +54,8 @@ fn judge(cursor: &Cursor, ledger: Option<&Ledger>, is_configured: bool) -> anyho
     }
     let message = format!("{lacks} since {since:.0}, which cannot be pruned meanwhile");
     if is_configured {
-        let fix = "catch up, which also shows any error, and keep `sigilo ship` running";
+        let fix =
+            "if `sigilo ship` is running, its log says why; if not, catch up and keep it running";
         return Ok(Finding::problem(message, fix).run("sigilo ship", "--once"));
     }
     let fix = "sigilo.toml does not name it; see to its `sigilo ship`, or else give it up";

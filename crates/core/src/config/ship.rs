@@ -99,10 +99,10 @@ impl Ship {
             login.matches(':').count() > 1 || url.0.contains("password=")
         };
         self.postgres.as_ref().is_some_and(|postgres| has_password(&postgres.url))
-            || self
-                .otlp
-                .as_ref()
-                .is_some_and(|otlp| !otlp.headers.is_empty() || otlp.url.iter().any(has_password))
+            || self.otlp.as_ref().is_some_and(|otlp| {
+                !otlp.headers.is_empty()
+                    || otlp.url.iter().any(|url| has_password(url) || url.0.contains('?'))
+            })
             || self.webhook.as_ref().is_some_and(|webhook| webhook.url.is_some())
     }
 }

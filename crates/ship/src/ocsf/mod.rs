@@ -79,8 +79,11 @@ impl Record {
                 }
             }
             out.object("unmapped", |out| write_own_fields(out, &origin, body, keeps_tokens));
-            // An incident's record holds the controller's answers to the regulator.
-            out.put("raw_data", (record.kind != "incident").then_some(&stored.json));
+            // An incident holds the controller's answers to the regulator, and a definition is kept unmasked.
+            out.put(
+                "raw_data",
+                (!matches!(&*record.kind, "incident" | "definition")).then_some(&stored.json),
+            );
         });
         if !keeps_tokens {
             record.json = without_tokens(&record.json).into_owned();

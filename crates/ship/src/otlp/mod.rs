@@ -197,8 +197,12 @@ impl Otlp {
             StatusCode::BAD_REQUEST
             | StatusCode::PAYLOAD_TOO_LARGE
             | StatusCode::UNPROCESSABLE_ENTITY => Ok(Outcome::Refused(failure)),
-            // A web application firewall answers 403 to a body that it dislikes.
-            StatusCode::INTERNAL_SERVER_ERROR | StatusCode::FORBIDDEN if failure.wait.is_none() => {
+            // A web application firewall answers 403 or 406 to a body that it dislikes.
+            StatusCode::INTERNAL_SERVER_ERROR
+            | StatusCode::FORBIDDEN
+            | StatusCode::NOT_ACCEPTABLE
+                if failure.wait.is_none() =>
+            {
                 Ok(Outcome::Unexplained(failure))
             }
             _ => Err(failure),

@@ -13,6 +13,7 @@ use pace::Pace;
 use reqwest::header::{CONTENT_TYPE, HeaderMap, HeaderValue};
 use serde_json::json;
 use sigilo_core::{Error, IoError, Severity, WebhookConfig};
+use sigilo_ledger::Error::{BadEvent, NewerEvent, Unfiled};
 use sigilo_ledger::{EventSource, Filter, Ledger};
 use url::Url;
 
@@ -65,7 +66,11 @@ impl Webhook {
         let recent = Filter { since: Some(self.replays_since), ..Filter::default() };
         let mut start = head;
         for stored in ledger.select(&recent, head) {
-            start = start.min(stored?.position.saturating_sub(1));
+            let position = match stored {
+                Err(BadEvent { position } | Unfiled { position }) => position,
+                stored => stored?.position,
+            };
+            start = start.min(position.saturating_sub(1));
         }
         Ok(start)
     }
@@ -75,14 +80,14 @@ impl Webhook {
         let filter = Filter { types: Alert::TYPES.map(String::from).into(), ..Filter::default() };
         let head = ledger.head()?;
         for stored in ledger.arrivals(&filter, after, head) {
-            let stored = stored?;
-            match stored.event() {
+            match stored.and_then(|stored| stored.event()) {
                 Ok(event) => {
                     let alert = Alert::of(&event.body)
                         .filter(|alert| alert.severity >= self.least_severity);
                     alert.inspect(|&alert| digest.add(alert, &event));
                 }
-                Err(_) => digest.add_unreadable(),
+                Err(BadEvent { .. } | NewerEvent(_)) => digest.add_unreadable(),
+                Err(error) => return Err(error.into()),
             }
         }
         Ok(head)
@@ -92,6 +97,10 @@ impl Webhook {
 impl Destination for Webhook {
     fn name(&self) -> String {
         self.name.clone()
+    }
+
+    fn begin(&mut self, created: Timestamp) {
+        self.replays_since = created.saturating_sub(REPLAYED).unwrap_or(created);
     }
 
     /// However many alerts wait, they make one message.
