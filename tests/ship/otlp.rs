@@ -143,7 +143,7 @@ fn it_waits_as_asked_and_goes_on_from_where_it_was() {
 #[test]
 fn a_large_batch_is_split_and_a_large_event_goes_in_brief() {
     let scratch = with_one(
-        json!({"type": "definition", "item": "tool", "name": "add", "hash": "sha256:bb22", "json": "x".repeat(50_000)}),
+        json!({"type": "call", "call": 1, "tool": "add", "decision": "allowed", "reason": "x".repeat(50_000)}),
     );
     let collector =
         Receiver::new(|request| status(if request.body.len() > 8000 { 413 } else { 200 }));
@@ -159,7 +159,7 @@ fn a_large_batch_is_split_and_a_large_event_goes_in_brief() {
         (&taken[20]["metadata"]["event_code"], &taken[21]["metadata"]["is_truncated"]),
         (&json!("refused"), &json!(true))
     );
-    assert_eq!(taken[21]["entity"]["name"], "add");
+    assert_eq!(taken[21]["unmapped"]["tool"], "add");
 }
 
 #[test]

@@ -123,7 +123,9 @@ impl Findings {
             names.into_iter().take(MOST_LISTED).map(|name| name.to_string()).collect()
         };
         let mut gaps = [in_runs, in_logs].concat();
-        gaps.sort_by_key(|gap| (gap.since, gap.until, gap.kind, gap.server.clone()));
+        gaps.sort_by_key(|gap| {
+            (gap.since, gap.until, gap.kind, gap.server.clone(), gap.machine.clone())
+        });
         gaps.dedup();
         let (timeline, omitted) = self.timeline.finish();
         let mut omitted = Omitted { timeline: omitted, ..Omitted::default() };
