@@ -75,8 +75,13 @@ impl Pattern {
             let config = Regex::config().utf8_empty(false).auto_prefilter(self.unicode).dfa(false);
             let regex =
                 Regex::builder().syntax(syntax).configure(config).build(&self.source).map_err(
-                    |error| {
-                        error.syntax_error().map_or_else(|| error.to_string(), ToString::to_string)
+                    |error| match (error.syntax_error(), error.size_limit()) {
+                        (Some(syntax), _) => syntax.to_string(),
+                        (_, Some(limit)) => format!(
+                            "it compiles to over {} MiB; use smaller counts in `{{…}}`",
+                            limit >> 20
+                        ),
+                        _ => error.to_string(),
                     },
                 )?;
             let names = regex.group_info().pattern_names(PatternID::ZERO).enumerate();

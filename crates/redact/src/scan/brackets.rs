@@ -39,7 +39,12 @@ impl Pass<'_> {
                 return Stop::Closed(at);
             }
             at = match text[at] {
-                b'[' if let Some(end) = self.rules.mask_end(text, at) => end,
+                b'[' if let Some(end) = self.rules.mask_end(text, at) => {
+                    match is_cut_short(text, end) {
+                        true => return Stop::Closed(end),
+                        false => end,
+                    }
+                }
                 0x1B => control_sequence_end(text, at + 1).unwrap_or(at + 1),
                 b'{' | b'[' | b'(' => {
                     scope.depth += 1;
@@ -63,10 +68,7 @@ impl Pass<'_> {
                 0..=b' ' | b',' | b':' | b'=' | b'>' | b';' => at + 1,
                 _ => {
                     let end = self.word_in_brackets(rule, scope, at);
-                    // A quote straight after a word closes the string around a scope that was cut short.
-                    if Quote::at(text, end)
-                        .is_some_and(|quote| ends_json_string(text, end + quote.width() - 1))
-                    {
+                    if is_cut_short(text, end) {
                         return Stop::Closed(end);
                     }
                     end
@@ -86,7 +88,7 @@ impl Pass<'_> {
     ) -> Option<usize> {
         let (text, start) = (self.text, at + quote.width());
         let is_outer = match scope.level {
-            Some(level) => quote.mark == b'"' && quote.backslashes < level.backslashes,
+            Some(level) => quote.is_outside(level),
             None => ends_json_string(text, start - 1),
         };
         if is_outer {
@@ -141,6 +143,12 @@ impl Pass<'_> {
         }
         at
     }
+}
+
+/// A quote straight after a word, or the mask that took its place, closes the string around the scope.
+fn is_cut_short(text: &[u8], word_end: usize) -> bool {
+    Quote::at(text, word_end)
+        .is_some_and(|quote| ends_json_string(text, word_end + quote.width() - 1))
 }
 
 /// Whether the line at `start` goes on with a pretty-printed record, rather than following one that was cut short.

@@ -204,7 +204,10 @@ impl Pass<'_> {
             Value::Bare { start }
                 if is_line_or_port(near, key, start) || holds_key(near, start) => {}
             Value::Quoted { start, quote } => {
-                self.cell(field, start..quote.closing(near, start).end)
+                let closing = quote.closing(near, start);
+                // `near` may end amid the backslashes of the closing quote.
+                let doubtful = if closing.end == near.len() { closing.end - start } else { 0 };
+                self.cell(field, start..near.skip_back(closing.end, doubtful, |byte| byte == b'\\'))
             }
             Value::Bare { start } => self.cell(
                 field,

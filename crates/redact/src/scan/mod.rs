@@ -34,7 +34,8 @@ use fearless_simd::Level;
 use crate::recent::Recent;
 use crate::rules::starts::bucket;
 use crate::rules::{RuleId, RuleSet};
-use crate::syntax::bytes::{Around, is_alnum, is_escape_letter};
+use crate::syntax::bytes::{Around, is_alnum};
+use crate::syntax::escape::{whole_end, whole_start};
 use crate::syntax::letters::is_continuation;
 use crate::syntax::quote::Quote;
 use crate::syntax::value::token_end;
@@ -283,9 +284,10 @@ impl Pass<'_> {
     #[inline]
     fn found(&mut self, rule: RuleId, Range { mut start, mut end }: Range<usize>, basis: Basis) {
         let text = self.text;
-        if is_escape_letter(text, start) && basis != Basis::Continuation {
-            start += 1;
+        if basis != Basis::Continuation {
+            start = whole_start(text, start);
         }
+        end = whole_end(text, end);
         if is_continuation(text.at(start)) {
             start = text.skip_back(start, 2, is_continuation);
             start = text.skip_back(start, 1, |byte| byte >= 0xC0);
@@ -337,7 +339,9 @@ impl Pass<'_> {
     #[inline]
     fn is_masks(&self, Range { mut start, end }: Range<usize>) -> bool {
         if self.text[start] != b'[' {
-            return false;
+            // After an escape character, the start of a mask reads as a colour code and the rest as a word.
+            return self.text.back(start, 2) == b'['
+                && self.rules.mask_end(self.text, start - 2).is_some_and(|after| after >= end);
         }
         while let Some(after) = self.rules.mask_end(self.text.until(end), start) {
             start = self

@@ -2,6 +2,7 @@
 
 pub(crate) mod bytes;
 pub(crate) mod entities;
+pub(crate) mod escape;
 pub(crate) mod gap;
 pub(crate) mod json;
 pub(crate) mod key;

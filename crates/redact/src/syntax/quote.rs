@@ -56,6 +56,12 @@ impl Quote {
         Self { backslashes: (1 << self.width().trailing_zeros()) - 1, ..self }
     }
 
+    /// Whether this ends a JSON string that holds the one quoted by `inner`.
+    #[inline]
+    pub fn is_outside(self, inner: Self) -> bool {
+        self.mark == b'"' && self.without_escaped_backslashes().backslashes < inner.backslashes
+    }
+
     /// Finds the end of the string whose content starts at `start`.
     pub fn closing(self, text: &[u8], start: usize) -> Closing {
         let mut from = start;

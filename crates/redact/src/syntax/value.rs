@@ -47,9 +47,7 @@ impl Value {
                 // In `"enter password:","id":7` the quote closes the string that holds the key.
                 let closes = ends_json_string(text, content - 1) || text.at(content) == b' ';
                 let is_outer = match key.quote {
-                    Some(own) if own.mark == b'"' => {
-                        quote.mark == b'"' && quote.backslashes < own.backslashes
-                    }
+                    Some(own) if own.mark == b'"' => quote.is_outside(own),
                     Some(_) => ends_json_string(text, content - 1),
                     None => closes,
                 };
