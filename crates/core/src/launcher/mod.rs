@@ -108,10 +108,15 @@ impl Launch {
                 }
             }
             Runs::Fetched(registry) => {
+                // If the package has no plain name, the launcher's stays, and must not be taken for it.
+                let launcher = std::mem::take(&mut self.name);
                 self.read_package(registry, first);
                 // Such as tsx, which is fetched only to run a script.
                 let may_run = registry != Registry::Container && depth < DEEPEST;
                 let runner = syntax::find(&self.name, after).filter(|_| may_run);
+                if self.name.is_empty() {
+                    self.name = launcher;
+                }
                 if let Some((syntax, options)) = runner {
                     self.read_launcher(syntax, &options, depth + 1);
                 } else {

@@ -4,7 +4,12 @@ use super::options::Word;
 
 /// Whatever ends a command becomes the word `;`. A `$(…)` stays inside its word.
 pub(super) fn split(line: &str, argument: usize) -> Vec<Word> {
-    let texts = shlex::split(&spaced(line)).unwrap_or_default();
+    words(&spaced(line), argument)
+}
+
+/// Heeds only quotes and blanks, as `env -S` does.
+pub(super) fn words(line: &str, argument: usize) -> Vec<Word> {
+    let texts = shlex::split(line).unwrap_or_default();
     texts.iter().map(|text| Word::new(text, argument)).collect()
 }
 

@@ -25,7 +25,9 @@ npx ./folha => folha
 uvx --from . folha => folha
 npm install left-pad => npm
 docker exec -i db hr => docker
+env -S 'npx(hr)' => npx(hr)
 npx hr => hr, Npm hr - 1 floating
+npx '$PKG' tigre42 => npx, Npm $PKG - 1 floating
 npx --token tigre42 -y @acme/hr@1.2.0 --key k => hr, Npm @acme/hr 1.2.0 4 pinned
 npx hr@=1.2.3 => hr, Npm hr =1.2.3 1 pinned
 bunx --bun hr@v1.2.3-rc.1 => hr, Npm hr v1.2.3-rc.1 2 pinned

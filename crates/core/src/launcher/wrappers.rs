@@ -127,7 +127,7 @@ impl Launch {
             && (word.text.starts_with('-') || word.text.contains('='))
         {
             if let ("-S" | "--split-string", [line, more @ ..]) = (word.text.as_str(), rest) {
-                let words = [shell::split(&line.text, line.argument), more.to_vec()];
+                let words = [shell::words(&line.text, line.argument), more.to_vec()];
                 return self
                     .read(&[&[Word::new("env", 0)], &words.concat()[..]].concat(), depth + 1);
             }
