@@ -1,8 +1,25 @@
-//! The steps that replacing a file takes, beyond the rename.
+//! Reading a file whole, and the steps that replacing one takes beyond the rename.
 
 use std::fs::{File, Metadata};
-use std::io;
+use std::io::{self, Read};
 use std::path::Path;
+
+/// All of `source`, or an error that names the limit.
+pub fn read_at_most(mebibytes: u64, source: impl Read) -> io::Result<Vec<u8>> {
+    let (mut bytes, mut source) = (Vec::new(), source.take(mebibytes << 20));
+    source.read_to_end(&mut bytes)?;
+    // A source that has ended is not asked again, since a terminal would wait.
+    match source.limit() == 0 && source.into_inner().read(&mut [0])? > 0 {
+        true => Err(io::Error::other(format!("it is larger than {mebibytes} MiB"))),
+        false => Ok(bytes),
+    }
+}
+
+/// [`read_at_most`], for UTF-8.
+pub fn read_text_at_most(mebibytes: u64, source: impl Read) -> io::Result<String> {
+    String::from_utf8(read_at_most(mebibytes, source)?)
+        .map_err(|_| io::Error::other("it is not UTF-8; save it in that encoding"))
+}
 
 /// Gives `new` the owner and mode of the file that it will replace.
 pub fn inherit_access(new: &File, old: &Metadata) -> io::Result<()> {

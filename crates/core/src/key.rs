@@ -7,10 +7,12 @@ use std::path::Path;
 
 use sigilo_redact::TokenKey;
 
+use crate::disk::read_at_most;
 use crate::home::path_from_env;
 use crate::{Error, Home, IoError};
 
 const SECRET_BYTES: usize = 32;
+const LARGEST_MIB: u64 = 1;
 const TOKEN_KEY_FILE: &str = "token.key";
 
 /// The key in `$SIGILO_KEY_FILE`, or else the home's own. Either is made on first use, for its owner only.
@@ -45,7 +47,9 @@ pub fn secret_or_new(path: &Path) -> Result<Vec<u8>, Error> {
 
 /// The file's text is the secret, without what an editor or `echo` puts around it.
 pub fn secret(path: &Path) -> Result<Vec<u8>, Error> {
-    let content = fs::read(path).map_err(IoError::on("read the key", path))?;
+    let content = fs::File::open(path)
+        .and_then(|file| read_at_most(LARGEST_MIB, file))
+        .map_err(IoError::on("read the key", path))?;
     let secret = content.strip_prefix("\u{feff}".as_bytes()).unwrap_or(&content).trim_ascii();
     // Random bytes may begin or end with what reads as white space.
     if secret.len() < SECRET_BYTES && (content.is_ascii() || content.len() < SECRET_BYTES) {

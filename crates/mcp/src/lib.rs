@@ -6,6 +6,7 @@ pub mod clients;
 pub mod diff;
 pub mod guard;
 pub mod http;
+mod jsonc;
 pub mod jsonrpc;
 mod pager;
 pub mod pins;

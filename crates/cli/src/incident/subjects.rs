@@ -201,6 +201,10 @@ fn list_error(error: ListError, language: Language) -> anyhow::Error {
             format!("na linha {row} há aspas que abrem e não fecham, e as linhas seguintes se misturam; corrija essa célula"),
             format!("a quote in row {row} is never closed, which runs the next rows together; mend that cell"),
         )),
+        ListError::LongRow { row } => anyhow!(language.pick(
+            format!("a linha {row} passa de 1 MB; procure nela aspas que abrem e não fecham"),
+            format!("row {row} is over 1 MB; look in it for a quote that is never closed"),
+        )),
         ListError::Read(ReadError::Container { kind, .. }) if kind.contains("Office") => anyhow!(language.pick(
             "é uma planilha (.xlsx, .xls ou .ods) ou um ZIP, e não um CSV; no Excel, use Arquivo > Salvar como > CSV UTF-8",
             "it is a workbook (.xlsx, .xls or .ods) or a ZIP, not CSV; in Excel, use File > Save As > CSV UTF-8",

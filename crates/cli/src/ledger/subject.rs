@@ -1,7 +1,7 @@
 //! Finds the events in which one person's data passed.
 
 use std::collections::{BTreeMap, HashMap};
-use std::io::{self, IsTerminal, Write};
+use std::io::{self, BufRead, IsTerminal, Read, Write};
 
 use anyhow::{Context as _, bail};
 use sigilo_core::Home;
@@ -9,6 +9,9 @@ use sigilo_core::event::{Event, Pseudonym};
 use sigilo_redact::{Field, Finding, Redactor};
 
 use crate::output::{counted, note};
+
+/// Of stdin, in which the first line that is not blank is the identifier.
+const MOST_BYTES: u64 = 64 << 10;
 
 pub struct Search {
     /// The person's pseudonyms under each key at hand, by the key's id.
@@ -23,7 +26,12 @@ impl Search {
         if io::stdin().is_terminal() {
             write!(io::stderr(), "CPF, SSN or e-mail: ")?;
         }
-        let line = io::stdin().lines().map_while(Result::ok).find(|line| !line.trim().is_empty());
+        let line = io::stdin()
+            .lock()
+            .take(MOST_BYTES)
+            .lines()
+            .map_while(Result::ok)
+            .find(|line| !line.trim().is_empty());
         let line =
             line.context("--subject - reads a CPF from stdin, and there was no text there")?;
         let typed = line

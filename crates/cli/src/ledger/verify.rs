@@ -13,6 +13,9 @@ use super::{Sources, sources, witness};
 use crate::output::{self, Escaped, counted};
 use crate::{Context, FAILED, FOUND};
 
+/// One every ten minutes for over five years.
+const LARGEST_CHECKPOINTS_MIB: u64 = 128;
+
 #[derive(clap::Args)]
 pub struct Args {
     /// Check this evidence bundle, a ZIP or its unpacked folder, and not the ledger
@@ -178,8 +181,8 @@ fn print(
 /// Any number of them, on a line each or pretty-printed.
 fn read_checkpoints(path: &Path) -> anyhow::Result<Vec<Checkpoint>> {
     let read = || -> anyhow::Result<Vec<Checkpoint>> {
-        let text = text_in(path)?;
-        let checkpoints = serde_json::Deserializer::from_reader(io::BufReader::new(text))
+        let text = sigilo_core::disk::read_at_most(LARGEST_CHECKPOINTS_MIB, text_in(path)?)?;
+        let checkpoints = serde_json::Deserializer::from_slice(&text)
             .into_iter()
             .collect::<Result<Vec<_>, _>>()?;
         Some(checkpoints).filter(|checkpoints| !checkpoints.is_empty()).context("it is empty")

@@ -19,8 +19,12 @@ use serde::Deserialize;
 use sigilo_redact::{Builder, Redactor, RuleSpec};
 use toml::Spanned;
 
+use crate::disk::read_text_at_most;
 use crate::home::path_from_env;
 use crate::{Error, Home, IoError, token_key};
+
+/// Room for a list of 100,000 hosts.
+const LARGEST_MIB: u64 = 4;
 
 #[derive(Clone, Debug, Default)]
 pub struct Config {
@@ -79,7 +83,9 @@ impl Config {
 
     pub fn load(path: impl Into<PathBuf>) -> Result<Self, Error> {
         let path = path.into();
-        let text = fs::read_to_string(&path).map_err(IoError::on("read", &path))?;
+        let text = fs::File::open(&path)
+            .and_then(|file| read_text_at_most(LARGEST_MIB, file))
+            .map_err(IoError::on("read", &path))?;
         let line_starts =
             std::iter::once(0).chain(text.match_indices('\n').map(|(at, _)| at + 1)).collect();
         let mut config = Self { path, line_starts, file: File::default() };

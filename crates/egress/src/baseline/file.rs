@@ -2,7 +2,7 @@
 
 use std::fmt::Display;
 use std::fs::{self, File, Metadata};
-use std::io::{self, Read, Write};
+use std::io::{self, Write};
 use std::marker::PhantomData;
 use std::path::{Path, PathBuf};
 use std::str::FromStr;
@@ -10,10 +10,13 @@ use std::time::SystemTime;
 
 use encoding_rs_io::DecodeReaderBytes;
 use sigilo_core::IoError;
-use sigilo_core::disk::{inherit_access, sync_folder};
+use sigilo_core::disk::{inherit_access, read_at_most, sync_folder};
 use tempfile::NamedTempFile;
 
 use super::{Baseline, ParseError, Terms};
+
+const LARGEST_MIB: u64 = 64;
+const MOST_LINES: usize = 500_000;
 
 /// Holds a [`Baseline`], or the [`Terms`] on which one is learned.
 #[derive(Clone, Debug)]
@@ -86,9 +89,8 @@ impl<T: FromStr<Err = ParseError>> BaselineFile<T> {
     }
 
     fn read(&self, file: &File) -> Result<T, BaselineError> {
-        let mut bytes = Vec::new();
-        DecodeReaderBytes::new(file)
-            .read_to_end(&mut bytes)
+        let bytes = read_at_most(LARGEST_MIB, DecodeReaderBytes::new(file))
+            .and_then(|bytes| check_size(&bytes).map(|()| bytes))
             .map_err(self.failed_to("read the baseline"))?;
         let parsed = String::from_utf8_lossy(&bytes).parse();
         parsed.map_err(|source| BaselineError::Invalid { path: self.path.clone(), source })
@@ -111,6 +113,7 @@ impl<T: FromStr<Err = ParseError>> BaselineFile<T> {
     }
 
     fn write_beside(&self, text: &str, old: &Metadata) -> io::Result<(NamedTempFile, PathBuf)> {
+        check_size(text.as_bytes())?;
         // Through a symbolic link, it is the target that should change.
         let path = fs::canonicalize(&self.path)?;
         let directory = path.parent().unwrap_or(&path);
@@ -153,6 +156,18 @@ impl Draft<'_> {
         let Some((draft, path)) = self.replacement else { return Ok(()) };
         Ok(replace(draft, &path).map_err(IoError::on("write the baseline", self.path))?)
     }
+}
+
+/// Also before writing, so that no file is made that could not be read again.
+fn check_size(text: &[u8]) -> io::Result<()> {
+    let count = |end| text.iter().filter(|&&byte| byte == end).count();
+    if count(b'\n').max(count(b'\r')) > MOST_LINES || text.len() as u64 > LARGEST_MIB << 20 {
+        let remedy = "one entry such as `*.example.com` can stand for many";
+        return Err(io::Error::other(format!(
+            "over 500,000 lines or 64 MiB is too much; {remedy}"
+        )));
+    }
+    Ok(())
 }
 
 fn replace(draft: NamedTempFile, path: &Path) -> io::Result<()> {

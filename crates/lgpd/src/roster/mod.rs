@@ -65,6 +65,8 @@ pub struct Summary {
 pub enum ListError {
     #[error("a quote opened in row {row} is never closed")]
     OpenQuote { row: u64 },
+    #[error("row {row} is over 1 MB")]
+    LongRow { row: u64 },
     #[error(transparent)]
     Read(#[from] ReadError),
     #[error(transparent)]

@@ -77,7 +77,7 @@ impl<'a> Table<'a> {
                 Ok(true) => {}
                 Ok(false) => return Ok(None),
                 Err(_) if self.reader.get_ref().row_bytes > MOST_ROW_BYTES => {
-                    return Err(ListError::OpenQuote { row: self.last_row + 1 });
+                    return Err(ListError::LongRow { row: self.last_row + 1 });
                 }
                 Err(error) => return Err(super::io_error(error).into()),
             }

@@ -18,15 +18,16 @@ mod sections;
 mod server;
 
 use std::fs::File;
-use std::io::{self, Read};
+use std::io;
 use std::path::Path;
 
 use document::Document;
 use encoding_rs::{Encoding, UTF_8};
 pub use places::{Places, Scope, Source};
 pub use server::{Server, Transport, expand};
+use sigilo_core::disk::read_at_most;
 
-const LARGEST: u64 = 64 << 20;
+const LARGEST_MIB: u64 = 64;
 
 /// One file's servers. With any problem, the list may be incomplete.
 #[derive(Debug)]
@@ -92,16 +93,11 @@ impl std::fmt::Display for Problem {
 }
 
 fn read_bytes(path: &Path) -> Result<Vec<u8>, Problem> {
-    let mut bytes = Vec::new();
     let read = match path == Path::new("-") {
-        true => io::stdin().take(LARGEST + 1).read_to_end(&mut bytes),
-        false => File::open(path).and_then(|file| file.take(LARGEST + 1).read_to_end(&mut bytes)),
+        true => read_at_most(LARGEST_MIB, io::stdin()),
+        false => File::open(path).and_then(|file| read_at_most(LARGEST_MIB, file)),
     };
-    match read {
-        Ok(length) if length as u64 > LARGEST => Err(Problem::new("it is over 64 MiB")),
-        Ok(_) => Ok(bytes),
-        Err(error) => Err(Problem::new(error.to_string())),
-    }
+    read.map_err(|error| Problem::new(error.to_string()))
 }
 
 fn document(bytes: &[u8], path: &Path) -> Result<Document, Problem> {

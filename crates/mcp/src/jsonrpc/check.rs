@@ -3,10 +3,10 @@
 use std::borrow::Cow;
 
 use super::json::unescape;
-use super::{Fault, MOST_DEPTH};
+use super::{Fault, MOST_DEPTH, MOST_OBJECTS, MOST_VALUES};
 
 pub(super) fn check(text: &str) -> Result<(), Fault> {
-    let mut checker = Checker { text, at: 0, keys: Vec::new() };
+    let mut checker = Checker { text, at: 0, values: 0, objects: 0, keys: Vec::new() };
     checker.value(0)?;
     if checker.peek().is_none() { Ok(()) } else { Err(Fault::Syntax) }
 }
@@ -14,13 +14,18 @@ pub(super) fn check(text: &str) -> Result<(), Fault> {
 struct Checker<'a> {
     text: &'a str,
     at: usize,
+    values: usize,
+    objects: usize,
     /// Of the objects that are open, outermost first.
     keys: Vec<Cow<'a, str>>,
 }
 
 impl<'a> Checker<'a> {
     fn value(&mut self, depth: usize) -> Result<(), Fault> {
+        self.values += 1;
         match self.peek() {
+            _ if self.values > MOST_VALUES => Err(Fault::TooMany),
+            Some(b'{') if self.objects == MOST_OBJECTS => Err(Fault::TooMany),
             Some(b'{' | b'[') if depth == MOST_DEPTH => Err(Fault::TooDeep),
             Some(b'{') => self.object(depth + 1),
             Some(b'[') => self.sequence(b']', |checker| checker.value(depth + 1)),
@@ -36,6 +41,7 @@ impl<'a> Checker<'a> {
     }
 
     fn object(&mut self, depth: usize) -> Result<(), Fault> {
+        self.objects += 1;
         let first = self.keys.len();
         self.sequence(b'}', |checker| {
             require(checker.peek() == Some(b'"'))?;

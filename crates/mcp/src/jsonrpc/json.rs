@@ -5,7 +5,7 @@ use std::iter;
 
 use serde_json::Value;
 
-use super::{Fault, MOST_BYTES, check};
+use super::{Fault, MOST_BYTES, MOST_VALUES, check};
 
 /// One value, as it was written.
 #[derive(Clone, Copy, Debug, Eq, PartialEq)]
@@ -49,7 +49,9 @@ impl<'a> Json<'a> {
 
     pub fn object(self) -> Option<Object<'a>> {
         let mut parts = parts(self.0.strip_prefix('{')?);
-        Some(Object(iter::from_fn(|| Some((parts.next()?.as_str()?, parts.next()?))).collect()))
+        let members = iter::from_fn(|| Some((parts.next()?.as_str()?, parts.next()?)));
+        // Only a text that was refused has more.
+        Some(Object(members.take(MOST_VALUES).collect()))
     }
 
     pub fn get(self, key: &str) -> Option<Self> {

@@ -15,6 +15,9 @@ pub use json::{Json, Object, folded};
 /// Of one message or batch.
 pub const MOST_BYTES: usize = 64 << 20;
 pub const MOST_DEPTH: usize = 120;
+/// Parts of a message are read into trees, where `0` takes 32 bytes and `{"a":0}` takes 700.
+const MOST_VALUES: usize = 4_000_000;
+const MOST_OBJECTS: usize = 500_000;
 
 pub const PARSE_ERROR: i32 = -32700;
 pub const INVALID_REQUEST: i32 = -32600;
@@ -36,6 +39,8 @@ pub enum Fault {
     TooDeep,
     #[error("it is larger than {} MiB", MOST_BYTES >> 20)]
     TooLarge,
+    #[error("it holds more than {MOST_VALUES} values or {MOST_OBJECTS} objects")]
+    TooMany,
     #[error("it is not a JSON-RPC request, notification or response")]
     Shape,
 }
@@ -112,7 +117,7 @@ impl<'a> Message<'a> {
 pub fn salvage(bytes: &[u8]) -> Vec<Kind> {
     let text = String::from_utf8_lossy(bytes);
     let json = Json::unchecked(text.trim_start_matches('\u{feff}'));
-    let parts = json.elements().map_or_else(|| vec![json], Iterator::collect);
+    let parts = json.elements().map_or_else(|| vec![json], |all| all.take(MOST_OBJECTS).collect());
     let mut kinds = Vec::new();
     for envelope in parts.into_iter().filter_map(Json::object) {
         let named = |name: &'static str| {

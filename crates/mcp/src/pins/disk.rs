@@ -9,12 +9,12 @@ use encoding_rs_io::DecodeReaderBytesBuilder;
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 use sigilo_core::IoError;
-use sigilo_core::disk::{inherit_access, sync_folder};
+use sigilo_core::disk::{inherit_access, read_text_at_most, sync_folder};
 
 use super::Error;
 
 pub(super) const FORMAT: u32 = 1;
-const LARGEST: u64 = 64 << 20;
+const LARGEST_MIB: u64 = 64;
 
 /// Changes whenever the file does.
 pub(super) type Stamp = Option<(SystemTime, u64, u64)>;
@@ -30,15 +30,8 @@ pub(super) fn stamp(path: &Path) -> Stamp {
 
 /// Reads UTF-8, or UTF-16 that starts with a byte order mark, up to 64 MiB.
 pub fn read_text(source: impl Read) -> io::Result<String> {
-    let mut text = String::new();
     let decoded = DecodeReaderBytesBuilder::new().utf8_passthru(true).strip_bom(true).build(source);
-    match decoded.take(LARGEST + 1).read_to_string(&mut text) {
-        Ok(length) if length as u64 > LARGEST => Err(io::Error::other("it is larger than 64 MiB")),
-        Err(error) if error.kind() == ErrorKind::InvalidData => {
-            Err(io::Error::other("it is not UTF-8; save it in that encoding"))
-        }
-        read => read.map(|_| text),
-    }
+    read_text_at_most(LARGEST_MIB, decoded)
 }
 
 /// `None` if there is no such file.
@@ -78,7 +71,7 @@ pub(super) fn store(path: &Path, contents: &impl Serialize) -> Result<(), Error>
 
 fn replace(path: &Path, contents: &impl Serialize) -> io::Result<()> {
     let text = serde_json::to_string_pretty(contents)?.replace("\r\n", "\n") + "\n";
-    if text.len() as u64 > LARGEST {
+    if text.len() as u64 > LARGEST_MIB << 20 {
         return Err(io::Error::other("it would be larger than 64 MiB"));
     }
     let old = fs::metadata(path).ok();

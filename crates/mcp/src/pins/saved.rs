@@ -5,6 +5,7 @@ use jsonc_parser::{Scanner, ScannerOptions};
 use serde_json::value::RawValue;
 
 use super::{Error, Item, Kind, Members};
+use crate::jsonc;
 
 /// A batch, a response, its result and a list.
 const DEEPEST: usize = 4;
@@ -19,6 +20,7 @@ pub struct Saved {
 impl Saved {
     /// Takes results, whole JSON-RPC messages, arrays of either or of tools, and any sequence of those.
     pub fn parse(text: &str) -> Result<Self, Error> {
+        jsonc::check_size(text).map_err(not_saved)?;
         let (mut saved, text) = (Self::default(), without_comments(text));
         for document in serde_json::Deserializer::from_str(&text).into_iter::<&RawValue>() {
             saved.add(document.map_err(not_saved)?.get(), 0)?;

@@ -16,7 +16,7 @@ use mixed::Watched;
 /// The most that is looked at to tell what a file is.
 const HEAD: usize = 64 << 10;
 /// Rotation gone wrong compresses a log twice; a crafted file could go on for ever.
-const MAX_COMPRESSIONS: usize = 4;
+const MAX_LAYERS: usize = 5;
 
 /// What stands between a file's bytes and its text.
 #[derive(Clone, Copy, Debug, Eq, PartialEq)]
@@ -53,7 +53,7 @@ impl<'a> Text<'a> {
     pub fn open(source: impl Read + 'a, on_mixed: OnMixed) -> Result<Self, ReadError> {
         let ((mut head, mut whole), mut layers) = (peek(Box::new(source)), Vec::new());
         while let Some(layer) = sniff::layer(&head) {
-            if layers.len() > MAX_COMPRESSIONS {
+            if layers.len() == MAX_LAYERS {
                 return Err(ReadError::Nested);
             }
             (head, whole) = peek(match layer {

@@ -9,6 +9,10 @@ use std::ops::Range;
 use std::path::Path;
 
 use super::Problem;
+use crate::jsonc;
+
+/// Only JSON configs hold a client's history too, and these parsers take 200 times the memory of a dense text.
+const LARGEST_TOML_OR_YAML: usize = 2 << 20;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) enum Format {
@@ -64,7 +68,10 @@ impl Document {
             || (start.starts_with('{') && !is_yaml)
             || (start.is_empty() && !is_yaml && extension != Some("toml"));
         let (format, parsed) = if is_json {
+            jsonc::check_size(&text).map_err(Problem::new)?;
             (Format::Json, json::parse(&text))
+        } else if text.len() > LARGEST_TOML_OR_YAML {
+            return Err(Problem::new("it is over 2 MiB, and only a JSON config may be"));
         } else {
             let as_toml = toml::parse(&text);
             let is_toml =

@@ -221,7 +221,7 @@ fn is_local(headers: &HeaderMap) -> bool {
 
 fn unreadable<T>(fault: Fault) -> Outcome<T> {
     let (status, code) = match fault {
-        Fault::TooLarge => (StatusCode::PAYLOAD_TOO_LARGE, INVALID_REQUEST),
+        Fault::TooLarge | Fault::TooMany => (StatusCode::PAYLOAD_TOO_LARGE, INVALID_REQUEST),
         Fault::Syntax | Fault::Encoding => (StatusCode::BAD_REQUEST, PARSE_ERROR),
         _ => (StatusCode::BAD_REQUEST, INVALID_REQUEST),
     };

@@ -5,14 +5,14 @@ use std::time::Duration;
 use bytes::Bytes;
 use hyper::header::{HeaderMap, HeaderValue};
 use reqwest::{Response, StatusCode};
-use serde_json::{Value, json};
+use serde_json::json;
 
 use super::link::{self, Failure, Link, within};
 use super::{Report, Upkeep};
 use crate::http::outline::{self, Outline};
 use crate::http::sse::{Decoder, Mark};
 use crate::http::{Head, LAST_EVENT, SESSION, Ticket};
-use crate::jsonrpc::{self, Id, MOST_BYTES};
+use crate::jsonrpc::{self, Id, Json, MOST_BYTES};
 
 /// How long a server may say nothing: to what needs no work, and to a call.
 pub const PROMPT: Duration = Duration::from_secs(30);
@@ -205,7 +205,7 @@ impl<'a> Exchange<'a> {
     }
 
     fn learn(&self, answer: &[u8]) {
-        let answer = || serde_json::from_slice::<Value>(answer).unwrap_or_default();
+        let answer = || Json::parse(answer).map(Json::to_value).unwrap_or_default();
         if self.is("initialize") {
             let version = answer()["result"]["protocolVersion"].as_str().map(str::parse);
             self.link.state().version = version.and_then(Result::ok);

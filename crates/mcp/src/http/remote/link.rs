@@ -7,13 +7,12 @@ use std::time::Duration;
 use bytes::Bytes;
 use hyper::header::{ACCEPT, CONTENT_TYPE, HeaderMap, HeaderValue};
 use reqwest::{Method, Response, StatusCode, Url};
-use serde_json::Value;
 
 use super::channel::{Report, Reporter};
 use super::{Remote, Upkeep, causes};
 use crate::http::mirror::{Mirrors, VERSION};
 use crate::http::{EVENT_STREAM, Head, JSON, SESSION, Ticket, has_type, only};
-use crate::jsonrpc::{Id, MOST_BYTES};
+use crate::jsonrpc::{Id, Json, MOST_BYTES};
 
 /// What a client needs in order to sign in, or to back off.
 const RELAYED: [&str; 4] = ["www-authenticate", "retry-after", "allow", "dpop-nonce"];
@@ -160,7 +159,7 @@ impl Failure {
                 "; only a 307 or 308 within the origin is followed, so give the final URL";
             return failure;
         }
-        let error = &serde_json::from_slice::<Value>(body).unwrap_or_default()["error"];
+        let error = &Json::parse(body).map(Json::to_value).unwrap_or_default()["error"];
         if let (Some(code), Some(message)) = (error["code"].as_i64(), error["message"].as_str()) {
             failure.code = code.try_into().ok();
             failure.text += &format!(": {message}");
