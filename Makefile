@@ -1,4 +1,4 @@
-.PHONY: demo deb test test-slow test-deb test-crates bench
+.PHONY: demo deb test test-slow test-deb test-crates bench fuzz
 
 TARGET := $(or $(CARGO_TARGET_DIR),target)
 
@@ -41,6 +41,10 @@ test-crates:
 	target/cargo-deny/bin/cargo-deny --locked check licenses sources
 	scripts/cross-check.sh
 	tests/packaging/crates.sh
+
+fuzz:
+	@scripts/setup.sh build fuzz
+	fuzz/run 300
 
 bench:
 	@scripts/setup.sh build bench

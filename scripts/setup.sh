@@ -17,6 +17,9 @@ for job in "$@"; do
             has cc || want build-essential gcc
             links_pcap || want libpcap-dev libpcap-devel
             ;;
+        fuzz)
+            has c++ || want g++ gcc-c++
+            ;;
         test)
             has pdftotext || want poppler-utils poppler-utils
             has_postgres || want postgresql postgresql-server
