@@ -20,8 +20,8 @@ fn no_mask_splits_an_escape() {
 #[test]
 fn a_long_name_keeps_its_closing_quote() {
     for length in 230..260 {
-        let record = json!({"nome": format!("Céu{} Paz", "u".repeat(length)), "cpf": "1"});
-        let nested = (0..2).fold(record.to_string(), |inner, _| json!({"log": inner}).to_string());
+        let record = format!(r#"{{"nome":"Céu{} Paz","cpf":"1"}}"#, "u".repeat(length));
+        let nested = (0..2).fold(record, |inner, _| json!({"log": inner}).to_string());
         let masked = Redactor::default().redact(&nested);
         assert!(masked.contains(r#"\\\",\\\"cpf"#), "{masked}");
     }
