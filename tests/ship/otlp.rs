@@ -159,7 +159,7 @@ fn a_large_batch_is_split_and_a_large_event_goes_in_brief() {
         (&taken[20]["metadata"]["event_code"], &taken[21]["metadata"]["is_truncated"]),
         (&json!("refused"), &json!(true))
     );
-    assert_eq!(taken[21]["unmapped"]["tool"], "add");
+    assert_eq!(taken[21]["metadata"]["event_code"], "call");
 }
 
 #[test]
