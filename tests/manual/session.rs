@@ -79,7 +79,8 @@ impl Session {
         writeln!(keyboard, "{{ {command}; }} > printed 2>&1 < /dev/null; echo $?").unwrap();
         self.codes.read_line(&mut code).unwrap();
         let printed = fs::read(self.scratch.path("printed")).unwrap();
-        let printed = String::from_utf8_lossy(&printed).into_owned();
+        let printed = String::from_utf8_lossy(&printed)
+            .replace(self.scratch.path("root").to_str().unwrap(), "");
         let as_said = |text: String, (said, here): &(String, String)| text.replace(here, said);
         (code.trim().parse().expect(&printed), self.stand_ins.iter().fold(printed, as_said))
     }

@@ -61,5 +61,6 @@ incident() { sigilo incident open --logs examples/logs --aware 2027-01-02; }
 other_homes() { for copy in root/mnt/web{1,2} root/home/ana/.local/state/sigilo; do cp -r "$SIGILO_HOME" "$copy" || return; done; }
 
 unguarded_client() {
-    mkdir "$HOME/.cursor" && echo '{"mcpServers": {"hr": {"command": "node", "args": ["server.js"]}}}' >"$HOME/.cursor/mcp.json"
+    mkdir "$HOME/.cursor" &&
+        printf '{\n"mcpServers": {\n"hr": {"command": "node", "args": ["server.js"]}}}' >"$HOME/.cursor/mcp.json"
 }

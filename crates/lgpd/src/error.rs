@@ -1,4 +1,3 @@
-use std::io;
 use std::path::PathBuf;
 
 use sigilo_core::IoError;
@@ -27,13 +26,4 @@ pub enum Error {
     Io(#[from] IoError),
     #[error(transparent)]
     Ledger(#[from] sigilo_ledger::Error),
-}
-
-impl Error {
-    pub(crate) fn io(
-        action: &'static str,
-        path: impl Into<PathBuf>,
-    ) -> impl FnOnce(io::Error) -> Self {
-        move |source| IoError::on(action, path)(source).into()
-    }
 }

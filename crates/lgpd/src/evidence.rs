@@ -7,8 +7,8 @@ use std::path::{Component, Path, PathBuf};
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 use sha2::{Digest, Sha256};
-use sigilo_core::Home;
 use sigilo_core::event::SubjectRecord;
+use sigilo_core::{Home, IoError};
 use sigilo_ledger::Ledger;
 
 use crate::{Error, Incident, register};
@@ -93,7 +93,7 @@ impl Incident {
             reader.rewind()?;
             Ok((sha256 == file.sha256).then_some(reader))
         });
-        opened.map_err(Error::io("read", &path))?.ok_or(Error::Altered { path })
+        opened.map_err(IoError::on("read", &path))?.ok_or(Error::Altered { path })
     }
 
     /// Streams the records behind the assessment's `affected` count.
@@ -106,7 +106,7 @@ impl Incident {
         let path = folder(home).join(&self.id);
         Ok(lines.into_iter().flatten().map(move |line| {
             line.and_then(|line| Ok(serde_json::from_str(&line)?))
-                .map_err(Error::io("read the subjects in", &path))
+                .map_err(|error| IoError::on("read the subjects in", &path)(error).into())
         }))
     }
 }
@@ -122,7 +122,7 @@ pub fn prune(ledger: &Ledger) -> Result<(), Error> {
         if changed.is_some_and(|time| register::five_years_after(time) < Timestamp::now())
             && !entered.iter().any(|incident| entry.file_name() == *incident.id)
         {
-            fs::remove_dir_all(entry.path()).map_err(Error::io("remove", entry.path()))?;
+            fs::remove_dir_all(entry.path()).map_err(IoError::on("remove", entry.path()))?;
         }
     }
     Ok(())

@@ -4,8 +4,8 @@ use std::fs::{self, File};
 use std::io::{self, BufReader, BufWriter, ErrorKind, Read, Seek, SeekFrom, Write};
 use std::path::{Component, Path, PathBuf};
 
-use sigilo_core::Home;
 use sigilo_core::event::Evidence;
+use sigilo_core::{Home, IoError};
 use sigilo_ledger::{BODIES_AT_ONCE, ChainSource, Fault, FaultKind, Verdict, write_extract};
 
 use super::Searched;
@@ -119,7 +119,7 @@ impl<'a> Copier<'a> {
     pub fn files(&self) -> Result<Vec<EvidenceFile>, Error> {
         #[cfg(unix)]
         for folder in self.folder.join(&self.number).ancestors().take(4) {
-            File::open(folder).and_then(|it| it.sync_all()).map_err(Error::io("write", folder))?;
+            sigilo_core::disk::sync_folder(folder).map_err(IoError::on("write", folder))?;
         }
         Ok(self.files.clone())
     }
@@ -137,7 +137,7 @@ impl<'a> Copier<'a> {
     ) -> Result<String, Error> {
         let name = format!("{}/{name}", self.number);
         let path = self.folder.join(&name);
-        let mut file = File::create_new(&path).map_err(Error::io("create", &path))?;
+        let mut file = File::create_new(&path).map_err(IoError::on("create", &path))?;
         let mut out = BufWriter::with_capacity(1 << 16, &file);
         fill(&mut out)
             .and_then(|()| out.flush().map_err(unwritten))
@@ -149,7 +149,7 @@ impl<'a> Copier<'a> {
             file.rewind()?;
             Ok((bytes, evidence::digest(&mut BufReader::with_capacity(1 << 16, &file))?))
         };
-        let (bytes, sha256) = seal().map_err(Error::io("write", &path))?;
+        let (bytes, sha256) = seal().map_err(IoError::on("write", &path))?;
         self.files.push(EvidenceFile { name: name.clone(), kind, bytes, sha256 });
         Ok(name)
     }
@@ -174,7 +174,10 @@ pub(super) fn claim(
     loop {
         match fs::create_dir(parent.join(name(number))) {
             Err(error) if error.kind() == ErrorKind::AlreadyExists => number += 1,
-            made => return made.map(|()| name(number)).map_err(Error::io("write in", parent)),
+            made => {
+                made.map_err(IoError::on("write in", parent))?;
+                return Ok(name(number));
+            }
         }
     }
 }
@@ -215,5 +218,5 @@ fn read_section(home: &Home, evidence: &Evidence) -> Option<Vec<u8>> {
 }
 
 fn unwritten(error: io::Error) -> Error {
-    Error::io("write", "the copy of the evidence")(error)
+    IoError::on("write", "the copy of the evidence")(error).into()
 }

@@ -6,7 +6,7 @@ use std::io::BufRead;
 use jiff::Timestamp;
 use sha2::{Digest, Sha256};
 use sigilo_core::event::Event;
-use sigilo_core::{Home, Origin};
+use sigilo_core::{Home, IoError, Origin};
 use sigilo_ledger::{Extract, Filter, Stored, Unreadable};
 
 use super::Searched;
@@ -121,7 +121,7 @@ fn each_copied(
             }
             FileKind::Unproved => {
                 for json in incident.read(home, file)?.lines() {
-                    let json = json.map_err(Error::io("read", &file.name))?;
+                    let json = json.map_err(IoError::on("read", &file.name))?;
                     if let Ok(Event { time, .. }) = serde_json::from_str(&json) {
                         visit(Stored { position: 0, time, json })?;
                     }
