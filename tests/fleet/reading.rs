@@ -138,3 +138,16 @@ fn one_hosts_unreadable_events_leave_the_rest_readable_and_never_clean() {
     assert_eq!(incident[0]["subjects"], 1500);
     assert_has(&incident[0]["assessment"]["affected"]["at_least"].to_string(), "unverified");
 }
+
+#[test]
+fn a_large_incident_gathers_the_same_from_its_own_copy_when_the_store_is_gone() {
+    let fleet = Fleet::new();
+    fleet.append("web1", &fleet.traffic(1).life(0, "start"));
+    fleet.work("web1", 1, 1..3001);
+    fleet.append("web1", &fleet.traffic(1).leak(3001, "collect.example"));
+    fleet.ship(0, "web1");
+    let opened = fleet.json(0, "dpo", "incident open --alert last --aware 2026-01-05 --from @dpo");
+    let gathered = fleet.json(0, "dpo", "incident gather last");
+    assert_eq!(gathered[0]["subjects"], 3000);
+    assert_eq!(gathered[0]["assessment"]["runs"], opened[0]["assessment"]["runs"]);
+}

@@ -14,6 +14,9 @@ pub struct Escaped<'a>(pub &'a str);
 
 impl Display for Escaped<'_> {
     fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        if self.0.bytes().fold(true, |is_plain, byte| is_plain & matches!(byte, b' '..=b'~')) {
+            return out.write_str(self.0);
+        }
         for letter in self.0.chars() {
             match letter.is_control()
                 || matches!(letter, '\u{2028}' | '\u{2029}')

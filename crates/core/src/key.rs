@@ -13,7 +13,7 @@ use crate::{Error, Home, IoError};
 
 const SECRET_BYTES: usize = 32;
 const LARGEST_MIB: u64 = 1;
-const TOKEN_KEY_FILE: &str = "token.key";
+pub(crate) const TOKEN_KEY_FILE: &str = "token.key";
 
 /// The key in `$SIGILO_KEY_FILE`, or else the home's own. Either is made on first use, for its owner only.
 pub fn token_key() -> Result<TokenKey, Error> {

@@ -4,7 +4,7 @@ use std::io;
 
 use jiff::SignedDuration;
 use rusqlite::{OptionalExtension, Transaction, TransactionBehavior, params};
-use sigilo_core::Origin;
+use sigilo_core::{IoError, Origin};
 use sigilo_core::event::{Body, Event};
 
 use crate::chain::{self, GENESIS, Hash, Salt};
@@ -39,7 +39,7 @@ impl Ledger {
 
     pub(crate) fn begin(&mut self) -> Result<Commit<'_>, Error> {
         let read_only =
-            || Error::io("write to", self.home.path())(io::ErrorKind::ReadOnlyFilesystem.into());
+            || IoError::on("write to", self.home.path())(io::ErrorKind::ReadOnlyFilesystem.into());
         let writing = self.writing.as_ref().ok_or_else(read_only)?;
         let transaction =
             self.connection.transaction_with_behavior(TransactionBehavior::Immediate)?;
@@ -148,7 +148,7 @@ impl Commit<'_> {
         if self.salts.is_empty() {
             self.salts.resize(64, Salt::default());
             getrandom::fill(self.salts.as_flattened_mut()).map_err(|error| {
-                Error::io("draw a salt for", "the ledger")(io::Error::other(error.to_string()))
+                IoError::on("draw a salt for", "the ledger")(io::Error::other(error.to_string()))
             })?;
         }
         Ok(self.salts.pop().unwrap_or_default())

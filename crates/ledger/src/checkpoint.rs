@@ -7,7 +7,7 @@ use jiff::Timestamp;
 use rusqlite::{Connection, OptionalExtension};
 use serde::{Deserialize, Serialize};
 use sha2::{Digest, Sha256};
-use sigilo_core::Home;
+use sigilo_core::{IoError, Home};
 
 use crate::chain::Hash;
 use crate::{Error, Ledger};
@@ -96,7 +96,7 @@ impl Signer {
         if published_key(home) != Some(signer.public_key()) {
             let path = home.path().join(PUBLIC_FILE);
             fs::write(&path, hex::encode(signer.public_key()) + "\n")
-                .map_err(Error::io("write", path))?;
+                .map_err(IoError::on("write", path))?;
         }
         Ok(signer)
     }

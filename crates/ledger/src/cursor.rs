@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 use sha2::{Digest, Sha256};
-use sigilo_core::Home;
+use sigilo_core::{IoError, Home};
 use sigilo_core::disk::sync_folder;
 
 use crate::{ChainSource, Error, Hash, Ledger};
@@ -69,7 +69,7 @@ impl Cursor {
         let found = files(home)?.into_iter().find(|(_, cursor)| cursor.destination == destination);
         let Some((path, _)) = found else { return Ok(false) };
         let _lock = lock(&path, destination)?;
-        fs::remove_file(&path).map_err(Error::io("remove", &path))?;
+        fs::remove_file(&path).map_err(IoError::on("remove", &path))?;
         Ok(true)
     }
 
@@ -93,7 +93,7 @@ impl Cursor {
             draft.persist(path)?;
             sync_folder(folder)
         };
-        write().map_err(Error::io("write", path))
+        Ok(write().map_err(IoError::on("write", path))?)
     }
 }
 
@@ -141,11 +141,11 @@ fn files(home: &Home) -> Result<Vec<(PathBuf, Cursor)>, Error> {
     let folder = home.path().join(FOLDER);
     let entries = match fs::read_dir(&folder) {
         Err(error) if error.kind() == ErrorKind::NotFound => return Ok(Vec::new()),
-        entries => entries.map_err(Error::io("read", &folder))?,
+        entries => entries.map_err(IoError::on("read", &folder))?,
     };
     let mut files = Vec::new();
     for entry in entries {
-        let path = entry.map_err(Error::io("read", &folder))?.path();
+        let path = entry.map_err(IoError::on("read", &folder))?.path();
         if path.extension().is_some_and(|extension| extension == "json") {
             files.extend(read(&path)?.map(|cursor| (path, cursor)));
         }
@@ -156,7 +156,7 @@ fn files(home: &Home) -> Result<Vec<(PathBuf, Cursor)>, Error> {
 fn read(path: &Path) -> Result<Option<Cursor>, Error> {
     let text = match fs::read(path) {
         Err(error) if error.kind() == ErrorKind::NotFound => return Ok(None),
-        text => text.map_err(Error::io("read", path))?,
+        text => text.map_err(IoError::on("read", path))?,
     };
     Ok(Some(serde_json::from_slice(&text).unwrap_or_else(|_| Cursor {
         destination: path.file_name().unwrap_or_default().to_string_lossy().into(),
@@ -171,10 +171,10 @@ fn path_of(home: &Home, destination: &str) -> Result<PathBuf, Error> {
 
 fn lock(cursor: &Path, destination: &str) -> Result<File, Error> {
     let path = cursor.with_extension("lock");
-    let file = File::create(&path).map_err(Error::io("create", &path))?;
+    let file = File::create(&path).map_err(IoError::on("create", &path))?;
     match file.try_lock() {
         Ok(()) => Ok(file),
         Err(TryLockError::WouldBlock) => Err(Error::CursorInUse(destination.into())),
-        Err(TryLockError::Error(error)) => Err(Error::io("lock", &path)(error)),
+        Err(TryLockError::Error(error)) => Err(IoError::on("lock", &path)(error).into()),
     }
 }

@@ -9,7 +9,7 @@ use rusqlite::params;
 use serde::Deserialize;
 use sha2::{Digest, Sha256};
 use sigilo_core::event::{self, Body, Event, EventId, Gap, GapCause};
-use sigilo_core::{Home, Origin};
+use sigilo_core::{IoError, Home, Origin};
 use sigilo_redact::Redactor;
 
 use crate::{Error, Ledger};
@@ -43,7 +43,7 @@ struct Version {
 /// Chains the home's spool into its ledger. A home with nothing spooled is not touched.
 pub fn chain_spool(home: &Home) -> Result<Imported, Error> {
     let files =
-        sigilo_core::spool_files(home).map_err(Error::io("read the spool in", home.path()))?;
+        sigilo_core::spool_files(home).map_err(IoError::on("read the spool in", home.path()))?;
     if files.is_empty() { Ok(Imported::default()) } else { Ledger::open(home)?.chain_spool() }
 }
 
@@ -54,7 +54,7 @@ impl Ledger {
 
     pub fn chain_spool(&mut self) -> Result<Imported, Error> {
         let files = sigilo_core::spool_files(&self.home)
-            .map_err(Error::io("read the spool in", self.home.path()))?;
+            .map_err(IoError::on("read the spool in", self.home.path()))?;
         let (mut importer, mut abandoned) = (self.importer(), Vec::new());
         for path in files {
             if importer.spool_file(&path)? {
@@ -112,15 +112,15 @@ impl Importer<'_> {
     fn spool_file(&mut self, path: &Path) -> Result<bool, Error> {
         let file = match File::open(path) {
             Err(error) if error.kind() == ErrorKind::NotFound => return Ok(false),
-            file => file.map_err(Error::io("read", path))?,
+            file => file.map_err(IoError::on("read", path))?,
         };
         let is_abandoned = match file.try_lock_shared() {
             Ok(()) => true,
             Err(TryLockError::WouldBlock) => false,
-            Err(TryLockError::Error(error)) => return Err(Error::io("lock", path)(error)),
+            Err(TryLockError::Error(error)) => return Err(IoError::on("lock", path)(error).into()),
         };
         let (mut reader, mut line) = (BufReader::new(file), Vec::new());
-        while reader.read_until(b'\n', &mut line).map_err(Error::io("read", path))? > 0 {
+        while reader.read_until(b'\n', &mut line).map_err(IoError::on("read", path))? > 0 {
             // A writer that is still there may be in the middle of this line.
             if !line.ends_with(b"\n") && !is_abandoned {
                 break;

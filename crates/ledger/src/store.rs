@@ -7,7 +7,7 @@ use std::time::Duration;
 
 use rusqlite::config::DbConfig;
 use rusqlite::{Connection, ErrorCode, OpenFlags, TransactionBehavior};
-use sigilo_core::{Home, Origin};
+use sigilo_core::{IoError, Home, Origin};
 
 use crate::Error;
 use crate::checkpoint::Signer;
@@ -59,7 +59,7 @@ impl Ledger {
         if !path.exists() {
             match options.write(true).create_new(true).open(&path) {
                 Err(error) if error.kind() != std::io::ErrorKind::AlreadyExists => {
-                    return Err(Error::io("create", &path)(error));
+                    return Err(IoError::on("create", &path)(error).into());
                 }
                 _ => {}
             }
@@ -78,7 +78,7 @@ impl Ledger {
     /// Opens it only to read. `None` if the home has no ledger.
     pub fn read(home: &Home) -> Result<Option<Self>, Error> {
         let path = home.path().join(FILE);
-        if !path.try_exists().map_err(Error::io("read", &path))? {
+        if !path.try_exists().map_err(IoError::on("read", &path))? {
             return Ok(None);
         }
         let mut connection = connect(&path, OpenFlags::SQLITE_OPEN_READ_ONLY)?;
@@ -144,7 +144,7 @@ impl Drop for Ledger {
 
 fn connect(path: &Path, access: OpenFlags) -> Result<Connection, Error> {
     // A path that starts with `file:` would be taken for a URI.
-    let path = std::path::absolute(path).map_err(Error::io("read", path))?;
+    let path = std::path::absolute(path).map_err(IoError::on("read", path))?;
     guarded(Connection::open_with_flags(path, access | OpenFlags::SQLITE_OPEN_NO_MUTEX)?)
 }
 

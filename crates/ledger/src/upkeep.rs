@@ -98,7 +98,7 @@ impl Upkeep {
     fn chain_and_sign(&mut self, now: Moment) -> Result<(), Error> {
         sigilo_core::Reserve::in_folder(self.ledger.home.path())
             .claim()
-            .map_err(Error::io("write to", self.ledger.home.path()))?;
+            .map_err(IoError::on("write to", self.ledger.home.path()))?;
         self.ledger.chain_spool()?;
         let is_due = self.ledger.checkpoint()?.is_none_or(|checkpoint| {
             now.wall.duration_since(checkpoint.time).abs() >= CHECKPOINT_INTERVAL
@@ -142,7 +142,7 @@ fn steady_time() -> Duration {
 mod tests {
     use std::sync::mpsc;
 
-    use sigilo_core::{Home, Origin};
+    use sigilo_core::{IoError, Home, Origin};
 
     use super::*;
 

@@ -6,7 +6,7 @@ use std::{io, slice};
 
 use jiff::SignedDuration;
 use sigilo_core::event::Event;
-use sigilo_core::{Home, Origin, Outbox, Reserve, Sink};
+use sigilo_core::{IoError, Home, Origin, Outbox, Reserve, Sink};
 
 use crate::upkeep::{Moment, Upkeep};
 use crate::{Error, Ledger};
@@ -34,13 +34,13 @@ pub fn start_writer(
     ledger.connection.pragma_update(None, "cache_size", -256)?;
     let upkeep = Upkeep::new(Ledger::open(home)?, retention, Moment::now(), Box::new(warn))?;
     let (stopper, stop) = mpsc::channel();
-    let no_thread = || Error::io("start a thread for", home.path());
+    let no_thread = || IoError::on("start a thread for", home.path());
     let thread = thread::Builder::new()
         .name("sigilo-upkeep".into())
         .spawn(move || upkeep.run(&stop))
         .map_err(no_thread())?;
-    Outbox::start(Writer { ledger, reserve, upkeep: Some((stopper, thread)) }, origin, warn)
-        .map_err(no_thread())
+    let writer = Writer { ledger, reserve, upkeep: Some((stopper, thread)) };
+    Ok(Outbox::start(writer, origin, warn).map_err(no_thread())?)
 }
 
 impl Sink for Writer {

@@ -11,7 +11,7 @@ use std::fs;
 use std::io::ErrorKind;
 use std::num::NonZeroU16;
 use std::ops::Range;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 pub use agent::{AgentRule, User};
 use jiff::SignedDuration;
@@ -92,6 +92,11 @@ impl Config {
         config.file = toml::from_str(&text)
             .map_err(|error| config.error_at(error.span(), error.message()))?;
         Ok(config)
+    }
+
+    /// The file that it was read from, if any.
+    pub fn path(&self) -> Option<&Path> {
+        Some(self.path.as_path()).filter(|path| !path.as_os_str().is_empty())
     }
 
     /// How long the ledger keeps an event's body.

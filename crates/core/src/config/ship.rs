@@ -107,13 +107,6 @@ impl Ship {
     }
 }
 
-impl super::Config {
-    /// The file that it was read from, if any.
-    pub fn path(&self) -> Option<&Path> {
-        Some(self.path.as_path()).filter(|path| !path.as_os_str().is_empty())
-    }
-}
-
 impl Secret {
     pub fn expose(&self) -> &str {
         &self.0

@@ -3,6 +3,7 @@
 use std::io::{BufRead, Read};
 
 use hex::FromHex;
+use sigilo_core::IoError;
 use sigilo_core::event::Body;
 
 use super::{AFTER, CHECKPOINT, END, FORMAT, HEADING};
@@ -118,7 +119,7 @@ impl<R: BufRead> Extract<R> {
     fn stretch(&mut self) -> Result<bool, Error> {
         self.read_line()?;
         if self.line == END.as_bytes() {
-            let rest = self.source.fill_buf().map_err(Error::io("read", "the extract"))?;
+            let rest = self.source.fill_buf().map_err(IoError::on("read", "the extract"))?;
             return if rest.is_empty() {
                 Ok(false)
             } else {
@@ -177,7 +178,7 @@ impl<R: BufRead> Extract<R> {
         self.line.clear();
         self.number += 1;
         (self.source.by_ref().take(LONGEST_LINE).read_until(b'\n', &mut self.line))
-            .map_err(Error::io("read", "the extract"))?;
+            .map_err(IoError::on("read", "the extract"))?;
         match self.line.pop() {
             Some(b'\n') => Ok(()),
             _ => Err(self.fault("it is cut short, or the line is over 64 MB")),

@@ -3,6 +3,7 @@
 use std::collections::BTreeSet;
 use std::io::{self, BufWriter, Write};
 
+use sigilo_core::IoError;
 use sigilo_core::event::Body;
 
 use super::{AFTER, CHECKPOINT, END, FORMAT, HEADING, Proved};
@@ -109,5 +110,5 @@ fn write_stretch(
 }
 
 fn unwritten(error: io::Error) -> Error {
-    Error::io("write", "the extract")(error)
+    IoError::on("write", "the extract")(error).into()
 }

@@ -5,6 +5,7 @@ mod census;
 mod contacts;
 mod copy;
 mod definitions;
+mod earlier;
 mod findings;
 mod gaps;
 mod logs;

@@ -1,16 +1,14 @@
 //! Reads the sources and an incident's earlier copies as one, and remembers which events were chosen.
 
 use std::collections::HashSet;
-use std::io::BufRead;
 
 use jiff::Timestamp;
 use sha2::{Digest, Sha256};
-use sigilo_core::event::Event;
-use sigilo_core::{Home, IoError, Origin};
-use sigilo_ledger::{Extract, Filter, Stored, Unreadable};
+use sigilo_core::{Home, Origin};
+use sigilo_ledger::{Filter, Stored, Unreadable};
 
 use super::Searched;
-use crate::evidence::FileKind;
+use super::earlier::Earlier;
 use crate::{Error, Incident};
 
 pub(super) struct Search<'a> {
@@ -21,7 +19,7 @@ pub(super) struct Search<'a> {
     pub chosen: Vec<Vec<u64>>,
     /// For each source, what had to be passed over.
     pub unreadable: Vec<Unreadable>,
-    earlier: Option<(&'a Home, &'a Incident)>,
+    earlier: Option<Earlier<'a>>,
     /// Of the chosen events. The same one may be in a copy, a ledger and a ledger that ingested it.
     fingerprints: HashSet<[u8; 16]>,
 }
@@ -38,6 +36,7 @@ impl<'a> Search<'a> {
         earlier: Option<(&'a Home, &'a Incident)>,
     ) -> Result<Self, Error> {
         let heads = sources.iter().map(|source| source.chain.head()).collect::<Result<_, _>>()?;
+        let earlier = earlier.map(|(home, incident)| Earlier::read(home, incident)).transpose()?;
         let chosen = vec![Vec::new(); sources.len()];
         let unreadable = vec![Unreadable::default(); sources.len()];
         Ok(Self { sources, heads, chosen, unreadable, earlier, fingerprints: HashSet::new() })
@@ -73,14 +72,10 @@ impl<'a> Search<'a> {
             }
             Ok::<_, Error>(())
         };
-        if let Some((home, incident)) = earlier {
-            each_copied(home, incident, |stored| {
-                match types.contains(&stored.kind())
-                    && since.is_none_or(|since| stored.time >= since)
-                {
-                    true => offer(Found { stored, source: None }),
-                    false => Ok(()),
-                }
+        if let Some(earlier) = earlier {
+            earlier.each(types, |stored| match since.is_none_or(|since| stored.time >= since) {
+                true => offer(Found { stored, source: None }),
+                false => Ok(()),
             })?;
         }
         for (index, source) in sources.iter().enumerate() {
@@ -109,26 +104,3 @@ impl Found {
     }
 }
 
-fn each_copied(
-    home: &Home,
-    incident: &Incident,
-    mut visit: impl FnMut(Stored) -> Result<(), Error>,
-) -> Result<(), Error> {
-    for file in incident.files() {
-        match file.kind {
-            FileKind::Events => {
-                Extract::new(incident.read(home, file)?).try_for_each(|stored| visit(stored?))?;
-            }
-            FileKind::Unproved => {
-                for json in incident.read(home, file)?.lines() {
-                    let json = json.map_err(IoError::on("read", &file.name))?;
-                    if let Ok(Event { time, .. }) = serde_json::from_str(&json) {
-                        visit(Stored { position: 0, time, json })?;
-                    }
-                }
-            }
-            FileKind::Packets | FileKind::Subjects => {}
-        }
-    }
-    Ok(())
-}
