@@ -12,7 +12,7 @@ const ROUNDS: usize = 11;
 pub const MOST_MILLISECONDS: f64 = 15.0;
 
 /// Each has next to nothing to do, whatever the home holds.
-pub const IDLE: [&str; 31] = [
+pub const IDLE: [&str; 36] = [
     "--version",
     "redact one.log",
     "redact -- echo ready",
@@ -44,6 +44,11 @@ pub const IDLE: [&str; 31] = [
     "incident deadline 2027-01-04",
     "incident list",
     "incident show last",
+    "ship status",
+    "ship forget nowhere",
+    "ship setup --print",
+    "doctor home keys config spool disk shipping",
+    "completions fish",
 ];
 
 /// Puts the inputs of [`IDLE`] on the desk.

@@ -4,8 +4,8 @@ use std::io;
 
 use jiff::SignedDuration;
 use rusqlite::{OptionalExtension, Transaction, TransactionBehavior, params};
-use sigilo_core::{IoError, Origin};
 use sigilo_core::event::{Body, Event};
+use sigilo_core::{IoError, Origin};
 
 use crate::chain::{self, GENESIS, Hash, Salt};
 use crate::checkpoint::{self, Checkpoint, Signer};

@@ -7,7 +7,7 @@ use jiff::Timestamp;
 use rusqlite::{Connection, OptionalExtension};
 use serde::{Deserialize, Serialize};
 use sha2::{Digest, Sha256};
-use sigilo_core::{IoError, Home};
+use sigilo_core::{Home, IoError};
 
 use crate::chain::Hash;
 use crate::{Error, Ledger};

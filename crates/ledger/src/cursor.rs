@@ -7,8 +7,8 @@ use std::path::{Path, PathBuf};
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 use sha2::{Digest, Sha256};
-use sigilo_core::{IoError, Home};
 use sigilo_core::disk::sync_folder;
+use sigilo_core::{Home, IoError};
 
 use crate::{ChainSource, Error, Hash, Ledger};
 

@@ -9,7 +9,7 @@ use rusqlite::params;
 use serde::Deserialize;
 use sha2::{Digest, Sha256};
 use sigilo_core::event::{self, Body, Event, EventId, Gap, GapCause};
-use sigilo_core::{IoError, Home, Origin};
+use sigilo_core::{Home, IoError, Origin};
 use sigilo_redact::Redactor;
 
 use crate::{Error, Ledger};

@@ -7,7 +7,7 @@ use std::time::Duration;
 
 use rusqlite::config::DbConfig;
 use rusqlite::{Connection, ErrorCode, OpenFlags, TransactionBehavior};
-use sigilo_core::{IoError, Home, Origin};
+use sigilo_core::{Home, IoError, Origin};
 
 use crate::Error;
 use crate::checkpoint::Signer;

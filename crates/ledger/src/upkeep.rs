@@ -4,6 +4,7 @@ use std::sync::mpsc::{Receiver, RecvTimeoutError, TryRecvError};
 use std::time::Duration;
 
 use jiff::{SignedDuration, Timestamp};
+use sigilo_core::IoError;
 use sigilo_core::event::{Body, Event};
 
 use crate::{Error, Ledger};
@@ -142,7 +143,7 @@ fn steady_time() -> Duration {
 mod tests {
     use std::sync::mpsc;
 
-    use sigilo_core::{IoError, Home, Origin};
+    use sigilo_core::{Home, Origin};
 
     use super::*;
 

@@ -6,7 +6,7 @@ use std::{io, slice};
 
 use jiff::SignedDuration;
 use sigilo_core::event::Event;
-use sigilo_core::{IoError, Home, Origin, Outbox, Reserve, Sink};
+use sigilo_core::{Home, IoError, Origin, Outbox, Reserve, Sink};
 
 use crate::upkeep::{Moment, Upkeep};
 use crate::{Error, Ledger};

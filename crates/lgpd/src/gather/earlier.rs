@@ -4,8 +4,8 @@
 use std::collections::HashMap;
 use std::io::BufRead;
 
-use sigilo_core::{Home, IoError};
 use sigilo_core::event::Event;
+use sigilo_core::{Home, IoError};
 use sigilo_ledger::{Extract, Stored};
 
 use crate::evidence::FileKind;
@@ -42,7 +42,12 @@ impl<'a> Earlier<'a> {
     ) -> Result<(), Error> {
         let is_wanted = |stored: &Stored| types.contains(&stored.kind());
         if types.iter().all(|&kind| self.sizes.get(kind).is_none_or(|&it| it <= MOST_BYTES_HELD)) {
-            return self.held.iter().filter(|stored| is_wanted(stored)).cloned().try_for_each(visit);
+            return self
+                .held
+                .iter()
+                .filter(|stored| is_wanted(stored))
+                .cloned()
+                .try_for_each(visit);
         }
         each_copied(self.home, self.incident, |stored| match is_wanted(&stored) {
             true => visit(stored),

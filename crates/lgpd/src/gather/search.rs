@@ -103,4 +103,3 @@ impl Found {
             .map_err(|_| sigilo_ledger::Error::BadEvent { position })?)
     }
 }
-
