@@ -153,14 +153,23 @@ impl Shape {
     #[inline(always)]
     pub fn matching(&self, text: &[u8], anchor: usize) -> Option<std::ops::Range<usize>> {
         let start = anchor.checked_sub(self.anchor)?;
-        let bytes: [u8; LONGEST_SHAPE] = text[start..]
-            .first_chunk()
-            .copied()
-            .unwrap_or_else(|| std::array::from_fn(|place| text.at(start + place)));
-        // No early exit, so that it compiles to a few vector instructions.
-        let fits =
-            (0..LONGEST_SHAPE).fold(true, |fits, place| fits & self.allows(place, bytes[place]));
+        // A copy would go through the stack, so only the text's last bytes get one.
+        let fits = match text[start..].first_chunk() {
+            Some(bytes) => self.fits(bytes),
+            None => self.fits_at_end(&text[start..]),
+        };
         fits.then_some(start..start + self.length)
+    }
+
+    /// No early exit, so that it compiles to a few vector instructions.
+    #[inline(always)]
+    fn fits(&self, bytes: &[u8; LONGEST_SHAPE]) -> bool {
+        (0..LONGEST_SHAPE).fold(true, |fits, place| fits & self.allows(place, bytes[place]))
+    }
+
+    #[inline(never)]
+    fn fits_at_end(&self, rest: &[u8]) -> bool {
+        self.fits(&std::array::from_fn(|place| rest.at(place)))
     }
 
     #[inline(always)]

@@ -29,7 +29,7 @@ mod yaml;
 
 use std::ops::Range;
 
-use fearless_simd::Level;
+use fearless_simd::{Level, dispatch};
 
 use crate::recent::Recent;
 use crate::rules::starts::bucket;
@@ -160,11 +160,8 @@ impl Scanner {
         }
         for from in range.clone().step_by(STRIPE) {
             self.triggers.find(self.level, rules, text, from, range.end.min(from + STRIPE));
-            self.triggers.for_each(rules, text, |trigger| match trigger {
-                Trigger::Word(end) => pass.word(end),
-                Trigger::Number(hit) => pass.number(hit),
-                Trigger::Start(hit) => pass.start(hit),
-            });
+            let triggers = &self.triggers;
+            dispatch!(self.level, _ => pass.follow(triggers));
         }
     }
 
@@ -243,7 +240,22 @@ impl Scanner {
 }
 
 impl Pass<'_> {
-    #[inline]
+    /// Inlined into each SIMD level's code, where a shape is matched with that level's vectors.
+    #[inline(always)]
+    fn follow(&mut self, triggers: &Triggers) {
+        triggers.for_each(
+            self.rules,
+            self.text,
+            #[inline(always)]
+            |trigger| match trigger {
+                Trigger::Word(end) => self.word(end),
+                Trigger::Number(hit) => self.number(hit),
+                Trigger::Start(hit) => self.start(hit),
+            },
+        );
+    }
+
+    #[inline(always)]
     fn start(&mut self, Hit { at, buckets }: Hit) {
         if at < self.state.done.token && buckets & bucket::ESCAPE == 0 {
             return;

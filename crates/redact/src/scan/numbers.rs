@@ -14,6 +14,7 @@ use crate::rules::starts::is_phone_byte;
 use crate::syntax::bytes::{Around, follows_alnum, is_alnum, is_digit};
 
 impl Pass<'_> {
+    #[inline(always)]
     pub(super) fn number(&mut self, Hit { at, buckets }: Hit) {
         for bucket in set_bits(buckets) {
             for shape in self.rules.shapes.in_bucket(bucket) {
@@ -40,7 +41,7 @@ impl Pass<'_> {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     fn shaped(&mut self, shape: &Shape, mut range: Range<usize>) {
         let (text, rule) = (self.text, &self.rules[shape.rule]);
         if !stands_alone(text, shape, &range) || !rule.passes_check(&text[range.clone()]) {

@@ -11,7 +11,7 @@ const STRING_REACH: usize = 4096;
 /// Where a value that seems to start at `start` can be cut from the text before it.
 #[inline]
 pub(crate) fn whole_start(text: &[u8], start: usize) -> usize {
-    if !text[start.saturating_sub(CODE)..start].contains(&b'\\') {
+    if !may_be_in_escape(text, start) || !text[start.saturating_sub(CODE)..start].contains(&b'\\') {
         start
     } else if is_escape_letter(text, start) {
         start + 1
@@ -30,11 +30,20 @@ pub(crate) fn whole_start(text: &[u8], start: usize) -> usize {
 /// The same for the text after a value.
 #[inline]
 pub(crate) fn whole_end(text: &[u8], end: usize) -> usize {
-    if text.back(end, 1) != b'\\' {
+    if !may_be_in_escape(text, end) {
+        return end;
+    } else if text.back(end, 1) != b'\\' {
         return code_around(text, end).unwrap_or(end);
     }
     let is_odd = (end - text.skip_back(end, MAX_BACKSLASHES, is_backslash)) % 2 == 1;
     end - usize::from(is_odd && b"\"\\/bfnrtu".contains(&text.at(end)))
+}
+
+/// Rules out nearly every cut with one look at the bytes before it.
+#[inline(always)]
+fn may_be_in_escape(text: &[u8], at: usize) -> bool {
+    let before = text.get(..at).and_then(<[u8]>::last_chunk::<8>);
+    before.is_none_or(|before| before.iter().fold(false, |has, &byte| has | (byte == b'\\')))
 }
 
 /// The end of the `\u001b` that a cut `at` would divide.
