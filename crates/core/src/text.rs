@@ -3,6 +3,8 @@
 //! Shorten only what is masked already: the rules may not know a value that is cut in two. No cut falls inside a mask,
 //! since half of `[CPF:3f9a1c0b2e7d4a65]` would show part of its token where tokens are left out.
 
+use sha2::{Digest, Sha256};
+
 /// Longer than any label with its token.
 const LONGEST_MASK: usize = 64;
 
@@ -15,6 +17,12 @@ pub fn drives_terminal(letter: char) -> bool {
 /// `1 packet`, `2 packets`.
 pub fn counted(count: u64, noun: &str) -> String {
     format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
+}
+
+/// Eight hexadecimal digits that name `text` without showing it.
+pub fn short_hash(text: &str) -> String {
+    let hash = Sha256::digest(text);
+    format!("{:08x}", u32::from_be_bytes([hash[0], hash[1], hash[2], hash[3]]))
 }
 
 /// At most the first `bytes` of `text`.

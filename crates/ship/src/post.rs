@@ -7,8 +7,7 @@ use std::time::{Duration, SystemTime};
 
 use reqwest::header::{CONTENT_TYPE, HeaderMap, RETRY_AFTER};
 use reqwest::{Certificate, Client, Identity, StatusCode, redirect};
-use sha2::{Digest, Sha256};
-use sigilo_core::text::shortened;
+use sigilo_core::text::{short_hash, shortened};
 use sigilo_core::{Error, IoError, causes};
 use sigilo_redact::Redactor;
 use tokio::runtime::Runtime;
@@ -56,8 +55,7 @@ pub(crate) fn parse_url(text: &str, what: &str) -> Result<Url, Error> {
 
 /// Tells one URL from another without showing it. The letter keeps a redactor from taking it for a number.
 pub(crate) fn fingerprint(url: &Url) -> String {
-    let hash = Sha256::digest(url.as_str());
-    format!("u{:08x}", u32::from_be_bytes([hash[0], hash[1], hash[2], hash[3]]))
+    format!("u{}", short_hash(url.as_str()))
 }
 
 impl Poster {

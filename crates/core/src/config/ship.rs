@@ -8,9 +8,9 @@ use std::path::{Path, PathBuf};
 use serde::de::value::MapAccessDeserializer;
 use serde::de::{Error, MapAccess, Visitor};
 use serde::{Deserialize, Deserializer};
-use sha2::{Digest, Sha256};
 
 use crate::Severity;
+use crate::text::short_hash;
 
 #[derive(Clone, Debug, Default, Deserialize)]
 #[serde(default, deny_unknown_fields)]
@@ -83,13 +83,7 @@ impl Ship {
                 }),
             ),
         ];
-        places.into_iter().filter_map(|(kind, place)| {
-            let hash = Sha256::digest(place?);
-            Some((
-                kind,
-                format!("{:08x}", u32::from_be_bytes([hash[0], hash[1], hash[2], hash[3]])),
-            ))
-        })
+        places.into_iter().filter_map(|(kind, place)| Some((kind, short_hash(&place?))))
     }
 
     /// Whether the file itself has a webhook's URL, a header or a password.

@@ -4,9 +4,9 @@ use std::fmt::Display;
 
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
-use sha2::{Digest, Sha256};
 
 use super::{Actor, Body, Event};
+use crate::text::short_hash;
 
 /// An incident is what its changes add up to.
 #[derive(Clone, Debug, Deserialize, PartialEq, Serialize)]
@@ -37,6 +37,5 @@ impl Event {
 /// It is worked out from what both an alert and its event have, so that it can be printed before the event is stored.
 /// The letter keeps a redactor from taking it for a number.
 pub fn alert_id(time: Timestamp, mark: impl Display) -> String {
-    let hash = Sha256::digest(format!("{} {mark}", time.as_microsecond()));
-    format!("a{:08x}", u32::from_be_bytes([hash[0], hash[1], hash[2], hash[3]]))
+    format!("a{}", short_hash(&format!("{} {mark}", time.as_microsecond())))
 }

@@ -25,7 +25,7 @@ pub struct Address {
 }
 
 impl Address {
-    pub fn is_url(text: &str) -> bool {
+    fn is_url(text: &str) -> bool {
         ["postgres://", "postgresql://"].iter().any(|scheme| text.trim_start().starts_with(scheme))
     }
 
