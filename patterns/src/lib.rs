@@ -5,6 +5,7 @@ pub const RULES: &[&str] = &[
     include_str!("../rules/brazil.toml"),
     include_str!("../rules/documents.toml"),
     include_str!("../rules/people.toml"),
+    include_str!("../rules/addresses.toml"),
     include_str!("../rules/financial.toml"),
     include_str!("../rules/sensitive.toml"),
     include_str!("../rules/credentials.toml"),

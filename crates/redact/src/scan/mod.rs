@@ -9,6 +9,7 @@ mod escapes;
 mod keyed;
 mod lookalikes;
 mod memo;
+mod names;
 mod next_line;
 mod numbers;
 mod patterns;

@@ -1,16 +1,11 @@
 //! What a word from the lexicon sets off: a key, a label in prose, a cue for a name or a pattern.
 
 use super::Pass;
-use super::span::Basis;
-use crate::rules::dictionary::Listed;
 use crate::rules::lexicon::{follower, role};
-use crate::rules::person::{self, Cue};
-use crate::rules::spec::Detector;
+use crate::rules::person::Cue;
 use crate::rules::{RuleId, is_label_byte};
 use crate::syntax::bytes::{Around, is_alnum, is_digit, is_line_end};
-use crate::syntax::letters::{
-    letter_at, letter_before, letters_end, letters_start, plain_letters, starts_word, word_start,
-};
+use crate::syntax::letters::{letter_at, letter_before, letters_end, starts_word};
 use crate::syntax::quote::{Quote, ends_json_string};
 
 /// A label reaches over this many words, and this many bytes, to its value.
@@ -83,68 +78,6 @@ impl Pass<'_> {
         let is_unit = roles & role::MEASURE != 0 && !text.has_before(end, b"Ms");
         if roles & (role::PERSON | role::PARTY | role::TITLE) != 0 && !is_unit {
             self.name_after(end, if roles & role::TITLE != 0 { Cue::Title } else { Cue::Word });
-        }
-    }
-
-    /// A capitalised word ends at `end` and another follows.
-    pub(super) fn name_around(&mut self, end: usize) {
-        let text = self.text;
-        if end <= self.state.done.name.max(self.state.done.value) {
-            return;
-        }
-        let end = end - if text.has_before(end, "\u{a0}".as_bytes()) { 2 } else { 0 };
-        let start = letters_start(text, end);
-        if &text[start..end] == b"Ms" {
-            return self.name_after(end, Cue::Title);
-        }
-        if !Listed::of(&text[start..end]).may_be_name() && text[start..end].is_ascii() {
-            return;
-        }
-        if let Some(end) = person::name_end(text, start, Cue::None) {
-            self.state.done.name = end;
-            let start = person::name_start(text, start);
-            // São José dos Campos and Santa Maria Madalena are places.
-            let previous = start.saturating_sub(1);
-            let is_saint = |saint: &&str| {
-                plain_letters(&text[word_start(text, previous)..previous]).eq(saint.bytes())
-            };
-            if !["sao", "santa", "santo", "san", "saint"].iter().any(is_saint) {
-                self.found_name(start, end);
-            }
-        }
-    }
-
-    /// A family name ends at `end`, and a hyphenated given name may precede it.
-    fn name_before(&mut self, end: usize) {
-        let text = self.text;
-        let syllable = letters_start(text, letters_start(text, end).saturating_sub(1));
-        if text.back(syllable, 1) == b'-' {
-            let start = letters_start(text, syllable - 1);
-            if let Some(end) = person::name_end(text, start, Cue::None) {
-                self.found_name(start, end);
-            }
-        }
-    }
-
-    fn name_after(&mut self, cue_end: usize, cue: Cue) {
-        let text = self.text;
-        let is_filler = |byte| {
-            matches!(byte, b' ' | b':' | b'\'' | b'[' | b'(' | b',')
-                || (byte == b'.' && cue == Cue::Title)
-        };
-        let mut start = text.until(cue_end + 4).skip(cue_end, is_filler);
-        if !text.at(start).is_ascii() {
-            start = person::past_spaces(text, start).unwrap_or(start);
-        }
-        start += Quote::at(text, start).filter(|_| start > cue_end).map_or(0, Quote::width);
-        if let Some(end) = person::name_end(text, start, cue).filter(|_| start > cue_end) {
-            self.found_name(start, end);
-        }
-    }
-
-    fn found_name(&mut self, start: usize, end: usize) {
-        if let Some(rule) = self.rules.detector(Detector::PersonName) {
-            self.found(rule, start..end, Basis::Bare);
         }
     }
 
