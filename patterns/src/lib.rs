@@ -15,6 +15,9 @@ pub const RULES: &[&str] = &[
 /// Words that say how to read the keys and text around a value, as TOML.
 pub const VOCABULARY: &str = include_str!("../vocabulary.toml");
 
+/// The places of values that no key announces, as TOML.
+pub const LAYOUTS: &str = include_str!("../layouts.toml");
+
 /// Given names: lower case, without accents, one a line.
 pub const GIVEN_NAMES: &str = include_str!("../words/given-names.txt");
 

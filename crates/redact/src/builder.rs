@@ -121,8 +121,8 @@ fn parse(text: &str) -> Result<Vec<RuleSpec>, Error> {
     let RuleFile { mut rule, fragments } =
         toml::from_str(text).map_err(|error| Error::Toml(error.to_string()))?;
     for pattern in rule.iter_mut().filter_map(|rule| rule.pattern.as_mut()) {
-        // Twice, since a fragment may name another.
-        for (name, fragment) in fragments.iter().chain(&fragments) {
+        // Three times, since a fragment may name another.
+        for (name, fragment) in fragments.iter().cycle().take(3 * fragments.len()) {
             *pattern = pattern.replace(&format!("{{{name}}}"), &format!("(?x:{fragment})"));
         }
     }

@@ -38,17 +38,22 @@ const GLUE: [&str; 30] = [
     "\\",
 ];
 
-/// The tables are model-labelled and invented. `«…»` marks what must go, `⏎` is a line feed and `␛` an escape.
+/// The tables are model-labelled and invented. `«…»` marks what must go, `⏎` is a line feed, `⇥` a tab
+/// and `␛` an escape.
 fn marked_cases() -> impl Iterator<Item = String> {
     let tables = [
         include_str!("../tests/cases/carriers.txt"),
         include_str!("../tests/cases/prose.txt"),
         include_str!("../tests/cases/harmless.txt"),
+        include_str!("../tests/cases/source.txt"),
+        include_str!("../tests/cases/tables.txt"),
+        include_str!("../tests/cases/line-breaks.txt"),
+        include_str!("../tests/cases/positions.txt"),
     ];
     let lines = tables.into_iter().flat_map(str::lines);
     lines
         .filter(|line| !line.is_empty() && !line.starts_with("# "))
-        .map(|line| line.replace('⏎', "\n").replace('␛', "\x1b"))
+        .map(|line| line.replace('⏎', "\n").replace('⇥', "\t").replace('␛', "\x1b"))
 }
 
 fn cases(redactor: &Redactor) -> Vec<String> {
@@ -187,7 +192,7 @@ fn a_number_in_a_csv_cell_gains_doubled_quotes() {
 
 #[test]
 fn a_header_without_separators_names_its_column() {
-    let masked = Redactor::default().redact("id,senhaportal,cpfemissor\n7,tigre,123");
+    let masked = Redactor::default().redact("id,senhaportal,cpfemissor\n7,tigre,1234567890");
     assert_eq!(masked, "id,senhaportal,cpfemissor\n7,[SECRET],[CPF]");
 }
 

@@ -30,15 +30,19 @@ pub(crate) enum Claim {
     Doubtful,
     /// The key stands for a person, so it may hold a name or a record: `cliente`, or less surely `owner`.
     Person { surely: bool },
+    /// There is no key, and the value may be anything but bookkeeping: a cell of a failing row.
+    Unnamed,
 }
 
 /// The words on one side of a key's main phrase.
 #[derive(Clone, Copy, Default)]
 struct Qualifiers {
-    roles: u16,
+    roles: u32,
     has_unknown: bool,
     /// Some unknown word is no classifier, such as the `code` of `race_code`.
     has_other_subject: bool,
+    /// The unknown word is one such as the `font` of `font_family_name`.
+    is_thing: bool,
 }
 
 impl Field {
@@ -47,6 +51,14 @@ impl Field {
 
     pub fn is_plain(self) -> bool {
         self.claim.is_none()
+    }
+
+    pub(crate) fn certain(rule: RuleId) -> Self {
+        Self { claim: Some((rule, Claim::Certain)), slot: 0 }
+    }
+
+    pub(crate) fn is_certain(self) -> bool {
+        matches!(self.claim, Some((_, Claim::Certain)))
     }
 }
 
@@ -122,6 +134,32 @@ impl RuleSet {
         field
     }
 
+    pub fn unnamed_field(&self) -> Field {
+        Field {
+            claim: self.detector(Detector::UnnamedValue).map(|rule| (rule, Claim::Unnamed)),
+            slot: 0,
+        }
+    }
+
+    /// Whether `name` is one word, starts with a key as `Senha do portal` does, or has only keys and their qualifiers.
+    pub fn is_whole_key(&self, name: &[u8]) -> bool {
+        let first = &name[..name.skip(0, |byte| byte != b' ')];
+        if first.len() == name.len() || self.field(first, false).is_certain() {
+            return true;
+        }
+        let mut end = previous_word_end(name, name.len());
+        while end > 0 {
+            let known = self.lexicon.ending_at(name, end).filter(|phrase| {
+                starts_word(name, phrase.start)
+                    && (phrase.entry.is_key()
+                        || phrase.entry.has(role::AFFIX | role::PERSON | role::PARTY))
+            });
+            let Some(phrase) = known.last() else { return false };
+            end = previous_word_end(name, phrase.start);
+        }
+        true
+    }
+
     /// Where the key ends that opens a word such as `senhacertificado`.
     fn flat_key_end(&self, key: &[u8], start: usize, end: usize) -> Option<usize> {
         if end - start < 8 || !Listed::of(&key[start..end]).is_in_none() {
@@ -132,11 +170,15 @@ impl RuleSet {
             phrase.map(|phrase| phrase.entry)
         };
         (start + 3..end - 2).find(|&split| {
-            entry(start, split)
-                .and_then(|entry| entry.key)
-                .is_some_and(|key| key.allows(true, true))
-                && !entry(split, end).is_some_and(|rest| rest.has(role::FACT))
-                && Listed::of(&key[split..end]).is_common()
+            entry(start, split).is_some_and(|entry| {
+                [entry.key, entry.weak_key]
+                    .into_iter()
+                    .flatten()
+                    .any(|key| key.allows(false, true) && self[key.rule].kind() != ValueKind::Name)
+            }) && !entry(split, end).is_some_and(|rest| rest.has(role::FACT))
+                && (Listed::of(&key[split..end]).is_common()
+                    || split - start > 4
+                    || key[start..split].eq_ignore_ascii_case(b"cpf"))
         })
     }
 
@@ -213,8 +255,17 @@ impl RuleSet {
         }
         let fits = |key: &super::KeyUse| key.allows(head.has_unknown, tail.has_unknown);
         if let Some(rule) = phrase.entry.key.filter(fits).map(|key| key.rule) {
-            let is_unsure = tail.has_unknown && self[rule].kind() == ValueKind::Number;
-            return Some((rule, if is_unsure { Claim::Likely } else { Claim::Certain }));
+            // `ICMSSN102` ends like `ssn`, and `ssn_memcap_drop` starts like it.
+            let is_glued = !starts_word(key, phrase.start) && head.has_unknown && is_acronym();
+            let claim = match self[rule].kind() {
+                ValueKind::Name if head.is_thing => Claim::Doubtful,
+                ValueKind::Number if is_glued || (tail.has_unknown && is_acronym()) => {
+                    Claim::Doubtful
+                }
+                ValueKind::Number if tail.has_unknown => Claim::Likely,
+                _ => Claim::Certain,
+            };
+            return Some((rule, claim));
         }
         let rule = phrase.entry.weak_key.filter(fits)?.rule;
         // The word next to the main one decides: `customer_plan_name` names a plan.
@@ -250,6 +301,8 @@ impl RuleSet {
                 let is_table_prefix = end <= 2 && end < start && key.at(start - 1) != b' ';
                 head.has_unknown =
                     end > 0 && !is_table_prefix && !key[end..start].iter().any(ends_path);
+                head.is_thing =
+                    head.roles == 0 && self.lexicon.roles_at(key, end) & role::THING != 0;
                 return head;
             };
             head.roles |= entry.roles;

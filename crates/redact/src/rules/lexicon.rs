@@ -11,23 +11,29 @@ pub(crate) type EntryId = u16;
 
 /// What the vocabulary says of a phrase; `patterns/vocabulary.toml` explains each.
 pub(crate) mod role {
-    pub const PERSON: u16 = 1;
-    pub const PARTY: u16 = 1 << 1;
-    pub const TITLE: u16 = 1 << 2;
-    pub const AFFIX: u16 = 1 << 3;
-    pub const FACT: u16 = 1 << 4;
-    pub const DESCRIPTOR: u16 = 1 << 5;
-    pub const DESCRIBED: u16 = 1 << 6;
-    pub const MEASURE: u16 = 1 << 7;
-    pub const REFERENCE: u16 = 1 << 8;
-    pub const HARMLESS: u16 = 1 << 9;
-    pub const KIND: u16 = 1 << 10;
-    pub const CLASSIFIER: u16 = 1 << 11;
+    pub const PERSON: u32 = 1;
+    pub const PARTY: u32 = 1 << 1;
+    pub const TITLE: u32 = 1 << 2;
+    pub const AFFIX: u32 = 1 << 3;
+    pub const FACT: u32 = 1 << 4;
+    pub const DESCRIPTOR: u32 = 1 << 5;
+    pub const DESCRIBED: u32 = 1 << 6;
+    pub const MEASURE: u32 = 1 << 7;
+    pub const REFERENCE: u32 = 1 << 8;
+    pub const HARMLESS: u32 = 1 << 9;
+    pub const KIND: u32 = 1 << 10;
+    pub const CLASSIFIER: u32 = 1 << 11;
+    pub const THING: u32 = 1 << 23;
     /// These start detectors.
-    pub const PRIVATE_KEY: u16 = 1 << 12;
-    pub const RESOURCE_TYPE: u16 = 1 << 13;
-    pub const INSERT: u16 = 1 << 14;
-    pub const FAMILY: u16 = 1 << 15;
+    pub const PRIVATE_KEY: u32 = 1 << 12;
+    pub const RESOURCE_TYPE: u32 = 1 << 13;
+    pub const INSERTED_ROWS: u32 = 1 << 14;
+    pub const FAMILY: u32 = 1 << 15;
+    pub const COPIED_ROWS: u32 = 1 << 24;
+    pub const DEFINITION: u32 = 1 << 25;
+    pub const PARAMETERS: u32 = 1 << 26;
+    pub const COLUMNS: u32 = 1 << 27;
+    pub const SEGMENT: u32 = 1 << 28;
 }
 
 /// What follows a word: something that may make it a key or introduce a value, something that joins it to a longer
@@ -40,11 +46,13 @@ pub(crate) const ANY: u8 = ENDED | JOINED | PROSE;
 #[derive(Debug, Default)]
 pub(crate) struct Entry {
     pub letters: Vec<u8>,
-    pub roles: u16,
+    pub roles: u32,
     pub key: Option<KeyUse>,
     pub weak_key: Option<KeyUse>,
     pub label: Option<RuleId>,
     pub cue_of: Vec<RuleId>,
+    /// The index of the message whose cue it is.
+    pub message: Option<usize>,
     pub is_cue_in_lower_case: bool,
     pub member_of: Vec<RuleId>,
     pub sibling_of: Vec<RuleId>,
@@ -92,6 +100,8 @@ pub(crate) struct Phrases<'a, 't> {
     text: &'t [u8],
     node: usize,
     only_waking: bool,
+    /// A blank or a digit stands among the letters so far.
+    is_parted: bool,
     /// How far back the text has been read.
     pub start: usize,
 }
@@ -112,6 +122,9 @@ struct Vocabulary {
     measures: Vec<String>,
     references: Vec<String>,
     harmless: Vec<String>,
+    things: Vec<String>,
+    columns: Vec<String>,
+    parameters: Vec<String>,
 }
 
 impl Lexicon {
@@ -135,10 +148,19 @@ impl Lexicon {
             (words.measures, role::MEASURE),
             (words.references, role::REFERENCE),
             (words.harmless, role::HARMLESS),
+            (words.things, role::THING),
+            (words.columns, role::COLUMNS),
+            (words.parameters, role::PARAMETERS),
         ] {
             lexicon.add(&phrases, |entry, _| entry.roles |= role)?;
         }
-        lexicon.add(&["insert into"], |entry, _| entry.roles |= role::INSERT)?;
+        for (phrases, role) in [
+            (&["values", "unnest"][..], role::INSERTED_ROWS),
+            (&["from stdin"], role::COPIED_ROWS),
+            (&["create[ temp][ temporary][ unlogged] table"], role::DEFINITION),
+        ] {
+            lexicon.add(phrases, |entry, _| entry.roles |= role)?;
+        }
         Ok(lexicon)
     }
 
@@ -177,7 +199,7 @@ impl Lexicon {
     /// The phrases that end at `end`, shortest first, wherever they start.
     #[inline]
     pub fn ending_at<'a, 't>(&'a self, text: &'t [u8], end: usize) -> Phrases<'a, 't> {
-        Phrases { lexicon: self, text, node: 0, only_waking: false, start: end }
+        Phrases { lexicon: self, text, node: 0, only_waking: false, is_parted: false, start: end }
     }
 
     /// [`ending_at`](Self::ending_at), reading no further than the phrases that wake the scanner need.
@@ -187,7 +209,7 @@ impl Lexicon {
     }
 
     /// The roles of the phrases that end at `end` and start a word.
-    pub fn roles_at(&self, text: &[u8], end: usize) -> u16 {
+    pub fn roles_at(&self, text: &[u8], end: usize) -> u32 {
         self.ending_at(text, end)
             .filter(|phrase| starts_word(text, phrase.start))
             .fold(0, |roles, phrase| roles | phrase.entry.roles)
@@ -235,6 +257,7 @@ impl<'a> Iterator for Phrases<'a, '_> {
                 plain
             } else if is_separator(byte) && separators < 3 && self.node != 0 {
                 (self.start, separators) = (self.start - 1, separators + 1);
+                self.is_parted |= byte == b' ' || byte.is_ascii_digit();
                 continue;
             } else {
                 self.start = self.start.saturating_sub(1);
@@ -247,6 +270,8 @@ impl<'a> Iterator for Phrases<'a, '_> {
                     return None;
                 }
                 0 => {}
+                // `c in` is no `cin`, and `0x1d4dd` no `ddd`.
+                id if self.is_parted && entries[usize::from(id)].letters.len() < 4 => {}
                 id => {
                     return Some(Phrase {
                         start: self.start,
@@ -275,7 +300,7 @@ impl Phrase<'_> {
 }
 
 impl Entry {
-    pub fn has(&self, roles: u16) -> bool {
+    pub fn has(&self, roles: u32) -> bool {
         self.roles & roles != 0
     }
 
@@ -291,16 +316,20 @@ impl Entry {
     fn update_wakes(&mut self) {
         let when = |condition: bool, followers: u8| if condition { followers } else { 0 };
         let as_key = when(self.key.is_some(), ANY) | when(self.weak_key.is_some(), ENDED | JOINED);
-        let is_final = self.is_slot() || self.has(role::PERSON | role::PARTY | role::RESOURCE_TYPE);
+        let is_final = self.is_slot()
+            || self.has(role::PERSON | role::PARTY | role::RESOURCE_TYPE | role::COLUMNS);
         self.wakes_at_hump = as_key | when(is_final, ENDED);
         self.wakes_in_lower_case = self.wakes_at_hump
-            | when(self.label.is_some() || self.is_cue_in_lower_case || self.has(role::INSERT), ANY)
+            | when(self.label.is_some() || self.is_cue_in_lower_case || self.message.is_some(), ANY)
+            | when(self.has(role::COPIED_ROWS | role::DEFINITION | role::PARAMETERS), ENDED | PROSE)
+            | when(self.has(role::INSERTED_ROWS), ENDED)
             | when(self.has(role::TITLE | role::PRIVATE_KEY), JOINED)
             // Logs are full of `ms`, so that title needs its dot.
             | when(self.has(role::TITLE | role::PRIVATE_KEY) && !self.has(role::MEASURE), ENDED)
             | when(self.has(role::PERSON), PROSE);
-        self.wakes_apart =
-            self.wakes_in_lower_case | when(!self.cue_of.is_empty() || self.has(role::FAMILY), ANY);
+        self.wakes_apart = self.wakes_in_lower_case
+            | when(!self.cue_of.is_empty() || self.has(role::FAMILY), ANY)
+            | when(self.has(role::SEGMENT), ENDED | JOINED);
         // Short phrases end too many ordinary words: `age` ends "message", and `rg` ends "org".
         let is_left_open =
             [self.key, self.weak_key].into_iter().flatten().any(|key| key.allows(true, false));

@@ -2,14 +2,32 @@
 
 use super::dictionary::Listed;
 use super::field::Claim;
+use super::lexicon::role;
 use super::person::{self, Cue};
 use super::{RuleId, RuleSet};
-use crate::ValueKind;
 use crate::syntax::bytes::{Around, count_digits, has_substance, is_alnum};
 use crate::syntax::json::is_boolean;
+use crate::syntax::lines::starts_log_record;
+use crate::syntax::tokens::is_among;
+use crate::syntax::value::is_null;
+use crate::{Field, ValueKind};
 
 /// Longer values are not judged by their looks.
 pub(crate) const MAX_JUDGED: usize = 256;
+
+const ANSWERS: [&str; 11] = [
+    "yes",
+    "no",
+    "sim",
+    "não",
+    "nao",
+    "none",
+    "null",
+    "unknown",
+    "undefined",
+    "enabled",
+    "disabled",
+];
 
 impl RuleSet {
     pub fn bears_out(&self, rule: RuleId, claim: Claim, value: &[u8]) -> bool {
@@ -22,6 +40,52 @@ impl RuleSet {
             }
             Claim::Generic | Claim::Person { .. } => self.is_unmistakable(rule, value, Cue::Word),
             Claim::Doubtful => self.is_unmistakable(rule, value, Cue::None),
+            Claim::Unnamed => {
+                !is_bookkeeping(value)
+                    && self.lexicon.roles_at(value, value.len()) & role::FACT == 0
+            }
+        }
+    }
+
+    /// Whether a value is so like those of its field that it shows a doubtful name to be a key.
+    pub fn is_evidence(&self, field: Field, value: &[u8]) -> bool {
+        let Some((rule, claim)) = field.claim.filter(|_| value.len() <= MAX_JUDGED) else {
+            return false;
+        };
+        let labelled =
+            || self[rule].labelled.as_ref().is_some_and(|pattern| pattern.matches_whole(value));
+        match self[rule].kind() {
+            _ if !matches!(claim, Claim::Certain | Claim::Likely) => {
+                self.bears_out(rule, claim, value)
+            }
+            ValueKind::Number => {
+                count_digits(value) > 2 && (labelled() || self.is_plausible(rule, value))
+            }
+            ValueKind::Secret => looks_like_password(value),
+            ValueKind::Word if self[rule].built_in => {
+                value.contains(&b'@') && !value.contains(&b' ')
+            }
+            ValueKind::Word => count_digits(value) > 0 && !value.contains(&b' '),
+            ValueKind::Name | ValueKind::Address => self.is_unmistakable(rule, value, Cue::Word),
+            ValueKind::Code => labelled(),
+        }
+    }
+
+    /// Whether a value does not speak against its field, as a sentence does against `password`.
+    pub fn may_be_value(&self, field: Field, value: &[u8]) -> bool {
+        let Some((rule, Claim::Certain | Claim::Likely)) = field.claim else { return true };
+        match self[rule].kind() {
+            _ if value.is_empty()
+                || is_empty_marker(value)
+                || self.mask_end(value, 0).is_some() =>
+            {
+                true
+            }
+            ValueKind::Number => count_digits(value) * 3 > value.len(),
+            ValueKind::Word if self[rule].built_in => value.contains(&b'@'),
+            ValueKind::Word | ValueKind::Secret => !value.contains(&b' '),
+            ValueKind::Name => is_spelled_like_name(value) && !is_sentence(value),
+            ValueKind::Address | ValueKind::Code => !starts_log_record(value, 0),
         }
     }
 
@@ -51,7 +115,8 @@ impl RuleSet {
                     && (value.len() < 24 || !value.contains(&b'-'))
             }
             ValueKind::Code => self[rule].labelled.is_none() && has_substance(value),
-            ValueKind::Word | ValueKind::Secret => false,
+            ValueKind::Word => false,
+            ValueKind::Secret => looks_like_password(value),
         }
     }
 
@@ -65,6 +130,8 @@ impl RuleSet {
                     value.windows(2).any(|pair| pair[0] == b' ' && pair[1].is_ascii_uppercase());
                 has_words && count_digits(value) > 0 && !is_technical_address(value)
             }
+            // `password_mysql` is a password, and `password_reset` none.
+            ValueKind::Secret if !self[rule].spec.labels.is_empty() => looks_like_password(value),
             _ => self[rule].labelled.as_ref().is_some_and(|pattern| pattern.matches_whole(value)),
         }
     }
@@ -73,13 +140,142 @@ impl RuleSet {
 /// What is left alone even under a certain key: nothing at all, or plainly something else of the same name.
 pub(crate) fn is_maskable(kind: ValueKind, value: &[u8]) -> bool {
     match kind {
+        _ if is_empty_marker(value) => false,
+        // An answer of yes or no is the fact itself only where the fact is a code.
+        _ if kind != ValueKind::Code && value.len() < 10 && is_among(value, &ANSWERS) => false,
+        _ if matches!(value, [b'/' | b'~' | b'.', ..])
+            && value.contains(&b'/')
+            && is_file_name(value) =>
+        {
+            false
+        }
         ValueKind::Secret => !value.iter().all(|byte| matches!(byte, b'*' | b' ')),
         _ if !has_substance(value) => false,
         ValueKind::Address => !is_technical_address(value),
         // A repository's `full_name`.
-        ValueKind::Name => !value.contains(&b'/') || value.contains(&b' '),
+        ValueKind::Name => value.contains(&b' ') || !(value.contains(&b'/') || is_file_name(value)),
         _ => true,
     }
+}
+
+/// What programs and people write where there is no value, or where another redactor has been.
+pub(crate) fn is_empty_marker(value: &[u8]) -> bool {
+    const MARKERS: [&str; 9] = [
+        "n/a",
+        "n/d",
+        "n.a.",
+        "\\N",
+        "not set",
+        "not provided",
+        "não informado",
+        "nao informado",
+        "não se aplica",
+    ];
+    const WORDS: [&str; 26] = [
+        "sensitive value",
+        "known after apply",
+        "placeholder",
+        "secret",
+        "blank",
+        "censored",
+        "concealed",
+        "empty",
+        "filtered",
+        "hidden",
+        "masked",
+        "missing",
+        "n/a",
+        "na",
+        "none",
+        "not set",
+        "not shown",
+        "null",
+        "omitted",
+        "protected",
+        "redacted",
+        "removed",
+        "scrubbed",
+        "sensitive",
+        "unknown",
+        "unset",
+    ];
+    let is_filler = |byte: &u8| b"-*#_?. ".contains(byte);
+    let is_wrapping = |byte: u8| b"[]<>()*_ ".contains(&byte);
+    if let [b'<', name @ .., b'>'] = value
+        && name.contains(&b'_')
+    {
+        return name.iter().all(|&byte| byte.is_ascii_uppercase() || byte == b'_');
+    }
+    if value.len() > 24 {
+        return false;
+    }
+    let start = value.skip(0, is_wrapping);
+    let word = &value[start..value.skip_back(value.len(), value.len() - start, is_wrapping)];
+    (!value.is_empty() && value.len() < 4 && value.iter().all(is_filler))
+        || is_among(value, &MARKERS)
+        || ((start > 0 || matches!(word, b"REDACTED" | b"FILTERED")) && is_among(word, &WORDS))
+}
+
+/// What a row holds besides its data: flags, small numbers, times and generated ids.
+fn is_bookkeeping(value: &[u8]) -> bool {
+    let is_uuid =
+        value.len() == 36 && value.iter().all(|&byte| byte.is_ascii_hexdigit() || byte == b'-');
+    is_null(value)
+        || is_boolean(value)
+        || is_empty_marker(value)
+        || is_uuid
+        || is_timestamp(value)
+        || matches!(value, b"t" | b"f" | b"{}" | b"[]")
+        || (value.len() < 4 && count_digits(value) == value.len())
+}
+
+/// A date with a time of day that is not midnight.
+pub(crate) fn is_timestamp(value: &[u8]) -> bool {
+    matches!(value, [b'2', b'0', _, _, b'-', _, _, b'-', _, _, b'T' | b' ', _, _, b':', _, _, ..])
+        && !value.has(11, b"00:00:00")
+}
+
+/// One word with letters and a digit or a symbol, which is no path, address, time or id.
+pub(crate) fn looks_like_password(value: &[u8]) -> bool {
+    let has_symbol = value.iter().skip(1).any(|byte| b"!@#$%*&^+".contains(byte));
+    let letters = value.iter().filter(|byte| byte.is_ascii_alphabetic()).count();
+    let has_cases = || {
+        value.iter().skip(1).any(u8::is_ascii_uppercase)
+            && value.iter().any(u8::is_ascii_lowercase)
+            && value.iter().any(|byte| b"-_".contains(byte))
+            && !is_spelled_in_words(value)
+    };
+    (6..=MAX_JUDGED).contains(&value.len())
+        && letters >= 3
+        && (has_symbol || count_digits(value) > 0 || has_cases())
+        && !value.iter().any(|byte| b" \t()[]{}<>\"',;".contains(byte))
+        && !matches!(value, [b'/' | b'.' | b'~' | b'$' | b'*' | b'&', ..] | [.., b':' | b'.'])
+        && !value.windows(3).any(|three| three == b"://")
+        && !is_file_name(value)
+}
+
+fn is_file_name(value: &[u8]) -> bool {
+    let dot = value.skip_back(value.len(), 5, is_alnum);
+    let extension = &value[dot..];
+    value.back(dot, 1) == b'.'
+        && extension.at(0).is_ascii_alphabetic()
+        && (1..=4).contains(&extension.len())
+        && count_digits(extension) < 2
+        && (value.at(0).is_ascii_lowercase()
+            || !extension.iter().any(u8::is_ascii_uppercase)
+            || extension.len() > 2)
+        && (extension.len() > 1 || extension[0].is_ascii_lowercase())
+        && !(Listed::of(extension).is_surname() && !Listed::of(extension).is_common())
+}
+
+/// Several words, one of them ordinary and in lower case.
+fn is_sentence(value: &[u8]) -> bool {
+    let is_ordinary = |word: &[u8]| {
+        word.at(0).is_ascii_lowercase()
+            && !person::is_particle(word)
+            && !Listed::of(word).may_be_name()
+    };
+    value.contains(&b' ') && value.split(|&byte| byte == b' ').any(is_ordinary)
 }
 
 /// A flag about a value is not the value, except where the flag is the sensitive fact.
@@ -93,6 +289,26 @@ pub(crate) fn is_one_common_word(value: &[u8]) -> bool {
         && Listed::of(value).is_common()
 }
 
+/// The runs of letters in an identifier or a phrase, divided at each hump too.
+pub(crate) fn words_of(value: &[u8]) -> impl Iterator<Item = &[u8]> {
+    let is_letter = |byte: u8| byte.is_ascii_alphabetic() || !byte.is_ascii();
+    let runs = value.chunk_by(move |&a, &b| {
+        is_letter(a) == is_letter(b) && !(a.is_ascii_lowercase() && b.is_ascii_uppercase())
+    });
+    runs.filter(move |run| is_letter(run[0]))
+}
+
+/// Whether it has no digit, and most of its letters are in ordinary words, as in `fetch_token` and few passwords.
+pub(crate) fn is_spelled_in_words(value: &[u8]) -> bool {
+    let (mut known, mut all) = (0, 0);
+    for word in words_of(value) {
+        all += word.len();
+        known += if word.len() > 2 && is_one_common_word(word) { word.len() } else { 0 };
+    }
+    let is_name = value.iter().all(|&byte| !byte.is_ascii_digit() && !b"!@#$%*&^+".contains(&byte));
+    is_name && known * 5 >= all * 3 && known > 0
+}
+
 /// Rules out identifiers such as `get_weather`, `claude-code` and `web1`.
 pub(crate) fn is_spelled_like_name(value: &[u8]) -> bool {
     let is_identifier = value.at(0).is_ascii_lowercase()
@@ -100,7 +316,14 @@ pub(crate) fn is_spelled_like_name(value: &[u8]) -> bool {
     let is_allowed = |&byte: &u8| {
         byte.is_ascii_alphabetic() || matches!(byte, b' ' | b'-' | b'.' | b',' | b'\'' | 0x80..)
     };
-    value.len() > 1 && value.iter().all(is_allowed) && (!is_identifier || value.contains(&b' '))
+    // `NightlyExport`, but not `McDonald`.
+    let has_hump = value
+        .windows(5)
+        .any(|five| five[1..4].iter().all(u8::is_ascii_lowercase) && five[4].is_ascii_uppercase());
+    value.len() > 1
+        && !has_hump
+        && value.iter().all(is_allowed)
+        && (!is_identifier || value.contains(&b' '))
 }
 
 /// People decorate the names they choose. The halves of an escaped emoji each decode to U+FFFD.

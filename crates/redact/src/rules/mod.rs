@@ -2,6 +2,7 @@
 
 pub(crate) mod dictionary;
 pub(crate) mod field;
+pub(crate) mod layouts;
 pub(crate) mod lexicon;
 pub(crate) mod likeness;
 pub(crate) mod pattern;
@@ -18,8 +19,9 @@ use std::sync::atomic::{AtomicU64, Ordering};
 
 use rustc_hash::FxHashSet;
 
-use crate::syntax::bytes::Around;
-use crate::{Error, TokenKey};
+use crate::syntax::bytes::{Around, is_alnum};
+use crate::{Check, Error, TokenKey};
+use layouts::Layouts;
 use lexicon::{KeyUse, Lexicon, role};
 pub use rule::Rule;
 use shapes::Shapes;
@@ -36,6 +38,7 @@ pub(crate) struct RuleSet {
     pub serial: u64,
     pub rules: Vec<Rule>,
     pub lexicon: Lexicon,
+    pub layouts: Layouts,
     pub word_filter: WordFilter,
     pub shapes: Shapes,
     pub starts: Starts,
@@ -68,6 +71,8 @@ impl RuleSet {
             }
             rules[index].stands_for = stands_for;
         }
+        let layouts =
+            Layouts::built_in(&rules, &mut tables.lexicon).expect("the built-in layouts are valid");
         tables.lexicon.mark_waking_paths();
         let enabled = || (0..).zip(&rules).filter(|(_, rule)| rule.enabled);
         static SERIALS: AtomicU64 = AtomicU64::new(0);
@@ -75,6 +80,7 @@ impl RuleSet {
             serial: SERIALS.fetch_add(1, Ordering::Relaxed),
             word_filter: WordFilter::of(&tables.lexicon),
             lexicon: tables.lexicon,
+            layouts,
             shapes: tables.shapes,
             starts: tables.starts,
             unguided: enabled()
@@ -103,7 +109,12 @@ impl RuleSet {
 
     /// The rule that takes `value` over from one whose keys several kinds of value share.
     pub fn stand_in(&self, rule: RuleId, value: &[u8]) -> Option<RuleId> {
-        self[rule].stands_for.iter().copied().find(|&other| self[other].passes_check(value))
+        // One short number in a hundred passes once zeros are put before it, and few documents have lost over two.
+        let length = value.iter().filter(|&&byte| is_alnum(byte)).count();
+        self[rule].stands_for.iter().copied().find(|&other| {
+            let whole = self[other].spec.check.map_or(0, Check::padded_length);
+            length + 2 >= whole && !value.starts_with(b"0000") && self[other].passes_check(value)
+        })
     }
 
     pub fn is_allowed(&self, rule: RuleId, value: &[u8]) -> bool {

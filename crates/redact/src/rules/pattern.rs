@@ -23,11 +23,14 @@ struct Compiled {
     regex: Regex,
     /// The groups whose names start with `value`.
     values: Vec<usize>,
+    /// The group named `key`.
+    key: Option<usize>,
 }
 
 pub(crate) struct Match {
     pub whole: Range<usize>,
     pub value: Range<usize>,
+    pub key: Option<Range<usize>>,
 }
 
 impl Pattern {
@@ -54,18 +57,18 @@ impl Pattern {
     }
 
     fn search(&self, input: Input<'_>) -> Option<Match> {
-        let Compiled { regex, values } =
+        let Compiled { regex, values, key } =
             self.compiled().as_ref().expect("patterns are validated by the builder or by tests");
         let whole = regex.search(&input)?.range();
         if values.is_empty() {
-            return Some(Match { value: whole.clone(), whole });
+            return Some(Match { value: whole.clone(), whole, key: None });
         }
         let mut slots = [None; 2 * MAX_GROUPS];
         regex.search_slots(&input.span(whole.clone()).anchored(Anchored::Yes), &mut slots)?;
-        let value = values
-            .iter()
-            .find_map(|group| Some(slots[2 * group]?.get()..slots[2 * group + 1]?.get()));
-        Some(Match { value: value.unwrap_or(whole.clone()), whole })
+        let group =
+            |group: &usize| Some((*slots.get(2 * group)?)?.get()..slots[2 * group + 1]?.get());
+        let value = values.iter().find_map(group).unwrap_or(whole.clone());
+        Some(Match { value, whole, key: key.as_ref().and_then(group) })
     }
 
     fn compiled(&self) -> &Result<Compiled, String> {
@@ -98,7 +101,8 @@ impl Pattern {
             if regex.is_match(b"") {
                 return Err("it matches empty text".to_owned());
             }
-            Ok(Compiled { regex, values })
+            let key = regex.group_info().to_index(PatternID::ZERO, "key");
+            Ok(Compiled { regex, values, key })
         })
     }
 }

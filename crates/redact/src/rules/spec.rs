@@ -122,6 +122,9 @@ pub(crate) enum Detector {
     PersonName,
     PrivateKey,
     ClinicalResource,
+    /// Takes what stands where any value could, with no name to tell which.
+    UnnamedValue,
+    AwsSecretKey,
 }
 
 impl RuleSpec {

@@ -19,10 +19,27 @@ pub(crate) mod bucket {
     pub const TYPOGRAPHY: u64 = 1 << 8;
     /// Set by the scanner where a long token holds a capital.
     pub const BASE64: u64 = 1 << 9;
-    pub const LITERALS: u64 = !0 << 10;
-    pub const MARKERS: u64 = 0b111 << 10;
+    /// The end of a line that is padded with blanks.
+    pub const PADDED: u64 = 1 << 10;
+    /// Inside a key that has another word glued to its end.
+    pub const STEM: u64 = 1 << 11;
+    /// A capital, which may follow the digits of a record of fixed width.
+    pub const RECORD: u64 = 1 << 12;
+    /// A later byte of a no-break space, or of a full-width `@`, colon or digit.
+    pub const IN_CHARACTER: u64 = 1 << 13;
+    pub const LITERALS: u64 = !0 << 14;
+    pub const MARKERS: u64 = 0b111 << 14;
     pub const ESCAPE: u64 = PERCENT | BACKSLASH | ENTITY | TYPOGRAPHY;
 }
+
+/// Pairs of bytes that are rare in logs, with bit 5 set wherever bit 6 is, as in lower case. The second of each starts something, and no two
+/// second bytes have the same low four bits.
+pub(crate) const RARE_PAIRS: [&[u8; 2]; 10] =
+    [b" \n", b" \r", b"\xEF\xBC", b"\xE2\xA0", b"\x80\xAF", b"nh", b"sw", b"pf", b"ok", b"cr"];
+
+/// The keys that are noticed at the start of a word, as in `senhaportal`, each cut in the middle of a rare pair.
+pub(crate) const STEMS: [(&str, &str); 6] =
+    [("sen", "ha"), ("pass", "word"), ("pass", "wd"), ("cp", "f"), ("to", "ken"), ("sec", "ret")];
 
 /// A prefix counts only where this many token bytes follow its start.
 pub(crate) const TOKEN_LENGTH: usize = 15;
@@ -51,12 +68,19 @@ impl Starts {
         let buckets = (0..64).map(|_| Vec::new()).collect();
         let mut starts = Self { allowing: Box::new([[0; 256]; 4]), buckets, rare_bytes: [0; 16] };
         let hex: Allowed = |byte| byte.is_ascii_hexdigit();
-        let built_in: [(u64, &[u8], &[Allowed]); 9] = [
+        let built_in: [(u64, &[u8], &[Allowed]); 12] = [
             (bucket::AT_SIGN, b"@", &[|byte| is_alnum(byte) || byte == b'[']),
             (
                 bucket::PLUS,
                 b"+",
                 &[|byte| matches!(byte, b'1'..=b'9'), is_phone_byte, is_phone_byte],
+            ),
+            (bucket::PADDED, b"\n\r", &[]),
+            (bucket::RECORD, b"ABCDEFGHIJKLMNOPQRSTUVWXYZ", &[]),
+            (
+                bucket::IN_CHARACTER,
+                b"\xBC\xA0\xAF",
+                &[|byte| matches!(byte, 0x21..=0x7E | 0x90..=0x9A | 0xA0 | 0xC3)],
             ),
             (bucket::PERCENT, b"%", &[hex, hex]),
             (bucket::BACKSLASH, b"\\", &[|byte| matches!(byte, b'u' | b'x' | b'0' | b'e' | b'/')]),
@@ -97,6 +121,12 @@ impl Starts {
                 } else {
                     rest.get(place - 1).is_none_or(|allowed| allowed(byte))
                 }
+            });
+        }
+        for (_, rest) in STEMS {
+            starts.allow(bucket::STEM, |place, byte| match rest.as_bytes().get(place) {
+                Some(letter) => byte.eq_ignore_ascii_case(letter),
+                None => byte.is_ascii_alphabetic(),
             });
         }
         b"@+%&\x1B".iter().for_each(|&byte| starts.add_rare(byte));

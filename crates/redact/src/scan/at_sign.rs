@@ -4,8 +4,9 @@ use std::ops::Range;
 
 use super::Pass;
 use super::span::Basis;
+use crate::rules::likeness::words_of;
 use crate::rules::spec::Detector;
-use crate::syntax::bytes::{Around, is_alnum, is_backslash, is_digit};
+use crate::syntax::bytes::{Around, count_digits, is_alnum, is_backslash, is_digit};
 use crate::syntax::letters::{letter_at, letter_before};
 
 const MAX_LOCAL_PART: usize = 64;
@@ -74,9 +75,13 @@ impl Pass<'_> {
             if goes_on && !text[user..at].contains(&b'@') {
                 self.state.done.url = known;
             }
-            // A name alone is a login, unless it is long enough to be a token or is an address.
+            // A name alone is a login, unless it is a token or an address.
             let is_address = goes_on && text[user..at].contains(&b'.');
-            return (!is_address).then_some(if at - user >= 20 { user..at } else { at..at });
+            return (!is_address).then_some(if is_token(&text[user..at]) {
+                user..at
+            } else {
+                at..at
+            });
         }
         let port_end = text.skip(user_end + 1, is_digit);
         let is_port = port_end > user_end + 1
@@ -90,6 +95,11 @@ impl Pass<'_> {
         self.state.done.password_end = at;
         Some(user_end + 1..at)
     }
+}
+
+/// Long, and not made of words as `InventoryClusterSystem` is.
+fn is_token(login: &[u8]) -> bool {
+    login.len() >= 20 && (count_digits(login) > 3 || words_of(login).count() * 4 > login.len())
 }
 
 fn email(text: &[u8], at: usize) -> Option<Range<usize>> {

@@ -1,9 +1,12 @@
 //! A run of base64 is masked if what it decodes to would be.
 
 use super::encoded::Nested;
+use super::noise::{is_random, stands_in_text};
+use super::span::{Basis, Span};
 use super::{Pass, Unfinished};
 use crate::Field;
-use crate::syntax::bytes::{Around, is_token_byte};
+use crate::rules::spec::Detector;
+use crate::syntax::bytes::{Around, is_escape_letter, is_token_byte};
 
 /// A longer run is judged a piece at a time, and masked from the first piece that holds anything.
 const MAX_PIECE: usize = 48 << 10;
@@ -31,9 +34,29 @@ impl Pass<'_> {
         if at < self.state.done.base64.max(self.state.done.token) {
             return;
         }
+        self.aws_secret_key(text.skip_back(at, 2, |byte| matches!(byte, b'/' | b'+')));
         let Some(offset) = text.get(at..at + SAMPLE).and_then(alignment_of_text) else { return };
         self.base64_from(at, at + offset);
         self.open_wrapped(at..self.state.done.base64);
+    }
+
+    /// Such a key is 30 random bytes and nothing else, so any run of that length that stands alone is taken for one.
+    fn aws_secret_key(&mut self, start: usize) {
+        let (text, end) = (self.text, start + 40);
+        let before = text.back(start, 1);
+        let is_joined_before = (is_token_byte(before) && !is_escape_letter(text, start - 1))
+            || b"\\%$".contains(&before);
+        // The sentence's full stop.
+        let after = text.at(end + usize::from(text.at(end) == b'.'));
+        let is_alone =
+            end <= text.len() && !is_joined_before && !is_token_byte(after) && after != b'=';
+        if let Some(rule) = self
+            .rules
+            .detector(Detector::AwsSecretKey)
+            .filter(|_| is_alone && is_random(&text[start..end]))
+        {
+            self.found(rule, start..end, Basis::Bare);
+        }
     }
 
     /// Goes on with a run that was longer than the last window.
@@ -54,7 +77,8 @@ impl Pass<'_> {
             decode(&text[piece..piece_end], &mut decoded.text);
             scanner.scan_whole(self.rules, &decoded.text, Field::PLAIN);
             let mut previous = None;
-            for inner in scanner.state.spans.drain(..) {
+            let is_in_text = |inner: &Span| stands_in_text(&decoded.text, inner.start..inner.end);
+            for inner in scanner.state.spans.drain(..).filter(is_in_text) {
                 if previous.replace((inner.start, inner.end)) != Some((inner.start, inner.end))
                     || inner.is_packed
                 {

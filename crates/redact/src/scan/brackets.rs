@@ -1,28 +1,72 @@
 //! Walks what lies in brackets: JSON at any depth of escaping, Python reprs, Rust's `Debug`, Java's `toString`.
 
 use super::Pass;
+use super::lookalikes::SCHEMA_TYPES;
 use super::scope::Stop;
 use crate::rules::RuleId;
 use crate::rules::likeness::is_mere_flag;
 use crate::syntax::bytes::{
     Around, control_sequence_end, is_backslash, is_blank, is_escape_letter, is_line_end,
 };
-use crate::syntax::key::{MAX_KEY, is_key_byte};
+use crate::syntax::key::{Key, MAX_KEY, is_key_byte};
+use crate::syntax::lines::{Breaks, Prefix};
 use crate::syntax::quote::{Quote, ends_json_string};
 use crate::syntax::value::{is_null, starts_key};
+
+/// Another writer's lines are passed over, up to this many in a row and this long.
+const MAX_STRAYS: u8 = 64;
+const MAX_STRAY_LINE: usize = 32 << 10;
 
 #[derive(Clone, Copy)]
 pub(super) struct Brackets {
     depth: usize,
     /// The quote of the scope's key. One with fewer backslashes ends the string that holds the scope.
     level: Option<Quote>,
+    takes: Takes,
+    /// Set if it is printed a member to a line.
+    lines: Option<Lines>,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Takes {
+    Everything,
     /// A secret's struct holds kinds and handles too, which have no quotes.
-    quoted_only: bool,
+    Strings,
+    /// In source code and schemas, only strings that are plainly data.
+    Data,
+}
+
+#[derive(Clone, Copy)]
+struct Lines {
+    /// What a logger wrote before the line that opened it.
+    prefix: Option<Prefix>,
+    /// Another writer's lines since the last of its own.
+    strays: u8,
 }
 
 impl Brackets {
-    pub fn new(level: Option<Quote>, quoted_only: bool, depth: usize) -> Self {
-        Self { depth, level, quoted_only }
+    pub fn opening_at(text: &[u8], bracket: usize, level: Option<Quote>, takes: Takes) -> Self {
+        let is_last = is_line_end(text.at(bracket + 1)) && takes != Takes::Data;
+        Self { depth: 0, level, takes, lines: is_last.then(|| Lines::of(text, bracket)) }
+    }
+
+    /// The rest of the object that has this key.
+    pub fn around(text: &[u8], key: &Key, level: Option<Quote>) -> Self {
+        let lines = key.column(text).map(|_| Lines { prefix: None, strays: 0 });
+        Self { depth: 1, level, takes: Takes::Everything, lines }
+    }
+}
+
+impl Lines {
+    /// The prefix is what stands before the indentation of the line that holds `at`.
+    fn of(text: &[u8], at: usize) -> Self {
+        let prefix = Breaks::RAW.line_start(text, at).and_then(|start| {
+            let indentation = text[start..at]
+                .windows(3)
+                .rposition(|three| three[0] != b' ' && three[1..] == *b"  ")?;
+            Prefix::of(&text[start..=start + indentation])
+        });
+        Self { prefix, strays: 0 }
     }
 }
 
@@ -35,8 +79,12 @@ impl Pass<'_> {
     ) -> Stop {
         let text = self.text;
         while at < self.limit {
-            if at > 0 && is_line_end(text[at - 1]) && !continues_record(text, at) {
-                return Stop::Closed(at);
+            if at > 0 && is_line_end(text[at - 1]) && !is_line_end(text[at]) {
+                let Some(own) = scope.own_text(text, at) else { return Stop::Closed(at) };
+                at = own;
+                if at >= text.len() {
+                    break;
+                }
             }
             at = match text[at] {
                 b'[' if let Some(end) = self.rules.mask_end(text, at) => {
@@ -82,7 +130,7 @@ impl Pass<'_> {
     fn string_in_brackets(
         &mut self,
         rule: RuleId,
-        scope: &Brackets,
+        scope: &mut Brackets,
         quote: Quote,
         at: usize,
     ) -> Option<usize> {
@@ -97,8 +145,21 @@ impl Pass<'_> {
         let closing = self.string_end(rule, quote, start);
         let after = closing.end + if closing.closed { quote.width() } else { 0 };
         let sign = self.past_colours(after);
-        if !closing.closed || !(text.at(sign) == b':' || text.has(sign, b"=>")) {
-            self.enclosed(rule, own_key_end(text, at), start..closing.end);
+        let is_key = closing.closed && (text.at(sign) == b':' || text.has(sign, b"=>"));
+        let key_end = own_key_end(text, at);
+        let is_type = key_end
+            .is_some_and(|end| text.has_before(end, b"type") && !is_key_byte(text.back(end, 5)));
+        // A JSON Schema describes the field, but `{"type": "string", "value": …}` is the field.
+        if is_type && scope.lines.is_some() && SCHEMA_TYPES.contains(&&text[start..closing.end]) {
+            scope.takes = Takes::Data;
+        }
+        let is_value = key_end.is_some_and(|end| text.has_before(end, b"value"));
+        if !is_key
+            && (is_value
+                || scope.takes != Takes::Data
+                || self.is_data(rule, &text[start..closing.end]))
+        {
+            self.enclosed(rule, key_end, start..closing.end);
         }
         (closing.closed || closing.end == text.len()).then_some(after)
     }
@@ -127,7 +188,10 @@ impl Pass<'_> {
             end += 1;
         }
         let value = text[start..end].trim_ascii_end();
-        if !scope.quoted_only && !is_null(value) && !is_mere_flag(self.rules[rule].kind(), value) {
+        if scope.takes == Takes::Everything
+            && !is_null(value)
+            && !is_mere_flag(self.rules[rule].kind(), value)
+        {
             self.enclosed(rule, own_key_end(text, start), start..start + value.len());
         }
         end
@@ -145,6 +209,28 @@ impl Pass<'_> {
     }
 }
 
+impl Brackets {
+    /// Where to go on in the line at `start`: past its prefix, or at its end if it is another writer's.
+    fn own_text(&mut self, text: &[u8], start: usize) -> Option<usize> {
+        let Some(lines) = &mut self.lines else {
+            return continues_record(text, start).then_some(start);
+        };
+        let message = lines.prefix.and_then(|prefix| prefix.end(text, start)).unwrap_or(start);
+        // After a stray line, an indented one may be its stack trace.
+        let first = text.skip(message, is_blank);
+        let is_member = b"\"'}]){[".contains(&text.at(first)) || starts_key(text, first, b":=");
+        if continues_record(text, message) && (lines.strays == 0 || is_member) {
+            lines.strays = 0;
+            return Some(message);
+        }
+        lines.strays += 1;
+        let end = text.until(start + MAX_STRAY_LINE).line_end(start);
+        // A record that was cut short is followed by the start of another.
+        let opens_record = matches!(text.back(end, 1), b'{' | b'[' | b'(');
+        (lines.strays <= MAX_STRAYS && is_line_end(text.at(end)) && !opens_record).then_some(end)
+    }
+}
+
 /// A quote straight after a word, or the mask that took its place, closes the string around the scope.
 fn is_cut_short(text: &[u8], word_end: usize) -> bool {
     Quote::at(text, word_end)
@@ -153,7 +239,7 @@ fn is_cut_short(text: &[u8], word_end: usize) -> bool {
 
 /// Whether the line at `start` goes on with a pretty-printed record, rather than following one that was cut short.
 fn continues_record(text: &[u8], start: usize) -> bool {
-    match text[start] {
+    match text.at(start) {
         b' ' | b'\t' | b'\n' | b'\r' | b'"' | b'\'' | b'}' | b']' | b')' => true,
         0x1B => control_sequence_end(text, start + 1)
             .is_some_and(|end| !text.at(end).is_ascii_alphanumeric() && text.at(end) != 0x1B),

@@ -3,8 +3,9 @@
 use fearless_simd::prelude::*;
 use fearless_simd::{u8x16, u8x64, u64x8};
 
+use super::layouts::RECORD_DIGITS;
 use crate::rules::shapes::SHORTEST_SHAPE;
-use crate::rules::starts::TOKEN_LENGTH;
+use crate::rules::starts::{RARE_PAIRS, TOKEN_LENGTH};
 
 pub(super) const BLOCK: usize = 64;
 pub(super) const BLOCKS: usize = 128;
@@ -66,6 +67,18 @@ const JOINERS: [u8; 16] = {
     set
 };
 
+/// The first bytes of the rare pairs and the second ones, by the low four bits of the second.
+const PAIRS: [[u8; 16]; 2] = {
+    // No byte is a capital once it is in lower case.
+    let (mut pairs, mut rest) = ([[b'A'; 16]; 2], RARE_PAIRS.as_slice());
+    while let [[first, second], later @ ..] = rest {
+        pairs[0][(*second & 15) as usize] = *first;
+        pairs[1][(*second & 15) as usize] = *second;
+        rest = later;
+    }
+    pairs
+};
+
 impl Classes {
     /// Classifies a block, given with the byte before it, and returns it with all digits alike and escapes blanked.
     #[inline(always)]
@@ -104,7 +117,10 @@ impl Classes {
         self.joiner.0[block] = joiner.to_bitmask();
         self.space.0[block] = space.to_bitmask();
         self.backslash.0[block] = bytes.simd_eq(splat(b'\\')).to_bitmask();
-        self.rare.0[block] = is_in(rare).to_bitmask();
+        let is_paired = in_lower_case(earlier)
+            .simd_eq(table(&PAIRS[0]).swizzle_dyn_within_blocks(column))
+            & in_lower_case(bytes).simd_eq(table(&PAIRS[1]).swizzle_dyn_within_blocks(column));
+        self.rare.0[block] = (is_in(rare) | is_paired).to_bitmask();
 
         digit.select(splat(b'0'), bytes)
     }
@@ -170,7 +186,8 @@ impl Classes {
             | run(&self.rare).this
             | (run(&self.backslash).this & token.after(1))
             | (space.this & letter.ends_of(upper.or(high)))
-            | (high.this & digit.before(1));
+            | (high.this & digit.before(1))
+            | (upper.this & digit.shifted().all_before(RECORD_DIGITS));
 
         let store =
             |bits: u64x8<S>, mask: &mut Mask| bits.store_slice(&mut mask.0[at + 1..][..LANES]);
@@ -183,7 +200,19 @@ impl Classes {
     }
 }
 
+/// Sets bit 5 where bit 6 is set.
+#[inline(always)]
+fn in_lower_case<S: Simd>(bytes: u8x64<S>) -> u8x64<S> {
+    bytes | ((bytes >> 1) & u8x64::splat(bytes.simd, 0x20))
+}
+
 impl<S: Simd> Run<S> {
+    /// Each bit moved one position on. Only the last bits of `previous` mean anything, and `next` does not.
+    #[inline(always)]
+    fn shifted(self) -> Self {
+        Self { previous: self.previous << 1, this: self.before(1), next: self.next }
+    }
+
     #[inline(always)]
     fn load(simd: S, mask: &Mask, previous: usize) -> Self {
         let load = |offset: usize| u64x8::from_slice(simd, &mask.0[previous + offset..][..LANES]);

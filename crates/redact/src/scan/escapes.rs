@@ -35,7 +35,8 @@ impl Decoded {
         let text = text.until(range.end);
         let (mut copied, mut at) = (range.start, range.start);
         loop {
-            at = text.skip(at, |byte| !matches!(byte, b'%' | b'\\' | b'&' | 0x1B | 0xC2 | 0xE2));
+            at = text
+                .skip(at, |byte| !matches!(byte, b'%' | b'\\' | b'&' | 0x1B | 0xC2 | 0xE2 | 0xEF));
             if at >= text.len() {
                 return self.text.extend_from_slice(&text[copied..]);
             }
@@ -115,7 +116,7 @@ fn escape_at(text: &[u8], at: usize) -> Option<(Unit, usize)> {
         [b'\\', ..] => backslashed(text, text.skip(at, is_backslash))?,
         [0x1B, b'[', ..] => (Unit::Byte(0x1B), at + 1),
         [0xC2, 0xA0, ..] => (Unit::Byte(b' '), at + 2),
-        [0xE2, _, _, ..] => {
+        [0xE2 | 0xEF, _, _, ..] => {
             (typographic(str::from_utf8(&text[at..at + 3]).ok()?.chars().next()?)?, at + 3)
         }
         _ => return None,
@@ -161,11 +162,13 @@ fn entity(text: &[u8], start: usize) -> Option<(Unit, usize)> {
     Some((Unit::Character(character), end + 1))
 }
 
-/// What word processors and spreadsheets put in place of a dash or a space.
+/// What word processors and spreadsheets put in place of a dash or a space, and the full-width forms of East Asian keyboards.
 fn typographic(character: char) -> Option<Unit> {
     match character {
         '\u{2010}'..='\u{2015}' | '\u{2212}' => Some(Unit::Byte(b'-')),
         '\u{A0}' | '\u{2002}'..='\u{200A}' | '\u{202F}' => Some(Unit::Byte(b' ')),
+        '\u{FF0D}'..='\u{FF5A}' => Some(Unit::Byte((u32::from(character) - 0xFEE0) as u8))
+            .filter(|_| character != '\u{FF3C}'),
         '\u{200B}'..='\u{200F}' => Some(Unit::Nothing),
         _ => None,
     }

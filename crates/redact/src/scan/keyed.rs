@@ -3,17 +3,25 @@
 use std::ops::Range;
 
 use super::Pass;
+use super::brackets::{Brackets, Takes};
+use super::line_break::{OpenString, line_end_after_part};
 use super::lookalikes::is_schema;
 use super::relatives::Kind;
 use super::scope::{Scope, Syntax};
+use super::span::Basis;
 use crate::rules::RuleId;
 use crate::rules::field::Claim;
 use crate::rules::lexicon::role;
-use crate::rules::likeness::{MAX_JUDGED, is_mere_flag, is_technical_address};
+use crate::rules::likeness::{MAX_JUDGED, is_empty_marker, is_mere_flag, is_technical_address};
+use crate::rules::starts::STEMS;
 use crate::syntax::bytes::{Around, is_alnum, is_digit, is_line_end};
 use crate::syntax::key::{Key, MAX_KEY, Separator, is_doubled_key_end, is_key_byte};
-use crate::syntax::letters::letters_end;
+use crate::syntax::letters::{letters_end, starts_word};
+use crate::syntax::lines::before_margin;
 use crate::syntax::quote::Quote;
+use crate::syntax::source::is_in_source;
+use crate::syntax::template::template_end;
+use crate::syntax::tokens::is_among;
 use crate::syntax::value::{Value, is_null, token_end};
 use crate::{Field, ValueKind};
 
@@ -51,6 +59,7 @@ impl Pass<'_> {
             } else {
                 self.person_type(end);
             }
+            self.name_of_column(end);
             return false;
         };
         self.state.done.key = key.end;
@@ -65,15 +74,54 @@ impl Pass<'_> {
                 return false;
             }
         }
+        if key.separator == Separator::Next && key.quote.is_some() {
+            self.listed_name(end);
+        }
+        self.keyed_value(field, key);
+        self.state.done.value > key.end && self.state.done.awaited != key.end
+    }
+
+    /// `at` may be inside a key that has another word glued to its end.
+    pub(super) fn glued_key(&mut self, at: usize) {
+        let text = self.text;
+        for (head, rest) in STEMS {
+            let (start, end) = (at.wrapping_sub(head.len()), at + rest.len());
+            let is_stem = text.get(start..end).is_some_and(|stem| {
+                is_among(&stem[..head.len()], &[head]) && is_among(&stem[head.len()..], &[rest])
+            });
+            if is_stem
+                && text.at(end).is_ascii_alphabetic()
+                && !starts_word(text, end)
+                && end > self.state.done.value.max(self.state.done.key)
+            {
+                self.keyed(letters_end(text.until(end + 32), end), false);
+            }
+        }
+    }
+
+    /// A key's name ends at `end` with no separator, as in a table of any kind.
+    fn name_of_column(&mut self, end: usize) {
+        match self.text.at(end) {
+            b'<' => self.html_heading(end),
+            b'"' | b'\'' | b'\\' => self.listed_name(end),
+            _ => {}
+        }
+        self.next_item(end);
+        if !self.vertical_field(end) {
+            self.table_header(end);
+        }
+    }
+
+    pub(super) fn keyed_value(&mut self, field: Field, key: &Key) {
         match (key.separator, field.claim) {
             (Separator::Tag, _) => self.element(field, key.end),
             // `secret "db-creds" not found` names the secret.
             (Separator::Space, Some((rule, _))) if self.rules[rule].kind() == ValueKind::Secret => {
             }
+            (Separator::Next, _) if key.quote.is_some() && self.is_argument(key) => {}
             (_, Some((rule, Claim::Certain))) => self.certain_value(rule, key),
             _ => self.uncertain_value(field, key),
         }
-        self.state.done.value > key.end
     }
 
     /// Judges a value whose extent is known: a cell, an element's text, a structured field.
@@ -93,6 +141,10 @@ impl Pass<'_> {
             return None;
         }
         match field.claim {
+            Some((rule, Claim::Unnamed)) if self.rules.bears_out(rule, Claim::Unnamed, value) => {
+                self.found(rule, range, Basis::Inferred);
+                None
+            }
             Some((rule, claim))
                 if self.rules.bears_out(rule, claim, value)
                     && !is_mere_flag(self.rules[rule].kind(), value) =>
@@ -104,7 +156,7 @@ impl Pass<'_> {
         }
     }
 
-    fn field(&mut self, key: &[u8], in_prose: bool) -> Field {
+    pub(super) fn field(&mut self, key: &[u8], in_prose: bool) -> Field {
         let context = 2 * self.rules.serial + u64::from(in_prose);
         self.state.fields.get(context, key).unwrap_or_else(|| {
             let field = self.rules.field(key, in_prose);
@@ -138,14 +190,29 @@ impl Pass<'_> {
 
     fn certain_value(&mut self, rule: RuleId, key: &Key) {
         let (text, kind) = (self.text, self.rules[rule].kind());
-        let range = match Value::after(text, key) {
+        let value = Value::after(text, key);
+        if self.is_code(key, &value) {
+            return;
+        }
+        let range = match value {
             Value::Missing => return,
             Value::Quoted { start, quote } => {
                 let closing = self.string_end(rule, quote, start);
-                if !closing.closed && is_line_end(text.at(closing.end)) {
-                    self.open_block(rule, key, closing.end, true);
+                let mut end = closing.end;
+                if !closing.closed && end < text.len() && is_line_end(text[end]) {
+                    if is_in_source(text, start) {
+                        return;
+                    }
+                    let syntax = Syntax::OpenString(OpenString::new(quote));
+                    self.open_scope(Scope { rule, syntax }, end);
+                    end = before_margin(text, start, end);
+                } else if line_end_after_part(text, quote, end).is_some() {
+                    self.clue(Kind::FirstPart(rule), start..end);
                 }
-                self.past_scheme(kind, start).min(closing.end)..closing.end
+                if self.is_part_of_source(rule, start, &text[start..end]) {
+                    return;
+                }
+                self.past_scheme(kind, start).min(end)..end
             }
             // PHP's `var_dump`.
             Value::Below { line_end, .. } if text.has_before(line_end, b"]=>") => {
@@ -153,18 +220,38 @@ impl Pass<'_> {
             }
             Value::Container { bracket, .. } if is_schema(text, bracket) => return,
             Value::Below { line_end, scalar } => {
-                return self.open_block(rule, key, line_end, scalar);
+                if key.quote.is_none() && !is_in_source(text, key.start) {
+                    self.open_block(rule, key, line_end, scalar);
+                }
+                return self.await_value(Field::certain(rule), key, line_end);
             }
             Value::Container { start, bracket, typed }
                 if self.is_container(rule, key, start, bracket) =>
             {
                 let level = key.quote.filter(|quote| quote.mark == b'"');
-                let syntax = Syntax::brackets(level, typed && kind == ValueKind::Secret);
+                let takes = if is_in_source(text, key.start) {
+                    Takes::Data
+                } else if typed && kind == ValueKind::Secret {
+                    Takes::Strings
+                } else {
+                    Takes::Everything
+                };
+                let syntax = Syntax::Brackets(Brackets::opening_at(text, bracket, level, takes));
                 return self.open_scope(Scope { rule, syntax }, bracket);
             }
             Value::Container { start, .. } | Value::Bare { start } => {
                 let start = self.past_scheme(kind, start);
-                if self.rules.mask_end(text, start).is_some_and(|end| !is_alnum(text.at(end))) {
+                let is_marker = || {
+                    let close = text
+                        .until(start + 24)
+                        .skip(start, |byte| !matches!(byte, b')' | b']' | b'>'));
+                    matches!(text.at(start), b'(' | b'[' | b'<')
+                        && is_empty_marker(&text[start..text.len().min(close + 1)])
+                };
+                if self.rules.mask_end(text, start).is_some_and(|end| !is_alnum(text.at(end)))
+                    || is_marker()
+                    || template_end(text, start).is_some_and(|end| !is_alnum(text.at(end)))
+                {
                     return;
                 }
                 // What follows a network or memory address is no part of it, and may hold keys.
@@ -176,10 +263,15 @@ impl Pass<'_> {
                     }
                 }
                 let range = start..self.bare_end(text, Some(rule), key, start);
-                if self.is_something_else(rule, key, range.clone()) {
+                if self.is_something_else(rule, key, range.clone())
+                    || self.is_part_of_source(rule, start, &text[range.clone()])
+                {
                     return;
                 }
-                if kind == ValueKind::Address && is_line_end(text.at(range.end)) {
+                // YAML folds a long text.
+                let may_go_on =
+                    kind == ValueKind::Address || (range.len() > 48 && kind != ValueKind::Secret);
+                if may_go_on && is_line_end(text.at(range.end)) {
                     self.open_block(rule, key, range.end, true);
                 }
                 range
@@ -199,7 +291,11 @@ impl Pass<'_> {
 
     fn uncertain_value(&mut self, field: Field, key: &Key) {
         let near = self.text.until(key.after + MAX_JUDGED + 2);
-        match Value::after(near, key) {
+        let value = Value::after(near, key);
+        if !field.is_plain() && self.is_code(key, &value) {
+            return;
+        }
+        match value {
             Value::Missing => {}
             Value::Bare { start }
                 if is_line_or_port(near, key, start) || holds_key(near, start) => {}
@@ -207,14 +303,27 @@ impl Pass<'_> {
                 let closing = quote.closing(near, start);
                 // `near` may end amid the backslashes of the closing quote.
                 let doubtful = if closing.end == near.len() { closing.end - start } else { 0 };
-                self.cell(field, start..near.skip_back(closing.end, doubtful, |byte| byte == b'\\'))
+                let end = near.skip_back(closing.end, doubtful, |byte| byte == b'\\');
+                let value =
+                    start..if closing.closed { end } else { before_margin(near, start, end) };
+                let spans = self.state.spans.len();
+                self.cell(field, value.clone());
+                let may_go_on = !closing.closed || line_end_after_part(near, quote, end).is_some();
+                if let Some(span) = self.state.spans.get(spans).filter(|_| may_go_on) {
+                    self.clue(Kind::FirstPart(span.rule), value);
+                }
             }
+            Value::Bare { start } if is_in_source(near, start) => {}
             Value::Bare { start } => self.cell(
                 field,
                 start..self.bare_end(near, field.claim.map(|(rule, _)| rule), key, start),
             ),
-            Value::Container { bracket: at, .. } | Value::Below { line_end: at, .. } => {
-                self.clue(Kind::Parent(field), at..at)
+            Value::Container { bracket, .. } => self.clue(Kind::Parent(field), bracket..bracket),
+            Value::Below { line_end, .. } => {
+                self.clue(Kind::Parent(field), line_end..line_end);
+                if key.quote.is_some() && line_end < near.len() {
+                    self.await_value(field, key, line_end);
+                }
             }
         }
     }

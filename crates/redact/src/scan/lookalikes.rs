@@ -10,13 +10,16 @@ use crate::rules::likeness::{is_mere_flag, is_one_common_word};
 use crate::rules::{RuleId, person};
 use crate::syntax::bytes::{Around, count_digits, is_alnum, is_blank, is_digit};
 use crate::syntax::json::is_boolean;
-use crate::syntax::key::{Key, MAX_KEY, Separator};
+use crate::syntax::key::{Key, MAX_KEY, Separator, is_inner_list};
 use crate::syntax::letters::letters_end;
 use crate::syntax::quote::Quote;
+use crate::syntax::template::template_end;
 use crate::syntax::value::is_null;
 
 /// A schema's `type` is looked for this far into its object.
 const MAX_SCHEMA: usize = 400;
+pub(super) const SCHEMA_TYPES: [&[u8]; 6] =
+    [b"string", b"integer", b"number", b"boolean", b"array", b"object"];
 
 impl Pass<'_> {
     /// Whether an unquoted value is no value at all.
@@ -52,13 +55,19 @@ impl Pass<'_> {
             |byte: &u8| byte.is_ascii_alphabetic() || matches!(byte, b'_' | b'-' | b'.');
         match value {
             _ if value.len() > MAX_KEY => false,
+            _ if key.separator == Separator::Next
+                && key.quote.is_some()
+                && self.is_next_name(key, value) =>
+            {
+                true
+            }
             [b'<', words @ .., b'>'] => {
                 words.iter().all(is_word_byte) && !self.rules.field(words, false).is_plain()
             }
-            // `${NAME:-default}` holds a value.
-            [b'$', b'{', words @ .., b'}'] => {
-                words.iter().all(|byte| is_word_byte(byte) || is_digit(*byte))
+            [b'$', b'{', ..] | [b'{', ..] | [b'<', b'%', ..] => {
+                template_end(value, 0) == Some(value.len())
             }
+            b"read" | b"write" => name == b"id-token",
             b"include" | b"same-origin" | b"omit" => name.ends_with(b"credentials"),
             // Usage text repeats the option in capitals: `--api-key API_KEY`.
             [b'A'..=b'Z', _, ..] if name.starts_with(b"--") => {
@@ -70,6 +79,27 @@ impl Pass<'_> {
             }
             _ => false,
         }
+    }
+
+    /// Whether `("password", "email")` lists names, where `("password", "abc1")` is a pair.
+    fn is_next_name(&self, key: &Key, value: &[u8]) -> bool {
+        let text = self.text;
+        let is_word = |word: &[u8]| word.len() < 3 || is_one_common_word(word);
+        let is_in_words = value.len() > 3
+            && count_digits(value) == 0
+            && value.split(|byte| b"_-. ".contains(byte)).all(is_word);
+        let is_item = is_inner_list(
+            text,
+            text.skip_back(key.start, MAX_KEY, |byte| b"\"'\\b".contains(&byte)),
+        );
+        let is_key = count_digits(value) == 0
+            && !value.contains(&b' ')
+            && self.rules.is_whole_key(value)
+            && !self.rules.field(value, false).is_plain();
+        text.at(key.start) != b'-'
+            && text.back(key.after, 1) != b' '
+            && text.back(key.after, 1) != b':'
+            && (is_key || (is_in_words && !is_item))
     }
 
     /// Whether a sentence goes on after the colon, as in "invalid password: too short".
@@ -115,7 +145,6 @@ impl Pass<'_> {
 
 /// Whether the object at `brace` is a JSON Schema, as in a tool's definition, and so describes a field.
 pub(super) fn is_schema(text: &[u8], brace: usize) -> bool {
-    const TYPES: [&[u8]; 6] = [b"string", b"integer", b"number", b"boolean", b"array", b"object"];
     const KEYWORDS: [&[u8]; 11] = [
         b"type",
         b"description",
@@ -144,9 +173,9 @@ pub(super) fn is_schema(text: &[u8], brace: usize) -> bool {
                 .then(|| object.skip(colon + 1, |byte| matches!(byte, b' ' | b'[')))
         })
     };
-    value_of(b"type")
-        .is_some_and(|at| TYPES.iter().any(|name| Quote::word_end(object, at, name).is_some()))
-        && value_of(b"value").is_none()
+    value_of(b"type").is_some_and(|at| {
+        SCHEMA_TYPES.iter().any(|name| Quote::word_end(object, at, name).is_some())
+    }) && value_of(b"value").is_none()
 }
 
 /// Validators list their complaints under the field's name: `"email": ["can't be blank"]`.
@@ -161,15 +190,12 @@ pub(super) fn is_complaint(value: &[u8]) -> bool {
         .any(|rest| rest.at(0).is_ascii_lowercase() && count_digits(rest) <= 3)
 }
 
-/// `%s`, `$1`, `?`, `{}` and `${NAME}`, in a template or a prepared statement.
+/// `%s`, `$1`, `?` and `{}`, in a template or a prepared statement.
 fn is_placeholder(value: &[u8]) -> bool {
     match value {
         [b'?'] | [b'%', b'a'..=b'z'] | [b'%', b'l', b'd' | b'u'] | b"{}" | b"{:?}" | b"{{" => true,
         [b'$', number @ ..] if (1..=2).contains(&number.len()) => {
             number.iter().copied().all(is_digit)
-        }
-        [b'$', b'{', name @ .., b'}'] => {
-            name.iter().all(|&byte| byte.is_ascii_uppercase() || byte == b'_')
         }
         _ => false,
     }

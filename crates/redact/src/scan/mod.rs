@@ -4,13 +4,22 @@ mod at_sign;
 mod base64;
 mod brackets;
 mod classes;
+mod code;
+mod columns;
 mod encoded;
 mod escapes;
+mod folded;
+mod html;
 mod keyed;
+mod layouts;
+mod line_break;
+mod listing;
 mod lookalikes;
 mod memo;
+mod name_list;
 mod names;
 mod next_line;
+mod noise;
 mod numbers;
 mod patterns;
 mod private_key;
@@ -20,9 +29,12 @@ mod relatives;
 mod scope;
 pub(crate) mod span;
 mod sql;
+mod state;
 mod table;
 mod triggers;
+mod tuples;
 mod unquoted;
+mod vertical;
 mod words;
 mod wrapped;
 mod xml;
@@ -32,19 +44,20 @@ use std::ops::Range;
 
 use fearless_simd::{Level, dispatch};
 
-use crate::recent::Recent;
+use crate::rules::likeness::is_empty_marker;
+use crate::rules::spec::Detector;
 use crate::rules::starts::bucket;
 use crate::rules::{RuleId, RuleSet};
 use crate::syntax::bytes::{Around, is_alnum};
 use crate::syntax::escape::{whole_end, whole_start};
 use crate::syntax::letters::is_continuation;
 use crate::syntax::quote::Quote;
+use crate::syntax::template::template_end;
 use crate::syntax::value::token_end;
 use crate::{Category, Field};
-use relatives::Clue;
 pub(crate) use relatives::RELATIVE_REACH;
-use scope::Lane;
 use span::{Basis, Span};
+use state::State;
 use triggers::{Hit, STRIPE, Trigger, Triggers};
 
 pub(crate) struct Scanner {
@@ -61,43 +74,6 @@ pub(crate) struct Window<'a> {
     pub range: Range<usize>,
     /// The text stops in the middle of a line that goes on.
     pub is_cut: bool,
-}
-
-#[derive(Default)]
-struct State {
-    spans: Vec<Span>,
-    clues: Vec<Clue>,
-    done: Done,
-    fields: Recent<Field, 46>,
-    /// How far each woken rule's pattern was searched.
-    searched: Vec<(RuleId, usize)>,
-    lanes: [Lane; 3],
-    table: table::Table,
-    unfinished: Option<Unfinished>,
-    /// Where a long run of base64, clean so far, goes on.
-    base64_piece: Option<usize>,
-    /// Scans decoded text.
-    nested: Option<Box<encoded::Nested>>,
-    /// How many decodings deep this scanner is.
-    depth: u8,
-}
-
-/// How far each detector has got. Not going over the same text again is what keeps the scan linear.
-#[derive(Default)]
-struct Done {
-    key: usize,
-    value: usize,
-    name: usize,
-    token: usize,
-    failed_token: usize,
-    failures: usize,
-    decoded: usize,
-    doubled: usize,
-    base64: usize,
-    url: usize,
-    password_end: usize,
-    clues: usize,
-    statement: usize,
 }
 
 /// A value that runs past the end of a cut line.
@@ -135,16 +111,12 @@ impl Scanner {
 
     /// Scans a text of its own, and leaves its spans in order.
     pub fn scan_whole(&mut self, rules: &RuleSet, text: &[u8], field: Field) {
-        let State { spans, clues, done, searched, lanes, table, unfinished, .. } = &mut self.state;
-        spans.clear();
-        clues.clear();
-        searched.clear();
-        (*done, *lanes, *table, *unfinished) = Default::default();
+        self.state.clear();
         self.scan(rules, Window { text, range: 0..text.len(), is_cut: false });
         if !field.is_plain() {
-            Pass { rules, text, limit: text.len(), is_cut: false, state: &mut self.state }
-                .cell(field, 0..text.len());
+            self.pass(rules, text).cell(field, 0..text.len());
         }
+        self.conclude(rules, text);
         self.settle(rules, text, 0, text.len());
     }
 
@@ -153,25 +125,40 @@ impl Scanner {
         pass.finish_value();
         pass.resume_scopes();
         pass.resume_base64();
-        pass.table(range.start);
+        pass.resume_awaited_value();
+        pass.resume_listing();
+        pass.resume_folded();
         pass.unguided_patterns(range.start);
         #[cfg(test)]
-        if self.use_reference {
-            return pass.reference(range);
-        }
+        let range = if self.use_reference { pass.reference(range) } else { range };
         for from in range.clone().step_by(STRIPE) {
             self.triggers.find(self.level, rules, text, from, range.end.min(from + STRIPE));
             let triggers = &self.triggers;
             dispatch!(self.level, _ => pass.follow(triggers));
         }
+        pass.table_rows(range.end);
+        pass.read_old_definition();
+    }
+
+    /// Finds what was put off until more text came, since none may.
+    pub fn conclude(&mut self, rules: &RuleSet, text: &[u8]) {
+        self.pass(rules, text).scan_folded();
+    }
+
+    /// Where the first value starts that the rest of its record may yet show to be personal.
+    pub fn first_undecided(&mut self, rules: &RuleSet, text: &[u8]) -> Option<usize> {
+        self.pass(rules, text).first_undecided()
+    }
+
+    fn pass<'a>(&'a mut self, rules: &'a RuleSet, text: &'a [u8]) -> Pass<'a> {
+        Pass { rules, text, limit: text.len(), is_cut: false, state: &mut self.state }
     }
 
     /// Orders the spans from the index `first` on, and decides the generic keys before the position `before`.
     pub fn settle(&mut self, rules: &RuleSet, text: &[u8], first: usize, before: usize) {
         span::sort(&mut self.state.spans[first..]);
         let count = self.state.spans.len();
-        Pass { rules, text, limit: text.len(), is_cut: false, state: &mut self.state }
-            .judge_generic_keys(before);
+        self.pass(rules, text).judge_generic_keys(before);
         if self.state.spans.len() > count {
             span::sort(&mut self.state.spans[first..]);
         }
@@ -183,48 +170,7 @@ impl Scanner {
 
     /// Follows the text's loss of its first `removed` bytes, and forgets the first `spent` spans.
     pub fn rebase(&mut self, removed: usize, spent: usize) {
-        let State { spans, clues, done, searched, lanes, table, unfinished, base64_piece, .. } =
-            &mut self.state;
-        spans.drain(..spent);
-        clues.retain(|clue| clue.range.start >= removed);
-        let Done {
-            key,
-            value,
-            name,
-            token,
-            failed_token,
-            failures: _,
-            decoded,
-            doubled,
-            base64,
-            url,
-            password_end,
-            clues: judged,
-            statement,
-        } = done;
-        let positions = [
-            key,
-            value,
-            name,
-            token,
-            failed_token,
-            decoded,
-            doubled,
-            base64,
-            url,
-            password_end,
-            judged,
-            statement,
-            &mut table.at,
-        ]
-        .into_iter()
-        .chain(spans.iter_mut().flat_map(|span| [&mut span.start, &mut span.end]))
-        .chain(clues.iter_mut().flat_map(|clue| [&mut clue.range.start, &mut clue.range.end]))
-        .chain(searched.iter_mut().map(|(_, end)| end))
-        .chain(lanes.iter_mut().map(|lane| &mut lane.at))
-        .chain(base64_piece)
-        .chain(unfinished.iter_mut().map(|value| &mut value.at));
-        positions.for_each(|position| *position = position.saturating_sub(removed));
+        self.state.rebase(removed, spent);
     }
 
     /// Keeps only the buffers, and what it has learned of words.
@@ -258,8 +204,19 @@ impl Pass<'_> {
 
     #[inline(always)]
     fn start(&mut self, Hit { at, buckets }: Hit) {
+        if buckets & bucket::PADDED != 0 || self.text[at] == 0x1B {
+            self.padded_line(at);
+        }
+        if buckets & bucket::RECORD != 0
+            && self.text.back(at, layouts::RECORD_DIGITS).is_ascii_digit()
+        {
+            self.fixed_record(at);
+        }
         if at < self.state.done.token && buckets & bucket::ESCAPE == 0 {
             return;
+        }
+        if buckets & bucket::STEM != 0 {
+            self.glued_key(at);
         }
         if buckets & bucket::LITERALS != 0 {
             self.literals(at, buckets);
@@ -274,6 +231,8 @@ impl Pass<'_> {
             self.name_around(at);
         } else if buckets & bucket::ESCAPE != 0 {
             self.encoded(at);
+        } else if buckets & bucket::IN_CHARACTER != 0 {
+            self.encoded(self.text.skip_back(at, 1, is_continuation).saturating_sub(1));
         } else if buckets & bucket::DOTTED != 0 {
             self.dotted(at);
         }
@@ -310,6 +269,10 @@ impl Pass<'_> {
         }
         if start >= end
             || self.is_masks(start..end)
+            || (basis != Basis::Punctuated && is_no_value(&text[start..end]))
+            || (basis != Basis::Continuation
+                && !self.is_private_key(rule)
+                && noise::is_inside_base64(text, &(start..end)))
             || self.rules.is_allowed(rule, &text[start..end])
         {
             return;
@@ -318,6 +281,10 @@ impl Pass<'_> {
             self.state.unfinished = Some(Unfinished { rule, at: end, quote: None });
         }
         self.state.spans.push(Span::new(start..end, rule, basis));
+    }
+
+    fn is_private_key(&self, rule: RuleId) -> bool {
+        self.rules[rule].spec.detector == Some(Detector::PrivateKey)
     }
 
     /// Finds where a string's content ends. If a cut line ends first, it is finished with the next window.
@@ -364,4 +331,11 @@ impl Pass<'_> {
         }
         start == end
     }
+}
+
+/// A marker such as `N/A`, or a template's reference.
+#[inline]
+fn is_no_value(value: &[u8]) -> bool {
+    !value[0].is_ascii_digit()
+        && (is_empty_marker(value) || template_end(value, 0) == Some(value.len()))
 }

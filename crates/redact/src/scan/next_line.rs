@@ -4,7 +4,6 @@ use super::Pass;
 use super::scope::Stop;
 use crate::Field;
 use crate::rules::RuleId;
-use crate::rules::field::Claim;
 use crate::syntax::bytes::{
     Around, is_backslash, is_blank, is_escape_letter, is_line_end, skip_space,
 };
@@ -37,12 +36,19 @@ impl Pass<'_> {
                     start + kind_end + 1..start + line.skip(kind_end, |byte| byte != b')')
                 }
                 (b"array" | b"object" | b"bool", b'(') => end..end,
+                // redis-cli's `4) "abc"`.
+                (b"", b'0'..=b'9')
+                    if let Some(sign) = line.windows(3).position(|sign| sign == b") \"")
+                        && sign < 8 =>
+                {
+                    (start + sign + 3).min(end)..end - usize::from(line.ends_with(b"\""))
+                }
                 // An empty part is followed by the boundary.
                 _ if line.starts_with(b"--") => end..end,
                 _ => start..end,
             };
             if value.start < value.end {
-                self.cell(Field { claim: Some((rule, Claim::Certain)), slot: 0 }, value);
+                self.cell(Field::certain(rule), value);
             }
             return Stop::Closed(end);
         }

@@ -59,7 +59,10 @@ impl Pass<'_> {
     pub(super) fn international_phone(&mut self, plus: usize) {
         let text = self.text;
         let Some(rule) = self.rules.detector(Detector::InternationalPhone) else { return };
-        if follows_alnum(text, plus) || text.back(plus, 1) == b'+' {
+        if follows_alnum(text, plus)
+            || (matches!(text.back(plus, 1), b'+' | b'/') && text.back(plus, 2).is_ascii_digit())
+            || text.back(plus, 1) == b'+'
+        {
             return;
         }
         let lengths = match &text[plus + 1..] {
@@ -136,6 +139,14 @@ fn stands_alone(text: &[u8], shape: &Shape, range: &Range<usize>) -> bool {
         return !is_touched;
     }
     let value = &text[range.clone()];
+    // A version such as `5.10.215-203.850` has more groups before or after.
+    let is_in_version = |joint: u8, beyond: u8| joint == b'.' && is_digit(beyond);
+    if is_in_version(before, second_before)
+        && (after == b'.' || after == b'-')
+        && is_alnum(second_after)
+    {
+        return false;
+    }
     let is_one_joint = |joint: u8| value.iter().all(|&byte| is_alnum(byte) || byte == joint);
     let goes_on = |joint: u8, beyond: u8, group: usize| match joint {
         b' ' => group == 4 && is_one_joint(joint),

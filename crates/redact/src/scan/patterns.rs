@@ -7,6 +7,7 @@ use super::span::Basis;
 use crate::ValueKind;
 use crate::rules::RuleId;
 use crate::syntax::bytes::{Around, follows_alnum, is_digit, is_token_byte};
+use crate::syntax::quote::is_between_strings;
 
 /// How far a match may reach before and after its cue.
 const AROUND_CUE: (usize, usize) = (192, 512);
@@ -102,9 +103,21 @@ impl Pass<'_> {
                 }
                 Some(found) => {
                     start = found.value.end.max(start + 1);
-                    let is_cut_out =
-                        rules[rule].built_in && is_inside_number(text, found.value.start);
-                    if !is_cut_out && rules[rule].passes_check(&text[found.value.clone()]) {
+                    let is_cut_out = rules[rule].built_in
+                        && (is_inside_number(text, found.value.start)
+                            || (rules[rule].kind() == ValueKind::Secret
+                                && is_between_strings(text, &found.value)));
+                    let is_code = rules[rule].built_in
+                        && rules[rule].kind() == ValueKind::Secret
+                        && self.is_part_of_source(
+                            rule,
+                            found.value.start,
+                            &text[found.value.clone()],
+                        );
+                    if !is_cut_out
+                        && !is_code
+                        && rules[rule].passes_check(&text[found.value.clone()])
+                    {
                         self.found(rule, found.value, Basis::Bare);
                     }
                     line_end = line_end.map(|end| end.max(start));

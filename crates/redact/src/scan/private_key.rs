@@ -4,13 +4,16 @@ use super::Pass;
 use super::scope::{ARMOURED, Scope, Stop, Syntax};
 use super::span::Basis;
 use crate::rules::RuleId;
+use crate::rules::likeness::is_one_common_word;
 use crate::rules::spec::Detector;
 use crate::syntax::bytes::{Around, is_alnum, is_backslash, is_escape_letter, is_line_end};
 
 /// A run this long is key material wherever it stands; full lines have 64 to 76 characters.
 const FULL_LINE: usize = 40;
-/// Headers and a blank line may precede the body.
-const MAX_IDLE_LINES: u8 = 5;
+/// Headers and a blank line may precede the body. After more lines without it, only runs of a full line's width count.
+const IDLE_LINES: u8 = 5;
+/// Another writer may put this many lines in a row among the key's.
+const MAX_IDLE_LINES: u8 = 200;
 
 #[derive(Clone, Copy)]
 pub(super) struct PrivateKey {
@@ -58,18 +61,27 @@ impl Pass<'_> {
             let follows_break = is_line_end(lead_in[1]) || lead_in == *b"\\A";
             let is_last_line = is_alone
                 && key.lead_in.is_some_and(|last| last == lead_in || follows_break)
-                && (end - at).is_multiple_of(4);
+                && (end - at).is_multiple_of(4)
+                && !is_one_common_word(&text[at..end]);
             // A key that was cut short, or PGP's checksum.
             let is_fragment = is_alone
                 && follows_break
                 && (text[at] == b'='
                     || (end - at >= 12 && !text[at..end].iter().all(u8::is_ascii_lowercase)));
-            if end - at >= FULL_LINE || is_last_line || is_fragment {
+            let is_key = if key.idle_lines <= IDLE_LINES {
+                end - at >= FULL_LINE || is_last_line || is_fragment
+            } else {
+                let is_mixed = text[at..end].iter().skip(1).any(u8::is_ascii_uppercase)
+                    && text[at..end].iter().any(u8::is_ascii_lowercase);
+                is_mixed
+                    && (is_last_line
+                        || is_fragment
+                        || (is_alone && matches!(end - at, 64 | 70 | 76)))
+            };
+            if is_key {
                 self.found(rule, at..end, Basis::SecretKey);
-                *key = PrivateKey {
-                    idle_lines: 0,
-                    lead_in: (end - at >= FULL_LINE).then_some(lead_in),
-                };
+                let lead_in = if end - at >= FULL_LINE { Some(lead_in) } else { key.lead_in };
+                *key = PrivateKey { idle_lines: 0, lead_in };
             }
             at = end;
         }

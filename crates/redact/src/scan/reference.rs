@@ -4,17 +4,19 @@ use std::ops::Range;
 
 use super::Pass;
 use super::classes::{HASH_LENGTH, NOISE_LENGTH};
+use super::layouts::RECORD_DIGITS;
 use super::triggers::Hit;
 use crate::rules::shapes::may_end_shape;
-use crate::rules::starts::{TOKEN_LENGTH, bucket, starts_like_hash};
+use crate::rules::starts::{RARE_PAIRS, TOKEN_LENGTH, bucket, starts_like_hash};
 use crate::syntax::bytes::{Around, is_alnum, is_escape_letter, is_token_byte};
 
 impl Pass<'_> {
-    pub(super) fn reference(&mut self, range: Range<usize>) {
+    /// Returns what is left of `range` for the real triggers, which is nothing.
+    pub(super) fn reference(&mut self, range: Range<usize>) -> Range<usize> {
         let text = self.text;
         let is_letter = |byte: u8| byte.is_ascii_alphabetic() || !byte.is_ascii();
         let is_joiner = |byte: u8| is_token_byte(byte) && !is_alnum(byte);
-        for at in range {
+        for at in range.clone() {
             let byte = |offset: isize| {
                 let index = at.wrapping_add_signed(offset);
                 if is_escape_letter(text, index) { b'\n' } else { text.at(index) }
@@ -64,7 +66,11 @@ impl Pass<'_> {
             };
             let maybe_base64 = is_token && ahead().any(|byte| byte.is_ascii_uppercase());
             let is_hex = starts_like_hash(&text[at..]);
+            let pair = [text.back(at, 1), this].map(|byte| byte | (byte >> 1 & 0x20));
+            let follows_digits = last(RECORD_DIGITS + 1).skip(1).all(|byte| byte.is_ascii_digit());
             let is_start = maybe_base64
+                || RARE_PAIRS.contains(&&pair)
+                || (this.is_ascii_uppercase() && follows_digits)
                 || (is_token && !is_hex)
                 || is_rare
                 || (this == b'\\' && is_token_byte(next))
@@ -77,5 +83,6 @@ impl Pass<'_> {
                 self.start(Hit { at, buckets: built_in | base64 | bucket::LITERALS });
             }
         }
+        range.end..range.end
     }
 }

@@ -37,6 +37,8 @@ pub(super) enum Kind {
     Member { own: Field, parent: Field },
     /// `"type": "CPF"`.
     Description(RuleId),
+    /// A masked string that may go on in another part on the next line.
+    FirstPart(RuleId),
 }
 
 impl Pass<'_> {
@@ -58,15 +60,20 @@ impl Pass<'_> {
         let is_punctuation = |byte| {
             is_blank(byte)
                 || is_backslash(byte)
-                || matches!(byte, b'"' | b'\'' | b':' | b'=' | b'>' | b'[')
+                || matches!(byte, b'"' | b'\'' | b':' | b'=' | b'>' | b'[' | b'(')
         };
         let mut key_end = text.skip_back(start, 24, is_punctuation);
         // The last step of a path: `"loc": ["body", "cpf"]`.
-        if text.back(key_end, 1) == b','
-            && text.at(end + Quote::at(text, end).map_or(0, Quote::width)) == b']'
+        let quote_end = end + Quote::at(text, end).map_or(0, Quote::width);
+        let is_alone = is_line_end(text.back(key_end, 1))
+            && quote_end > end
+            && is_line_end(text.at(quote_end));
+        if is_alone
+            || (text.back(key_end, 1) == b','
+                && matches!(text[quote_end..], [b']' | b')', ..] | [b' ', b']', ..]))
         {
             key_end = text.skip_back(
-                text.skip_back(key_end, MAX_KEY, |byte| byte != b'['),
+                text.skip_back(key_end, MAX_KEY, |byte| byte != b'[' && byte != b'('),
                 24,
                 is_punctuation,
             );
@@ -84,15 +91,20 @@ impl Pass<'_> {
         }
         let after = end + Quote::at(text, end).map_or(0, Quote::width);
         if after > end && text.at(after) == b'>' {
-            self.element(Field { claim: Some((rule, Claim::Certain)), slot: 0 }, after);
+            self.element(Field::certain(rule), after);
         }
         let is_last = is_line_end(text.at(after)) || skip_space(text, after) > after + 1;
         if is_last && text.has_before(key_end, b"form-data; name") {
             self.open_scope(Scope { rule, syntax: Syntax::NextLine }, after);
         }
         // Its siblings lie outside the path's brackets.
-        let end = if text.at(after) == b']' { after + 1 } else { end };
-        self.clue(Kind::Description(rule), start..end);
+        let range = match text[after..] {
+            _ if is_alone => key_end..key_end,
+            [b']' | b')', ..] => start..after + 1,
+            [b',', b')', ..] | [b' ', b']', ..] => start..after + 2,
+            _ => start..end,
+        };
+        self.clue(Kind::Description(rule), range);
     }
 
     /// `idType` and `tipoId` speak of the sibling `id`, a key too common to be looked at by itself.
@@ -158,25 +170,48 @@ impl Pass<'_> {
             let range = range.clone();
             let field = match *kind {
                 _ if range.start >= before => break,
+                Kind::FirstPart(rule) => {
+                    self.rest_of_string(rule, range);
+                    continue;
+                }
                 Kind::Generic(_) if self.is_description(index) => continue,
                 Kind::Generic(field) if !is_boolean(&self.text[range.clone()]) => field,
                 _ => continue,
             };
-            if let Some(rule) = self.described(index, field) {
-                self.found(
+            let (rule, basis) = if let Some(rule) = self.described(index, field) {
+                (
                     self.rules.stand_in(rule, &self.text[range.clone()]).unwrap_or(rule),
-                    range,
                     Basis::Described,
-                );
+                )
             } else if let Some((rule, parent)) = self.by_parent(index, field) {
                 self.state.clues[index].kind = Kind::Member { own: field, parent };
-                self.found(rule, range, Basis::Inferred);
+                (rule, Basis::Inferred)
             } else if let Some(rule) =
                 self.by_sibling(&self.state.spans[..sorted_spans], field, range.clone())
             {
-                self.found(rule, range, Basis::Inferred);
-            }
+                (rule, Basis::Inferred)
+            } else {
+                continue;
+            };
+            self.found(rule, range.clone(), basis);
+            self.rest_of_string(rule, range);
         }
+    }
+
+    /// The start of the first value that is not judged yet, and that a sibling still to come would get masked.
+    pub(super) fn first_undecided(&self) -> Option<usize> {
+        let floor = self.state.done.clues.max(self.text.len().saturating_sub(RELATIVE_REACH));
+        let recent = self.state.clues.iter().filter(|clue| clue.range.start >= floor);
+        recent.into_iter().find_map(|Clue { range, kind }| {
+            let Kind::Generic(field) = *kind else { return None };
+            let is_open = match field.claim {
+                Some((rule, Claim::Generic)) => {
+                    self.rules.bears_out(rule, Claim::Likely, &self.text[range.clone()])
+                }
+                _ => field.slot != 0,
+            };
+            is_open.then_some(range.start)
+        })
     }
 
     /// In `name="dob"` the value is another field's name.
@@ -191,13 +226,17 @@ impl Pass<'_> {
         let (earlier, later) = self.state.clues.split_at(index);
         let own = &later[0].range;
         // OTLP wraps an attribute's value: `"value": {"stringValue": …}`.
-        let is_wrapped =
-            matches!(&self.rules.slot(field).letters[..], b"stringvalue" | b"intvalue");
+        let letters = &self.rules.slot(field).letters[..];
+        let is_wrapped = matches!(letters, b"stringvalue" | b"intvalue");
         let is_beside =
             |gap: Gap| gap.joins_siblings() || (is_wrapped && gap.lowest == 0 && gap.last == 1);
         let neighbours =
             earlier.iter().rev().take(NEIGHBOURS).chain(later[1..].iter().take(NEIGHBOURS));
         neighbours.into_iter().find_map(|clue| match clue.kind {
+            // Ajv gives a field's path and its `data`, where a stream of events has `"type": "token"` and its own.
+            Kind::Description(_) if letters == b"data" && self.text[clue.range.start] != b'/' => {
+                None
+            }
             Kind::Description(rule) if is_beside(self.gap(own, &clue.range)?) => Some(rule),
             _ => None,
         })
@@ -246,11 +285,27 @@ impl Pass<'_> {
         let later = later.iter().take_while(is_near).filter(is_evidence).take(NEIGHBOURS);
         earlier.chain(later).find_map(|span| {
             let rule = self.rules.vouched(field, span.rule)?;
-            let is_sibling =
-                || self.gap(&own, &(span.start..span.end)).is_some_and(Gap::joins_siblings);
+            let is_sibling = || {
+                self.gap(&own, &(span.start..span.end)).is_some_and(Gap::joins_siblings)
+                    && !self.names_element(&own, span.start)
+            };
             (self.rules.bears_out(rule, Claim::Likely, &self.text[own.clone()]) && is_sibling())
                 .then_some(rule)
         })
+    }
+
+    /// Whether `own` is an attribute that names its element, as in `<Job Name="Export">`, with `other` outside the tag.
+    fn names_element(&self, own: &Range<usize>, other: usize) -> bool {
+        let text = self.text;
+        let Some(quote) = Quote::before(text, own.start) else { return false };
+        let name = text.skip_back(own.start, RELATIVE_REACH, |byte| {
+            !matches!(byte, b'<' | b'>') && !is_line_end(byte)
+        });
+        let name_end = text.skip(name, |byte| is_key_byte(byte) || byte == b':');
+        text.back(own.start - quote.width(), 1) == b'='
+            && text.back(name, 1) == b'<'
+            && (other < name || text[own.end.min(other)..other].contains(&b'>'))
+            && self.rules.lexicon.roles_at(text, name_end) & (role::PERSON | role::PARTY) == 0
     }
 
     /// The way from the earlier range to the later one, if they are near.

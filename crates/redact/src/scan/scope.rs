@@ -4,19 +4,20 @@ use std::ops::Range;
 
 use super::Pass;
 use super::brackets::Brackets;
+use super::line_break::OpenString;
 use super::lookalikes::is_complaint;
 use super::private_key::PrivateKey;
 use super::span::Basis;
 use super::yaml::Block;
-use crate::Category;
 use crate::rules::RuleId;
 use crate::rules::field::Claim;
 use crate::rules::lexicon::role;
+use crate::rules::likeness::{is_one_common_word, is_timestamp};
 use crate::rules::spec::Detector;
-use crate::syntax::bytes::Around;
-use crate::syntax::key::Key;
-use crate::syntax::quote::Quote;
+use crate::syntax::bytes::{Around, count_digits};
+use crate::syntax::key::{Key, MAX_KEY, is_key_byte};
 use crate::syntax::value::Value;
+use crate::{Category, Field, ValueKind};
 
 /// FHIR resources that say something about a person's health whatever they hold.
 const CLINICAL: [&str; 20] = [
@@ -67,6 +68,7 @@ pub(super) enum Syntax {
     Element { depth: usize },
     PrivateKey(PrivateKey),
     NextLine,
+    OpenString(OpenString),
     WrappedBase64,
 }
 
@@ -74,12 +76,6 @@ pub(super) enum Syntax {
 pub(super) enum Stop {
     Closed(usize),
     Paused(usize),
-}
-
-impl Syntax {
-    pub fn brackets(level: Option<Quote>, quoted_only: bool) -> Self {
-        Self::Brackets(Brackets::new(level, quoted_only, 0))
-    }
 }
 
 impl Pass<'_> {
@@ -115,26 +111,49 @@ impl Pass<'_> {
         if closing.closed
             && CLINICAL.iter().any(|name| name.as_bytes() == &text[start..closing.end])
         {
-            let syntax = Syntax::Brackets(Brackets::new(
-                Some(quote).filter(|quote| quote.mark == b'"'),
-                false,
-                1,
-            ));
+            let level = Some(quote).filter(|quote| quote.mark == b'"');
+            let syntax = Syntax::Brackets(Brackets::around(text, &key, level));
             self.open_scope(Scope { rule, syntax }, closing.end + quote.width());
         }
     }
 
     /// Masks one value of a scope. `key_end` is the end of its own key, if it has one.
     pub(super) fn enclosed(&mut self, rule: RuleId, key_end: Option<usize>, range: Range<usize>) {
-        // `"type": "mobile"` helps whoever reads the log and tells nothing about anybody.
-        let is_kind = |end: usize| self.rules.lexicon.roles_at(self.text, end) & role::KIND != 0;
+        let value = &self.text[range.clone()];
         let is_kept = self.rules[rule].category() != Category::Sensitive
-            && key_end.map_or_else(|| is_complaint(&self.text[range.clone()]), is_kind);
-        if !is_kept && self.rules.bears_out(rule, Claim::Certain, &self.text[range.clone()]) {
+            && key_end
+                .map_or_else(|| is_complaint(value), |end| self.is_about_data(rule, end, value));
+        if !is_kept && self.rules.bears_out(rule, Claim::Certain, value) {
             let is_own_kind = self.rules[rule].spec.check.is_some()
                 && self.rules[rule].passes_check(&self.text[range.clone()]);
             self.found(rule, range, if is_own_kind { Basis::Keyed } else { Basis::Enclosed });
         }
+    }
+
+    /// `"type": "mobile"` and `"status": "blocked"` help whoever reads the log, and tell nothing about anybody.
+    fn is_about_data(&self, rule: RuleId, key_end: usize, value: &[u8]) -> bool {
+        let (rules, text) = (self.rules, self.text);
+        let is_number = rules[rule].kind() == ValueKind::Number;
+        let is_word = || {
+            let is_constant = !value.iter().any(u8::is_ascii_uppercase)
+                || !value.iter().any(u8::is_ascii_lowercase);
+            let key = &text[text.skip_back(key_end, MAX_KEY, is_key_byte)..key_end];
+            is_constant
+                && value.split(|byte| b"_.-".contains(byte)).all(is_one_common_word)
+                && rules.field(key, false) == Field::PLAIN
+        };
+        let is_label = || {
+            ["title", "description"].iter().any(|key| text.has_before(key_end, key.as_bytes()))
+                && count_digits(value) < 3
+        };
+        let is_date = || {
+            matches!(value, [b'2', b'0', _, _, b'-', _, _, b'-', _, _])
+                && !matches!(rules[rule].label(), "BIRTH_DATE" | "CARD")
+        };
+        rules.lexicon.roles_at(text, key_end) & role::KIND != 0
+            || (is_timestamp(value) && rules[rule].label() != "BIRTH_DATE")
+            || (is_number && (is_word() || is_date()))
+            || (is_label() && !matches!(rules[rule].kind(), ValueKind::Address | ValueKind::Code))
     }
 
     fn walk(&mut self, lane: usize, mut scope: Scope, at: usize) {
@@ -143,6 +162,7 @@ impl Pass<'_> {
             Syntax::Block(block) => self.walk_block(scope.rule, block, at),
             Syntax::Element { depth } => self.walk_element(scope.rule, depth, at),
             Syntax::NextLine => self.walk_next_line(scope.rule, at),
+            Syntax::OpenString(string) => self.walk_open_string(scope.rule, string, at),
             Syntax::WrappedBase64 => self.walk_wrapped(at),
             Syntax::PrivateKey(key) => self.walk_private_key(scope.rule, key, at),
         };

@@ -13,6 +13,15 @@ const LABEL_WORDS: usize = 5;
 const LABEL_REACH: usize = 64;
 const MAX_LABELLED: usize = 96;
 
+const STARTING_ROLES: u32 = role::PRIVATE_KEY
+    | role::RESOURCE_TYPE
+    | role::SEGMENT
+    | role::DEFINITION
+    | role::INSERTED_ROWS
+    | role::COPIED_ROWS
+    | role::PARAMETERS
+    | role::COLUMNS;
+
 impl Pass<'_> {
     pub(super) fn word(&mut self, end: usize) {
         let (text, rules) = (self.text, self.rules);
@@ -22,7 +31,7 @@ impl Pass<'_> {
         }
         let next = follower(text, end);
         let (mut roles, mut label, mut is_keyword, mut cue_of) = (0, None, false, &[][..]);
-        let mut is_certain = false;
+        let (mut is_certain, mut message, mut start) = (false, None, end);
         for phrase in
             rules.lexicon.waking_at(text, end).filter(|phrase| phrase.followers(text) & next != 0)
         {
@@ -39,29 +48,30 @@ impl Pass<'_> {
                     })
                 };
                 is_keyword |= entry.is_key() || starts_word(text, phrase.start) || follows_key();
+                roles |= entry.roles & role::COLUMNS;
             } else {
                 is_keyword |=
                     entry.is_key() || entry.is_slot() || entry.has(role::PERSON | role::PARTY);
                 roles |= entry.roles;
+                start = if entry.has(STARTING_ROLES) { phrase.start } else { start };
+                message = entry.message.or(message);
                 label = entry.label.or(label);
                 cue_of = if entry.cue_of.is_empty() { cue_of } else { &entry.cue_of };
             }
         }
-        let is_known = is_keyword || roles != 0 || label.is_some() || !cue_of.is_empty();
+        let is_known =
+            is_keyword || roles != 0 || label.is_some() || !cue_of.is_empty() || message.is_some();
         if !is_known
             || letter_at(text, end).is_some_and(|letter| !letter.upper)
             || self.is_in_mask(end)
         {
             return;
         }
-        if roles & role::PRIVATE_KEY != 0 {
-            self.private_key(end);
+        if roles & STARTING_ROLES != 0 {
+            self.start_detectors(roles, start, end);
         }
-        if roles & role::RESOURCE_TYPE != 0 {
-            self.clinical_resource(end);
-        }
-        if roles & role::INSERT != 0 {
-            self.insert_statement(end);
+        if let Some(message) = message {
+            self.message(message, end);
         }
         if is_keyword && self.keyed(end, is_certain) {
             return;
@@ -78,6 +88,35 @@ impl Pass<'_> {
         let is_unit = roles & role::MEASURE != 0 && !text.has_before(end, b"Ms");
         if roles & (role::PERSON | role::PARTY | role::TITLE) != 0 && !is_unit {
             self.name_after(end, if roles & role::TITLE != 0 { Cue::Title } else { Cue::Word });
+        }
+    }
+
+    /// The phrase at `start..end` has these roles.
+    fn start_detectors(&mut self, roles: u32, start: usize, end: usize) {
+        let has = |role: u32| roles & role != 0;
+        if has(role::PRIVATE_KEY) {
+            self.private_key(end);
+        }
+        if has(role::RESOURCE_TYPE) {
+            self.clinical_resource(end);
+        }
+        if has(role::SEGMENT) {
+            self.segment(end);
+        }
+        if has(role::DEFINITION) {
+            self.table_definition(start, end);
+        }
+        if has(role::INSERTED_ROWS) {
+            self.inserted_rows(start, end);
+        }
+        if has(role::COPIED_ROWS) {
+            self.copy_statement(start, end);
+        }
+        if has(role::PARAMETERS) {
+            self.parameters(start, end);
+        }
+        if has(role::COLUMNS) {
+            self.announced_names(end);
         }
     }
 

@@ -5,7 +5,9 @@ use std::ops::{Range, RangeInclusive};
 use super::Pass;
 use super::base64::{decode, is_base64};
 use super::encoded::Nested;
+use super::noise::stands_in_text;
 use super::scope::{DECODED, Scope, Stop, Syntax};
+use super::span::Span;
 use crate::Field;
 use crate::syntax::bytes::{Around, is_line_end, skip_space};
 
@@ -56,7 +58,10 @@ impl Pass<'_> {
         decode(&text[second.clone()], &mut decoded.text);
         scanner.scan_whole(self.rules, &decoded.text, Field::PLAIN);
         let padded_end = text.until(second.end + 2).skip(second.end, |byte| byte == b'=');
-        for inner in scanner.state.spans.drain(..).filter(|inner| inner.end > joint) {
+        let is_new = |inner: &Span| {
+            inner.end > joint && stands_in_text(&decoded.text, inner.start..inner.end)
+        };
+        for inner in scanner.state.spans.drain(..).filter(is_new) {
             if inner.start < joint {
                 self.state.spans.push(inner.packed(&decoded.text, first.clone()));
             }

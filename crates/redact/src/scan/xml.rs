@@ -6,8 +6,11 @@ use super::scope::{Scope, Stop, Syntax};
 use crate::Field;
 use crate::rules::RuleId;
 use crate::rules::field::Claim;
-use crate::syntax::bytes::{Around, is_backslash, is_line_end, skip_space};
+use crate::syntax::bytes::{Around, follows_alnum, is_backslash, is_line_end, skip_space};
+use crate::syntax::key::MAX_KEY;
+use crate::syntax::lines::starts_log_record;
 use crate::syntax::quote::{Quote, ends_json_string};
+use crate::syntax::source::is_in_source;
 
 const MAX_TAG: usize = 1024;
 const CDATA: &[u8] = b"<![CDATA[";
@@ -42,7 +45,9 @@ impl Pass<'_> {
                 || first > tag.end + 1);
         if is_closed {
             self.cell(field, content);
-        } else if has_children || (first == tag.end && text.at(content.end) != b'<') {
+        } else if (has_children || (first == tag.end && text.at(content.end) != b'<'))
+            && !self.is_type_parameter(name_end)
+        {
             match field.claim {
                 Some((rule, Claim::Certain)) => {
                     self.open_scope(Scope { rule, syntax: Syntax::Element { depth: 1 } }, tag.end)
@@ -50,6 +55,12 @@ impl Pass<'_> {
                 _ => self.clue(Kind::Parent(field), tag.end..tag.end),
             }
         }
+    }
+
+    /// `Promise<Token>`, or a `<token>` in a comment.
+    fn is_type_parameter(&self, name_end: usize) -> bool {
+        let name = self.text.skip_back(name_end, MAX_KEY, |byte| byte != b'<');
+        follows_alnum(self.text, name.saturating_sub(1)) || is_in_source(self.text, name)
     }
 
     pub(super) fn walk_element(&mut self, rule: RuleId, depth: &mut usize, mut at: usize) -> Stop {
@@ -60,7 +71,18 @@ impl Pass<'_> {
                     && !is_closing_tag(text, text_at(text, at).end)
             };
             if at > 0 && is_line_end(text[at - 1]) && is_new_record() {
-                return Stop::Closed(at);
+                // One line of another writer's, between two that are an element each.
+                let end = text.until(at + MAX_TAG).line_end(at);
+                let follows_tag = text.back(text.skip_back(at, 2, is_line_end), 1) == b'>';
+                if !follows_tag
+                    || !starts_log_record(text, at)
+                    || !is_line_end(text.at(end))
+                    || text[at..end].contains(&b'<')
+                {
+                    return Stop::Closed(at);
+                }
+                at = end;
+                continue;
             }
             let first = skip_space(text, at);
             let content = text_at(text, first);

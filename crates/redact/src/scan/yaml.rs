@@ -6,14 +6,19 @@ use crate::rules::RuleId;
 use crate::rules::likeness::is_mere_flag;
 use crate::syntax::bytes::{Around, is_blank, is_line_end};
 use crate::syntax::key::{Key, MAX_KEY, Separator};
+use crate::syntax::lines::starts_log_record;
 use crate::syntax::quote::Quote;
-use crate::syntax::value::is_null;
+use crate::syntax::value::{is_null, starts_key};
+
+const MAX_STRAYS: u8 = 16;
 
 #[derive(Clone, Copy)]
 pub(super) struct Block {
     key_column: usize,
     /// The lines are one text, with no keys of their own.
     scalar: bool,
+    /// Another writer's lines since the last of its own.
+    strays: u8,
 }
 
 impl Pass<'_> {
@@ -22,12 +27,12 @@ impl Pass<'_> {
         if let Some(key_column) =
             key.column(self.text).filter(|_| key.separator == Separator::Colon)
         {
-            let syntax = Syntax::Block(Block { key_column, scalar });
+            let syntax = Syntax::Block(Block { key_column, scalar, strays: 0 });
             self.open_scope(Scope { rule, syntax }, self.text.line_end(line_end));
         }
     }
 
-    pub(super) fn walk_block(&mut self, rule: RuleId, block: &Block, mut at: usize) -> Stop {
+    pub(super) fn walk_block(&mut self, rule: RuleId, block: &mut Block, mut at: usize) -> Stop {
         let text = self.text;
         loop {
             at = text.until(self.limit).skip(at, is_line_end);
@@ -39,8 +44,19 @@ impl Pass<'_> {
             // Some JSON printers put the opening bracket on a line of its own, under the key.
             let is_bracket = matches!(&text[first..end], b"{" | b"[") && !block.scalar;
             if first < end && first - at + usize::from(is_item || is_bracket) <= block.key_column {
+                // Another writer's line, unless it opens a block of its own.
+                let is_stray =
+                    starts_log_record(text, at) && !matches!(text[end - 1], b':' | b'{' | b'[');
+                if !is_stray || block.strays == MAX_STRAYS {
+                    return Stop::Closed(at);
+                }
+                (block.strays, at) = (block.strays + 1, end);
+                continue;
+            }
+            if block.strays > 0 && !is_item && !starts_key(text, first, b":") {
                 return Stop::Closed(at);
             }
+            block.strays = 0;
             let end = first + text[first..end].trim_ascii_end().len();
             if block.scalar {
                 self.enclosed(rule, None, first..end);

@@ -1,5 +1,7 @@
 //! Looking around a position without falling off either end.
 
+use super::quote::MAX_BACKSLASHES;
+
 /// Indentation and "first on its line" are not looked for beyond this many bytes.
 const MAX_INDENT: usize = 256;
 
@@ -136,6 +138,21 @@ pub(crate) fn skip_space(text: &[u8], mut at: usize) -> usize {
         }
         at = letter + 1;
     }
+}
+
+/// Skips white space, escaped or not, backwards.
+pub(crate) fn skip_space_back(text: &[u8], end: usize) -> usize {
+    let mut start = end;
+    while end - start < 512 && start > 0 {
+        if text[start - 1].is_ascii_whitespace() {
+            start -= 1;
+        } else if is_escape_letter(text, start - 1) {
+            start = text.skip_back(start - 1, MAX_BACKSLASHES, is_backslash);
+        } else {
+            break;
+        }
+    }
+    start
 }
 
 /// The end of the terminal control sequence, such as a colour code, whose `[` is at `bracket`.

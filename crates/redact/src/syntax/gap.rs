@@ -4,6 +4,7 @@ use std::ops::Range;
 
 use super::bytes::{Around, is_alnum, is_blank, is_line_end};
 use super::key::{MAX_KEY, is_key_byte};
+use super::lines::starts_log_record;
 
 /// How far back the start of a line is looked for.
 const MAX_LINE: usize = 1024;
@@ -30,6 +31,10 @@ impl Gap {
                 Some(Self::by_tags(&text[from..to]))
             }
             None => Some(Self::by_brackets(&text[from..to])),
+            // Indentation says nothing where a line was folded after a key.
+            Some(feed) if text.has_before(from + feed, b"\":") => {
+                Some(Self::by_brackets(&text[from..to]))
+            }
             Some(_) => Self::by_indentation(text, from, to),
         }
     }
@@ -91,9 +96,21 @@ impl Gap {
     fn by_indentation(text: &[u8], from: usize, to: usize) -> Option<Self> {
         let mut previous = Line::at(text, text.skip_back(from, MAX_LINE, |byte| byte != b'\n'));
         let origin = previous.level;
-        let mut gap = Self::default();
+        let (mut gap, mut is_stray) = (Self::default(), false);
         for feed in memchr::memchr_iter(b'\n', &text[from..to]) {
             let line = Line::at(text, from + feed + 1);
+            // Another writer's line, after one that promises more.
+            let promises_more = matches!(
+                text.back(text.skip_back(from + feed, 1, is_line_end), 1),
+                b',' | b'{' | b'['
+            );
+            let is_passed = text[from + feed + 1..to].contains(&b'\n');
+            is_stray = (is_stray || promises_more)
+                && is_passed
+                && starts_log_record(text, from + feed + 1);
+            if is_stray {
+                continue;
+            }
             if line.indent == 0
                 && !line.is_item
                 && !(line.is_member && (previous.is_member || previous.level > 0))

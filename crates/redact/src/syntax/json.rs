@@ -2,8 +2,8 @@
 
 use std::ops::Range;
 
-use super::bytes::{Around, is_backslash, is_escape_letter, is_line_end};
-use super::quote::{MAX_BACKSLASHES, Quote};
+use super::bytes::{Around, is_escape_letter, is_line_end, skip_space_back};
+use super::quote::Quote;
 
 /// How far back a list of numbers is followed to its opening bracket.
 pub(crate) const LIST_REACH: usize = 32 << 10;
@@ -113,21 +113,6 @@ fn closing_quote(text: &[u8], end: usize) -> Option<Quote> {
         .filter(|&other| other == quote.backslashes)
         .count();
     (count % 2 == 1 || end - start == 1024).then_some(quote)
-}
-
-/// Skips white space, escaped or not, backwards.
-fn skip_space_back(text: &[u8], end: usize) -> usize {
-    let mut start = end;
-    while end - start < 512 && start > 0 {
-        if text[start - 1].is_ascii_whitespace() {
-            start -= 1;
-        } else if is_escape_letter(text, start - 1) {
-            start = text.skip_back(start - 1, MAX_BACKSLASHES, is_backslash);
-        } else {
-            break;
-        }
-    }
-    start
 }
 
 pub(crate) fn is_boolean(value: &[u8]) -> bool {

@@ -2,6 +2,7 @@
 
 use super::bytes::{Around, is_alnum, is_blank, is_digit, is_escape_letter, leading_column};
 use super::quote::Quote;
+use super::tokens::is_among;
 
 /// Only this much of a key, counted from its end, is read.
 pub(crate) const MAX_KEY: usize = 96;
@@ -18,6 +19,7 @@ pub(crate) enum Separator {
     Space,
 }
 
+#[derive(Clone, Copy)]
 pub(crate) struct Key {
     pub start: usize,
     pub end: usize,
@@ -35,7 +37,8 @@ impl Key {
         };
         let quote_at = closer(end);
         let quote = Quote::at(text, quote_at);
-        let doubled = usize::from(is_doubled_key_end(text, quote_at));
+        let doubled =
+            usize::from(is_doubled_key_end(text, quote_at) || text.has(quote_at, b"\"\" "));
         let closed =
             closer(past_visibility(text, quote_at + quote.map_or(0, Quote::width) + doubled));
         let sign = text.until(closed + 32).skip(closed, is_blank);
@@ -48,11 +51,22 @@ impl Key {
             (b':', b'/') if text.at(sign + 2) == b'/' => None,
             (b':' | b'=', b'=') | (b'=', b'>') => found(Separator::Equals, sign + 2),
             (b'-', b'>') if sign > closed => found(Separator::Colon, sign + 2),
-            (b'L', b'I') if text.has(sign, b"LIKE '") => found(Separator::Equals, sign + 4),
+            (b'L' | b'l' | b'I' | b'i' | b'<' | b'!', _)
+                if sign > closed
+                    && let Some(end) = sql_operator_end(text, sign) =>
+            {
+                found(Separator::Equals, end)
+            }
             // PHP's `serialize`.
             (b';', b's') if quote.is_some() && text.at(sign + 2) == b':' => {
                 let colon = text.until(sign + 12).skip(sign + 3, is_digit);
                 (text.at(colon) == b':').then(|| found(Separator::Next, colon + 1))?
+            }
+            // The last of `Key (a, b)=(1, 2)`.
+            (b'=', b'(')
+                if text.at(end) == b')' && text.has_before(key_start(text, end, false), b", ") =>
+            {
+                None
             }
             (b':', _) => found(Separator::Colon, sign + 1),
             (b'=', _) => found(Separator::Equals, sign + 1),
@@ -64,10 +78,16 @@ impl Key {
                 let opening = start
                     - Quote::before(text, start).filter(|&opening| Some(opening) == quote)?.width();
                 let opening = text.skip_back(opening, 1, |byte| byte == b'b');
-                let is_pair = text.back(opening, 1) == b'('
+                let is_pair = (text.back(opening, 1) == b'(' && text.at(sign + 1) != b')')
                     || text.at(start) == b'-'
-                    || is_list_of_two(text, opening, sign);
+                    || is_list_of_two(text, opening, sign)
+                    || is_credential_header(&text[start..end]);
                 is_pair.then(|| found(Separator::Next, sign + 1))?
+            }
+            // Redis's `MONITOR` quotes each word of a command.
+            (b'"', _) if quote == Some(Quote::DOUBLE) && sign == closed + 1 => {
+                let start = text.skip_back(end, MAX_KEY, |byte| is_key_byte(byte) || byte == b':');
+                text.has_before(start, b"\" \"").then(|| found(Separator::Next, sign))?
             }
             _ if sign == closed || closed != end => None,
             _ if is_tag_name(text, end) => found(Separator::Tag, end),
@@ -119,14 +139,42 @@ fn past_visibility(text: &[u8], at: usize) -> usize {
 
 /// Whether the key opens an item of `[["k", "v"], …]`, as headers and maps' entries are listed.
 fn is_list_of_two(text: &[u8], opening: usize, comma: usize) -> bool {
-    let is_item = text.back(opening, 1) == b'['
-        && matches!(text.back(text.skip_back(opening - 1, 1, is_blank), 1), b'[' | b',');
+    let is_item =
+        text.back(text.skip_back(opening, 1, is_blank), 1) == b'[' && is_inner_list(text, opening);
     let value = text.until(comma + 2).skip(comma + 1, is_blank);
     is_item
         && Quote::at(text, value).is_some_and(|quote| {
-            let end = quote.closing(text.until(value + 1024), value + quote.width()).end;
-            text.at(end + quote.width()) == b']'
+            let closing = quote.closing(text.until(value + 1024), value + quote.width());
+            closing.closed
+                && matches!(text[closing.end + quote.width()..], [b']', ..] | [b' ', b']', ..])
         })
+}
+
+/// Whether the bracket before `first`, a list's first item, opens an item of another list.
+pub(crate) fn is_inner_list(text: &[u8], first: usize) -> bool {
+    let bracket = text.skip_back(first, 1, is_blank).saturating_sub(1);
+    let before = text.skip_back(bracket, 64, |byte| byte.is_ascii_whitespace());
+    matches!(text.at(bracket), b'[' | b'(') && matches!(text.back(before, 1), b'[' | b',')
+}
+
+/// The end of `LIKE`, `IN` or `<>`, if a string or a list of values follows.
+fn sql_operator_end(text: &[u8], start: usize) -> Option<usize> {
+    let end = text.until(start + 5).skip(start, |byte| byte > b' ');
+    let has_operand = match text[end..] {
+        [b' ', b'\'', ..] => is_among(&text[start..end], &["like", "ilike", "<>", "!="]),
+        [b' ', b'(', b'\'' | b'0'..=b'9', ..] => {
+            &text[start..end] == b"IN" || (&text[start..end] == b"in" && text[end + 2] == b'\'')
+        }
+        _ => false,
+    };
+    has_operand.then_some(end)
+}
+
+/// Node and others list headers flat, each name before its value.
+fn is_credential_header(name: &[u8]) -> bool {
+    let is_word = |word: &[u8]| name.eq_ignore_ascii_case(word);
+    (name.contains(&b'-') || is_word(b"authorization") || is_word(b"cookie") || is_word(b"apikey"))
+        && name.iter().all(|&byte| is_alnum(byte) || byte == b'-')
 }
 
 fn opens_word(text: &[u8], at: usize) -> bool {

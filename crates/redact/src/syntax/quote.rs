@@ -1,5 +1,7 @@
 //! Quoted strings at any depth of escaping: a quote at depth `d` follows 2^d - 1 backslashes.
 
+use std::ops::Range;
+
 use super::bytes::{Around, is_alnum, is_backslash, is_blank, is_line_end};
 
 /// Enough for JSON inside JSON twelve times over.
@@ -112,4 +114,12 @@ pub(crate) fn ends_json_string(text: &[u8], index: usize) -> bool {
             b'}' | b']' => !is_alnum(text.at(index + 2)),
             byte => is_line_end(byte),
         }
+}
+
+/// Whether a pattern has taken JSON's own quotes for a value's: the one before it closes a string, or it is a key.
+pub(crate) fn is_between_strings(text: &[u8], value: &Range<usize>) -> bool {
+    text.back(value.start, 1) == b'"'
+        && (ends_json_string(text, value.start - 1)
+            || Quote::at(text, value.end)
+                .is_some_and(|quote| text.at(value.end + quote.width()) == b':'))
 }

@@ -2,8 +2,10 @@
 
 use super::bytes::{
     Around, is_alnum, is_backslash, is_blank, is_escape_letter, is_line_end, is_token_byte,
+    skip_space,
 };
 use super::key::{Key, MAX_KEY, is_doubled_key_end, is_key_byte};
+use super::lines::before_margin;
 use super::quote::{Quote, ends_json_string};
 
 /// These hold one value, which is read as if they were not there.
@@ -35,10 +37,13 @@ pub(crate) enum Value {
 
 impl Value {
     pub fn after(text: &[u8], key: &Key) -> Self {
-        let mut start = text.until(key.after + 64).skip(key.after, is_blank);
+        let mut start = text.until(key.after + 256).skip(key.after, is_blank);
         // In logfmt, `senha= user=ana` has an empty value.
         if start > key.after && text.back(key.after, 1) == b'=' && starts_key(text, start, b"=") {
             return Self::Missing;
+        }
+        if key.quote.is_some_and(|quote| quote.backslashes > 0) {
+            start = skip_space(text.until(start + 256), start);
         }
         start = past_decoration(text, key, start);
         for _ in 0..4 {
@@ -49,7 +54,7 @@ impl Value {
                 let is_outer = match key.quote {
                     Some(own) if own.mark == b'"' => quote.is_outside(own),
                     Some(_) => ends_json_string(text, content - 1),
-                    None => closes,
+                    None => closes || ends_prompt(text, key, start, quote),
                 };
                 return if is_outer {
                     Self::Missing
@@ -85,11 +90,33 @@ impl Value {
         let indicators =
             text.until(start + 3).skip(start, |byte| matches!(byte, b'|' | b'>' | b'-' | b'+'));
         let rest = text.until(indicators + 64).skip(indicators, is_blank);
-        if is_line_end(text.at(rest)) || text.has(rest, b"# ") {
-            return Self::Below { line_end: rest, scalar: indicators > start };
+        let is_margin = || {
+            let end = text.until(start + MAX_KEY).skip(start, |byte| byte > b' ');
+            let end = text
+                .until(end + MAX_KEY)
+                .skip(end, |byte| matches!(byte, b' ' | 0xE2 | 0x94 | 0x82));
+            is_line_end(text.at(end))
+                && before_margin(text, key.after.saturating_sub(1), end) <= start
+        };
+        if is_line_end(text.at(rest))
+            || text.has(rest, b"# ")
+            || text.has(rest, b"\\\n")
+            || (start > key.after && is_margin())
+        {
+            return Self::Below { line_end: rest, scalar: matches!(text.at(start), b'|' | b'>') };
         }
         Self::Bare { start }
     }
+}
+
+/// Whether the quote at `at` closes the string that the key ends, as in `ask("Password: ", hidden)`.
+fn ends_prompt(text: &[u8], key: &Key, at: usize, quote: Quote) -> bool {
+    if !matches!(text.at(at + quote.width()), b',' | b')' | b';' | b'.' | b'+' | b']') {
+        return false;
+    }
+    let line = &text[text.skip_back(key.start, 256, |byte| !is_line_end(byte))..key.start];
+    let ends = memchr::memchr_iter(quote.mark, line).map(|mark| Quote::before(line, mark + 1));
+    ends.filter(|&other| other == Some(quote)).count() % 2 == 1
 }
 
 /// Skips what some formats write between a key and its value.

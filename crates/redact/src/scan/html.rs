@@ -1,0 +1,120 @@
+//! HTML tables: a cell is masked by the heading of its column.
+
+use super::Pass;
+use super::listing::Listing;
+use super::scope::Stop;
+use crate::Field;
+use crate::syntax::bytes::{Around, is_backslash, is_line_end};
+use crate::syntax::key::MAX_KEY;
+use crate::syntax::lines::{ends_any_line, starts_log_record};
+use crate::syntax::tokens::is_among;
+
+/// How far before a personal heading the start of its row is looked for.
+const ROW_REACH: usize = 4096;
+const MAX_COLUMNS: usize = 4096;
+/// A longer text or tag is read a piece at a time.
+const MAX_PIECE: usize = 32 << 10;
+
+pub(super) struct HtmlTable {
+    pub at: usize,
+    headings: Vec<Vec<u8>>,
+    /// Empty until the row of headings has ended.
+    fields: Vec<Field>,
+    /// How many cells the row has opened.
+    cells: usize,
+    in_cell: bool,
+}
+
+impl Pass<'_> {
+    /// A key's name ends at `end`, and a tag follows.
+    pub(super) fn html_heading(&mut self, end: usize) {
+        let text = self.text;
+        let (name, is_closing) = tag_name(text, end);
+        if !is_closing || !is_among(name, &["th"]) || end <= self.state.done.name_list {
+            return;
+        }
+        let floor = end.saturating_sub(ROW_REACH).max(self.state.done.name_list);
+        self.state.done.name_list = end;
+        let mut tags = memchr::memrchr_iter(b'<', &text[floor..end]).map(|at| floor + at);
+        if let Some(at) = tags.find(|&at| is_among(tag_name(text, at).0, &["tr"]))
+            && self.state.listings.is_free(at)
+        {
+            let table = HtmlTable {
+                at,
+                headings: Vec::new(),
+                fields: Vec::new(),
+                cells: 0,
+                in_cell: false,
+            };
+            self.walk_listing(Listing::Html(table));
+        }
+    }
+
+    pub(super) fn walk_html(&mut self, table: &mut HtmlTable) -> Stop {
+        let text = self.text;
+        while table.at < self.limit {
+            let (at, near) = (table.at, text.until(table.at + MAX_PIECE));
+            if is_line_end(text.back(at, 1)) && starts_log_record(text, at) {
+                return Stop::Closed(at);
+            }
+            if text[at] == b'<' {
+                table.at = near.skip(at, |byte| byte != b'>' && !is_line_end(byte)) + 1;
+                if !self.html_tag(table, at) {
+                    return Stop::Closed(at);
+                }
+                continue;
+            }
+            let end = (at..near.len()).find(|&end| text[end] == b'<' || ends_any_line(text, end));
+            let end = end.unwrap_or(near.len());
+            let escape_end = text.until(end + MAX_KEY).skip(end, is_backslash);
+            if text.at(escape_end) == b'"' {
+                return Stop::Closed(end);
+            }
+            table.at = if text.at(end) == b'<' { end } else { escape_end + 1 };
+            let content = at..text.skip_back(end, end - at, is_backslash);
+            match table.headings.last_mut() {
+                _ if !table.in_cell => {}
+                Some(heading) if table.fields.is_empty() => {
+                    heading.extend(text[content].iter().take(MAX_KEY - heading.len()));
+                }
+                _ => {
+                    let field = table.fields.get(table.cells - 1).copied().unwrap_or_default();
+                    self.cell_alone(field, content);
+                }
+            }
+        }
+        Stop::Paused(table.at)
+    }
+
+    /// Returns whether the table goes on.
+    fn html_tag(&self, table: &mut HtmlTable, at: usize) -> bool {
+        let (name, is_closing) = tag_name(self.text, at);
+        if is_among(name, &["th", "td"]) {
+            table.in_cell = !is_closing;
+            table.cells += usize::from(!is_closing);
+            if table.fields.is_empty() && !is_closing {
+                table.headings.push(Vec::new());
+                // A heading beside a cell names a row, not a column.
+                return is_among(name, &["th"]) && table.headings.len() < MAX_COLUMNS;
+            }
+        } else if is_among(name, &["tr"]) {
+            (table.cells, table.in_cell) = (0, false);
+            if table.fields.is_empty() {
+                table.fields =
+                    self.rules.fields(table.headings.iter().map(|name| name.trim_ascii()));
+            }
+        }
+        !is_among(name, &["table"])
+    }
+}
+
+/// The name of the tag at `at`, and whether it closes an element.
+fn tag_name(text: &[u8], at: usize) -> (&[u8], bool) {
+    if text.at(at) != b'<' {
+        return (&[], false);
+    }
+    let slash = text.until(at + 16).skip(at + 1, is_backslash);
+    let is_closing = text.at(slash) == b'/';
+    let start = if is_closing { slash + 1 } else { at + 1 };
+    (&text[start..text.until(start + 8).skip(start, |byte| byte.is_ascii_alphabetic())], is_closing)
+}

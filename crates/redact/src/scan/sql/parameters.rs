@@ -1,0 +1,180 @@
+//! The values that drivers and servers log after a prepared statement.
+
+use std::ops::Range;
+
+use super::Pass;
+use crate::Field;
+use crate::scan::columns::Columns;
+use crate::scan::listing::Listing;
+use crate::scan::tuples::{Layout, Tuples};
+use crate::syntax::bytes::{Around, is_alnum, is_backslash, is_blank, is_digit};
+use crate::syntax::key::is_key_byte;
+use crate::syntax::lines::ends_any_line;
+use crate::syntax::quote::Quote;
+use crate::syntax::tokens::{Token, Tokens};
+
+/// How far from its parameters a statement is looked for, and how far they are read on one line.
+const REACH: usize = 16 << 10;
+
+impl Pass<'_> {
+    /// A word such as `parameters` lies at `start..end`.
+    pub(in crate::scan) fn parameters(&mut self, start: usize, end: usize) {
+        let text = self.text;
+        let near = text.until(end + 64);
+        let is_sign = |byte| is_blank(byte) || is_backslash(byte) || b"\"':=".contains(&byte);
+        let mut first = near.skip(end, is_sign);
+        // SQLAlchemy's `[generated in 0.0002s] (…`, and `EXECUTE name (…`.
+        if text.back(start, 1) == b'[' && text.at(end) != b':' && text.at(end) != b'=' {
+            first = near.skip(near.skip(end, |byte| byte != b']' && byte >= b' ') + 1, is_blank);
+        } else if text[start..end].eq_ignore_ascii_case(b"execute") {
+            first = near.skip(near.skip(first, is_key_byte), is_blank);
+        } else if first == end {
+            return;
+        }
+        match text[first.min(text.len())..] {
+            [b'$', b'1', ..] | [b'[', b'@', ..] => self.numbered_parameters(start, first),
+            [b'[' | b'(', b'0'..=b'9', ..]
+                if text[start..end].eq_ignore_ascii_case(b"parameter") =>
+            {
+                self.bound_parameter(start, first);
+            }
+            [b'[' | b'(', next, ..] if !matches!(next, b']' | b')') => {
+                self.listed_parameters(start, end, first)
+            }
+            _ if text.has_before(start, b"==> ") => self.typed_parameters(start, first),
+            _ => {}
+        }
+    }
+
+    /// Whether the parameters at `start` have a statement: since the last ones, or the same again.
+    fn find_statement(&mut self, start: usize) -> bool {
+        let sql = &mut self.state.sql;
+        let floor = std::mem::replace(&mut sql.statements_read, start).min(start);
+        let since = floor.max(start.saturating_sub(REACH))..start;
+        let is_new = sql.statement.read_last(self.rules, self.text, since);
+        let is_recent = start - floor.max(sql.heads_read.min(start)) < REACH / 4;
+        if !is_new && !is_recent && !(sql.statement.is_assumed && sql.heads_read >= floor) {
+            sql.statement.clear();
+        }
+        is_new || sql.statement.is_assumed && sql.heads_read >= floor
+    }
+
+    /// `('a', 1)`, `["a", 1]` or a list of such.
+    fn listed_parameters(&mut self, start: usize, end: usize, bracket: usize) {
+        let text = self.text;
+        if !self.state.listings.is_free(bracket) {
+            return;
+        }
+        let is_repeat = text[start..end].eq_ignore_ascii_case(b"execute");
+        if !self.find_statement(start) && !(is_repeat && self.state.sql.statement.is_known) {
+            // Some loggers put the statement last.
+            let rest = bracket..text.until(bracket + REACH).line_end(bracket);
+            let sql = &mut self.state.sql;
+            if rest.end <= sql.lines_read
+                || !sql.statement.read_last(self.rules, text, rest.clone())
+            {
+                sql.lines_read = rest.end.max(sql.lines_read);
+                return;
+            }
+            (sql.statements_read, sql.lines_read) = (rest.end, rest.end);
+        }
+        let statement = &self.state.sql.statement;
+        let literals = statement.literals.iter().map(|&(field, _)| field);
+        let fields = if statement.placeholders.is_empty() {
+            literals.collect()
+        } else {
+            statement.placeholders.clone()
+        };
+        if let Some(columns) = Columns::new(fields, true) {
+            let tokens = match Quote::before(text, bracket) {
+                Some(_) => Tokens::within(text, bracket, bracket),
+                None => Tokens::quoted_with(text, bracket, Quote::at(text, end)),
+            };
+            let mut tuples = Tuples::new(tokens, columns, Layout::Flat);
+            if statement.placeholders.is_empty() {
+                tuples.literals.clone_from(&statement.literals);
+            }
+            self.walk_listing(Listing::Tuples(tuples));
+        }
+    }
+
+    /// PostgreSQL's `$1 = 'a', $2 = '1'` and Entity Framework's `[@p0='a' (Size = 9), …`. With no statement before
+    /// them, any may be personal.
+    fn numbered_parameters(&mut self, start: usize, first: usize) {
+        let text = self.text;
+        if first < self.state.sql.lines_read {
+            return;
+        }
+        let is_known = self.find_statement(start) && text[first] == b'$';
+        let (mut tokens, mut field) = (Tokens::within(text, start, first), None);
+        while tokens.at < first + REACH {
+            match tokens.next(text) {
+                Token::Placeholder(Some(number)) if is_known => {
+                    field = Some(self.placeholder(number))
+                }
+                Token::Placeholder(_) => field = Some(self.rules.unnamed_field()),
+                Token::Text(value) if let Some(field) = field.take() => {
+                    self.cell_alone(field, value);
+                }
+                Token::LineEnd | Token::End => break,
+                _ => {}
+            }
+        }
+        self.state.sql.lines_read = tokens.at;
+    }
+
+    /// Hibernate's `[1] as [VARCHAR] - [a]` and `(1:VARCHAR) <- [a]`.
+    fn bound_parameter(&mut self, start: usize, bracket: usize) {
+        let text = self.text;
+        self.find_statement(start);
+        let number = str::from_utf8(&text[bracket + 1..text.skip(bracket + 1, is_digit)]);
+        let Some(number) = number.ok().and_then(|number| number.parse().ok()) else { return };
+        let Some(sign) =
+            text.until(bracket + 64)[bracket..].windows(3).position(|sign| sign == b"- [")
+        else {
+            return;
+        };
+        let value = self.rest_of_line(bracket + sign + 3);
+        self.cell_alone(
+            self.placeholder(number),
+            value.start..text.skip_back(value.end, 1, |byte| byte == b']').max(value.start),
+        );
+    }
+
+    /// MyBatis's `a(String), null, 1(Integer)`.
+    fn typed_parameters(&mut self, start: usize, first: usize) {
+        self.find_statement(start);
+        let line = self.rest_of_line(first);
+        let (text, mut value_start, mut number) = (self.text.until(line.end), first, 1);
+        let ends = memchr::memmem::find_iter(&text[line.clone()], b", ").map(|end| first + end);
+        for end in ends.chain([line.end]) {
+            let type_start = text.skip_back(end.saturating_sub(1), 32, is_alnum);
+            if text.back(end, 1) == b')'
+                && text.back(type_start, 1) == b'('
+                && type_start > value_start
+            {
+                self.cell_alone(self.placeholder(number), value_start..type_start - 1);
+            } else if text.get(value_start..end) != Some(b"null") {
+                continue;
+            }
+            (value_start, number) = (end + 2, number + 1);
+        }
+    }
+
+    fn placeholder(&self, number: usize) -> Field {
+        let placeholders = &self.state.sql.statement.placeholders;
+        placeholders.get(number.wrapping_sub(1)).copied().unwrap_or_default()
+    }
+
+    /// Empty if another parameter has read it.
+    fn rest_of_line(&mut self, start: usize) -> Range<usize> {
+        let text = self.text;
+        if start < self.state.sql.lines_read || start >= text.len() {
+            return start.min(text.len())..start.min(text.len());
+        }
+        let most = text.len().min(start + REACH);
+        let end = (start..most).find(|&at| ends_any_line(text, at)).unwrap_or(most);
+        self.state.sql.lines_read = end;
+        start..text.skip_back(end, end - start, is_backslash)
+    }
+}

@@ -1,0 +1,182 @@
+//! Rows written in brackets, over any number of lines: SQL's `VALUES`, a result's `rows`, a statement's parameters.
+
+use std::ops::Range;
+
+use super::Pass;
+use super::columns::Columns;
+use super::scope::Stop;
+use crate::Field;
+use crate::syntax::bytes::{Around, is_line_end};
+use crate::syntax::lines::starts_log_record;
+use crate::syntax::tokens::{Token, Tokens, is_among};
+
+/// Another writer's lines are passed over, up to this many in a row.
+const MAX_STRAYS: usize = 64;
+/// Nothing that a database or a program prints is nested deeper.
+const MAX_DEPTH: usize = 32;
+
+pub(super) struct Tuples {
+    pub tokens: Tokens,
+    pub columns: Columns,
+    /// If there are any, a value has the column of the one that it repeats, and no place counts.
+    pub literals: Vec<(Field, Box<[u8]>)>,
+    layout: Layout,
+    column: usize,
+    depth: usize,
+    /// The depth inside the brackets of a call, such as `date(1991, 1, 15)`, which is one value.
+    call: Option<usize>,
+    /// The column that a part of that call has shown it to be of.
+    call_field: Field,
+    /// The last token was a word, so a bracket would open a call.
+    follows_word: bool,
+    /// What follows is a cast, such as `::numeric(10, 2)`.
+    in_cast: bool,
+    /// No row has started since the last comma, or since the start.
+    expects_row: bool,
+    strays: usize,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Layout {
+    /// `(1, 'a'), (2, 'b')`.
+    Rows,
+    /// One list, in which the columns come round again however it is nested.
+    Flat,
+}
+
+impl Tuples {
+    pub fn new(tokens: Tokens, columns: Columns, layout: Layout) -> Self {
+        Self {
+            tokens,
+            columns,
+            literals: Vec::new(),
+            layout,
+            column: 0,
+            depth: 0,
+            call: None,
+            call_field: Field::PLAIN,
+            follows_word: false,
+            in_cast: false,
+            expects_row: true,
+            strays: 0,
+        }
+    }
+}
+
+impl Pass<'_> {
+    pub(super) fn walk_tuples(&mut self, tuples: &mut Tuples) -> Stop {
+        let text = self.text;
+        while tuples.tokens.at < self.limit {
+            let start = tuples.tokens.at;
+            let starts_line = is_line_end(text.back(start, 1)) && !is_line_end(text[start]);
+            if starts_line && starts_log_record(text, start) {
+                tuples.strays += 1;
+                let was_cut_short = tuples.tokens.is_in_string() || tuples.layout == Layout::Flat;
+                if was_cut_short || !tuples.expects_row || tuples.strays > MAX_STRAYS {
+                    return Stop::Closed(start);
+                }
+                tuples.tokens.at = text.until(start + (32 << 10)).line_end(start);
+                continue;
+            }
+            let token = tuples.tokens.next(text);
+            let goes_on = if tuples.depth == 0 {
+                tuples.between_rows(token)
+            } else {
+                self.in_row(tuples, token)
+            };
+            if !goes_on {
+                return Stop::Closed(start);
+            }
+        }
+        Stop::Paused(tuples.tokens.at)
+    }
+
+    /// Returns whether the rows go on.
+    fn in_row(&mut self, tuples: &mut Tuples, token: Token) -> bool {
+        let follows_word = std::mem::take(&mut tuples.follows_word);
+        match token {
+            Token::Open(bracket) => {
+                tuples.depth += 1;
+                if (follows_word && bracket == b'(') || bracket == b'{' {
+                    tuples.call.get_or_insert(tuples.depth);
+                }
+                return tuples.depth < MAX_DEPTH;
+            }
+            Token::Close => {
+                if tuples.call.take_if(|call| *call == tuples.depth).is_some() {
+                    tuples.call_field = Field::PLAIN;
+                }
+                tuples.depth -= 1;
+            }
+            Token::Comma
+                if tuples.depth == 1
+                    || (tuples.layout == Layout::Flat && tuples.call.is_none()) =>
+            {
+                (tuples.column, tuples.in_cast) = (tuples.column + 1, false);
+            }
+            // The key of an object's member.
+            Token::Text(_) if matches!(self.text[tuples.tokens.at..], [b':', next, ..] if next != b':') =>
+                {}
+            Token::Text(value) => self.tuple_value(tuples, value),
+            Token::Number(value) if !tuples.in_cast => self.tuple_value(tuples, value),
+            Token::Word(word) => {
+                tuples.follows_word = true;
+                // SQLAlchemy leaves out the middle of a long list, so the places after it are unknown.
+                if &self.text[word.clone()] == b"truncated"
+                    && self.text.has_before(word.start, b"parameters ")
+                {
+                    tuples.columns.fields = vec![self.rules.unnamed_field()];
+                }
+                tuples.in_cast |= is_among(&self.text[word], &["as"]);
+            }
+            Token::Sign(b':') => tuples.in_cast |= self.text.at(tuples.tokens.at) == b':',
+            Token::Sign(b';') | Token::End => return false,
+            _ => {}
+        }
+        true
+    }
+
+    fn tuple_value(&mut self, tuples: &mut Tuples, value: Range<usize>) {
+        let columns = &mut tuples.columns;
+        let field = match tuples.layout {
+            Layout::Rows => columns.field(tuples.column),
+            Layout::Flat if tuples.literals.is_empty() => {
+                columns.field(tuples.column % columns.fields.len())
+            }
+            Layout::Flat if !tuples.call_field.is_plain() => tuples.call_field,
+            Layout::Flat => {
+                let value = &self.text[value.clone()];
+                // The year of `date(1991, 1, 15)` stands for the date.
+                let is_same = |literal: &[u8]| {
+                    literal == value
+                        || (value.len() == 4 && literal.starts_with(value) && literal.at(4) == b'-')
+                };
+                let same = tuples.literals.iter().find(|(_, literal)| is_same(literal));
+                same.map_or(Field::PLAIN, |&(field, _)| field)
+            }
+        };
+        if tuples.call.is_some() {
+            tuples.call_field = field;
+        }
+        if !columns.is_sure && self.rules.is_evidence(field, &self.text[value.clone()]) {
+            self.confirm(columns, value.start);
+        }
+        self.column_cell(columns, field, value);
+    }
+}
+
+impl Tuples {
+    /// Returns whether the rows go on.
+    fn between_rows(&mut self, token: Token) -> bool {
+        match token {
+            Token::Open(b'(' | b'[') if self.expects_row => {
+                (self.depth, self.column, self.expects_row, self.strays) = (1, 0, false, 0);
+                self.in_cast = false;
+            }
+            Token::Comma if self.layout == Layout::Rows => self.expects_row = true,
+            Token::LineEnd | Token::Sign(b' ') => {}
+            _ => return false,
+        }
+        true
+    }
+}

@@ -1,0 +1,209 @@
+//! Lines, be they a file's own or escaped inside a string, and what a logger writes in front of them.
+
+use std::ops::Range;
+
+use super::bytes::{Around, is_alnum, is_backslash, is_blank, is_digit, is_line_end};
+use super::quote::{MAX_BACKSLASHES, Quote, ends_json_string};
+
+/// A logger's prefix is no longer than this.
+const MAX_PREFIX: usize = 256;
+
+const LEVELS: [&[u8]; 10] = [
+    b"TRACE",
+    b"DEBUG",
+    b"INFO",
+    b"NOTICE",
+    b"LOG",
+    b"WARN",
+    b"WARNING",
+    b"ERROR",
+    b"CRITICAL",
+    b"FATAL",
+];
+
+/// How line breaks are written.
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) struct Breaks {
+    /// Before the `n`: one in a string, two in a string inside a string. None in a file's own lines.
+    pub backslashes: usize,
+}
+
+pub(crate) struct Line {
+    pub range: Range<usize>,
+    /// Where the next line starts, or `None` if the string that holds the lines has ended.
+    pub next: Option<usize>,
+}
+
+impl Breaks {
+    pub const RAW: Self = Self { backslashes: 0 };
+
+    /// The breaks of the escape `\n` or `\r` that starts at `at`.
+    pub fn escaped_at(text: &[u8], at: usize) -> Option<Self> {
+        let letter = text.until(at + MAX_BACKSLASHES).skip(at, is_backslash);
+        let is_break = letter > at && matches!(text.at(letter), b'n' | b'r');
+        is_break.then(|| Self { backslashes: 1 << (letter - at).trailing_zeros() })
+    }
+
+    /// A double quote within these lines.
+    pub fn quote(self) -> Quote {
+        Quote { mark: b'"', backslashes: (2 * self.backslashes).saturating_sub(1) as u16 }
+    }
+
+    /// Reads the line at `start`. One of more than `most` bytes is cut, and then its `next` is its end.
+    pub fn line(self, text: &[u8], start: usize, most: usize) -> Line {
+        let near = text.until(start + most);
+        if self == Self::RAW {
+            let end = near.line_end(start);
+            return Line {
+                range: start..end,
+                next: Some(end + usize::from(is_line_end(text.at(end)))),
+            };
+        }
+        let mut at = start;
+        loop {
+            let run_start = near.skip_long(at, |byte| {
+                (byte != b'\\') & (byte != b'"') & (byte != b'\'') & !is_line_end(byte)
+            });
+            if run_start >= start + most {
+                return Line { range: start..run_start, next: Some(run_start) };
+            }
+            let mark = text.until(run_start + MAX_BACKSLASHES).skip(run_start, is_backslash);
+            let (run, period) = (mark - run_start, 2 * self.backslashes);
+            let is_string_end = match text.at(mark) {
+                b'n' | b'r' if run % period == self.backslashes => {
+                    return Line { range: start..mark - self.backslashes, next: Some(mark + 1) };
+                }
+                b'"' => (run + 1) % period != 0,
+                b'\'' => {
+                    run % period < self.backslashes
+                        && !is_alnum(text.at(mark + 1))
+                        && (mark == start || matches!(text.at(mark + 1), b')' | b']' | b'}'))
+                }
+                byte => is_line_end(byte),
+            };
+            if is_string_end {
+                return Line { range: start..mark - run % period, next: None };
+            }
+            at = mark + 1;
+        }
+    }
+
+    /// Whether a line, or the string that holds the lines, starts at `at`.
+    pub fn starts_line(self, text: &[u8], at: usize) -> bool {
+        let before = text.back(at, 1);
+        if is_line_end(before) || self == Self::RAW {
+            return is_line_end(before);
+        }
+        let run = || at - 1 - text.skip_back(at - 1, MAX_BACKSLASHES, is_backslash);
+        match before {
+            b'n' | b'r' => run() % (2 * self.backslashes) == self.backslashes,
+            b'"' => (run() + 1) % (2 * self.backslashes) != 0,
+            b'\'' => !is_alnum(text.back(at, 2)) || text.back(at, 2) == b'b',
+            _ => false,
+        }
+    }
+
+    /// The start of the line that holds `at`, if it is no further back than a logger's prefix is long.
+    pub fn line_start(self, text: &[u8], at: usize) -> Option<usize> {
+        (at.saturating_sub(MAX_PREFIX)..=at).rfind(|&start| self.starts_line(text, start))
+    }
+
+    /// Whether an empty line at `at` is only the second half of a CRLF.
+    pub fn is_inside_crlf(self, text: &[u8], at: usize) -> bool {
+        let carriage_return = if self == Self::RAW { b'\r' } else { b'r' };
+        text.back(at, 1) == carriage_return
+    }
+}
+
+/// What a logger writes before every line of one message: a time, a level, a container's name.
+#[derive(Clone, Copy)]
+pub(crate) struct Prefix {
+    /// Its first bytes, with all digits alike.
+    opening: [u8; 4],
+    words: u8,
+}
+
+impl Prefix {
+    pub fn of(prefix: &[u8]) -> Option<Self> {
+        let words = prefix.split(|&byte| is_blank(byte)).filter(|word| !word.is_empty()).count();
+        let words = u8::try_from(words).ok().filter(|&words| words > 0)?;
+        Some(Self { opening: opening(prefix, 0), words })
+    }
+
+    /// Where the message starts, if the line at `start` has such a prefix.
+    pub fn end(self, text: &[u8], start: usize) -> Option<usize> {
+        let near = text.until(start + MAX_PREFIX);
+        let mut end = start;
+        for _ in 0..self.words {
+            let word = near.skip(end, is_blank);
+            end = near.skip(word, |byte| byte > b' ');
+            if end == word {
+                return None;
+            }
+        }
+        let has_prefix = opening(near.until(end), start) == self.opening;
+        has_prefix.then(|| end + usize::from(is_blank(near.at(end))))
+    }
+}
+
+fn opening(text: &[u8], start: usize) -> [u8; 4] {
+    let start = text.until(start + 4).skip(start, is_blank);
+    let word = text.until(text.until(start + 4).skip(start, |byte| byte > b' '));
+    std::array::from_fn(|place| match word.at(start + place) {
+        b'0'..=b'9' => b'0',
+        byte => byte,
+    })
+}
+
+/// The end of Compose's `web-1  | ` at `start`.
+pub(crate) fn container_prefix_end(text: &[u8], start: usize) -> Option<usize> {
+    let near = text.until(start + 96);
+    let name_end = near.skip(start, |byte| is_alnum(byte) || matches!(byte, b'-' | b'_' | b'.'));
+    let number = text.skip_back(name_end, 3, is_digit);
+    let bar = near.skip(name_end, |byte| byte == b' ');
+    let is_numbered = number < name_end && matches!(text.back(number, 1), b'-' | b'_');
+    (is_numbered && number > start + 1 && bar > name_end && text.has(bar, b"| ")).then_some(bar + 2)
+}
+
+pub(crate) fn is_level(word: &[u8]) -> bool {
+    LEVELS.contains(&word)
+}
+
+/// Whether the line at `start` begins as a log's records do: with a time, a level or a JSON object.
+pub(crate) fn starts_log_record(text: &[u8], start: usize) -> bool {
+    let first = start + usize::from(text.at(start) == b'[');
+    let near = text.until(text.until(first + 32).line_end(start));
+    let word_end = near.skip(first, |byte| byte.is_ascii_alphabetic());
+    let has_clock = || {
+        near[first.min(near.len())..].windows(8).take(20).any(|eight| {
+            matches!(eight, [b'0'..=b'2', b'0'..=b'9', b':', _, _, b':', b'0'..=b'5', b'0'..=b'9'])
+        })
+    };
+    is_alnum(text.at(first)) && (is_level(&text[first..word_end]) || has_clock())
+        || text.has(start, b"{\"")
+        || container_prefix_end(text, start).is_some()
+}
+
+/// `end`, or the start of the padding, frame and `server.py:41` that a console logger puts at the right of a line.
+pub(crate) fn before_margin(text: &[u8], start: usize, end: usize) -> usize {
+    let line = text.until(end);
+    let trimmed = |mut end: usize| loop {
+        end = line.skip_back(end, end - start, is_blank);
+        if !line[start..end].ends_with(" │".as_bytes()) {
+            return end;
+        }
+        end -= "│".len();
+    };
+    let number = line.skip_back(trimmed(end), 6, is_digit);
+    let file = line.skip_back(number, 64, |byte| byte > b' ');
+    let has_source = number < trimmed(end)
+        && line.has_before(number, b".py:")
+        && file > start
+        && line.back(file, 1) == b' ';
+    if has_source { trimmed(file) } else { trimmed(end) }
+}
+
+/// Whether the byte at `at` ends a line, escaped or not, or a JSON string around it.
+pub(crate) fn ends_any_line(text: &[u8], at: usize) -> bool {
+    is_line_end(text.at(at)) || Breaks::escaped_at(text, at).is_some() || ends_json_string(text, at)
+}

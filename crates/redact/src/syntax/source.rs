@@ -1,0 +1,168 @@
+//! Tells source code from logs and data by the look of its lines.
+
+use super::bytes::{Around, is_alnum, is_backslash, is_blank, is_digit, is_line_end};
+use super::lines::{ends_any_line, starts_log_record};
+use super::tokens::is_in;
+
+/// A longer line is no source code, or is minified.
+const MAX_LINE: usize = 256;
+/// This many lines above one have a say, and this many of them must be statements or comments.
+const NEIGHBOURS: usize = 16;
+const ENOUGH: usize = 2;
+
+/// A line that starts with one of these is a statement, if it is punctuated like one.
+const KEYWORDS: &str = "abstract assert async await case class const def del elif else elsif except export final fn for \
+    foreach func function if impl interface internal lambda let local my namespace override private protected pub public raise \
+    readonly resource return static struct switch throw try type typedef unless use val var void when while with yield";
+
+/// These need no punctuation.
+const DECLARING: &str = "def end pub readonly private public protected attr_reader attr_accessor";
+
+/// A line that is one of these heads a part of a docstring.
+const HEADINGS: &str = "Args: Arguments: Attributes: Example: Parameters: Raises: Returns: Yields:";
+
+/// Whether the line that holds `at` is source code, or a comment in it.
+pub(crate) fn is_in_source(text: &[u8], at: usize) -> bool {
+    let Some(mut start) = line_start(text, at) else { return false };
+    if text.at(start) == b'{' || starts_log_record(text, start) {
+        return false;
+    }
+    let most = text.len().min(start + MAX_LINE);
+    let end = (at..most).find(|&end| ends_any_line(text, end)).unwrap_or(most.max(at));
+    let line =
+        &text[start..end + usize::from(text.at(end) == b'"' && is_line_end(text.at(end + 1)))];
+    if weight(line) > 0 {
+        return true;
+    }
+    // `DB_PASS=abc` and `Senha: abc` are data wherever they stand.
+    let is_comment = line.starts_with(b"# ") || line.starts_with(b"@");
+    if !is_blank(line.at(0)) && !is_comment && !holds(line, b" = ") && !line.starts_with(b"\\t") {
+        return false;
+    }
+    let (mut lines, mut total) = (0, 0);
+    for _ in 0..2 * NEIGHBOURS {
+        let end = text.skip_back(start.saturating_sub(1), 8, is_backslash);
+        let Some(above) = line_start(text, end).filter(|_| start > 0 && lines < NEIGHBOURS) else {
+            break;
+        };
+        if starts_log_record(text, above) {
+            break;
+        }
+        lines += usize::from(above < end);
+        total += weight(&text[above..end]);
+        if total >= ENOUGH {
+            return true;
+        }
+        start = above;
+    }
+    false
+}
+
+/// After a line end, escaped or not.
+fn line_start(text: &[u8], at: usize) -> Option<usize> {
+    let floor = at.saturating_sub(MAX_LINE);
+    let breaks =
+        memchr::memrchr3_iter(b'\n', b'\r', b'\\', &text[floor..at]).map(|found| floor + found);
+    let mut starts = breaks.filter_map(|found| match text[found] {
+        b'\\' => (found + 2 <= at && text[found + 1] == b'n').then_some(found + 2),
+        _ => Some(found + 1),
+    });
+    starts.next().or((floor == 0).then_some(0))
+}
+
+/// How much a line says that it, and those below it, are source code.
+fn weight(line: &[u8]) -> usize {
+    // A listing or a diff has numbers and signs before each line.
+    let first = line.skip(0, |byte| b" \t+>|}".contains(&byte) || is_digit(byte) || byte >= 0x80);
+    let code = line[first..].trim_ascii_end();
+    let word = &code[..code.skip(0, |byte| is_alnum(byte) || byte == b'_')];
+    let last = code.back(code.len(), 1);
+    match code {
+        [] => 0,
+        [b'"', b'"', b'"', ..]
+        | [b'/', b'*', ..]
+        | [b'*', b'/', ..]
+        | [b'/', b'/', b' ' | b'/' | b'!', ..] => ENOUGH,
+        [b'*'] | [b'*', b' ', ..] => {
+            usize::from(line[..first].iter().filter(|&&byte| byte == b' ').count() % 2 == 1)
+                * ENOUGH
+        }
+        [b':', ..]
+            if code.starts_with(b":param")
+                || code.starts_with(b":return")
+                || code.starts_with(b":type") =>
+        {
+            ENOUGH
+        }
+        [b'#', b'a'..=b'z', ..] => usize::from(
+            code.starts_with(b"#include")
+                || code.starts_with(b"#define")
+                || code.starts_with(b"#if"),
+        ),
+        [b'.', b'.', b' ', ..] if holds(code, b"::") => ENOUGH,
+        [b'F', ..] if code.starts_with(b"File \"") && holds(code, b", line ") => ENOUGH,
+        [b'A'..=b'Z', ..] if is_in(HEADINGS, code) => ENOUGH * usize::from(first > 0),
+        _ if matches!(word, b"import" | b"from" | b"package" | b"using") => {
+            usize::from(last == b';' || holds(code, b"import ") && !holds(code, b": "))
+        }
+        _ => usize::from(is_statement(code, word, first > 0) || is_annotation(code, word)),
+    }
+}
+
+fn is_statement(code: &[u8], word: &[u8], is_indented: bool) -> bool {
+    let (last, after) = (code.back(code.len(), 1), &code[word.len()..]);
+    let has_call =
+        code.windows(2).any(|pair| (is_alnum(pair[0]) || pair[0] == b'!') && pair[1] == b'(');
+    let is_assignment = holds(code, b" = ") || holds(code, b" += ") || holds(code, b" ||= ");
+    if word.at(0).is_ascii_lowercase()
+        && matches!(after.at(0), b' ' | b'(' | b'\n')
+        && is_in(KEYWORDS, word)
+    {
+        let is_condition = last == b':' && (word != b"for" || holds(code, b" in "));
+        if is_assignment || has_call || is_condition || matches!(last, b';' | b'{') {
+            return true;
+        }
+    }
+    let is_sql = word.len() > 2
+        && !word.iter().any(u8::is_ascii_lowercase)
+        && after.at(0) == b' '
+        && !is_assignment;
+    let is_member = matches!(word, b"self" | b"this") && after.at(0) == b'.';
+    let target_end = code.skip(0, |byte| is_alnum(byte) || b"_.$@[]'\"->".contains(&byte));
+    let assigns = code[target_end..].trim_ascii_start().starts_with(b"= ");
+    (word.at(0).is_ascii_lowercase() && is_line_end(after.at(0)) || after.at(0) == b' ')
+        && is_in(DECLARING, word)
+        && code.len() < 80
+        && !holds(code, b"key")
+        || is_member
+        || (assigns && is_indented && word.at(0).is_ascii_uppercase() && last == b'"')
+        || holds(code, b" := ")
+        || (assigns
+            && (matches!(code[0], b'$' | b'@')
+                || matches!(last, b';' | b'(' | b'[')
+                || (has_call && !holds(code, b"date"))))
+        || (last == b';'
+            && !is_sql
+            && (is_indented || has_call)
+            && !code.contains(&b'=') | holds(code, b" ="))
+        || (last == b'{' && has_call)
+}
+
+/// `name: Optional[str]`, `name?: string` or `name: str = ""`.
+fn is_annotation(code: &[u8], word: &[u8]) -> bool {
+    let after = &code[word.len()..];
+    let Some(kind) = after.strip_prefix(b": ") else {
+        return !word.is_empty() && after.starts_with(b"?: ");
+    };
+    let end = kind.skip(0, |byte| is_alnum(byte) || matches!(byte, b'_' | b'.' | b'&'));
+    let is_generic = kind.at(0).is_ascii_uppercase()
+        && matches!(kind.at(end), b'[' | b'<')
+        && !is_digit(kind.at(end + 1));
+    let is_simple = is_in("str &str int bool float bytes String usize", &kind[..end])
+        && matches!(kind.at(end), b'\n' | b',' | b' ');
+    !word.is_empty() && (is_generic || is_simple)
+}
+
+fn holds(text: &[u8], part: &[u8]) -> bool {
+    text.windows(part.len()).any(|window| window == part)
+}

@@ -1,0 +1,53 @@
+//! References to variables, which templates have in place of values.
+
+use super::bytes::{Around, count_digits, is_alnum};
+
+const MAX_REFERENCE: usize = 200;
+
+/// Where one opening starts another, the longer comes first.
+const BRACKETS: [(&str, &str); 11] = [
+    ("${{", "}}"),
+    ("{{", "}}"),
+    ("{%", "%}"),
+    ("<%", "%>"),
+    ("<?", "?>"),
+    ("${", "}"),
+    ("#{", "}"),
+    ("%{", "}"),
+    ("%(", ")s"),
+    ("$(", ")"),
+    ("{", "}"),
+];
+
+/// The end of the reference that starts at `start`.
+#[inline]
+pub(crate) fn template_end(text: &[u8], start: usize) -> Option<usize> {
+    matches!(text.at(start), b'$' | b'{' | b'<' | b'#' | b'%')
+        .then(|| reference_end(text, start))?
+}
+
+fn reference_end(text: &[u8], start: usize) -> Option<usize> {
+    let (opening, closing) =
+        BRACKETS.iter().find(|(opening, _)| text.has(start, opening.as_bytes()))?;
+    let inner = start + opening.len();
+    // JSON starts with a brace too.
+    if opening.ends_with('{') && matches!(text.at(inner), b'"' | b'\\') {
+        return None;
+    }
+    let line = &text[inner..text.until(inner + MAX_REFERENCE).line_end(inner)];
+    let content = &line[..line.windows(closing.len()).position(|end| end == closing.as_bytes())?];
+    let is_reference = match *opening {
+        // ODBC puts braces around a password.
+        "{" | "%(" | "%{" => {
+            let is_name = content.iter().all(|&byte| is_alnum(byte) || b"_.()[]!".contains(&byte));
+            is_name && count_digits(content) < 2
+        }
+        // `${NAME:-default}` holds a value.
+        "${" => matches!(
+            content[content.skip(0, |byte| byte != b':')..],
+            [] | [_] | [_, b'-'] | [_, b'?', ..]
+        ),
+        _ => true,
+    };
+    is_reference.then_some(inner + content.len() + closing.len())
+}
