@@ -24,6 +24,33 @@ pub const SURNAMES: &str = include_str!("../words/surnames.txt");
 /// Ordinary English and Portuguese words, in the form of [`GIVEN_NAMES`].
 pub const COMMON_WORDS: &str = include_str!("../words/common.txt");
 
+/// Less frequent given names, in the form of [`GIVEN_NAMES`].
+pub const RARE_GIVEN_NAMES: &str = include_str!("../words/rare-given-names.txt");
+
+/// Less frequent surnames, in the form of [`GIVEN_NAMES`].
+pub const RARE_SURNAMES: &str = include_str!("../words/rare-surnames.txt");
+
+/// The less common words that are also names or are spelled like them, in the form of [`GIVEN_NAMES`].
+pub const DICTIONARY: &str = include_str!("../words/dictionary.txt");
+
+/// Products, firms and legal terms that are never read as a name, in the form of [`PLACES`].
+pub const TERMS: &str = include_str!("../words/terms.txt");
+
+/// Offices and ranks that stand before a name, in the form of [`GIVEN_NAMES`].
+pub const OFFICES: &str = include_str!("../words/offices.txt");
+
+/// Kinds of things that are named after people, in the form of [`GIVEN_NAMES`].
+pub const NAMESAKES: &str = include_str!("../words/namesakes.txt");
+
+/// Those of such kinds that follow the name, in the form of [`GIVEN_NAMES`].
+pub const NAMESAKE_ENDINGS: &str = include_str!("../words/namesake-endings.txt");
+
+/// Places that are named like people, in the form of [`GIVEN_NAMES`] but with spaces.
+pub const PLACES: &str = include_str!("../words/places.txt");
+
+/// The weights of a model that tells names from words by their spelling, one signed byte each.
+pub const SPELLING_WEIGHTS: &[u8; 1 << 16] = include_bytes!("../words/spelling.bin");
+
 /// The addresses and names of clouds' metadata services. Read it with [`entries`].
 pub const METADATA: &str = include_str!("../network/metadata.txt");
 
