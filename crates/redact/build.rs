@@ -6,24 +6,39 @@ mod word_table;
 use std::path::PathBuf;
 use std::{env, fs, io};
 
-use sigilo_patterns::{COMMON_WORDS, GIVEN_NAMES, SURNAMES};
-use word_table::{COMMON, GIVEN, Place, SLOTS, SURNAME, find, fingerprint};
+use word_table::{Place, SLOTS, find, fingerprint};
+
+/// The most frequent words go in first, so that they are found in the first slot tried.
+const LISTS: [(&str, u32); 11] = [
+    (sigilo_patterns::COMMON_WORDS, word_table::COMMON),
+    (sigilo_patterns::GIVEN_NAMES, word_table::GIVEN),
+    (sigilo_patterns::SURNAMES, word_table::SURNAME),
+    (sigilo_patterns::TERMS, word_table::TERM),
+    (sigilo_patterns::OFFICES, word_table::OFFICE),
+    (sigilo_patterns::NAMESAKES, word_table::NAMESAKE),
+    (sigilo_patterns::NAMESAKE_ENDINGS, word_table::NAMESAKE_ENDING),
+    (sigilo_patterns::DICTIONARY, word_table::RARE_WORD),
+    (sigilo_patterns::RARE_GIVEN_NAMES, word_table::RARE_GIVEN),
+    (sigilo_patterns::RARE_SURNAMES, word_table::RARE_SURNAME),
+    (sigilo_patterns::PLACES, word_table::PLACE),
+];
 
 fn main() -> io::Result<()> {
     println!("cargo::rerun-if-changed=src/rules/word_table.rs");
-    let lists = [(GIVEN_NAMES, GIVEN), (SURNAMES, SURNAME), (COMMON_WORDS, COMMON)];
-    let words: Vec<_> =
-        lists.iter().flat_map(|&(list, bit)| list.lines().map(move |word| (word, bit))).collect();
-    assert!(words.len() < SLOTS / 2, "the word lists have outgrown the table");
+    let count: usize = LISTS.iter().map(|(list, _)| list.lines().count()).sum();
+    assert!(count < SLOTS * 2 / 3, "the word lists have outgrown the table");
     let mut table: Box<[u8; 4 * SLOTS]> =
         vec![0; 4 * SLOTS].try_into().expect("the length is the array's");
-    for (word, bit) in words {
-        assert!(
-            !word.is_empty() && word.bytes().all(|byte| byte.is_ascii_lowercase()),
-            "{word:?} is not a to z alone"
-        );
-        let Place { lists, slot, tag } = find(&table, fingerprint(word.bytes()));
-        table.as_chunks_mut().0[slot] = (tag | u32::from(lists | bit)).to_le_bytes();
+    for (list, bit) in LISTS {
+        for entry in list.lines() {
+            let letters = entry.bytes().filter(|&byte| byte != b' ');
+            assert!(
+                !entry.is_empty() && letters.clone().all(|byte| byte.is_ascii_lowercase()),
+                "{entry:?} is not a to z alone"
+            );
+            let Place { lists, slot, tag } = find(&table, fingerprint(letters));
+            table.as_chunks_mut().0[slot] = (tag | lists | bit).to_le_bytes();
+        }
     }
     fs::write(
         PathBuf::from(env::var_os("OUT_DIR").expect("cargo sets it")).join("words.bin"),

@@ -1,13 +1,20 @@
 //! Given names, surnames and ordinary words, in a table that the build script makes.
 
-use super::word_table::{COMMON, GIVEN, SLOTS, SURNAME, find, fingerprint};
+use super::word_table::{
+    COMMON, GIVEN, NAMESAKE, NAMESAKE_ENDING, OFFICE, PLACE, RARE_GIVEN, RARE_SURNAME, RARE_WORD,
+    SLOTS, SURNAME, TERM, find, fingerprint,
+};
 use crate::syntax::letters::plain_letters;
 
 static TABLE: &[u8; 4 * SLOTS] = include_bytes!(concat!(env!("OUT_DIR"), "/words.bin"));
 
-/// The lists that hold a word.
+/// The short lists, of frequent names and words. Keys and values are judged by these alone, since a password may be
+/// any word of the full dictionary.
+const FREQUENT: u32 = GIVEN | SURNAME | COMMON;
+
+/// The lists that hold a word. `patterns/words/README.md` describes each.
 #[derive(Clone, Copy)]
-pub(crate) struct Listed(u8);
+pub(crate) struct Listed(u32);
 
 impl Listed {
     /// For a word whose spelling alone shows it to be a name.
@@ -35,12 +42,45 @@ impl Listed {
         self.0 & COMMON != 0
     }
 
+    /// Neither a frequent name nor a common word.
     pub fn is_in_none(self) -> bool {
-        self.0 == 0
+        self.0 & FREQUENT == 0
     }
 
     /// Anything but an ordinary word that nobody is called.
     pub fn may_be_name(self) -> bool {
-        self.0 != COMMON
+        self.0 & FREQUENT != COMMON
+    }
+
+    pub fn is_rare_given(self) -> bool {
+        self.0 & RARE_GIVEN != 0
+    }
+
+    pub fn is_rare_surname(self) -> bool {
+        self.0 & RARE_SURNAME != 0
+    }
+
+    pub fn is_rare_word(self) -> bool {
+        self.0 & RARE_WORD != 0
+    }
+
+    pub fn is_term(self) -> bool {
+        self.0 & TERM != 0
+    }
+
+    pub fn is_office(self) -> bool {
+        self.0 & OFFICE != 0
+    }
+
+    pub fn is_namesake(self) -> bool {
+        self.0 & NAMESAKE != 0
+    }
+
+    pub fn is_namesake_ending(self) -> bool {
+        self.0 & NAMESAKE_ENDING != 0
+    }
+
+    pub fn is_place(self) -> bool {
+        self.0 & PLACE != 0
     }
 }

@@ -1,11 +1,18 @@
-//! Recognises a person's name by its words.
+//! Recognises a person's name by adding up the evidence of its words.
 
 use super::dictionary::Listed;
-use crate::syntax::bytes::{Around, is_alnum};
-use crate::syntax::letters::{letter_at, letters_end, letters_start, plain_letters, vietnamese};
+use super::name_word::{Case, Word};
+use crate::syntax::bytes::{Around, is_backslash};
+use crate::syntax::letters::{letter_at, letters_start};
 
 const MAX_WORDS: usize = 8;
-const MAX_WORD: usize = 40;
+const MAX_ACRONYM: usize = 4;
+
+/// The points that make a name: with no cue, after each kind, and in "Surname, Given" with no cue.
+const ENOUGH: i8 = 5;
+const ENOUGH_AFTER_CUE: i8 = 3;
+const ENOUGH_AFTER_OFFICE: i8 = 2;
+const ENOUGH_AROUND_COMMA: i8 = 7;
 
 /// How much the context already says that a name follows.
 #[derive(Clone, Copy, PartialEq, PartialOrd)]
@@ -13,26 +20,19 @@ pub(crate) enum Cue {
     None,
     /// A word such as "cliente", or a key such as `name`.
     Word,
+    /// "Ministro", "Judge". A surname may follow alone, but so may "Federal".
+    Office,
     /// "Sr.", "Mrs."
     Title,
 }
 
-#[derive(Clone, Copy)]
-struct Word {
-    end: usize,
-    listed: Listed,
-    case: Case,
-    /// In no list, and spelled as names are.
-    is_strange: bool,
-}
-
-#[derive(Clone, Copy, PartialEq)]
-enum Case {
-    Title,
-    Upper,
-    Lower,
-    /// One capital, with or without its dot.
-    Initial,
+/// Words in a row that may all belong to one name.
+struct Run {
+    first: Word,
+    second: Option<Word>,
+    last: Word,
+    /// What the words after the first add to its points.
+    support: i8,
 }
 
 /// The end of the name that starts at `start`.
@@ -40,78 +40,31 @@ pub(crate) fn name_end(text: &[u8], start: usize, cue: Cue) -> Option<usize> {
     if cue != Cue::Word && !letter_at(text, start)?.upper {
         return None;
     }
-    let first = Word::at(text, start)
-        .filter(|word| word.listed.may_be_name() || word.case == Case::Initial)?;
-    let (is_given, is_rare) = (first.listed.is_given(), !first.listed.is_common());
-    if (first.case == Case::Lower && !(is_given && is_rare && cue > Cue::None))
-        || (first.case == Case::Initial && cue == Cue::None)
-    {
+    let first = Word::at(text, start).filter(|word| word.evidence.is_some())?;
+    if first.case == Case::Lower && !first.is_sure_given() {
         return None;
     }
-    let second = first.next(text, first.case);
-    let is_name = second.is_some_and(|Word { listed, case, is_strange, .. }| {
-        let is_known = listed.is_surname() || listed.is_given();
-        match cue {
-            _ if first.case == Case::Lower => is_known && !listed.is_common(),
-            Cue::Title => true,
-            // Two unknown words in capitals are more often a constant or a company.
-            Cue::Word if first.case == Case::Upper => {
-                is_given || is_known || (first.is_strange && is_strange)
-            }
-            Cue::Word => is_given || is_rare || !listed.is_common(),
-            Cue::None if is_given && is_rare => {
-                is_known || (case == first.case && (case == Case::Title || is_strange))
-            }
-            Cue::None
-                if (first.case, case) == (Case::Title, Case::Title)
-                    && (is_given || first.is_strange || (is_rare && first.listed.is_surname()))
-                    && (is_strange || (listed.is_given() && !listed.is_common())) =>
-            {
-                true
-            }
-            Cue::None if is_given => {
-                listed.is_surname()
-                    && (case == Case::Title || !listed.is_common())
-                    && case == first.case
-            }
-            Cue::None => {
-                is_rare
-                    && listed.is_surname()
-                    && !listed.is_common()
-                    && case == first.case
-                    && (case == Case::Title || first.listed.is_surname() || first.is_strange)
-            }
-        }
-    });
-    let Some(mut last) = second.filter(|_| is_name) else {
-        let is_enough = match cue {
-            Cue::None => false,
-            Cue::Word => is_given && is_rare && first.case != Case::Lower,
-            Cue::Title => first.case != Case::Initial,
-        };
-        return is_enough
-            .then(|| first.surname_first_end(text).unwrap_or(first.end))
-            .or_else(|| first.surname_first_end(text).filter(|_| cue > Cue::None));
-    };
-    for _ in 2..MAX_WORDS {
-        match last.next(text, first.case) {
-            Some(word)
-                if word.case != Case::Lower
-                    || !word.listed.is_common() && word.listed.is_surname() =>
-            {
-                last = word
-            }
-            _ => break,
+    let run = Run::read(text, first, cue);
+    let is_name = run.is_name(text, cue);
+    if run.second.is_none() || (is_name && !first.listed.is_given()) {
+        let inverted = given_names_end(text, run.last, if is_name { Cue::Word } else { cue });
+        if inverted.is_some() {
+            return inverted;
         }
     }
-    Some(last.end)
+    if is_name {
+        return Some(run.last.end);
+    }
+    is_name_alone(first, cue).then_some(first.end)
 }
 
-/// Takes in what may precede a name's first full word: "J. Robert", "Jean-Pierre".
+/// Takes in what may precede a name's first full word: "J. Robert", "Jean-Pierre", or a given name that is spelled
+/// like an ordinary word.
 pub(crate) fn name_start(text: &[u8], start: usize) -> usize {
     let end = match text.until(start) {
         [.., b'-' | b'\''] => start - 1,
         [.., b' ', b'A'..=b'Z', b'.', b' '] => return start - 3,
+        [.., b' '] => return unlisted_given_start(text, start).unwrap_or(start),
         _ => return start,
     };
     let earlier = letters_start(text, end);
@@ -121,126 +74,23 @@ pub(crate) fn name_start(text: &[u8], start: usize) -> usize {
     if is_part { earlier } else { start }
 }
 
+/// A name that starts with a surname has most likely lost the word before it.
+fn unlisted_given_start(text: &[u8], start: usize) -> Option<usize> {
+    let surname =
+        Word::at(text, start).filter(|word| word.listed.is_surname() && !word.listed.is_given())?;
+    let given = Word::at(text, letters_start(text, start - 1))?;
+    let is_unknown =
+        given.evidence.is_some() && given.listed.is_in_none() && !given.listed.is_rare_word();
+    (is_unknown && given.case == surname.case && given.end - given.start > MAX_ACRONYM)
+        .then_some(given.start)
+}
+
 pub(crate) fn is_particle(word: &[u8]) -> bool {
     const PARTICLES: [&[u8]; 16] = [
         b"da", b"de", b"do", b"das", b"dos", b"di", b"del", b"la", b"van", b"von", b"der", b"den",
         b"bin", b"al", b"y", b"e",
     ];
     word.len() <= 3 && PARTICLES.iter().any(|particle| word.eq_ignore_ascii_case(particle))
-}
-
-impl Word {
-    /// A word that could be part of a name: no digits, no inner capitals, and not the start of a path or key.
-    fn at(text: &[u8], start: usize) -> Option<Self> {
-        let text = text.until(start + MAX_WORD + 2);
-        let first = letter_at(text, start)?;
-        let first_end = letters_end(text, start);
-        let mut end = first_end;
-        // O'Neil and Ana-Luísa, but not Maria's.
-        while matches!(text.at(end), b'\'' | b'-')
-            && letter_at(text, end + 1).is_some_and(|letter| letter.upper)
-        {
-            end = letters_end(text, end + 1);
-        }
-        let syllable_end = (first.upper && end == first_end)
-            .then(|| second_syllable_end(text, start, end))
-            .flatten();
-        end = syllable_end.unwrap_or(end);
-        let is_joined = match text.at(end) {
-            // A file's extension or a note may touch a surname.
-            b'.' | b'(' if is_sure_surname(&text[start..end]) => false,
-            b'.' | b'/' | b':' | b'-' => is_alnum(text.at(end + 1)),
-            byte => matches!(byte, b'_' | b'=' | b'(' | b'@' | b'0'..=b'9'),
-        };
-        if is_joined || end - start > MAX_WORD {
-            return None;
-        }
-        let rest = &text[start + first.width..first_end];
-        let case = match (
-            first.upper,
-            rest.iter().any(u8::is_ascii_uppercase),
-            rest.iter().any(u8::is_ascii_lowercase),
-        ) {
-            (true, ..) if end == start + first.width => Case::Initial,
-            // al-Rashid and d'Ávila.
-            (false, false, _)
-                if end > first_end && matches!(&text[start..first_end], b"al" | b"el" | b"d") =>
-            {
-                Case::Title
-            }
-            (false, false, _) => Case::Lower,
-            (true, false, _) => Case::Title,
-            (true, true, false) => Case::Upper,
-            (true, true, true)
-                if ["Mc", "Mac", "De", "Di", "La", "Le"]
-                    .iter()
-                    .any(|prefix| has_prefix(&text[start..end], prefix)) =>
-            {
-                Case::Title
-            }
-            _ => return None,
-        };
-        let whole = Listed::of(&text[start..end]);
-        let listed = if syllable_end.is_some() || (first.upper && is_vietnamese(&text[start..end]))
-        {
-            Listed::NAME
-        } else if end == first_end || whole.is_surname() {
-            whole
-        } else if first_end - start <= 2 {
-            Listed::of(&text[first_end + 1..end])
-        } else {
-            Listed::of(&text[start..first_end])
-        };
-        let is_strange = listed.is_in_none() && sounds_like_name(&text[start..end]);
-        Some(Self { end, listed, case, is_strange })
-    }
-
-    /// The next word of the name, past particles and initials.
-    fn next(self, text: &[u8], case: Case) -> Option<Self> {
-        self.next_word(text, case, !self.listed.is_common())
-    }
-
-    fn next_word(self, text: &[u8], case: Case, may_bridge: bool) -> Option<Self> {
-        let mut word = self;
-        for _ in 0..4 {
-            let space =
-                word.end + usize::from(word.case == Case::Initial && text.at(word.end) == b'.');
-            let start = past_spaces(text, space)?;
-            let after_and = word.end > self.end
-                && text.back(space, 2) == b' '
-                && matches!(text.back(space, 1), b'e' | b'y');
-            word = Self::at(text, start)?;
-            if word.case != Case::Initial && !is_particle(&text[start..word.end]) {
-                // "Costa e Silva" is one person; "Ana Costa e Pedro" is two.
-                // Many surnames are ordinary words. One counts if a listed surname follows it.
-                let is_bridge = || {
-                    may_bridge
-                        && word.case == case
-                        && case == Case::Title
-                        && word
-                            .next_word(text, case, false)
-                            .is_some_and(|next| next.listed.is_surname())
-                };
-                let fits = (word.listed.may_be_name() || is_bridge())
-                    && (!after_and || (word.listed.is_surname() && !word.listed.is_given()));
-                let is_acronym =
-                    word.case == Case::Upper && case == Case::Title && !word.listed.is_surname();
-                return (fits
-                    && !is_acronym
-                    && (word.case == Case::Lower) == (case == Case::Lower))
-                    .then_some(word);
-            }
-        }
-        None
-    }
-
-    /// The end of "Whitcombe, Robert".
-    fn surname_first_end(self, text: &[u8]) -> Option<usize> {
-        let given = text.has(self.end, b", ").then(|| Self::at(text, self.end + 2))??;
-        let is_initial = |word: &Self| word.case == Case::Initial && text.at(given.end) == b' ';
-        (given.listed.is_given() && given.case == self.case && self.case != Case::Lower)
-            .then(|| Self::at(text, given.end + 1).filter(is_initial).unwrap_or(given).end)
-    }
 }
 
 /// One space or two. A query string writes them as `+`, and a word processor may make one unbreakable.
@@ -253,55 +103,153 @@ pub(crate) fn past_spaces(text: &[u8], at: usize) -> Option<usize> {
     }
 }
 
-/// Korean and Chinese given names go on in lower case: Min-jun. A list keeps "Sign-in" and "Re-run" out.
-fn second_syllable_end(text: &[u8], start: usize, hyphen: usize) -> Option<usize> {
-    const SYLLABLES: &str = "ah bin chul eun fen gyu ha hee ho hoon hua hui hwa hwan hye hyeon hyuk hyun ja jae ji jie jin \
-        joo joon ju jun jung kyu kyung li ling mei mi min ming na ra seo seok seong sik soo su suk sung ting wei won woo \
-        wook yeon yeong ying yong yoon young yu yun";
-    if text.at(hyphen) != b'-' || !(2..=5).contains(&(hyphen - start)) {
+impl Run {
+    fn read(text: &[u8], first: Word, cue: Cue) -> Self {
+        let mut run = Self { first, second: None, last: first, support: 0 };
+        let mut telling_words = 0;
+        for _ in 1..MAX_WORDS {
+            let Some(word) = run.next(text, cue) else { break };
+            // A word further on may as well start a name of its own.
+            let distance = i8::from(run.second.is_some());
+            run.support = run.support.max(word.later() - distance);
+            telling_words += usize::from(word.later() >= 2);
+            run.second.get_or_insert(word);
+            run.last = word;
+        }
+        run.support += i8::from(telling_words >= 2);
+        run
+    }
+
+    fn is_name(&self, text: &[u8], cue: Cue) -> bool {
+        let (first, Some(second)) = (self.first, self.second) else { return false };
+        // Capitals are how headings, constants and products are written too.
+        let doubt = i8::from(first.case == Case::Upper || second.case == Case::Upper);
+        let mut points = first.first() + self.support;
+        // "DUBOIS Camille"
+        if (first.case, second.case) == (Case::Upper, Case::Title) && first.later() >= 2 {
+            points = points.max(first.later() + second.first());
+        }
+        match (cue, first.case) {
+            (_, Case::Lower) => true,
+            (Cue::Word, _) => points >= ENOUGH_AFTER_CUE,
+            (Cue::Office | Cue::Title, _) => {
+                is_name_alone(first, cue) || points >= ENOUGH_AFTER_OFFICE
+            }
+            (Cue::None, Case::Initial) => text.at(first.end) == b'.' && points >= ENOUGH,
+            (Cue::None, _) => {
+                // Before a given name, a word that says nothing itself only starts the sentence.
+                let is_part =
+                    first.first() > 0 || second.case != first.case || !second.listed.is_given();
+                is_part && points >= ENOUGH + doubt
+            }
+        }
+    }
+
+    /// The word that goes on with the name.
+    fn next(&self, text: &[u8], cue: Cue) -> Option<Word> {
+        let case = self.first.case;
+        let word = word_after(text, self.last)?;
+        if case == Case::Lower || word.case == Case::Lower {
+            let is_known =
+                word.listed.is_surname() || (word.listed.is_given() && self.second.is_none());
+            return (word.case == case && is_known && !word.listed.is_common()).then_some(word);
+        }
+        // "Costa e Silva" is one person; "Ana Costa e Pedro" is two.
+        let is_after_and = match text.until(word.start) {
+            [.., b' ', b'e' | b'y', b' '] => true,
+            // Between full words in capitals it is seldom an initial.
+            [.., b' ', b'E', b' '] => case == Case::Upper && self.second.is_some(),
+            _ => false,
+        };
+        let starts_another = || {
+            word.listed.is_given() && word_after(text, word).is_some_and(|next| next.later() >= 2)
+        };
+        if is_after_and && (!word.listed.is_surname() || starts_another()) {
+            return None;
+        }
+        let is_acronym =
+            !word.listed.is_surname() && (word.later() < 2 || word.end - word.start <= MAX_ACRONYM);
+        if (case, word.case) == (Case::Title, Case::Upper) && is_acronym {
+            return None;
+        }
+        if word.evidence.is_some() && word.listed.may_be_name() {
+            return Some(word);
+        }
+        (word.case == case && self.takes_common_word(text, word, cue)).then_some(word)
+    }
+
+    /// Many surnames are common words. One counts where a first name awaits its surname, or before another surname.
+    fn takes_common_word(&self, text: &[u8], word: Word, cue: Cue) -> bool {
+        if word.listed.is_office() || word.listed.is_term() || self.last.listed.is_common() {
+            return false;
+        }
+        let is_title = word.case == Case::Title;
+        if self.second.is_none() {
+            let is_adjacent = past_spaces(text, self.first.end) == Some(word.start);
+            let is_announced = cue >= Cue::Office && self.first.later() >= 3 && is_adjacent;
+            if is_announced
+                || (is_title && self.first.is_sure_given() && word.listed.is_rare_surname())
+            {
+                return true;
+            }
+        }
+        let may_bridge = is_title || self.second.is_some() || word.listed.is_rare_surname();
+        may_bridge
+            && word_after(text, word).is_some_and(|next| {
+                let is_surname =
+                    next.listed.is_surname() || (self.second.is_some() && next.later() >= 2);
+                next.case == word.case && is_surname && !next.is_sure_given()
+            })
+    }
+}
+
+fn is_name_alone(word: Word, cue: Cue) -> bool {
+    match (cue, word.case) {
+        (Cue::None, _) | (_, Case::Lower | Case::Initial) => false,
+        (Cue::Word, _) => word.is_sure_given(),
+        (Cue::Office, _) => word.later() >= 3 && !word.listed.is_common(),
+        (Cue::Title, Case::Title) => word.listed.may_be_name(),
+        (Cue::Title, Case::Upper) => word.later() > 0,
+    }
+}
+
+/// The end of the given names in "Whitcombe, Robert J". A directory's distinguished name escapes the comma.
+fn given_names_end(text: &[u8], surname: Word, cue: Cue) -> Option<usize> {
+    let comma = text.until(surname.end + 8).skip(surname.end, is_backslash);
+    if text.at(comma) != b',' || matches!(surname.case, Case::Lower | Case::Initial) {
         return None;
     }
-    let end = letters_end(text, hyphen + 1);
-    SYLLABLES
-        .split(' ')
-        .any(|syllable| syllable.as_bytes() == &text[hyphen + 1..end])
-        .then_some(end)
-}
-
-/// The lists drop accents, so they take many Vietnamese names for ordinary words.
-fn is_vietnamese(word: &[u8]) -> bool {
-    !word.is_ascii()
-        && (0..word.len()).any(|at| {
-            vietnamese(&word[at..]).is_some()
-                || matches!(word[at..], [0xC4, 0x83 | 0x90 | 0xA9, ..] | [0xC5, 0xA9, ..])
-        })
-}
-
-fn is_sure_surname(word: &[u8]) -> bool {
-    let listed = Listed::of(word);
-    !listed.is_common() && (listed.is_surname() || (listed.is_in_none() && sounds_like_name(word)))
-}
-
-/// Rules out acronyms, and the inflections and jargon that no word list has in full.
-fn sounds_like_name(word: &[u8]) -> bool {
-    const ENDINGS: [&str; 24] = [
-        "ing", "ed", "tion", "tions", "sion", "ment", "able", "ity", "izer", "ator", "ize", "ly",
-        "ics", "ware", "base", "ando", "endo", "indo", "cao", "coes", "mento", "dade", "dor",
-        "dos",
-    ];
-    let (mut letters, mut length) = ([0; MAX_WORD], 0);
-    for (slot, letter) in letters.iter_mut().zip(plain_letters(word)) {
-        (*slot, length) = (letter, length + 1);
+    let given = Word::at(text, past_spaces(text, comma + 1)?)?;
+    let is_citation = (surname.case, given.case) == (Case::Upper, Case::Title);
+    if given.evidence.is_none() || (given.case != surname.case && !is_citation) {
+        return None;
     }
-    let letters = &letters[..length];
-    length >= 4
-        && letters.iter().filter(|letter| b"aeiouy".contains(letter)).count() >= 2
-        && !ENDINGS.iter().any(|ending| letters.ends_with(ending.as_bytes()))
+    let run = Run::read(text, given, Cue::None);
+    let points = surname.later() + given.first();
+    let is_name = if comma > surname.end {
+        points >= ENOUGH_AFTER_CUE
+    } else if is_citation {
+        given.may_be_given() && surname.later() >= 2 && points >= ENOUGH_AROUND_COMMA - 1
+    } else {
+        // In "Curitiba, Marina Teles" the comma ends something else.
+        let is_whole = run.second.is_some() && !run.last.may_be_given();
+        let enough = if cue == Cue::None { ENOUGH_AROUND_COMMA } else { ENOUGH };
+        given.may_be_given() && !is_whole && points >= enough
+    };
+    let end = run.last.end;
+    let initial =
+        Word::at(text, end + 1).filter(|word| word.case == Case::Initial && text.at(end) == b' ');
+    is_name.then_some(initial.map_or(end, |word| word.end))
 }
 
-/// Whether the only inner capital follows `prefix`, as in McDonald.
-fn has_prefix(word: &[u8], prefix: &str) -> bool {
-    word.strip_prefix(prefix.as_bytes()).is_some_and(|rest| {
-        rest.at(0).is_ascii_uppercase() && !rest[1..].iter().any(u8::is_ascii_uppercase)
-    })
+/// The next full word, past particles and initials.
+fn word_after(text: &[u8], mut word: Word) -> Option<Word> {
+    for _ in 0..4 {
+        let space = word.end + usize::from(word.case == Case::Initial && text.at(word.end) == b'.');
+        word = Word::at(text, past_spaces(text, space)?)?;
+        if word.case != Case::Initial && !is_particle(&text[word.start..word.end]) {
+            return Some(word);
+        }
+    }
+    None
 }

@@ -19,8 +19,12 @@ pub(crate) mod bucket {
     pub const TYPOGRAPHY: u64 = 1 << 8;
     /// Set by the scanner where a long token holds a capital.
     pub const BASE64: u64 = 1 << 9;
-    pub const LITERALS: u64 = !0 << 10;
-    pub const MARKERS: u64 = 0b111 << 10;
+    /// A comma or a dot between capitalised words, and the comma that a distinguished name escapes.
+    pub const PUNCTUATION: u64 = 1 << 10;
+    pub const ESCAPED_COMMA: u64 = 1 << 11;
+    pub const LITERALS: u64 = !0 << 12;
+    pub const MARKERS: u64 = 0b111 << 12;
+    pub const NAME: u64 = CAPITAL | PARTICLE | PUNCTUATION | ESCAPED_COMMA;
     pub const ESCAPE: u64 = PERCENT | BACKSLASH | ENTITY | TYPOGRAPHY;
 }
 
@@ -51,7 +55,8 @@ impl Starts {
         let buckets = (0..64).map(|_| Vec::new()).collect();
         let mut starts = Self { allowing: Box::new([[0; 256]; 4]), buckets, rare_bytes: [0; 16] };
         let hex: Allowed = |byte| byte.is_ascii_hexdigit();
-        let built_in: [(u64, &[u8], &[Allowed]); 9] = [
+        let capital: Allowed = |byte| matches!(byte, b'A'..=b'Z' | 0xC0..);
+        let built_in: [(u64, &[u8], &[Allowed]); 11] = [
             (bucket::AT_SIGN, b"@", &[|byte| is_alnum(byte) || byte == b'[']),
             (
                 bucket::PLUS,
@@ -74,7 +79,13 @@ impl Starts {
                 b"0123456789abcdefghijklmnopqrstuvwxyz",
                 &[is_alnum, |byte| byte == b'.', is_alnum],
             ),
-            (bucket::CAPITAL, b" +", &[|byte| matches!(byte, b'A'..=b'Z' | 0xC0..)]),
+            (bucket::CAPITAL, b" +", &[capital]),
+            (bucket::PUNCTUATION, b",.", &[|byte| byte == b' ', capital]),
+            (
+                bucket::ESCAPED_COMMA,
+                b"\\",
+                &[|byte| matches!(byte, b',' | b'\\'), |byte| b" ,\\".contains(&byte)],
+            ),
             (
                 bucket::PARTICLE,
                 b" +",

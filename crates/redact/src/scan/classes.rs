@@ -104,7 +104,8 @@ impl Classes {
         self.joiner.0[block] = joiner.to_bitmask();
         self.space.0[block] = space.to_bitmask();
         self.backslash.0[block] = bytes.simd_eq(splat(b'\\')).to_bitmask();
-        self.rare.0[block] = is_in(rare).to_bitmask();
+        // A no-break space starts with 0xC2, and no letter does.
+        self.rare.0[block] = (is_in(rare) | bytes.simd_eq(splat(0xC2))).to_bitmask();
 
         digit.select(splat(b'0'), bytes)
     }
@@ -169,7 +170,9 @@ impl Classes {
                     & hash.or(joiner).after(4)))
             | run(&self.rare).this
             | (run(&self.backslash).this & token.after(1))
-            | (space.this & letter.ends_of(upper.or(high)))
+            | ((space.this | space.after(1) | run(&self.backslash).this) & letter.ends_of(upper.or(high)))
+            // A narrow no-break space is three bytes.
+            | (high.this & high.after(1) & high.after(2) & upper.after(3))
             | (high.this & digit.before(1));
 
         let store =

@@ -270,7 +270,7 @@ impl Pass<'_> {
             self.at_sign(at);
         } else if buckets & bucket::PLUS != 0 {
             self.international_phone(at);
-        } else if buckets & (bucket::CAPITAL | bucket::PARTICLE) != 0 {
+        } else if buckets & bucket::NAME != 0 {
             self.name_around(at);
         } else if buckets & bucket::ESCAPE != 0 {
             self.encoded(at);

@@ -68,7 +68,11 @@ impl Pass<'_> {
                 || (is_token && !is_hex)
                 || is_rare
                 || (this == b'\\' && is_token_byte(next))
-                || (this == b' ' && ends_capitalised())
+                || this == 0xC2
+                || ((this == b' ' || next == b' ' || this == b'\\')
+                    && !is_letter(this)
+                    && ends_capitalised())
+                || ((0..3).all(|offset| !byte(offset).is_ascii()) && byte(3).is_ascii_uppercase())
                 || (!this.is_ascii() && previous.is_ascii_digit());
             if is_start {
                 let built_in =
