@@ -6,12 +6,13 @@ use sigilo_redact::Finding;
 use super::{Answers, Kind, Question, Value};
 
 /// What identifies a party that the regulation asks to be named.
-const OF_A_PARTY: [&str; 9] = [
+const OF_A_PARTY: [&str; 10] = [
     "name",
     "email",
     "phone",
     "phone-us",
     "address",
+    "address-cued",
     "address-us",
     "address-us-cued",
     "cep",

@@ -28,7 +28,7 @@ const KINDS: &[(&[&str], &str, &str)] = &[
     ),
     (&["email"], "e-mail", "e-mail address"),
     (&["phone", "phone-us"], "telefone", "phone number"),
-    (&["address", "address-us", "address-us-cued"], "endereço", "address"),
+    (&["address", "address-cued", "address-us", "address-us-cued"], "endereço", "address"),
     (&["cep"], "CEP", "postcode (CEP)"),
     (&["postal-code"], "código postal", "postcode"),
     (&["ip-address"], "endereço IP", "IP address"),

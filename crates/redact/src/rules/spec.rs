@@ -120,6 +120,9 @@ pub(crate) enum Detector {
     UrlPassword,
     InternationalPhone,
     PersonName,
+    /// These two match `pattern` from a cue on, and weigh the words around it.
+    StreetType,
+    StreetSuffix,
     PrivateKey,
     ClinicalResource,
 }

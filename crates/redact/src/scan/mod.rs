@@ -20,6 +20,7 @@ mod relatives;
 mod scope;
 pub(crate) mod span;
 mod sql;
+mod streets;
 mod table;
 mod triggers;
 mod unquoted;

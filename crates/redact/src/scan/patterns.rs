@@ -6,6 +6,7 @@ use super::Pass;
 use super::span::Basis;
 use crate::ValueKind;
 use crate::rules::RuleId;
+use crate::rules::spec::Detector;
 use crate::syntax::bytes::{Around, follows_alnum, is_digit, is_token_byte};
 
 /// How far a match may reach before and after its cue.
@@ -31,6 +32,11 @@ impl Pass<'_> {
 
     /// Searches the rule's pattern around `at`, unless an earlier cue's search covered it.
     pub(super) fn wake(&mut self, rule: RuleId, at: usize) {
+        match self.rules[rule].spec().detector {
+            Some(Detector::StreetType) => return self.street_after_type(rule, at),
+            Some(Detector::StreetSuffix) => return self.street_before_suffix(rule, at),
+            _ => {}
+        }
         let (searched, is_address) =
             (self.searched(rule), self.rules[rule].kind() == ValueKind::Address);
         if at >= searched && (!is_address || may_be_in_address(self.text, at)) {
@@ -129,7 +135,7 @@ impl Pass<'_> {
 }
 
 /// Whether `start` is in the middle of a time, a date or a version: "10:15 Google Drive" is no street.
-fn is_inside_number(text: &[u8], start: usize) -> bool {
+pub(super) fn is_inside_number(text: &[u8], start: usize) -> bool {
     is_digit(text.at(start))
         && matches!(text.back(start, 1), b':' | b'.' | b'/' | b'-')
         && is_digit(text.back(start, 2))
