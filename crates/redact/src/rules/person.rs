@@ -213,20 +213,25 @@ fn is_name_alone(word: Word, cue: Cue) -> bool {
     }
 }
 
-/// The end of the given names in "Whitcombe, Robert J". A directory's distinguished name escapes the comma.
+/// The end of the given names in "Whitcombe, Robert J". A directory's distinguished name escapes the comma,
+/// as `\,` or `\2C`.
 fn given_names_end(text: &[u8], surname: Word, cue: Cue) -> Option<usize> {
     let comma = text.until(surname.end + 8).skip(surname.end, is_backslash);
-    if text.at(comma) != b',' || matches!(surname.case, Case::Lower | Case::Initial) {
-        return None;
-    }
-    let given = Word::at(text, past_spaces(text, comma + 1)?)?;
+    let is_escaped = comma > surname.end;
+    let comma_end = match text[comma..] {
+        _ if matches!(surname.case, Case::Lower | Case::Initial) => return None,
+        [b',', ..] => comma + 1,
+        [b'2', b'C' | b'c', ..] if is_escaped => comma + 2,
+        _ => return None,
+    };
+    let given = Word::at(text, past_spaces(text, comma_end)?)?;
     let is_citation = (surname.case, given.case) == (Case::Upper, Case::Title);
     if given.evidence.is_none() || (given.case != surname.case && !is_citation) {
         return None;
     }
     let run = Run::read(text, given, Cue::None);
     let points = surname.later() + given.first();
-    let is_name = if comma > surname.end {
+    let is_name = if is_escaped {
         points >= ENOUGH_AFTER_CUE
     } else if is_citation {
         given.may_be_given() && surname.later() >= 2 && points >= ENOUGH_AROUND_COMMA - 1

@@ -84,7 +84,7 @@ impl Starts {
             (
                 bucket::ESCAPED_COMMA,
                 b"\\",
-                &[|byte| matches!(byte, b',' | b'\\'), |byte| b" ,\\".contains(&byte)],
+                &[|byte| b",\\2".contains(&byte), |byte| b" ,\\2Cc".contains(&byte)],
             ),
             (
                 bucket::PARTICLE,
