@@ -19,23 +19,27 @@ pub(crate) mod bucket {
     pub const TYPOGRAPHY: u64 = 1 << 8;
     /// Set by the scanner where a long token holds a capital.
     pub const BASE64: u64 = 1 << 9;
+    /// A comma or a dot between capitalised words, and the comma that a distinguished name escapes.
+    pub const PUNCTUATION: u64 = 1 << 10;
+    pub const ESCAPED_COMMA: u64 = 1 << 11;
     /// The end of a line that is padded with blanks.
-    pub const PADDED: u64 = 1 << 10;
+    pub const PADDED: u64 = 1 << 12;
     /// Inside a key that has another word glued to its end.
-    pub const STEM: u64 = 1 << 11;
+    pub const STEM: u64 = 1 << 13;
     /// A capital, which may follow the digits of a record of fixed width.
-    pub const RECORD: u64 = 1 << 12;
-    /// A later byte of a no-break space, or of a full-width `@`, colon or digit.
-    pub const IN_CHARACTER: u64 = 1 << 13;
-    pub const LITERALS: u64 = !0 << 14;
-    pub const MARKERS: u64 = 0b111 << 14;
+    pub const RECORD: u64 = 1 << 14;
+    /// The second byte of a full-width `@`, colon or digit.
+    pub const FULL_WIDTH: u64 = 1 << 15;
+    pub const LITERALS: u64 = !0 << 16;
+    pub const MARKERS: u64 = 0b111 << 16;
+    pub const NAME: u64 = CAPITAL | PARTICLE | PUNCTUATION | ESCAPED_COMMA;
     pub const ESCAPE: u64 = PERCENT | BACKSLASH | ENTITY | TYPOGRAPHY;
 }
 
 /// Pairs of bytes that are rare in logs, with bit 5 set wherever bit 6 is, as in lower case. The second of each starts something, and no two
 /// second bytes have the same low four bits.
-pub(crate) const RARE_PAIRS: [&[u8; 2]; 10] =
-    [b" \n", b" \r", b"\xEF\xBC", b"\xE2\xA0", b"\x80\xAF", b"nh", b"sw", b"pf", b"ok", b"cr"];
+pub(crate) const RARE_PAIRS: [&[u8; 2]; 8] =
+    [b" \n", b" \r", b"\xEF\xBC", b"nh", b"sw", b"pf", b"ok", b"cr"];
 
 /// The keys that are noticed at the start of a word, as in `senhaportal`, each cut in the middle of a rare pair.
 pub(crate) const STEMS: [(&str, &str); 6] =
@@ -68,7 +72,8 @@ impl Starts {
         let buckets = (0..64).map(|_| Vec::new()).collect();
         let mut starts = Self { allowing: Box::new([[0; 256]; 4]), buckets, rare_bytes: [0; 16] };
         let hex: Allowed = |byte| byte.is_ascii_hexdigit();
-        let built_in: [(u64, &[u8], &[Allowed]); 12] = [
+        let capital: Allowed = |byte| matches!(byte, b'A'..=b'Z' | 0xC0..);
+        let built_in: [(u64, &[u8], &[Allowed]); 14] = [
             (bucket::AT_SIGN, b"@", &[|byte| is_alnum(byte) || byte == b'[']),
             (
                 bucket::PLUS,
@@ -77,11 +82,7 @@ impl Starts {
             ),
             (bucket::PADDED, b"\n\r", &[]),
             (bucket::RECORD, b"ABCDEFGHIJKLMNOPQRSTUVWXYZ", &[]),
-            (
-                bucket::IN_CHARACTER,
-                b"\xBC\xA0\xAF",
-                &[|byte| matches!(byte, 0x21..=0x7E | 0x90..=0x9A | 0xA0 | 0xC3)],
-            ),
+            (bucket::FULL_WIDTH, b"\xBC", &[|byte| matches!(byte, 0x90..=0x9A | 0xA0)]),
             (bucket::PERCENT, b"%", &[hex, hex]),
             (bucket::BACKSLASH, b"\\", &[|byte| matches!(byte, b'u' | b'x' | b'0' | b'e' | b'/')]),
             (
@@ -98,7 +99,13 @@ impl Starts {
                 b"0123456789abcdefghijklmnopqrstuvwxyz",
                 &[is_alnum, |byte| byte == b'.', is_alnum],
             ),
-            (bucket::CAPITAL, b" +", &[|byte| matches!(byte, b'A'..=b'Z' | 0xC0..)]),
+            (bucket::CAPITAL, b" +", &[capital]),
+            (bucket::PUNCTUATION, b",.", &[|byte| byte == b' ', capital]),
+            (
+                bucket::ESCAPED_COMMA,
+                b"\\",
+                &[|byte| b",\\2".contains(&byte), |byte| b" ,\\2Cc".contains(&byte)],
+            ),
             (
                 bucket::PARTICLE,
                 b" +",

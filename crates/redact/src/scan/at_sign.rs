@@ -8,6 +8,7 @@ use crate::rules::likeness::words_of;
 use crate::rules::spec::Detector;
 use crate::syntax::bytes::{Around, count_digits, is_alnum, is_backslash, is_digit};
 use crate::syntax::letters::{letter_at, letter_before};
+use crate::syntax::source::is_in_credit;
 
 const MAX_LOCAL_PART: usize = 64;
 const MAX_DOMAIN: usize = 255;
@@ -35,6 +36,7 @@ impl Pass<'_> {
             None => {
                 if let Some((rule, range)) =
                     self.rules.detector(Detector::Email).zip(email(self.text, at))
+                    && !is_in_credit(self.text, range.start)
                 {
                     self.found(rule, range, Basis::Punctuated);
                 }

@@ -120,7 +120,8 @@ impl Classes {
         let is_paired = in_lower_case(earlier)
             .simd_eq(table(&PAIRS[0]).swizzle_dyn_within_blocks(column))
             & in_lower_case(bytes).simd_eq(table(&PAIRS[1]).swizzle_dyn_within_blocks(column));
-        self.rare.0[block] = (is_in(rare) | is_paired).to_bitmask();
+        // A no-break space starts with 0xC2, and no letter does.
+        self.rare.0[block] = (is_in(rare) | is_paired | bytes.simd_eq(splat(0xC2))).to_bitmask();
 
         digit.select(splat(b'0'), bytes)
     }
@@ -185,7 +186,9 @@ impl Classes {
                     & hash.or(joiner).after(4)))
             | run(&self.rare).this
             | (run(&self.backslash).this & token.after(1))
-            | (space.this & letter.ends_of(upper.or(high)))
+            | ((space.this | space.after(1) | run(&self.backslash).this) & letter.ends_of(upper.or(high)))
+            // A narrow no-break space is three bytes.
+            | (high.this & high.after(1) & high.after(2) & upper.after(3))
             | (high.this & digit.before(1))
             | (upper.this & digit.shifted().all_before(RECORD_DIGITS));
 

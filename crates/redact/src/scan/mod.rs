@@ -30,6 +30,7 @@ mod scope;
 pub(crate) mod span;
 mod sql;
 mod state;
+mod streets;
 mod table;
 mod triggers;
 mod tuples;
@@ -227,12 +228,12 @@ impl Pass<'_> {
             self.at_sign(at);
         } else if buckets & bucket::PLUS != 0 {
             self.international_phone(at);
-        } else if buckets & (bucket::CAPITAL | bucket::PARTICLE) != 0 {
+        } else if buckets & bucket::NAME != 0 {
             self.name_around(at);
         } else if buckets & bucket::ESCAPE != 0 {
             self.encoded(at);
-        } else if buckets & bucket::IN_CHARACTER != 0 {
-            self.encoded(self.text.skip_back(at, 1, is_continuation).saturating_sub(1));
+        } else if buckets & bucket::FULL_WIDTH != 0 {
+            self.encoded(at.saturating_sub(1));
         } else if buckets & bucket::DOTTED != 0 {
             self.dotted(at);
         }

@@ -58,6 +58,40 @@ pub(crate) fn is_in_source(text: &[u8], at: usize) -> bool {
     false
 }
 
+/// Whether `at` is in a notice of copyright or authorship in a comment, which its subjects have published themselves.
+pub(crate) fn is_in_credit(text: &[u8], at: usize) -> bool {
+    const CREDITS: [&str; 10] = [
+        "copyright",
+        "(c)",
+        "©",
+        "spdx-filecopyrighttext",
+        "author",
+        "written by",
+        "contributed by",
+        "maintainer",
+        "original author",
+        "portions copyright",
+    ];
+    let Some(start) = line_start(text, at) else { return false };
+    let near = text.until(at);
+    let first = near.skip(start, is_blank);
+    let word = near.skip(first, |byte| b"#/*!;@_-:. \t".contains(&byte));
+    let starts_with = |credit: &&str| {
+        text.get(word..word + credit.len())
+            .is_some_and(|opening| opening.eq_ignore_ascii_case(credit.as_bytes()))
+    };
+    // `Author:` at the margin is a commit's, and `* Author:` an item of a list.
+    let is_comment = matches!(
+        text[first..],
+        [b'#' | b';' | b'@', ..] | [b'/', b'/' | b'*', ..] | [b'_', b'_', ..]
+    ) || (text.at(first) == b'*' && first > start);
+    if is_comment {
+        CREDITS.iter().any(starts_with)
+    } else {
+        starts_with(&CREDITS[0]) && text[word] == b'C'
+    }
+}
+
 /// After a line end, escaped or not.
 fn line_start(text: &[u8], at: usize) -> Option<usize> {
     let floor = at.saturating_sub(MAX_LINE);

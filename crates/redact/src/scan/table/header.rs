@@ -125,9 +125,9 @@ impl Header {
         let has_exact_key = fields.iter().zip(&is_exact).any(|(field, &is_exact)| {
             is_exact && matches!(field.claim, Some((_, Claim::Certain | Claim::Likely)))
         });
-        let is_padded = names
-            .iter()
-            .any(|name| text.back(text.skip_back(name.start, 1, |byte| byte == b'\''), 1) == b' ');
+        let is_padded = names.iter().any(|name| {
+            text.back(text.skip_back(name.start, 1, |byte| matches!(byte, b'\'' | b'"')), 1) == b' '
+        });
         let has_level = names.iter().any(|range| is_level(name(range)))
             && text[start..end].iter().any(u8::is_ascii_lowercase);
         Some(Self {

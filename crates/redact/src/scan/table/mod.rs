@@ -158,7 +158,8 @@ impl Pass<'_> {
     fn open_table(&mut self, header: Header, within: usize) {
         let Header { dialect, prefix, next, names, places, fields, is_exact, is_tight } = header;
         let Some(columns) = Columns::new(fields, false) else { return };
-        let is_padded = self.text[..names[0].start].ends_with(b" ");
+        let is_padded =
+            self.text.back(self.text.skip_back(names[0].start, 1, |byte| byte == b'"'), 1) == b' ';
         let names: Vec<Box<[u8]>> = names.into_iter().map(|name| self.text[name].into()).collect();
         self.table_rows(within);
         let open = &mut self.state.tables.open;

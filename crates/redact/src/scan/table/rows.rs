@@ -176,7 +176,7 @@ impl Pass<'_> {
         }
         // An earlier pass left this line to the other rules.
         let has_inner_mask = |(column, value): (usize, &[u8])| {
-            !table.columns.field(column).is_plain()
+            (!table.columns.is_sure || !table.columns.field(column).is_plain())
                 && memchr::memchr_iter(b'[', value).any(|at| {
                     self.rules.mask_end(value, at).is_some_and(|end| end - at < value.len())
                 })
@@ -232,11 +232,15 @@ impl Pass<'_> {
         let is_next = table.strays == 0;
         if table.is_framed && is_next && !starts_log_record(value, 0) {
             Verdict::Row
-        } else if !self.rules.may_be_value(field, value) {
+        } else if !self.rules.may_be_value(field, value) || value.contains(&b'"') {
             Verdict::Stray
         } else if self.rules.is_evidence(field, value) {
             let is_number = Look::of(value) == Look::Number;
-            if table.is_tight || is_number { Verdict::Row } else { Verdict::Stray }
+            if table.is_tight || (is_number && !table.is_padded) {
+                Verdict::Row
+            } else {
+                Verdict::Stray
+            }
         } else if !is_next || !table.is_tight {
             Verdict::Stray
         } else if table.columns.is_sure {
