@@ -66,7 +66,10 @@ impl RuleSet {
                 value.contains(&b'@') && !value.contains(&b' ')
             }
             ValueKind::Word => count_digits(value) > 0 && !value.contains(&b' '),
-            ValueKind::Name | ValueKind::Address => self.is_unmistakable(rule, value, Cue::Word),
+            ValueKind::Name => self.is_unmistakable(rule, value, Cue::Word),
+            ValueKind::Address => {
+                self.is_unmistakable(rule, value, Cue::Word) && !is_sentence(value)
+            }
             ValueKind::Code => labelled(),
         }
     }
@@ -143,17 +146,17 @@ pub(crate) fn is_maskable(kind: ValueKind, value: &[u8]) -> bool {
         _ if is_empty_marker(value) => false,
         // An answer of yes or no is the fact itself only where the fact is a code.
         _ if kind != ValueKind::Code && value.len() < 10 && is_among(value, &ANSWERS) => false,
-        _ if matches!(value, [b'/' | b'~' | b'.', ..])
-            && value.contains(&b'/')
-            && is_file_name(value) =>
-        {
-            false
-        }
+        _ if matches!(value, [b'/' | b'~' | b'.', ..]) && is_path(value) => false,
         ValueKind::Secret => !value.iter().all(|byte| matches!(byte, b'*' | b' ')),
         _ if !has_substance(value) => false,
         ValueKind::Address => !is_technical_address(value),
         // A repository's `full_name`.
-        ValueKind::Name => value.contains(&b' ') || !(value.contains(&b'/') || is_file_name(value)),
+        ValueKind::Name if value.contains(&b' ') => !is_description(value),
+        ValueKind::Name => {
+            !value.contains(&b'/')
+                && !is_file_name(value)
+                && !value.windows(4).any(|four| four == b".so.")
+        }
         _ => true,
     }
 }
@@ -218,15 +221,19 @@ pub(crate) fn is_empty_marker(value: &[u8]) -> bool {
 
 /// What a row holds besides its data: flags, small numbers, times and generated ids.
 fn is_bookkeeping(value: &[u8]) -> bool {
-    let is_uuid =
-        value.len() == 36 && value.iter().all(|&byte| byte.is_ascii_hexdigit() || byte == b'-');
     is_null(value)
         || is_boolean(value)
         || is_empty_marker(value)
-        || is_uuid
+        || is_uuid(value)
         || is_timestamp(value)
         || matches!(value, b"t" | b"f" | b"{}" | b"[]")
         || (value.len() < 4 && count_digits(value) == value.len())
+}
+
+pub(crate) fn is_uuid(value: &[u8]) -> bool {
+    value.len() == 36
+        && value[8] == b'-'
+        && value.iter().all(|&byte| byte.is_ascii_hexdigit() || byte == b'-')
 }
 
 /// A date with a time of day that is not midnight.
@@ -254,6 +261,14 @@ pub(crate) fn looks_like_password(value: &[u8]) -> bool {
         && !is_file_name(value)
 }
 
+/// Base64 may start with a slash too.
+fn is_path(value: &[u8]) -> bool {
+    const ROOTS: [&str; 10] =
+        ["/etc/", "/run/", "/var/", "/usr/", "/home/", "/opt/", "/tmp/", "~/", "./", "../"];
+    ROOTS.iter().any(|root| value.starts_with(root.as_bytes()))
+        || (value.contains(&b'/') && is_file_name(value))
+}
+
 fn is_file_name(value: &[u8]) -> bool {
     let dot = value.skip_back(value.len(), 5, is_alnum);
     let extension = &value[dot..];
@@ -266,6 +281,15 @@ fn is_file_name(value: &[u8]) -> bool {
             || extension.len() > 2)
         && (extension.len() > 1 || extension[0].is_ascii_lowercase())
         && !(Listed::of(extension).is_surname() && !Listed::of(extension).is_common())
+}
+
+/// Such as a test's `fullName`: several ordinary words in lower case, and no name among them.
+fn is_description(value: &[u8]) -> bool {
+    let words = || value.split(|&byte| byte == b' ').filter(|word| !person::is_particle(word));
+    let is_ordinary =
+        |word: &&[u8]| word.at(0).is_ascii_lowercase() && !Listed::of(word).may_be_name();
+    let is_name = |word: &[u8]| Listed::of(word).is_given() || Listed::of(word).is_surname();
+    words().filter(is_ordinary).count() > 1 && !words().any(is_name)
 }
 
 /// Several words, one of them ordinary and in lower case.

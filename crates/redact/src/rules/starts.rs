@@ -38,8 +38,8 @@ pub(crate) mod bucket {
 
 /// Pairs of bytes that are rare in logs, with bit 5 set wherever bit 6 is, as in lower case. The second of each starts something, and no two
 /// second bytes have the same low four bits.
-pub(crate) const RARE_PAIRS: [&[u8; 2]; 8] =
-    [b" \n", b" \r", b"\xEF\xBC", b"nh", b"sw", b"pf", b"ok", b"cr"];
+pub(crate) const RARE_PAIRS: [&[u8; 2]; 9] =
+    [b" \n", b" \r", b"\xEF\xBC", b"\xEF\xB9", b"nh", b"sw", b"pf", b"ok", b"cr"];
 
 /// The keys that are noticed at the start of a word, as in `senhaportal`, each cut in the middle of a rare pair.
 pub(crate) const STEMS: [(&str, &str); 6] =
@@ -82,7 +82,7 @@ impl Starts {
             ),
             (bucket::PADDED, b"\n\r", &[]),
             (bucket::RECORD, b"ABCDEFGHIJKLMNOPQRSTUVWXYZ", &[]),
-            (bucket::FULL_WIDTH, b"\xBC", &[|byte| matches!(byte, 0x90..=0x9A | 0xA0)]),
+            (bucket::FULL_WIDTH, b"\xBC\xB9", &[|byte| matches!(byte, 0x90..=0x9A | 0xA0 | 0xAB)]),
             (bucket::PERCENT, b"%", &[hex, hex]),
             (bucket::BACKSLASH, b"\\", &[|byte| matches!(byte, b'u' | b'x' | b'0' | b'e' | b'/')]),
             (

@@ -8,7 +8,6 @@ use crate::rules::likeness::words_of;
 use crate::rules::spec::Detector;
 use crate::syntax::bytes::{Around, count_digits, is_alnum, is_backslash, is_digit};
 use crate::syntax::letters::{letter_at, letter_before};
-use crate::syntax::source::is_in_credit;
 
 const MAX_LOCAL_PART: usize = 64;
 const MAX_DOMAIN: usize = 255;
@@ -36,7 +35,6 @@ impl Pass<'_> {
             None => {
                 if let Some((rule, range)) =
                     self.rules.detector(Detector::Email).zip(email(self.text, at))
-                    && !is_in_credit(self.text, range.start)
                 {
                     self.found(rule, range, Basis::Punctuated);
                 }
@@ -101,7 +99,8 @@ impl Pass<'_> {
 
 /// Long, and not made of words as `InventoryClusterSystem` is.
 fn is_token(login: &[u8]) -> bool {
-    login.len() >= 20 && (count_digits(login) > 3 || words_of(login).count() * 4 > login.len())
+    let words = &login[..login.skip_back(login.len(), 4, is_digit)];
+    login.len() >= 20 && (count_digits(words) > 1 || words_of(words).count() * 4 > words.len())
 }
 
 fn email(text: &[u8], at: usize) -> Option<Range<usize>> {

@@ -26,6 +26,9 @@ const TYPES: &str = "Any Array Box Buffer Callable Cow Date Dict List Literal Ma
 const RECEIVERS: &str = "self this cls req request res response ctx config conf cfg settings options opts args params \
     props state data form body env os process input payload row record var local module";
 
+/// Tags of YAML whose value is looked up elsewhere.
+const TAGS: &str = "Ref Sub GetAtt ImportValue Join If ENV env secret var include";
+
 /// `a`, `a.b`, `$a->b` or `a::B`.
 struct Path<'a> {
     whole: &'a [u8],
@@ -48,7 +51,12 @@ impl Pass<'_> {
             self.state.done.key = self.state.done.key.max(end);
             return !matches!(value, Value::Quoted { .. }) || Quote::at(text, end).is_some();
         }
-        Path::at(text, start).is_some_and(|path| self.is_expression(key, start, &path))
+        // YAML's `!Ref Name`.
+        let tag_end = text.until(start + 16).skip(start + 1, |byte| byte.is_ascii_alphabetic());
+        let is_tagged = text.at(start) == b'!'
+            && text.at(tag_end) == b' '
+            && is_in(TAGS, &text[start + 1..tag_end]);
+        is_tagged || Path::at(text, start).is_some_and(|path| self.is_expression(key, start, &path))
     }
 
     /// Whether a quoted key before a comma is only an argument of a call, as in `Column("address", String(100))`.
@@ -74,8 +82,12 @@ impl Pass<'_> {
     /// Whether a value that starts at `start` is doubtful enough, and its lines are source code.
     pub(super) fn is_part_of_source(&self, rule: RuleId, start: usize, value: &[u8]) -> bool {
         let is_literal = Quote::before(self.text, start).is_some();
-        let is_doubtful =
-            if is_literal { self.is_program_text(rule, value) } else { !self.is_data(rule, value) };
+        let is_compared = self.text.has_before(start.saturating_sub(1), b"== ");
+        let is_doubtful = if is_literal && !is_compared {
+            self.is_program_text(rule, value)
+        } else {
+            !self.is_data(rule, value)
+        };
         is_doubtful && is_in_source(self.text, start)
     }
 

@@ -169,6 +169,7 @@ fn typographic(character: char) -> Option<Unit> {
         '\u{A0}' | '\u{2002}'..='\u{200A}' | '\u{202F}' => Some(Unit::Byte(b' ')),
         '\u{FF0D}'..='\u{FF5A}' => Some(Unit::Byte((u32::from(character) - 0xFEE0) as u8))
             .filter(|_| character != '\u{FF3C}'),
+        '\u{FE6B}' => Some(Unit::Byte(b'@')),
         '\u{200B}'..='\u{200F}' => Some(Unit::Nothing),
         _ => None,
     }

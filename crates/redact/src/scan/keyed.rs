@@ -9,6 +9,7 @@ use super::lookalikes::is_schema;
 use super::relatives::Kind;
 use super::scope::{Scope, Syntax};
 use super::span::Basis;
+use super::yaml::Holds;
 use crate::rules::RuleId;
 use crate::rules::field::Claim;
 use crate::rules::lexicon::role;
@@ -221,7 +222,12 @@ impl Pass<'_> {
             Value::Container { bracket, .. } if is_schema(text, bracket) => return,
             Value::Below { line_end, scalar } => {
                 if key.quote.is_none() && !is_in_source(text, key.start) {
-                    self.open_block(rule, key, line_end, scalar);
+                    self.open_block(
+                        rule,
+                        key,
+                        line_end,
+                        if scalar { Holds::Text } else { Holds::Members },
+                    );
                 }
                 return self.await_value(Field::certain(rule), key, line_end);
             }
@@ -268,11 +274,16 @@ impl Pass<'_> {
                 {
                     return;
                 }
-                // YAML folds a long text.
-                let may_go_on =
-                    kind == ValueKind::Address || (range.len() > 48 && kind != ValueKind::Secret);
-                if may_go_on && is_line_end(text.at(range.end)) {
-                    self.open_block(rule, key, range.end, true);
+                if is_line_end(text.at(range.end)) {
+                    // YAML folds a long text, and headers and LDIF fold anything.
+                    let is_text = kind == ValueKind::Address
+                        || (range.len() > 48 && kind != ValueKind::Secret);
+                    self.open_block(
+                        rule,
+                        key,
+                        range.end,
+                        if is_text { Holds::Text } else { Holds::Word },
+                    );
                 }
                 range
             }

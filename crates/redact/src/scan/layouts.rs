@@ -5,7 +5,9 @@ use std::ops::Range;
 use super::Pass;
 use crate::rules::RuleId;
 use crate::rules::field::Claim;
+use crate::rules::layouts::Segment;
 use crate::syntax::bytes::{Around, follows_alnum, is_backslash, is_digit};
+use crate::syntax::key::Key;
 use crate::syntax::letters::is_continuation;
 use crate::syntax::lines::ends_any_line;
 use crate::syntax::quote::is_between_strings;
@@ -27,7 +29,7 @@ impl Pass<'_> {
     pub(super) fn segment(&mut self, end: usize) {
         let (text, rules) = (self.text, self.rules);
         let bar = end + usize::from(is_digit(text.at(end)));
-        if text.at(bar) != b'|' || bar < self.state.done.record {
+        if !matches!(text.at(bar), b'|' | b'.') || bar < self.state.done.record {
             return;
         }
         let mut segments = rules.layouts.segments.iter();
@@ -36,6 +38,9 @@ impl Pass<'_> {
             return;
         };
         let name = bar - segment.name.len();
+        if text[bar] == b'.' {
+            return self.numbered_field(segment, bar + 1);
+        }
         // `PID|USER|COMMAND` is a header, and `1|PID|x` a row.
         let first_field =
             &text[bar + 1..text.until(bar + 9).skip(bar + 1, |byte| byte > b' ' && byte != b'|')];
@@ -66,6 +71,17 @@ impl Pass<'_> {
             if start < line.len() {
                 self.cell_alone(Field::certain(rule), start..line.skip(start, |byte| byte != b'|'));
             }
+        }
+    }
+
+    /// HL7's XML and the engines that route it name a field by its number: `<PID.5>`, `"PID.5":`.
+    fn numbered_field(&mut self, segment: &Segment, start: usize) {
+        let end = self.text.until(start + 2).skip(start, is_digit);
+        let number =
+            str::from_utf8(&self.text[start..end]).ok().and_then(|number| number.parse().ok());
+        let field = segment.fields.iter().find(|(known, _)| Some(*known) == number);
+        if let Some((&(_, rule), key)) = field.zip(Key::ending_at(self.text, end)) {
+            self.keyed_value(Field::certain(rule), &key);
         }
     }
 

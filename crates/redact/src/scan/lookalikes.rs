@@ -6,7 +6,7 @@ use super::Pass;
 use crate::ValueKind;
 use crate::rules::dictionary::Listed;
 use crate::rules::lexicon::role;
-use crate::rules::likeness::{is_mere_flag, is_one_common_word};
+use crate::rules::likeness::{is_mere_flag, is_one_common_word, is_spelled_in_words, is_uuid};
 use crate::rules::{RuleId, person};
 use crate::syntax::bytes::{Around, count_digits, is_alnum, is_blank, is_digit};
 use crate::syntax::json::is_boolean;
@@ -67,6 +67,8 @@ impl Pass<'_> {
             [b'$', b'{', ..] | [b'{', ..] | [b'<', b'%', ..] => {
                 template_end(value, 0) == Some(value.len())
             }
+            // AWS makes a call idempotent with these, while Vault's `client_token` is a secret.
+            _ if is_uuid(value) => name.ends_with(b"lientToken") || name.ends_with(b"equestToken"),
             b"read" | b"write" => name == b"id-token",
             b"include" | b"same-origin" | b"omit" => name.ends_with(b"credentials"),
             // Usage text repeats the option in capitals: `--api-key API_KEY`.
@@ -120,8 +122,15 @@ impl Pass<'_> {
             b' ' => &text[first_end + 1..letters_end(text.until(first_end + 34), first_end + 1)],
             _ => &[],
         };
-        let is_error_clause =
-            text[key.start..key.end].iter().filter(|&&byte| byte == b' ').count() > 1;
+        // Only words in lower case make a clause, so that one reads the same once a name before it is masked.
+        let words = text[key.start..key.end].rsplit(|&byte| byte == b' ').skip(1);
+        let is_error_clause = words
+            .take(2)
+            .filter(|word| {
+                word.at(word.len().wrapping_sub(1)).is_ascii_lowercase() || !word.is_ascii()
+            })
+            .count()
+            > 1;
         let is_next_key =
             matches!(text.at(first_end + 1 + second.len()), b':' | b'=') && !is_error_clause;
         let is_sentence = is_one_common_word(second)
@@ -188,6 +197,14 @@ pub(super) fn is_complaint(value: &[u8]) -> bool {
         .iter()
         .filter_map(|opening| value.strip_prefix(opening.as_bytes()))
         .any(|rest| rest.at(0).is_ascii_lowercase() && count_digits(rest) <= 3)
+}
+
+/// A module's path, or where a number belongs a field's name: `billing.models._card`, `country_code`.
+pub(super) fn is_program_name(kind: ValueKind, value: &[u8]) -> bool {
+    let is_path = value.windows(2).any(|pair| pair == b"._")
+        || value.iter().filter(|&&byte| byte == b'.').count() > 1;
+    let has_joints = value.contains(&b'_') && (is_path || kind == ValueKind::Number);
+    has_joints && value.len() <= MAX_KEY && !value.contains(&b' ') && is_spelled_in_words(value)
 }
 
 /// `%s`, `$1`, `?` and `{}`, in a template or a prepared statement.

@@ -53,6 +53,7 @@ use crate::syntax::bytes::{Around, is_alnum};
 use crate::syntax::escape::{whole_end, whole_start};
 use crate::syntax::letters::is_continuation;
 use crate::syntax::quote::Quote;
+use crate::syntax::source::is_in_credit;
 use crate::syntax::template::template_end;
 use crate::syntax::value::token_end;
 use crate::{Category, Field};
@@ -274,6 +275,7 @@ impl Pass<'_> {
             || (basis != Basis::Continuation
                 && !self.is_private_key(rule)
                 && noise::is_inside_base64(text, &(start..end)))
+            || (self.is_name_or_email(rule) && is_in_credit(text, start))
             || self.rules.is_allowed(rule, &text[start..end])
         {
             return;
@@ -282,6 +284,10 @@ impl Pass<'_> {
             self.state.unfinished = Some(Unfinished { rule, at: end, quote: None });
         }
         self.state.spans.push(Span::new(start..end, rule, basis));
+    }
+
+    fn is_name_or_email(&self, rule: RuleId) -> bool {
+        matches!(self.rules[rule].spec.detector, Some(Detector::PersonName | Detector::Email))
     }
 
     fn is_private_key(&self, rule: RuleId) -> bool {

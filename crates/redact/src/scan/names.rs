@@ -11,7 +11,6 @@ use crate::rules::spec::Detector;
 use crate::syntax::bytes::{Around, is_digit};
 use crate::syntax::letters::{letter_at, letters_end, letters_start, plain_letters};
 use crate::syntax::quote::Quote;
-use crate::syntax::source::is_in_credit;
 
 impl Pass<'_> {
     /// A capitalised word ends at `end`, and another follows a space, a comma or a dot.
@@ -80,9 +79,7 @@ impl Pass<'_> {
 
     fn found_name(&mut self, start: usize, end: usize) {
         self.state.done.name = self.state.done.name.max(end);
-        if let Some(rule) = self.rules.detector(Detector::PersonName)
-            && !is_in_credit(self.text, start)
-        {
+        if let Some(rule) = self.rules.detector(Detector::PersonName) {
             self.found(rule, start..end, Basis::Bare);
         }
     }
@@ -95,6 +92,10 @@ fn is_named_by_word_before(text: &[u8], name: Range<usize>) -> bool {
     if is_one_of(&text[previous.clone()], &["de"]) {
         let seat = word_before(text, previous.start);
         return is_one_of(&text[seat], &["comarca", "municipio", "prefeitura"]);
+    }
+    // Unicode's `ARABIC LETTER ALEF MAKSURA`.
+    if matches!(&text[previous.clone()], b"LETTER" | b"CHARACTER" | b"SIGN" | b"LIGATURE") {
+        return true;
     }
     is_capitalised(text, &previous)
         && (Listed::of(&text[previous.clone()]).is_namesake()

@@ -1,4 +1,5 @@
-//! A value on a later line than its key, at any indentation: a multipart form's part, or PHP's `var_dump`.
+//! A value on a later line than its key, at any indentation: a multipart form's part, PHP's `var_dump`, a
+//! property list.
 
 use super::Pass;
 use super::scope::Stop;
@@ -36,6 +37,10 @@ impl Pass<'_> {
                     start + kind_end + 1..start + line.skip(kind_end, |byte| byte != b')')
                 }
                 (b"array" | b"object" | b"bool", b'(') => end..end,
+                (b"", b'<') => {
+                    let content = line.skip(0, |byte| byte != b'>') + 1;
+                    start + content..start + line.skip(content, |byte| byte != b'<')
+                }
                 // redis-cli's `4) "abc"`.
                 (b"", b'0'..=b'9')
                     if let Some(sign) = line.windows(3).position(|sign| sign == b") \"")

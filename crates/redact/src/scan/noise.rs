@@ -2,14 +2,18 @@
 
 use std::ops::Range;
 
+use super::base64::is_base64;
+use crate::rules::likeness::{is_one_common_word, words_of};
 use crate::syntax::bytes::{Around, is_alnum, is_escape_letter, is_line_end, skip_space_back};
 
-/// So many characters of base64 beside a value show that it is part of them.
-const SAMPLE: usize = 40;
+/// With so many characters of base64 before it, a value is part of them. An id in a URL's path is shorter.
+const BLOB: usize = 128;
+/// The widths at which programs wrap base64.
+const WIDTHS: [usize; 4] = [60, 64, 72, 76];
 /// One byte of noise in three reads as text, so this many in a row do not.
 const TEXT_RUN: usize = 24;
 
-/// Whether `range` lies inside a run of base64, which may be wrapped into lines, and is not the start of it.
+/// Whether `range` lies inside a long run of base64, which may be wrapped into lines.
 #[inline]
 pub(super) fn is_inside_base64(text: &[u8], range: &Range<usize>) -> bool {
     let before = text.back(range.start, 1);
@@ -17,59 +21,52 @@ pub(super) fn is_inside_base64(text: &[u8], range: &Range<usize>) -> bool {
 }
 
 fn is_amid_noise(text: &[u8], range: &Range<usize>) -> bool {
-    let is_plain = |&byte: &u8| is_base64(byte) || byte == b'\\';
-    if !text[range.clone()].iter().all(is_plain) {
+    // Some encoders of JSON write `\/`.
+    let is_in_run =
+        |at: usize| (is_base64(text.at(at)) && !is_escape_letter(text, at)) || text.has(at, b"\\/");
+    let value = &text[range.clone()];
+    if value.iter().all(u8::is_ascii_digit) || !range.clone().all(is_in_run) {
         return false;
     }
-    let start = text.skip_back(range.start, 2 * SAMPLE, |byte| is_plain(&byte));
-    let end = text.until(range.end + 2 * SAMPLE).skip(range.end, |byte| is_plain(&byte));
+    let floor = range.start.saturating_sub(BLOB);
+    let start = (floor..range.start).rfind(|&at| !is_in_run(at)).map_or(floor, |last| last + 1);
+    let end = (range.end..range.end + BLOB).find(|&at| !is_in_run(at)).unwrap_or(range.end + BLOB);
     let (before, after) = (&text[start..range.start], &text[range.end..end]);
-    let is_at_line_start =
-        before.is_empty() || (before.len() == 2 && is_escape_letter(text, start + 1));
-    if is_at_line_start || is_line_end(text.back(start, 1)) {
-        // A full line of the same width stands above.
-        let above_end = skip_space_back(text, if is_at_line_start { range.start } else { start });
-        let above = text.skip_back(above_end, 2 * SAMPLE, is_base64);
-        let line_end = text.until(range.start + 2 * SAMPLE).skip(range.start, is_base64);
-        if matches!(above_end - above, 60 | 64 | 72 | 76)
-            && line_end - start <= above_end - above
-            && is_noise(&text[above..above_end])
-        {
-            return true;
-        }
+    if (before.len() == BLOB && is_noise(before))
+        || (!before.is_empty() && after.len() == BLOB && is_noise(after))
+    {
+        return true;
     }
-    !is_at_line_start
-        && (is_noise(before)
-            || (before.len() + after.len() >= SAMPLE
-                && is_noise(&text[start..end])
-                && is_noise_beside(before, after)))
+    // A full line of the same width stands above.
+    let above_end = skip_space_back(text, start);
+    let above = text.skip_back(above_end, BLOB, is_base64);
+    let above = &text[above + usize::from(is_escape_letter(text, above))..above_end];
+    let is_next_line = is_line_end(text.at(above_end)) || text.at(above_end) == b'\\';
+    let is_like_above = end - start == above.len() || !(before.is_empty() && after.is_empty());
+    is_next_line
+        && WIDTHS.contains(&above.len())
+        && end - start <= above.len()
+        && is_like_above
+        && is_noise(above)
 }
 
-/// Whether both cases change about as often as at random. Paths and names have long runs of one.
+/// Whether letters change case about as often as at random. Paths and names have long runs of one.
 fn is_noise(run: &[u8]) -> bool {
-    let count = |is_in: fn(&u8) -> bool| run.iter().filter(|byte| is_in(byte)).count();
-    run.len() >= SAMPLE
-        && count(u8::is_ascii_uppercase) * 5 >= run.len()
-        && count(u8::is_ascii_lowercase) * 6 >= run.len()
-        && count(|&byte| byte == b'/') * 6 <= run.len()
-}
-
-/// Whether a run is all base64, and has no word in it: its letters change case as often as at random.
-pub(super) fn is_random(run: &[u8]) -> bool {
     let kind = |byte: &u8| (byte.is_ascii_uppercase(), byte.is_ascii_lowercase());
     let changes = run.windows(2).filter(|pair| kind(&pair[0]) != kind(&pair[1])).count();
-    let has_word = run.windows(9).any(|nine| nine.iter().all(u8::is_ascii_lowercase));
-    run.iter().copied().all(is_base64)
-        && is_noise(run)
-        && changes * 9 >= run.len() * 4
-        && !has_word
-        && !run.iter().all(u8::is_ascii_alphabetic)
+    let count = |is_in: fn(&u8) -> bool| run.iter().filter(|byte| is_in(byte)).count();
+    changes * 5 >= run.len() * 2
+        && count(u8::is_ascii_uppercase) * 6 >= run.len()
+        && count(u8::is_ascii_lowercase) * 6 >= run.len()
+        && count(|byte| b"+/-_".contains(byte)) * 6 <= run.len()
 }
 
-/// A token after a short path is noise by itself, so what lies around it must be too.
-fn is_noise_beside(before: &[u8], after: &[u8]) -> bool {
-    let capitals = before.iter().chain(after).filter(|byte| byte.is_ascii_uppercase()).count();
-    capitals * 5 >= before.len() + after.len()
+/// Whether a short run is standard base64 of random bytes, and no identifier.
+pub(super) fn is_random(run: &[u8]) -> bool {
+    run.iter().all(|&byte| is_alnum(byte) || matches!(byte, b'+' | b'/'))
+        && !run.iter().all(u8::is_ascii_alphabetic)
+        && is_noise(run)
+        && words_of(run).filter(|word| word.len() > 3 && is_one_common_word(word)).count() < 2
 }
 
 /// Whether a value in decoded bytes stands in text.
@@ -93,8 +90,4 @@ pub(super) fn stands_in_text(decoded: &[u8], range: Range<usize>) -> bool {
     // Protobuf and the like hold short strings between their own bytes.
     let is_long = range.len() >= 11 && decoded[range].iter().copied().all(is_text);
     is_long || (is_readable(&decoded[start..end]) && (is_whole || end - start >= TEXT_RUN))
-}
-
-fn is_base64(byte: u8) -> bool {
-    is_alnum(byte) | (byte == b'+') | (byte == b'/')
 }

@@ -93,6 +93,10 @@ impl Pass<'_> {
         if after > end && text.at(after) == b'>' {
             self.element(Field::certain(rule), after);
         }
+        // A property list.
+        if text.has(end, b"</key>") {
+            return self.open_scope(Scope { rule, syntax: Syntax::NextLine }, end + "</key>".len());
+        }
         let is_last = is_line_end(text.at(after)) || skip_space(text, after) > after + 1;
         if is_last && text.has_before(key_end, b"form-data; name") {
             self.open_scope(Scope { rule, syntax: Syntax::NextLine }, after);

@@ -5,7 +5,7 @@ use std::ops::Range;
 use super::Pass;
 use super::brackets::Brackets;
 use super::line_break::OpenString;
-use super::lookalikes::is_complaint;
+use super::lookalikes::{is_complaint, is_program_name};
 use super::private_key::PrivateKey;
 use super::span::Basis;
 use super::yaml::Block;
@@ -121,8 +121,10 @@ impl Pass<'_> {
     pub(super) fn enclosed(&mut self, rule: RuleId, key_end: Option<usize>, range: Range<usize>) {
         let value = &self.text[range.clone()];
         let is_kept = self.rules[rule].category() != Category::Sensitive
-            && key_end
-                .map_or_else(|| is_complaint(value), |end| self.is_about_data(rule, end, value));
+            && key_end.map_or_else(
+                || is_complaint(value) || is_program_name(self.rules[rule].kind(), value),
+                |end| self.is_about_data(rule, end, value),
+            );
         if !is_kept && self.rules.bears_out(rule, Claim::Certain, value) {
             let is_own_kind = self.rules[rule].spec.check.is_some()
                 && self.rules[rule].passes_check(&self.text[range.clone()]);
@@ -153,6 +155,7 @@ impl Pass<'_> {
         rules.lexicon.roles_at(text, key_end) & role::KIND != 0
             || (is_timestamp(value) && rules[rule].label() != "BIRTH_DATE")
             || (is_number && (is_word() || is_date()))
+            || (rules[rule].kind() == ValueKind::Secret && text.has_before(key_end, b"amount"))
             || (is_label() && !matches!(rules[rule].kind(), ValueKind::Address | ValueKind::Code))
     }
 

@@ -6,7 +6,7 @@ use super::Pass;
 use super::columns::Columns;
 use super::scope::Stop;
 use crate::Field;
-use crate::syntax::bytes::{Around, is_line_end};
+use crate::syntax::bytes::{Around, is_blank, is_line_end};
 use crate::syntax::lines::starts_log_record;
 use crate::syntax::tokens::{Token, Tokens, is_among};
 
@@ -76,6 +76,11 @@ impl Pass<'_> {
                     return Stop::Closed(start);
                 }
                 tuples.tokens.at = text.until(start + (32 << 10)).line_end(start);
+                continue;
+            }
+            let mask = self.rules.mask_end(text, text.until(start + 64).skip(start, is_blank));
+            if let Some(end) = mask.filter(|_| !tuples.tokens.is_in_string()) {
+                tuples.tokens.at = end;
                 continue;
             }
             let token = tuples.tokens.next(text);

@@ -7,7 +7,9 @@ use super::Pass;
 use super::scope::{Scope, Syntax};
 use crate::Field;
 use crate::rules::RuleId;
-use crate::syntax::bytes::{Around, is_blank, is_digit, is_escape_letter, is_line_end};
+use crate::syntax::bytes::{
+    Around, count_digits, is_blank, is_digit, is_escape_letter, is_line_end,
+};
 use crate::syntax::key::{MAX_KEY, is_key_byte};
 use crate::syntax::lines::ends_any_line;
 use crate::syntax::quote::Quote;
@@ -24,7 +26,7 @@ impl Pass<'_> {
         let sign = text.until(end + MAX_KEY).skip(end, |byte| byte == b' ');
         let bar = bar_end(text, sign);
         let is_numbered = text.has(end, b"\"\n");
-        if bar.is_none() && sign < end + 2 && text.at(end) != b'\t' && !is_numbered {
+        if bar.is_none() && sign == end && text.at(end) != b'\t' && !is_numbered {
             return false;
         }
         let start = text
@@ -50,6 +52,15 @@ impl Pass<'_> {
         let cell_end = (first..most).find(ends).unwrap_or(most);
         let after = bar_end(text, cell_end).map_or(cell_end, |after| text.skip(after, is_blank));
         if !ends_any_line(text, after) {
+            return false;
+        }
+        // After one blank stands a sentence, unless this is a directive such as `rootpw abc1!`.
+        let value = &text[first..cell_end];
+        if bar.is_none()
+            && first == end + 1
+            && text[end] == b' '
+            && (value.contains(&b' ') || count_digits(value) == 0 || !self.is_data(rule, value))
+        {
             return false;
         }
         let is_in_record =

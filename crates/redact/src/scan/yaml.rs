@@ -15,19 +15,35 @@ const MAX_STRAYS: u8 = 16;
 #[derive(Clone, Copy)]
 pub(super) struct Block {
     key_column: usize,
-    /// The lines are one text, with no keys of their own.
-    scalar: bool,
+    holds: Holds,
     /// Another writer's lines since the last of its own.
     strays: u8,
 }
 
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Holds {
+    Members,
+    /// One text, with no keys of its own.
+    Text,
+    /// The rest of one word, after a single blank.
+    Word,
+}
+
 impl Pass<'_> {
     /// Opens a block after the line that ends at `line_end`, if `key` is the first thing on it.
-    pub(super) fn open_block(&mut self, rule: RuleId, key: &Key, line_end: usize, scalar: bool) {
+    pub(super) fn open_block(&mut self, rule: RuleId, key: &Key, line_end: usize, holds: Holds) {
+        // A mask may have taken the punctuation that showed the key to end a sentence.
+        let mut brackets =
+            memchr::memchr_iter(b'[', &self.text[key.start.saturating_sub(1)..key.end]);
+        if brackets
+            .any(|at| self.rules.mask_end(self.text, key.start.saturating_sub(1) + at).is_some())
+        {
+            return;
+        }
         if let Some(key_column) =
             key.column(self.text).filter(|_| key.separator == Separator::Colon)
         {
-            let syntax = Syntax::Block(Block { key_column, scalar, strays: 0 });
+            let syntax = Syntax::Block(Block { key_column, holds, strays: 0 });
             self.open_scope(Scope { rule, syntax }, self.text.line_end(line_end));
         }
     }
@@ -40,14 +56,15 @@ impl Pass<'_> {
                 return Stop::Paused(at);
             }
             let (first, end) = (text.skip(at, is_blank), text.line_end(at));
-            let is_item = text.has(first, b"- ") && !block.scalar;
+            let is_item = text.has(first, b"- ") && block.holds == Holds::Members;
             // Some JSON printers put the opening bracket on a line of its own, under the key.
-            let is_bracket = matches!(&text[first..end], b"{" | b"[") && !block.scalar;
+            let is_bracket =
+                matches!(&text[first..end], b"{" | b"[") && block.holds == Holds::Members;
             if first < end && first - at + usize::from(is_item || is_bracket) <= block.key_column {
                 // Another writer's line, unless it opens a block of its own.
                 let is_stray =
                     starts_log_record(text, at) && !matches!(text[end - 1], b':' | b'{' | b'[');
-                if !is_stray || block.strays == MAX_STRAYS {
+                if !is_stray || block.holds == Holds::Word || block.strays == MAX_STRAYS {
                     return Stop::Closed(at);
                 }
                 (block.strays, at) = (block.strays + 1, end);
@@ -58,7 +75,12 @@ impl Pass<'_> {
             }
             block.strays = 0;
             let end = first + text[first..end].trim_ascii_end().len();
-            if block.scalar {
+            if block.holds == Holds::Word
+                && (first != at + 1 || text[first..end].iter().any(|byte| b" :".contains(byte)))
+            {
+                return Stop::Closed(at);
+            }
+            if block.holds != Holds::Members {
                 self.enclosed(rule, None, first..end);
             } else if text.at(first) != b'#' {
                 self.block_line(rule, first + if is_item { 2 } else { 0 }, end);

@@ -28,9 +28,10 @@ pub(crate) fn is_in_source(text: &[u8], at: usize) -> bool {
         return false;
     }
     let most = text.len().min(start + MAX_LINE);
-    let end = (at..most).find(|&end| ends_any_line(text, end)).unwrap_or(most.max(at));
-    let line =
-        &text[start..end + usize::from(text.at(end) == b'"' && is_line_end(text.at(end + 1)))];
+    let is_escaped = !is_line_end(text.back(start, 1));
+    let ends =
+        |&end: &usize| if is_escaped { ends_any_line(text, end) } else { is_line_end(text[end]) };
+    let line = &text[start..(at..most).find(ends).unwrap_or(most.max(at))];
     if weight(line) > 0 {
         return true;
     }
@@ -60,36 +61,35 @@ pub(crate) fn is_in_source(text: &[u8], at: usize) -> bool {
 
 /// Whether `at` is in a notice of copyright or authorship in a comment, which its subjects have published themselves.
 pub(crate) fn is_in_credit(text: &[u8], at: usize) -> bool {
-    const CREDITS: [&str; 10] = [
+    const CREDITS: [&str; 11] = [
         "copyright",
-        "(c)",
         "©",
-        "spdx-filecopyrighttext",
-        "author",
+        "author:",
+        "authors:",
+        "@author",
+        "__author__",
+        "maintainer:",
         "written by",
         "contributed by",
-        "maintainer",
-        "original author",
-        "portions copyright",
+        "maintained by",
+        "thanks to",
     ];
     let Some(start) = line_start(text, at) else { return false };
-    let near = text.until(at);
-    let first = near.skip(start, is_blank);
-    let word = near.skip(first, |byte| b"#/*!;@_-:. \t".contains(&byte));
-    let starts_with = |credit: &&str| {
-        text.get(word..word + credit.len())
-            .is_some_and(|opening| opening.eq_ignore_ascii_case(credit.as_bytes()))
-    };
+    let first = text.until(at).skip(start, is_blank);
     // `Author:` at the margin is a commit's, and `* Author:` an item of a list.
-    let is_comment = matches!(
-        text[first..],
-        [b'#' | b';' | b'@', ..] | [b'/', b'/' | b'*', ..] | [b'_', b'_', ..]
-    ) || (text.at(first) == b'*' && first > start);
-    if is_comment {
-        CREDITS.iter().any(starts_with)
-    } else {
-        starts_with(&CREDITS[0]) && text[word] == b'C'
-    }
+    let is_comment = match text[first..] {
+        [b'#' | b';', ..] | [b'/', b'/' | b'*', ..] | [b'_', b'_', ..] | [b':', b'c', b'o', ..] => {
+            true
+        }
+        [b'*' | b'|', ..] => first > start,
+        _ => return text.has(first, b"Copyright ") || text.has(first, b"(c) Copyright "),
+    };
+    let holds = |credit: &&str| {
+        text[first..at]
+            .windows(credit.len())
+            .any(|words| words.eq_ignore_ascii_case(credit.as_bytes()))
+    };
+    is_comment && CREDITS.iter().any(holds)
 }
 
 /// After a line end, escaped or not.

@@ -27,6 +27,16 @@ pub(crate) fn template_end(text: &[u8], start: usize) -> Option<usize> {
 }
 
 fn reference_end(text: &[u8], start: usize) -> Option<usize> {
+    // A shell's `$DB_PASS`, and `%DB_PASS%`.
+    let name_end =
+        text.until(start + 64).skip(start + 1, |byte| byte.is_ascii_uppercase() || byte == b'_');
+    if text[start + 1..name_end].contains(&b'_') && !is_alnum(text.at(name_end)) {
+        return match text[start] {
+            b'$' => Some(name_end),
+            b'%' => (text.at(name_end) == b'%').then_some(name_end + 1),
+            _ => None,
+        };
+    }
     let (opening, closing) =
         BRACKETS.iter().find(|(opening, _)| text.has(start, opening.as_bytes()))?;
     let inner = start + opening.len();

@@ -63,8 +63,8 @@ impl Tokens {
             if quote.backslashes >= deepest {
                 continue;
             }
-            let before = text.back(text.skip_back(after - quote.width(), 1, is_blank), 1);
-            if b":=[(,".contains(&before) && !ends_json_string(text, after - 1) {
+            let before = text.back(text.skip_back(after - quote.width(), 256, is_blank), 1);
+            if b":=[(,\n".contains(&before) && !ends_json_string(text, after - 1) {
                 outer = Some(quote);
                 break;
             }
@@ -111,7 +111,8 @@ impl Tokens {
             }
             b'$' | b':' | b'@'
                 if is_alnum(text.at(start + 1))
-                    && !matches!(text.back(start, 1), b':' | b'"' | b'\'') =>
+                    && !matches!(text.back(start, 1), b':' | b'"' | b'\'')
+                    && !is_alnum(text.back(start, 1)) =>
             {
                 self.at = word_end(start + 1);
                 let number = str::from_utf8(&text[start + 1..self.at]).ok();

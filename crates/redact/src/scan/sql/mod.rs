@@ -96,6 +96,10 @@ impl Pass<'_> {
         let text = self.text;
         let floor = std::mem::replace(&mut self.state.sql.heads_read, end);
         let mut name_end = skip_space_back(text, end);
+        if text.has_before(name_end, b"*/") {
+            let comment = text.skip_back(name_end - 2, MAX_KEY, |byte| byte != b'*');
+            name_end = skip_space_back(text, comment.saturating_sub(2));
+        }
         let mut list = None;
         if text.back(name_end, 1) == b')' {
             let is_in_list =

@@ -117,7 +117,8 @@ impl Pass<'_> {
                     self.cell_alone(field, value);
                 }
                 Token::LineEnd | Token::End => break,
-                _ => {}
+                Token::Sign(b'=') => {}
+                _ => field = None,
             }
         }
         self.state.sql.lines_read = tokens.at;

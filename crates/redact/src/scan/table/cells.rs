@@ -180,8 +180,8 @@ pub(super) fn words(text: &[u8], line: Range<usize>) -> impl Iterator<Item = Wor
     })
 }
 
-/// Gives each name at `places` the words under it. Returns whether at least two cells line up with an edge of their
-/// name, and nearly all do.
+/// Gives each name at `places` the words under it. Returns whether nearly all cells line up with an edge of their name,
+/// or gaps part as many cells as there are names.
 pub(super) fn split_aligned(
     text: &[u8],
     line: Range<usize>,
@@ -191,7 +191,7 @@ pub(super) fn split_aligned(
     cells.resize(places.len(), line.start..line.start);
     let (mut column, mut previous_end) = (0, 0);
     let (mut filled, mut lined_up, mut last_lined_up) = (0, 0, None);
-    for Word { bytes, place } in words(text, line) {
+    for Word { bytes, place } in words(text, line.clone()) {
         // A gap starts the next cell, unless the word still lies under this name.
         let follows_gap = cells[column].is_empty() || place.start > previous_end + 1;
         if follows_gap && place.start >= places[column].end && column + 1 < places.len() {
@@ -213,7 +213,24 @@ pub(super) fn split_aligned(
         }
         previous_end = place.end;
     }
-    lined_up >= 2 && lined_up + 1 >= filled
+    if lined_up >= 2 && lined_up + 1 >= filled {
+        return true;
+    }
+    // Wide characters shift the cells, but their gaps still part them. pandas numbers the rows.
+    let mut parted: Vec<Range<usize>> = Vec::new();
+    for Word { bytes, .. } in words(text, line) {
+        match parted.last_mut() {
+            Some(cell) if cell.end + 1 == bytes.start => cell.end = bytes.end,
+            _ => parted.push(bytes),
+        }
+    }
+    let is_numbered = parted.len() == places.len() + 1 && places[0].start > 0;
+    let own = &parted[usize::from(is_numbered)..];
+    let has_all = own.len() == places.len() && places.len() > 2;
+    if has_all {
+        cells.clone_from_slice(own);
+    }
+    has_all
 }
 
 /// `----+---`, `|:--|` or the edge of a box.

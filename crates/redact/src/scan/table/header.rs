@@ -7,7 +7,8 @@ use crate::Field;
 use crate::rules::RuleSet;
 use crate::rules::field::Claim;
 use crate::syntax::bytes::{
-    Around, control_sequence_end, is_alnum, is_backslash, is_blank, is_digit, is_line_end,
+    Around, control_sequence_end, count_digits, is_alnum, is_backslash, is_blank, is_digit,
+    is_line_end,
 };
 use crate::syntax::letters::letter_at;
 use crate::syntax::lines::{Breaks, Prefix, container_prefix_end, is_level};
@@ -237,6 +238,13 @@ fn are_names(text: &[u8], delimiter: Delimiter, names: &[Range<usize>]) -> bool 
     let has_word = |name: &[u8]| letter_at(name, name.skip(0, |byte| !is_alnum(byte))).is_some();
     // `password,` is an item of a list, and `import a.token;` a statement.
     let is_lone = filled().count() == 1 && !matches!(delimiter, Delimiter::None | Delimiter::Bar);
+    // A line of base64 or a path may end like a key too.
+    let is_other_text = |name: &[u8]| {
+        name.len() > 40 || name.iter().any(|byte| b"/+.".contains(byte)) || count_digits(name) > 2
+    };
+    if delimiter == Delimiter::None && filled().any(is_other_text) {
+        return false;
+    }
     !is_lone && filled().all(is_name) && filled().any(has_word)
 }
 

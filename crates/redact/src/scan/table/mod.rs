@@ -49,6 +49,8 @@ struct Table {
     is_framed: bool,
     /// Its header was no row of the tables before it, which end when it is borne out.
     replaces_others: bool,
+    /// Its rows start with a time, as a log's records do.
+    has_times: bool,
     profile: Profile,
     open_cell: Option<OpenCell>,
     rows: usize,
@@ -183,6 +185,7 @@ impl Pass<'_> {
             is_tight,
             is_padded,
             is_framed: false,
+            has_times: false,
             replaces_others,
             open_cell: None,
             rows: 0,

@@ -18,7 +18,7 @@ pub(super) enum Look {
 impl Look {
     pub fn of(cell: &[u8]) -> Self {
         let is_mask = cell.first() == Some(&b'[') && cell.last() == Some(&b']');
-        if cell.is_empty() || is_empty_marker(cell) {
+        if cell.is_empty() || (!is_mask && is_empty_marker(cell)) {
             Self::Empty
         } else if is_mask || cell.iter().all(|byte| matches!(byte, b'+'..=b'9')) {
             Self::Number

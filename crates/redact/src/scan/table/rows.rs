@@ -5,8 +5,10 @@ use std::ops::Range;
 use super::cells::{Delimiter, is_rule, split_aligned, trimmed};
 use super::profile::Look;
 use super::{Pass, Table};
+use crate::rules::field::Claim;
 use crate::syntax::bytes::{Around, count_digits, is_alnum, is_digit};
-use crate::syntax::lines::{Line, starts_log_record};
+use crate::syntax::lines::{Line, is_level, starts_log_record};
+use crate::{Field, ValueKind};
 
 /// A longer line is read a piece at a time.
 const MAX_LINE: usize = 32 << 10;
@@ -102,6 +104,7 @@ impl Pass<'_> {
             Verdict::Row => {
                 self.confirm(&mut table.columns, line.start);
                 table.profile.learn(text, cells);
+                table.has_times |= table.rows == 0 && starts_log_record(text, line.start);
                 (table.rows, table.strays) = (table.rows + 1, 0);
                 table.open_cell = opened.or(table.open_cell);
             }
@@ -174,6 +177,14 @@ impl Pass<'_> {
         if table.columns.is_sure && is_whole && width >= WIDE {
             return Verdict::Row;
         }
+        // A sentence has a blank after each comma, where a table's header had none.
+        let is_prose = || {
+            matches!(table.dialect.delimiter, Delimiter::Byte(_))
+                && table.is_tight
+                && cells[1..]
+                    .iter()
+                    .all(|cell| text.back(cell.start, 1) == b' ' && !cell.is_empty())
+        };
         // An earlier pass left this line to the other rules.
         let has_inner_mask = |(column, value): (usize, &[u8])| {
             (!table.columns.is_sure || !table.columns.field(column).is_plain())
@@ -185,10 +196,9 @@ impl Pass<'_> {
             return Verdict::Stray;
         }
         if table.columns.is_sure {
-            let is_log = table.profile.first() != Look::Phrase
-                && table.rows > 0
-                && starts_log_record(text, cells[0].start);
-            let misfit = table.profile.misfit(text, cells) + 2 * usize::from(is_log);
+            let is_log =
+                !table.has_times && table.rows > 0 && starts_log_record(text, cells[0].start);
+            let misfit = table.profile.misfit(text, cells) + 2 * usize::from(is_log || is_prose());
             let is_row = if is_whole {
                 misfit < 2 || (has_evidence() && !is_log)
             } else {
@@ -204,6 +214,14 @@ impl Pass<'_> {
             .zip(&table.names)
             .any(|((_, value), name)| is_alnum(value.at(0)) && value == &name[..]);
         if !is_whole || repeats_name || table.profile.misfit(text, cells) >= 2 {
+            return Verdict::Stray;
+        }
+        let has_level = || {
+            values().any(|(_, value)| {
+                value.contains(&b' ') && value.split(|&byte| byte == b' ').any(is_level)
+            })
+        };
+        if (is_prose() || has_level()) && !has_evidence() {
             return Verdict::Stray;
         }
         let exact = || values().filter(|&(column, _)| table.is_exact[column]);
@@ -241,13 +259,22 @@ impl Pass<'_> {
             } else {
                 Verdict::Stray
             }
-        } else if !is_next || !table.is_tight {
+        } else if !is_next || !table.is_tight || !self.is_plain_cell(field, value) {
             Verdict::Stray
         } else if table.columns.is_sure {
             Verdict::Row
         } else {
             Verdict::Unconvincing
         }
+    }
+
+    /// Whether a value that is no evidence still is nothing that a log or a text would have on a line of its own.
+    fn is_plain_cell(&self, field: Field, value: &[u8]) -> bool {
+        field.claim.is_some_and(|(rule, _)| match self.rules[rule].kind() {
+            ValueKind::Name => self.rules.bears_out(rule, Claim::Likely, value),
+            ValueKind::Address | ValueKind::Code => false,
+            ValueKind::Number | ValueKind::Secret | ValueKind::Word => true,
+        })
     }
 
     /// Reads a line that goes on with the open cell.
@@ -317,7 +344,7 @@ impl Table {
         if self.strays >= DOUBT_STRAYS {
             self.columns.is_sure = false;
         }
-        self.strays < MAX_STRAYS
+        self.strays < if self.names.len() == 1 { DOUBT_STRAYS } else { MAX_STRAYS }
     }
 }
 
