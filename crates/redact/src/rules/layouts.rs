@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 
+use memchr::memmem::Finder;
 use serde::Deserialize;
 
 use super::lexicon::{Lexicon, role};
@@ -37,6 +38,8 @@ pub(crate) struct Record {
 #[derive(Debug)]
 pub(crate) struct Message {
     pub pattern: Pattern,
+    /// Rules out most cues before the pattern is tried.
+    pub literal: Finder<'static>,
     pub is_list: bool,
 }
 
@@ -67,6 +70,7 @@ struct RecordSpec {
 #[serde(deny_unknown_fields)]
 struct MessageSpec {
     cues: Vec<String>,
+    literal: String,
     pattern: String,
     #[serde(default)]
     list: bool,
@@ -86,10 +90,14 @@ impl Layouts {
             let start = Pattern::new(start, false);
             layouts.records.push(Record { letter, start, fields: places(rules, fields)? });
         }
-        for MessageSpec { cues, pattern, list } in file.message {
+        for MessageSpec { cues, literal, pattern, list } in file.message {
             let index = layouts.messages.len();
             lexicon.add(&cues, |entry, _| entry.message = Some(index))?;
-            layouts.messages.push(Message { pattern: Pattern::new(pattern, false), is_list: list });
+            layouts.messages.push(Message {
+                pattern: Pattern::new(pattern, false),
+                literal: Finder::new(&literal).into_owned(),
+                is_list: list,
+            });
         }
         Ok(layouts)
     }

@@ -202,6 +202,9 @@ pub(crate) fn is_empty_marker(value: &[u8]) -> bool {
         "unknown",
         "unset",
     ];
+    if is_alnum(value.at(0)) && !matches!(value, [b'n' | b'N', ..] | b"REDACTED" | b"FILTERED") {
+        return false;
+    }
     let is_filler = |byte: &u8| b"-*#_?. ".contains(byte);
     let is_wrapping = |byte: u8| b"[]<>()*_ ".contains(&byte);
     if let [b'<', name @ .., b'>'] = value

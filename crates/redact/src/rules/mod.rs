@@ -113,10 +113,10 @@ impl RuleSet {
     /// The rule that takes `value` over from one whose keys several kinds of value share.
     pub fn stand_in(&self, rule: RuleId, value: &[u8]) -> Option<RuleId> {
         // One short number in a hundred passes once zeros are put before it, and few documents have lost over two.
-        let length = value.iter().filter(|&&byte| is_alnum(byte)).count();
+        let length = || value.iter().filter(|&&byte| is_alnum(byte)).count();
         self[rule].stands_for.iter().copied().find(|&other| {
             let whole = self[other].spec.check.map_or(0, Check::padded_length);
-            length + 2 >= whole && !value.starts_with(b"0000") && self[other].passes_check(value)
+            length() + 2 >= whole && !value.starts_with(b"0000") && self[other].passes_check(value)
         })
     }
 

@@ -1,7 +1,7 @@
 //! Turns text into bit masks of character classes, and those into masks of triggers, eight blocks at a time.
 
 use fearless_simd::prelude::*;
-use fearless_simd::{u8x16, u8x64, u64x8};
+use fearless_simd::{mask8x64, u8x16, u8x64, u64x8};
 
 use super::layouts::RECORD_DIGITS;
 use crate::rules::shapes::SHORTEST_SHAPE;
@@ -89,41 +89,33 @@ impl Classes {
         block: usize,
         bytes: &[u8],
     ) -> u8x64<S> {
-        let splat = |byte: u8| u8x64::splat(simd, byte);
-        let table = |bytes: &[u8; 16]| u8x64::block_splat(u8x16::from_slice(simd, bytes));
-        let (earlier, bytes) =
-            (u8x64::from_slice(simd, &bytes[..BLOCK]), u8x64::from_slice(simd, &bytes[1..=BLOCK]));
-        let column = bytes & splat(15);
-        let escape_letters =
-            table(b"\x01\0r\0t\0\0\0\0\0\0\0\0\0n\0").swizzle_dyn_within_blocks(column);
-        let bytes =
-            (earlier.simd_eq(splat(b'\\')) & bytes.simd_eq(escape_letters)).select(splat(0), bytes);
-        let within = |first: u8, last: u8| (bytes - splat(first)).simd_le(splat(last - first));
-        let row = table(&[1, 2, 4, 8, 16, 32, 64, 128, 0, 0, 0, 0, 0, 0, 0, 0])
-            .swizzle_dyn_within_blocks(bytes >> 4);
-        let is_in =
-            |set: &[u8; 16]| (table(set).swizzle_dyn_within_blocks(column) & row).simd_ne(splat(0));
+        // A closure would be compiled without this level's instructions, and make each of them a call.
+        let earlier = u8x64::from_slice(simd, &bytes[..BLOCK]);
+        let bytes = u8x64::from_slice(simd, &bytes[1..=BLOCK]);
+        let column = bytes & u8x64::splat(simd, 15);
+        let escape_letters = look_up(b"\x01\0r\0t\0\0\0\0\0\0\0\0\0n\0", column);
+        let is_escaped = is(earlier, b'\\') & bytes.simd_eq(escape_letters);
+        let bytes = is_escaped.select(u8x64::splat(simd, 0), bytes);
+        let row = look_up(&[1, 2, 4, 8, 16, 32, 64, 128, 0, 0, 0, 0, 0, 0, 0, 0], bytes >> 4);
+        let digit = is_within(bytes, b'0', b'9');
+        let is_paired = in_lower_case(earlier).simd_eq(look_up(&PAIRS[0], column))
+            & in_lower_case(bytes).simd_eq(look_up(&PAIRS[1], column));
 
-        let (lower, upper, digit) = (within(b'a', b'z'), within(b'A', b'Z'), within(b'0', b'9'));
-        let (high, joiner, space) =
-            (bytes.simd_ge(splat(0x80)), is_in(&JOINERS), bytes.simd_eq(splat(b' ')));
         let block = block % BLOCKS;
-        self.lower.0[block] = lower.to_bitmask();
-        self.upper.0[block] = upper.to_bitmask();
+        self.lower.0[block] = is_within(bytes, b'a', b'z').to_bitmask();
+        self.upper.0[block] = is_within(bytes, b'A', b'Z').to_bitmask();
         self.digit.0[block] = digit.to_bitmask();
-        self.hex.0[block] = within(b'a', b'f').to_bitmask();
-        self.dot.0[block] = bytes.simd_eq(splat(b'.')).to_bitmask();
-        self.high.0[block] = high.to_bitmask();
-        self.joiner.0[block] = joiner.to_bitmask();
-        self.space.0[block] = space.to_bitmask();
-        self.backslash.0[block] = bytes.simd_eq(splat(b'\\')).to_bitmask();
-        let is_paired = in_lower_case(earlier)
-            .simd_eq(table(&PAIRS[0]).swizzle_dyn_within_blocks(column))
-            & in_lower_case(bytes).simd_eq(table(&PAIRS[1]).swizzle_dyn_within_blocks(column));
+        self.hex.0[block] = is_within(bytes, b'a', b'f').to_bitmask();
+        self.dot.0[block] = is(bytes, b'.').to_bitmask();
+        self.high.0[block] = is_within(bytes, 0x80, 0xFF).to_bitmask();
+        self.joiner.0[block] = !is(look_up(&JOINERS, column) & row, 0).to_bitmask();
+        self.space.0[block] = is(bytes, b' ').to_bitmask();
+        self.backslash.0[block] = is(bytes, b'\\').to_bitmask();
         // A no-break space starts with 0xC2, and no letter does.
-        self.rare.0[block] = (is_in(rare) | is_paired | bytes.simd_eq(splat(0xC2))).to_bitmask();
+        let is_rare = !is(look_up(rare, column) & row, 0) | is_paired | is(bytes, 0xC2);
+        self.rare.0[block] = is_rare.to_bitmask();
 
-        digit.select(splat(b'0'), bytes)
+        digit.select(u8x64::splat(simd, b'0'), bytes)
     }
 
     /// The window's first block is only looked back at, so it gets no marks of its own.
@@ -201,6 +193,21 @@ impl Classes {
         marks.alnum.store(at + 1, alnum.this);
         marks.digit_or_dot.store(at + 1, digit.this | dot.this);
     }
+}
+
+#[inline(always)]
+fn is<S: Simd>(bytes: u8x64<S>, byte: u8) -> mask8x64<S> {
+    bytes.simd_eq(u8x64::splat(bytes.simd, byte))
+}
+
+#[inline(always)]
+fn is_within<S: Simd>(bytes: u8x64<S>, first: u8, last: u8) -> mask8x64<S> {
+    (bytes - u8x64::splat(bytes.simd, first)).simd_le(u8x64::splat(bytes.simd, last - first))
+}
+
+#[inline(always)]
+fn look_up<S: Simd>(table: &[u8; 16], indices: u8x64<S>) -> u8x64<S> {
+    u8x64::block_splat(u8x16::from_slice(indices.simd, table)).swizzle_dyn_within_blocks(indices)
 }
 
 /// Sets bit 5 where bit 6 is set.

@@ -8,7 +8,7 @@ use crate::syntax::key::{Key, MAX_KEY, Separator};
 use crate::syntax::letters::plain_letters;
 use crate::syntax::lines::ends_any_line;
 use crate::syntax::quote::Quote;
-use crate::syntax::source::is_in_source;
+use crate::syntax::source::{is_in_source, start_of_text_line};
 use crate::syntax::template::template_end;
 use crate::syntax::tokens::is_in;
 use crate::syntax::value::Value;
@@ -81,6 +81,9 @@ impl Pass<'_> {
 
     /// Whether a value that starts at `start` is doubtful enough, and its lines are source code.
     pub(super) fn is_part_of_source(&self, rule: RuleId, start: usize, value: &[u8]) -> bool {
+        if start_of_text_line(self.text, start).is_none() {
+            return false;
+        }
         let is_literal = Quote::before(self.text, start).is_some();
         let is_compared = self.text.has_before(start.saturating_sub(1), b"== ");
         let is_doubtful = if is_literal && !is_compared {
@@ -122,8 +125,8 @@ impl Pass<'_> {
                 is_wordy() || (value.len() < 6 && count_digits(value) == value.len())
             }
             ValueKind::Name | ValueKind::Address | ValueKind::Code => {
-                let is_constant = !value.at(0).is_ascii_uppercase()
-                    || !value.contains(&b' ') && words_of(value).count() > 1;
+                let is_constant = !value.contains(&b' ')
+                    && (!value.at(0).is_ascii_uppercase() || words_of(value).count() > 1);
                 (is_constant && count_digits(value) == 0)
                     || (count_digits(value) == 0 && names_key())
             }

@@ -153,6 +153,9 @@ impl Pass<'_> {
         let end = text.until(at + 2 * after).line_end(at);
         let mut start = at.saturating_sub(before);
         self.state.messages[index] = end.min(at + after);
+        if message.literal.find(&text[start..end]).is_none() {
+            return;
+        }
         while let Some(found) = message.pattern.within(text, start..end) {
             start = found.whole.end;
             // One that ended before this cue had a cue of its own.

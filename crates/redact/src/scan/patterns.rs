@@ -38,6 +38,11 @@ impl Pass<'_> {
             Some(Detector::StreetSuffix) => return self.street_before_suffix(rule, at),
             _ => {}
         }
+        // A step of a path, such as `com.example.auth.Filter`, announces no secret.
+        let is_in_path = self.text.at(at) == b'.' && self.text.at(at + 1).is_ascii_alphabetic();
+        if is_in_path && self.rules[rule].built_in && self.rules[rule].kind() == ValueKind::Secret {
+            return;
+        }
         let (searched, is_address) =
             (self.searched(rule), self.rules[rule].kind() == ValueKind::Address);
         if at >= searched && (!is_address || may_be_in_address(self.text, at)) {

@@ -46,7 +46,7 @@ impl Pass<'_> {
         if is_closed {
             self.cell(field, content);
         } else if (has_children || (first == tag.end && text.at(content.end) != b'<'))
-            && !self.is_type_parameter(name_end)
+            && !(field.is_certain() && self.is_type_parameter(name_end))
         {
             match field.claim {
                 Some((rule, Claim::Certain)) => {

@@ -172,14 +172,29 @@ pub(crate) fn is_level(word: &[u8]) -> bool {
 /// Whether the line at `start` begins as a log's records do: with a time, a level or a JSON object.
 pub(crate) fn starts_log_record(text: &[u8], start: usize) -> bool {
     let first = start + usize::from(text.at(start) == b'[');
-    let near = text.until(text.until(first + 32).line_end(start));
+    let near = text.until(first + 32);
     let word_end = near.skip(first, |byte| byte.is_ascii_alphabetic());
     let has_clock = || {
-        near[first.min(near.len())..].windows(8).take(20).any(|eight| {
-            matches!(eight, [b'0'..=b'2', b'0'..=b'9', b':', _, _, b':', b'0'..=b'5', b'0'..=b'9'])
-        })
+        let colon = near.skip_long(first, |byte| (byte != b':') & !is_line_end(byte));
+        // Apache writes a colon between the year and the hour.
+        [colon, colon + 3].into_iter().any(|colon| {
+            matches!(
+                text.get(colon.wrapping_sub(2)..colon + 6),
+                Some([
+                    b'0'..=b'2',
+                    b'0'..=b'9',
+                    b':',
+                    b'0'..=b'5',
+                    b'0'..=b'9',
+                    b':',
+                    b'0'..=b'5',
+                    b'0'..=b'9'
+                ])
+            ) && colon >= first + 2
+                && colon < first + 22
+        }) && near.at(colon) == b':'
     };
-    is_alnum(text.at(first)) && (is_level(&text[first..word_end]) || has_clock())
+    (is_alnum(text.at(first)) && (has_clock() || is_level(&text[first..word_end])))
         || text.has(start, b"{\"")
         || container_prefix_end(text, start).is_some()
 }

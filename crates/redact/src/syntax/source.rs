@@ -23,10 +23,16 @@ const HEADINGS: &str = "Args: Arguments: Attributes: Example: Parameters: Raises
 
 /// Whether the line that holds `at` is source code, or a comment in it.
 pub(crate) fn is_in_source(text: &[u8], at: usize) -> bool {
-    let Some(mut start) = line_start(text, at) else { return false };
-    if text.at(start) == b'{' || starts_log_record(text, start) {
-        return false;
-    }
+    start_of_text_line(text, at).is_some_and(|start| is_source_line(text, start, at))
+}
+
+/// The start of the line that holds `at`, unless it is plainly a record of a log.
+pub(crate) fn start_of_text_line(text: &[u8], at: usize) -> Option<usize> {
+    line_start(text, at)
+        .filter(|&start| !matches!(text.at(start), b'{' | b'<') && !starts_log_record(text, start))
+}
+
+fn is_source_line(text: &[u8], mut start: usize, at: usize) -> bool {
     let most = text.len().min(start + MAX_LINE);
     let is_escaped = !is_line_end(text.back(start, 1));
     let ends =
@@ -145,6 +151,12 @@ fn weight(line: &[u8]) -> usize {
 
 fn is_statement(code: &[u8], word: &[u8], is_indented: bool) -> bool {
     let (last, after) = (code.back(code.len(), 1), &code[word.len()..]);
+    if !matches!(last, b';' | b'{' | b':')
+        && memchr::memchr2(b'=', b'(', code).is_none()
+        && !word.at(0).is_ascii_lowercase()
+    {
+        return false;
+    }
     let has_call =
         code.windows(2).any(|pair| (is_alnum(pair[0]) || pair[0] == b'!') && pair[1] == b'(');
     let is_assignment = holds(code, b" = ") || holds(code, b" += ") || holds(code, b" ||= ");
@@ -198,5 +210,6 @@ fn is_annotation(code: &[u8], word: &[u8]) -> bool {
 }
 
 fn holds(text: &[u8], part: &[u8]) -> bool {
-    text.windows(part.len()).any(|window| window == part)
+    // Blanks are common, so the search is for a later byte.
+    memchr::memchr_iter(part[1], text).any(|at| at > 0 && text.has(at - 1, part))
 }

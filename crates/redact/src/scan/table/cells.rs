@@ -19,6 +19,18 @@ pub(super) enum Delimiter {
     Blanks,
 }
 
+impl Delimiter {
+    /// What one may start with.
+    pub fn first_bytes(self) -> Option<[u8; 2]> {
+        match self {
+            Self::Byte(byte) => Some([byte; 2]),
+            Self::Tab => Some(*b"\t\\"),
+            Self::Bar => Some(*b"|\xE2"),
+            Self::None | Self::Blanks => None,
+        }
+    }
+}
+
 #[derive(Clone, Copy)]
 pub(super) struct Dialect {
     pub breaks: Breaks,
@@ -95,12 +107,7 @@ impl Dialect {
     /// The end of the cell that holds `from`, and the start of the next.
     #[inline]
     fn cell_end(self, text: &[u8], mut from: usize) -> (usize, Option<usize>) {
-        let [first, second] = match self.delimiter {
-            Delimiter::Byte(byte) => [byte; 2],
-            Delimiter::Tab => *b"\t\\",
-            Delimiter::Bar => *b"|\xE2",
-            Delimiter::None | Delimiter::Blanks => return (text.len(), None),
-        };
+        let Some([first, second]) = self.delimiter.first_bytes() else { return (text.len(), None) };
         loop {
             from = text.skip_long(from, |byte| (byte != first) & (byte != second));
             if from >= text.len() {

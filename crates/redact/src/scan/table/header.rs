@@ -67,6 +67,9 @@ impl Header {
         names: &mut Vec<Range<usize>>,
     ) -> Option<Self> {
         let floor = floor.max(word_end.saturating_sub(MAX_HEADER));
+        if ends_sentence(&text[word_end..end]) {
+            return None;
+        }
         let mut first = word_end;
         while !breaks.starts_line(text, first) {
             match colour_code_start(text, first) {
@@ -82,7 +85,10 @@ impl Header {
         let mut prefix = None;
         if !breaks.starts_line(text, first) {
             // A mask stands where a value did, which no header has.
-            if rules.mask_end(text, first - 1).is_some() {
+            if rules
+                .mask_end(text, text.skip_back(first, 40, |byte| byte != b'[').saturating_sub(1))
+                .is_some_and(|end| end >= first)
+            {
                 return None;
             }
             start = past_prefix(dialect, text.until(end), first).filter(|&at| at < word_end)?;
@@ -155,21 +161,26 @@ fn is_header_byte(byte: u8) -> bool {
         & (byte != b'\\')
 }
 
+/// Whether it ends with a word in lower case and a full stop, and has no delimiter but the comma.
+fn ends_sentence(text: &[u8]) -> bool {
+    let Some(words) = text.strip_suffix(b".") else { return false };
+    let last = words.skip_back(words.len(), 24, |byte| byte.is_ascii_lowercase() || byte >= 0x80);
+    words.back(last, 1) == b' '
+        && words.len() - last > 3
+        && memchr::memchr3(b';', b'|', b'\t', words).is_none()
+}
+
 fn commonest_delimiter(text: &[u8], line: Range<usize>, breaks: Breaks) -> Delimiter {
     const DELIMITERS: [Delimiter; 4] =
         [Delimiter::Byte(b';'), Delimiter::Tab, Delimiter::Byte(b','), Delimiter::Bar];
-    let mut counts = [0; DELIMITERS.len()];
-    for at in line {
-        let index = match text[at] {
-            b';' => 0,
-            b'\t' | b'\\' => 1,
-            b',' => 2,
-            b'|' | 0xE2 => 3,
-            _ => continue,
-        };
-        let dialect = Dialect { breaks, delimiter: DELIMITERS[index] };
-        counts[index] += usize::from(dialect.delimiter_end(text, at).is_some());
-    }
+    let count = |delimiter: Delimiter| {
+        let [first, second] = delimiter.first_bytes().unwrap_or_default();
+        let candidates = memchr::memchr2_iter(first, second, &text[line.clone()]);
+        candidates
+            .filter_map(|at| Dialect { breaks, delimiter }.delimiter_end(text, line.start + at))
+            .count()
+    };
+    let counts = DELIMITERS.map(count);
     let commonest = DELIMITERS.into_iter().zip(counts).rev().max_by_key(|&(_, count)| count);
     commonest.filter(|&(_, count)| count > 0).map_or(Delimiter::None, |(delimiter, _)| delimiter)
 }
