@@ -1,14 +1,20 @@
 //! `sigilo scan` and the file side of `sigilo redact`, through the real binary.
 
+mod counting;
+mod envelopes;
 mod formats;
 #[cfg(target_os = "linux")]
 mod in_place;
+mod journal;
+mod packed;
+mod pauses;
 mod reading;
 mod recording;
 mod reporting;
 mod stored;
 #[path = "../common/terminal.rs"]
 mod terminal;
+mod times;
 
 use std::fs;
 use std::io::Read;
@@ -45,7 +51,7 @@ impl Folder {
     fn sigilo(&self, arguments: &str) -> Command {
         let mut command = Command::new(env!("CARGO_BIN_EXE_sigilo"));
         command.env_clear().env("SIGILO_HOME", self.path("home")).current_dir(&self.0);
-        command.env("SIGILO_SYSTEM_HOME", self.path("system"));
+        command.env("SIGILO_SYSTEM_HOME", self.path("system")).env("TZ", "UTC");
         command.args(arguments.split(' ')).stdin(Stdio::null());
         command
     }
@@ -71,6 +77,13 @@ impl Folder {
         let summary = lines.pop().filter(|last| last["type"] == "summary").unwrap();
         lines.retain(|line| line["type"] == "finding");
         (lines, summary)
+    }
+
+    /// The `incident` line for these logs.
+    #[track_caller]
+    fn incident(&self, logs: &str) -> Value {
+        let opened = self.run(0, &format!("incident open --json --aware 2026-04-01 --logs {logs}"));
+        serde_json::from_slice(&opened.stdout).unwrap()
     }
 
     #[track_caller]

@@ -83,6 +83,7 @@ fn events(first: Timestamp, count: i32) -> impl Iterator<Item = Event> {
         let subjects = vec![SubjectRecord {
             confirmed,
             others: Vec::new(),
+            doubtful: Vec::new(),
             categories: vec![Category::Identification],
             band: None,
         }];

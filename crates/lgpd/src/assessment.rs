@@ -3,8 +3,8 @@
 
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
-use sigilo_core::event::{Actor, ApprovedVia, FindingCount, GapCause, ScannedFile};
-use sigilo_redact::Category;
+use sigilo_core::event::{Actor, ApprovedVia, Assumed, FindingCount, GapCause, ScannedFile};
+use sigilo_redact::{Category, Redactor};
 
 /// Each list is cut at this length, and [`Assessment::omitted`] says by how much. Counts and copies never are.
 pub const MOST_LISTED: usize = 200;
@@ -28,6 +28,8 @@ pub struct Assessment {
     /// The first and last connection to the destination, dated line of the logs, or data in the window.
     pub first_occurrence: Option<Timestamp>,
     pub last_occurrence: Option<Timestamp>,
+    /// What was supplied in order to read the times of the logs.
+    pub assumed: Assumed,
     /// All six, in the article's order.
     pub criteria: Vec<Criterion>,
     /// The kinds of credential to rotate.
@@ -53,13 +55,34 @@ pub struct Count {
     pub at_least: Vec<Shortfall>,
     /// `None` if no birth date passed.
     pub ages: Option<Ages>,
+    /// Of the people's data. A system's credential, such as an API key, adds none.
     pub categories: Vec<Category>,
     /// Occurrences by rule, commonest first.
     pub findings: Vec<FindingCount>,
     /// Records with no identifier, such as a name alone, in scanned files. They are in neither figure.
     pub unidentified_records: u64,
+    /// Distinct values that may be identifiers only by chance. They are in neither figure.
+    pub doubtful_identifiers: u64,
     pub keys: Vec<KeyCount>,
     pub methods: Vec<Method>,
+}
+
+impl Count {
+    /// The findings, less the credentials of systems.
+    pub fn personal_findings(&self) -> impl Iterator<Item = &FindingCount> + Clone {
+        self.findings.iter().filter(|found| {
+            found.category != Category::Authentication || !finds_service_secrets(&found.rule)
+        })
+    }
+
+    /// The findings behind [`categories`](Self::categories).
+    pub fn subjects_findings(&self) -> impl Iterator<Item = &FindingCount> + Clone {
+        self.personal_findings().filter(|found| self.categories.contains(&found.category))
+    }
+}
+
+fn finds_service_secrets(rule: &str) -> bool {
+    Redactor::default().rules().iter().any(|it| it.id() == rule && it.finds_service_secrets())
 }
 
 /// Among the people whose birth date passed, under the key that has most of each.

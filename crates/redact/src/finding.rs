@@ -1,8 +1,12 @@
 use std::fmt;
 
+use crate::checks::without_zero_fraction;
 use crate::scan::span::Basis;
 use crate::syntax::gap::Gap;
-use crate::{Rule, Token, TokenKey};
+use crate::{Category, Rule, Token, TokenKey};
+
+/// The built-in rules whose secrets a person knows or carries.
+const PERSONAL_SECRETS: [&str; 2] = ["password", "card-code"];
 
 /// One value that was masked. Its `Debug` form does not show the value.
 pub struct Finding<'a> {
@@ -48,6 +52,34 @@ impl Finding<'_> {
         matches!(self.basis, Basis::Described | Basis::Keyed | Basis::Punctuated)
             && self.rule.spec.check.is_some()
             && self.rule.passes_check(self.value)
+    }
+
+    /// Whether the value is worth masking but is no evidence of a person: a plain number whose check digits fit, as
+    /// one in a hundred does, or whatever lies under a key as vague as `documento`.
+    pub fn may_be_chance(&self) -> bool {
+        match self.basis {
+            Basis::Enclosed | Basis::VagueKey => true,
+            Basis::Bare => {
+                self.rule.spec.check.is_some()
+                    && without_zero_fraction(self.value).iter().all(u8::is_ascii_digit)
+            }
+            _ => false,
+        }
+    }
+
+    /// Whether a key vouches for the value, which neither a name in prose nor a pattern has.
+    pub(crate) fn is_under_key(&self) -> bool {
+        matches!(self.basis, Basis::Inferred | Basis::Described | Basis::Keyed)
+    }
+}
+
+impl Rule {
+    /// Whether it finds the credentials of systems, such as API keys. They must be rotated, but they are no data
+    /// subject's authentication data. A rule of the user's own is taken at its category.
+    pub fn finds_service_secrets(&self) -> bool {
+        self.category() == Category::Authentication
+            && self.is_built_in()
+            && !PERSONAL_SECRETS.contains(&self.id())
     }
 }
 

@@ -17,9 +17,11 @@ const MAX_FINDINGS: usize = 256;
 pub struct Subject {
     /// Sorted, without repeats. It may be empty, as for a name with an address.
     pub identifiers: Vec<Identifier>,
-    /// Sorted, without repeats.
+    /// Sorted, without repeats. A system's credential in the same record adds none.
     pub categories: Vec<Category>,
     pub birth_date: Option<BirthDate>,
+    /// A field such as a name or a diagnosis shows that the record is about a person.
+    pub is_described: bool,
 }
 
 #[derive(Clone, Copy, Debug, Eq, Hash, Ord, PartialEq, PartialOrd)]
@@ -29,6 +31,8 @@ pub struct Identifier {
     pub token: Token,
     /// See [`Finding::is_confirmed`].
     pub confirmed: bool,
+    /// See [`Finding::may_be_chance`].
+    pub may_be_chance: bool,
 }
 
 /// Takes the findings of one text in order, and gives a [`Subject`] whenever a record ends.
@@ -41,7 +45,9 @@ pub struct Subjects {
 
 #[derive(Debug)]
 struct Member {
-    category: Category,
+    /// `None` for a system's credential.
+    category: Option<Category>,
+    describes_person: bool,
     identifier: Option<Identifier>,
     birth_date: Option<BirthDate>,
     depth: i32,
@@ -58,13 +64,18 @@ impl Subjects {
     pub fn add(&mut self, finding: &Finding<'_>) -> Option<Subject> {
         let gap = finding.gap.unwrap_or_default();
         let kind = IDENTIFYING.into_iter().find(|&kind| kind == finding.rule.label());
+        let category = finding.rule.category();
         let member = Member {
-            category: finding.rule.category(),
+            category: (!finding.rule.finds_service_secrets()).then_some(category),
+            describes_person: kind.is_none()
+                && finding.is_under_key()
+                && matches!(category, Category::Identification | Category::Sensitive),
             identifier: kind.and_then(|kind| {
                 Some(Identifier {
                     kind,
                     token: finding.token(&self.key)?,
                     confirmed: finding.is_confirmed(),
+                    may_be_chance: finding.may_be_chance(),
                 })
             }),
             birth_date: if finding.rule.label() == "BIRTH_DATE" {
@@ -107,9 +118,7 @@ impl Subjects {
             self.open.iter().filter_map(|open| open.identifier).any(Identifier::is_unique);
         self.open.iter().rposition(|open| match (open.identifier, member.identifier) {
             // Two e-mails beside a CPF are one person's; a list of nothing but e-mails is many people's.
-            (Some(a), Some(b)) => {
-                a.kind == b.kind && a.token != b.token && (a.is_unique() || !has_document)
-            }
+            (Some(a), Some(b)) => a.differs_from(b) && (a.is_unique() || !has_document),
             _ => open.birth_date.zip(member.birth_date).is_some_and(|(a, b)| a != b),
         })
     }
@@ -126,15 +135,11 @@ impl Subjects {
         let mut subject = Subject::default();
         for member in self.open.drain(..count) {
             subject.identifiers.extend(member.identifier);
-            subject.categories.push(member.category);
+            subject.categories.extend(member.category);
+            subject.is_described |= member.describes_person;
             subject.birth_date = subject.birth_date.or(member.birth_date);
         }
-        subject.identifiers.sort_unstable_by_key(|identifier| {
-            (identifier.kind, identifier.token, !identifier.confirmed)
-        });
-        subject.identifiers.dedup_by_key(|identifier| (identifier.kind, identifier.token));
-        subject.categories.sort_unstable();
-        subject.categories.dedup();
+        subject.tidy();
         subject
             .categories
             .iter()
@@ -143,7 +148,46 @@ impl Subjects {
     }
 }
 
+impl Subject {
+    /// Whether `identifier` is too weak to count a person by. It is not if the record is plainly about somebody and
+    /// has nothing better to tell them by.
+    pub fn doubts(&self, identifier: &Identifier) -> bool {
+        identifier.may_be_chance
+            && (!self.is_described || self.identifiers.iter().any(|other| !other.may_be_chance))
+    }
+
+    /// Whether both may be one person: they have no different values of one kind.
+    pub fn can_be(&self, other: &Self) -> bool {
+        !self.identifiers.iter().any(|a| other.identifiers.iter().any(|b| a.differs_from(*b)))
+    }
+
+    /// Adds what another part of the record holds about the same person.
+    pub fn absorb(&mut self, more: Self) {
+        self.identifiers.extend(more.identifiers);
+        self.categories.extend(more.categories);
+        self.birth_date = self.birth_date.or(more.birth_date);
+        self.is_described |= more.is_described;
+        self.tidy();
+    }
+
+    /// Of a repeated identifier, the firmest sighting stays.
+    fn tidy(&mut self) {
+        self.identifiers
+            .sort_unstable_by_key(|it| (it.kind, it.token, !it.confirmed, it.may_be_chance));
+        self.identifiers.dedup_by_key(|it| (it.kind, it.token));
+        self.categories.sort_unstable();
+        self.categories.dedup();
+    }
+}
+
 impl Identifier {
+    /// An order number that passes for a CPF must not split the record of the person beside it.
+    fn differs_from(self, other: Self) -> bool {
+        self.kind == other.kind
+            && self.token != other.token
+            && self.may_be_chance == other.may_be_chance
+    }
+
     fn is_unique(self) -> bool {
         IDENTIFYING[..UNIQUE].contains(&self.kind)
     }
@@ -154,18 +198,22 @@ mod tests {
     use super::*;
     use crate::{Field, Redactor};
 
-    /// The kinds of each subject's identifiers, with `+` for a birth date.
-    fn subjects(text: &str) -> Vec<String> {
+    fn grouped(text: &str) -> Vec<Subject> {
         let (mut grouping, mut found) = (Subjects::new(TokenKey::new(&[1; 32])), Vec::new());
         Redactor::default().redact_observed(Field::PLAIN, text, &mut |finding: &Finding<'_>| {
             found.extend(grouping.add(finding))
         });
         found.extend(grouping.finish());
+        found
+    }
+
+    /// The kinds of each subject's identifiers, with `+` for a birth date.
+    fn subjects(text: &str) -> Vec<String> {
         let describe = |subject: Subject| {
             let kinds = subject.identifiers.iter().map(|identifier| identifier.kind);
             kinds.chain(subject.birth_date.map(|_| "+")).collect::<Vec<_>>().join(" ")
         };
-        found.into_iter().map(describe).collect()
+        grouped(text).into_iter().map(describe).collect()
     }
 
     #[test]
@@ -220,6 +268,42 @@ mod tests {
         ] {
             assert_eq!(subjects(&value.to_string()), expected, "{value}");
             assert_eq!(subjects(&format!("{value:#}")), expected, "{value:#}");
+        }
+    }
+
+    #[test]
+    fn what_may_be_chance_is_doubted_unless_the_record_is_plainly_about_somebody() {
+        let doubted = |text| -> Vec<_> {
+            let [subject] = &grouped(text)[..] else { panic!("not one subject: {text}") };
+            subject.identifiers.iter().filter(|it| subject.doubts(it)).map(|it| it.kind).collect()
+        };
+        assert_eq!(doubted("GET /pedidos/52998224725"), ["CPF"]);
+        assert_eq!(doubted("documento=88123456"), ["DOCUMENT"]);
+        assert_eq!(doubted("pedido 52998224725 nome_completo=Xkq cpf=111.444.777-35"), ["CPF"]);
+        assert_eq!(doubted("pedido 52998224725 de Maria Aparecida da Silva"), ["CPF"]);
+        assert_eq!(doubted(r#"{"prontuario":"88123456","nome_completo":"Xkq Wvz"}"#), [""; 0]);
+        assert_eq!(doubted("cpf=52998224725"), [""; 0]);
+    }
+
+    #[test]
+    fn only_a_persons_own_secret_is_their_authentication_data() {
+        let has_it = |secret: &str| {
+            let text = format!("cpf=529.982.247-25 {secret}");
+            assert!(Redactor::default().redact(&text).contains("[SECRET]"), "{secret}");
+            grouped(&text)[0].categories.contains(&Category::Authentication)
+        };
+        let random = "q7Zk2Lw9".repeat(5);
+        for secret in [
+            format!("ghp_{}", &random[..36]),
+            format!("api_key={random}"),
+            format!("Authorization: Bearer {random}"),
+            format!("postgres://app:{random}@db/rh"),
+            format!("-----BEGIN {0}-----\\n{random}\\n-----END {0}-----", "PRIVATE KEY"),
+        ] {
+            assert!(!has_it(&secret), "{secret}");
+        }
+        for secret in ["senha=tigre42", "pin=4821", "cvv=482"] {
+            assert!(has_it(secret), "{secret}");
         }
     }
 

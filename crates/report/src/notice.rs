@@ -155,7 +155,7 @@ fn kinds(count: &Count, category: Category, language: Language) -> String {
 fn advice(dossier: &Dossier, language: Language) -> Vec<String> {
     let count = dossier.affected();
     let found = |rules: &[&str]| {
-        count.is_some_and(|count| count.findings.iter().any(|it| rules.contains(&&*it.rule)))
+        count.is_some_and(|count| count.subjects_findings().any(|it| rules.contains(&&*it.rule)))
     };
     let has = |category| count.is_some_and(|count| count.categories.contains(&category));
     let advice = [
@@ -185,7 +185,7 @@ fn advice(dossier: &Dossier, language: Language) -> Vec<String> {
             "Ask your card's issuer to replace it with a new number.",
         ),
         (
-            found(&["password", "secret", "jwt"]),
+            found(&["password"]),
             "Troque a senha que você usa conosco, e também nos outros serviços em que ela se repete. Ative a verificação em duas etapas.",
             "Change the password that you use with us, and wherever else you use it. Turn on two-step verification.",
         ),

@@ -8,6 +8,8 @@ pub enum ReadError {
     Io(#[from] io::Error),
     #[error("it is {kind}, not text; {remedy}")]
     Container { kind: &'static str, remedy: &'static str },
+    #[error("part of it is {kind}, and only the rest was read; unpack that part on its own")]
+    Appended { kind: &'static str },
     #[error("its compressed data is cut or corrupt ({0}); look for a whole copy")]
     Damaged(io::Error),
     #[error("it is compressed too many times over; unpack it first")]
@@ -16,8 +18,16 @@ pub enum ReadError {
         "it mixes UTF-16 with 8-bit text, and only one of the two was read; split it and convert with `iconv`"
     )]
     MixedEncodings,
-    #[error("it is binary, so only its plain text was read; export it as text, or leave it out")]
+    #[error(
+        "it is binary, wholly or in part, so only its plain text was read; export it as text, or leave it out"
+    )]
     Binary,
+    #[error("it has {0} too large to be read whole; unpack or export that on its own")]
+    Oversized(&'static str),
+    #[error("it holds a compressed value that could not be read in full: {0}")]
+    Inner(Box<ReadError>),
+    #[error("it was {0} during the scan, so some of it may not have been read; scan again")]
+    Changed(&'static str),
     #[error("it is a device or a socket; pipe what it holds to `-`")]
     Special,
 }

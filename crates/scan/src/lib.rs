@@ -11,6 +11,7 @@
 //! # Ok::<(), std::io::Error>(())
 //! ```
 
+mod chance;
 mod error;
 #[cfg(unix)]
 mod in_place;
@@ -19,6 +20,7 @@ mod mask;
 mod parallel;
 mod record;
 mod report;
+mod rotation;
 mod scanner;
 #[cfg_attr(not(unix), allow(dead_code, reason = "only Unix cleans a file in place"))]
 mod text;
@@ -29,6 +31,7 @@ pub use error::ReadError;
 pub use glob::Pattern;
 #[cfg(unix)]
 pub use in_place::{CleanError, Cleaning, Writers};
+pub use locate::DateOrder;
 pub use mask::Masker;
 pub use parallel::Event;
 pub use record::Recording;

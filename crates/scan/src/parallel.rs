@@ -91,7 +91,7 @@ impl Scanner {
             }
         };
         let report = match input.problem {
-            None => self.scan_path(&input.path, &mut listener),
+            None => self.scan_path(&input.path, input.stamp, &mut listener),
             problem => Report { problem, ..Report::default() },
         };
         if !held.is_empty() {

@@ -1,13 +1,14 @@
 //! Turns reports into ledger events.
 
 use jiff::Timestamp;
-use jiff::tz::Offset;
-use sigilo_core::event::{Body, Data, Event, FindingCount, ScannedFile, SubjectRecord};
+use sigilo_core::event::{Body, Data, Event, FindingCount, ScannedFile};
 use sigilo_core::{Lost, Origin, Outbox};
 
 use crate::{Report, Scanner};
 
 const WHAT: &str = "scan";
+/// Subjects are spelled out this many at a time, since that takes ten times their memory in a tally.
+const BATCH: usize = 4096;
 
 /// One scan as a run: `start`, each file's `scan` and `exposed` events, and `stop` if it is finished.
 #[derive(Debug)]
@@ -31,33 +32,39 @@ impl<'a> Recording<'a> {
         self.files += 1;
         let name = format!("{}f{}", self.origin.run.as_deref().unwrap_or(WHAT), self.files);
         let (now, counts) = (Timestamp::now(), &report.counts);
-        let today = Offset::UTC.to_datetime(now).date();
-        let mut subjects: Vec<_> =
-            report.tally.subjects().filter_map(|found| SubjectRecord::of(&found, today)).collect();
-        subjects.sort_unstable();
-        let findings = self.findings(report);
+        let mut findings = self.findings(report);
         let file = ScannedFile {
             path,
             sha256: report.sha256.map(hex::encode),
             bytes: counts.bytes,
             findings: findings.clone(),
-            subject_records: subjects.len() as u64,
+            subject_records: report.tally.len() as u64,
             unidentified_records: report.headcount.unidentified_records,
+            unidentified_categories: report.tally.unidentified_categories(),
             earliest: counts.period.first,
             latest: counts.period.last,
+            assumed: counts.assumed.clone(),
             error: report.problem.as_ref().map(ToString::to_string),
         };
         let event = |body| Event::at(now, &self.origin, body);
         self.outbox.send_waiting(Event { known_as: Some(name.clone()), ..event(Body::Scan(file)) });
-        if findings.is_empty() {
-            return;
-        }
         let since = counts.period.first.map_or(now, |first| first.min(now));
         let key_id = self.scanner.key.id().to_string();
-        let data = Data { since, tool: None, call: None, part: None, findings, key_id, subjects };
-        for part in data.split() {
-            let refers_to = vec![name.clone()];
-            self.outbox.send_waiting(Event { refers_to, ..event(Body::Exposed(part)) });
+        let mut records = report.tally.records().peekable();
+        while !findings.is_empty() || records.peek().is_some() {
+            let data = Data {
+                since,
+                tool: None,
+                call: None,
+                part: None,
+                findings: std::mem::take(&mut findings),
+                key_id: key_id.clone(),
+                subjects: records.by_ref().take(BATCH).collect(),
+            };
+            for part in data.split() {
+                let refers_to = vec![name.clone()];
+                self.outbox.send_waiting(Event { refers_to, ..event(Body::Exposed(part)) });
+            }
         }
     }
 

@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 
 use jiff::Timestamp;
 use serde::Serialize;
+use sigilo_core::event::Assumed;
 use sigilo_core::{Headcount, Tally};
 use sigilo_redact::{Category, Rule};
 
@@ -36,6 +37,8 @@ pub struct Counts {
     pub findings: u64,
     #[serde(flatten)]
     pub period: Period,
+    /// What was supplied in order to read those times.
+    pub assumed: Assumed,
     /// Findings by rule id.
     pub rules: BTreeMap<String, u64>,
     pub categories: BTreeMap<Category, u64>,
@@ -54,6 +57,7 @@ impl Counts {
         self.findings += other.findings;
         self.period.include(other.period.first);
         self.period.include(other.period.last);
+        self.assumed.merge(&other.assumed);
         for (rule, count) in &other.rules {
             *self.rules.entry(rule.clone()).or_default() += count;
         }

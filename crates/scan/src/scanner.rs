@@ -4,15 +4,18 @@ use std::fs::File;
 use std::io::{self, Read};
 use std::ops::ControlFlow;
 use std::path::Path;
+use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
 
 use jiff::Timestamp;
-use jiff::tz::TimeZone;
+use jiff::tz::{Offset, TimeZone};
 use sha2::{Digest, Sha256};
 use sigilo_core::passing_token_key;
 use sigilo_redact::{Redactor, TokenKey};
 
-use crate::locate::{Calendar, Located, Locator};
+use crate::chance::BareNumbers;
+use crate::locate::{Calendar, DateOrder, Located, Locator};
+use crate::rotation::{Stamp, Watch};
 use crate::{Finding, Masker, ReadError, Report};
 
 /// Finds what a [`Redactor`] would mask, and whose it is.
@@ -20,7 +23,8 @@ use crate::{Finding, Masker, ReadError, Report};
 pub struct Scanner {
     redactor: Redactor,
     pub(crate) key: TokenKey,
-    zone: TimeZone,
+    zone: Option<TimeZone>,
+    date_order: Option<DateOrder>,
     wants_digests: bool,
     bytes_read: AtomicU64,
 }
@@ -35,12 +39,24 @@ impl Scanner {
     }
 
     pub fn with_key(redactor: Redactor, key: TokenKey) -> Self {
-        Self { redactor, key, zone: TimeZone::UTC, wants_digests: false, bytes_read: 0.into() }
+        Self {
+            redactor,
+            key,
+            zone: None,
+            date_order: None,
+            wants_digests: false,
+            bytes_read: 0.into(),
+        }
     }
 
-    /// The zone of timestamps that name none. It is UTC unless set.
+    /// The zone of timestamps that name none. It is this machine's unless set.
     pub fn in_zone(self, zone: TimeZone) -> Self {
-        Self { zone, ..self }
+        Self { zone: Some(zone), ..self }
+    }
+
+    /// How to read `03/04/2027`. Unless set, each file's own dates settle it.
+    pub fn with_date_order(self, order: DateOrder) -> Self {
+        Self { date_order: Some(order), ..self }
     }
 
     /// Has each [`Report`] carry its file's SHA-256.
@@ -65,14 +81,28 @@ impl Scanner {
         })
     }
 
-    pub(crate) fn scan_path(&self, path: &Path, listener: Listener<'_>) -> Report {
+    /// `listed` is given for a regular file.
+    pub(crate) fn scan_path(
+        &self,
+        path: &Path,
+        listed: Option<Stamp>,
+        listener: Listener<'_>,
+    ) -> Report {
         if path == "-" {
             return self.scan(io::stdin().lock(), None, listener);
         }
-        match File::open(path) {
-            Ok(file) => self.scan_file(&file, listener),
-            Err(error) => Report { problem: Some(error.into()), ..Report::default() },
-        }
+        let mut scan = || {
+            let file = File::open(path)?;
+            let watch = listed.map(|listed| Watch::start(&file, listed)).transpose()?;
+            let mut report = self.scan_file(&file, listener);
+            if let Some(Err(problem)) = watch.map(|watch| watch.finish(&file, path)) {
+                // The digest would be of something that is no longer there, or never was.
+                report.sha256 = None;
+                report.problem = Some(problem);
+            }
+            Ok(report)
+        };
+        scan().unwrap_or_else(|problem| Report { problem: Some(problem), ..Report::default() })
     }
 
     pub(crate) fn scan_file(&self, file: &File, listener: Listener<'_>) -> Report {
@@ -97,15 +127,16 @@ impl Scanner {
         let digest = self.wants_digests.then(Sha256::new);
         let mut tap = Tap { source, digest, bytes: 0, progress: &self.bytes_read };
         let written = written.unwrap_or_else(Timestamp::now);
-        let locator = Locator::new(Calendar { zone: self.zone.clone(), written });
+        let calendar = Arc::new(Calendar::new(self.zone.clone(), written));
         let mut report = Report::default();
-        report.problem = self.search(&mut tap, locator, &mut report, listener).err();
+        report.problem = self.search(&mut tap, calendar, &mut report, listener).err();
         // A damaged archive is evidence too, so the digest covers what the decoder did not reach.
         let is_readable = !matches!(report.problem, Some(ReadError::Io(_)));
         if self.wants_digests && is_readable && io::copy(&mut tap, &mut io::sink()).is_ok() {
             report.sha256 = tap.digest.map(|digest| digest.finalize().into());
         }
         report.counts.bytes = tap.bytes;
+        report.tally.shrink();
         report.headcount = report.tally.headcount();
         report
     }
@@ -113,21 +144,31 @@ impl Scanner {
     fn search(
         &self,
         source: impl Read,
-        mut locator: Locator,
+        calendar: Arc<Calendar>,
         report: &mut Report,
         listener: Listener<'_>,
     ) -> Result<(), ReadError> {
-        let mut masker = Masker::noting(&self.redactor, &self.key, source)?;
+        let mut masker = Masker::noting(&self.redactor, &self.key, &calendar, source)?;
+        let mut locator = Locator::new(calendar, self.date_order);
         let rules = self.redactor.rules();
         let (mut by_rule, mut batch) = (vec![0; rules.len()], Vec::new());
+        let mut bare_numbers = BareNumbers::default();
+        let today = Offset::UTC.to_datetime(Timestamp::now()).date();
         let ending = loop {
+            let known = masker.masked.text.len();
             let step = masker.advance();
+            bare_numbers.add(&masker.masked.text[known..], &masker.masked.subjects);
             let is_last = !matches!(step, Ok(true));
             locator.advance(&mut masker.masked, is_last, &mut batch);
-            masker.masked.subjects.drain(..).for_each(|subject| report.tally.add(subject));
+            for subject in masker.masked.subjects.drain(..) {
+                report.tally.add(&subject, today);
+            }
+            if is_last {
+                (report.counts.period, report.counts.assumed) = locator.finish(&mut batch);
+                report.counts.assumed.merge(&masker.masked.assumed);
+            }
             for located in &batch {
                 by_rule[located.rule] += 1;
-                report.counts.period.include(located.time);
             }
             if listener(&batch).is_break() {
                 break Err(io::Error::from(io::ErrorKind::Interrupted).into());
@@ -140,8 +181,10 @@ impl Scanner {
         for (rule, count) in rules.iter().zip(by_rule).filter(|&(_, count)| count > 0) {
             report.counts.add(rule, count);
         }
-        ending?;
-        if masker.text.is_binary() { Err(ReadError::Binary) } else { Ok(()) }
+        if bare_numbers.are_cpfs() {
+            report.tally.stop_doubting("CPF");
+        }
+        ending.map(drop)
     }
 }
 

@@ -8,6 +8,7 @@ use std::path::{Path, PathBuf};
 use glob::Pattern;
 use walkdir::{DirEntry, WalkDir};
 
+use crate::rotation::{Stamp, identity};
 use crate::{ReadError, unlogged};
 
 /// The files under some paths.
@@ -31,6 +32,8 @@ pub struct Skipped {
 pub(crate) struct Input {
     pub path: PathBuf,
     pub problem: Option<ReadError>,
+    /// Of a regular file, as it was listed.
+    pub stamp: Option<Stamp>,
 }
 
 impl Inputs {
@@ -114,7 +117,8 @@ impl Inputs {
         }
         if metadata.is_file() {
             self.bytes = self.bytes.saturating_add(metadata.len());
-            self.add(path, None);
+            let stamp = Some(Stamp::of(&metadata));
+            self.files.push(Input { path: path.into(), problem: None, stamp });
         } else if !metadata.is_dir() {
             self.has_stream = true;
             self.add(path, (!is_pipe(&metadata)).then_some(ReadError::Special));
@@ -134,7 +138,7 @@ impl Inputs {
     }
 
     fn add(&mut self, path: &Path, problem: Option<ReadError>) {
-        self.files.push(Input { path: path.into(), problem });
+        self.files.push(Input { path: path.into(), problem, stamp: None });
     }
 
     fn skip(&mut self, path: &Path, reason: &'static str) {
@@ -151,19 +155,8 @@ fn leads_nowhere(error: &io::Error) -> bool {
 }
 
 #[cfg(unix)]
-fn identity(metadata: &Metadata) -> Option<(u64, u64)> {
-    use std::os::unix::fs::MetadataExt;
-    Some((metadata.dev(), metadata.ino()))
-}
-
-#[cfg(unix)]
 fn is_pipe(metadata: &Metadata) -> bool {
     std::os::unix::fs::FileTypeExt::is_fifo(&metadata.file_type())
-}
-
-#[cfg(not(unix))]
-fn identity(_: &Metadata) -> Option<(u64, u64)> {
-    None
 }
 
 #[cfg(not(unix))]

@@ -2,6 +2,7 @@
 
 use std::io::{self, Read};
 
+use base64::Engine;
 use fastrand::Rng;
 use serde_json::{Value, json};
 use sha2::{Digest, Sha256};
@@ -34,6 +35,12 @@ fn log(random: &mut Rng, lines: usize) -> String {
     (0..lines).map(|_| LINES[random.usize(..LINES.len())]).collect()
 }
 
+fn gzip(bytes: &[u8]) -> Vec<u8> {
+    let mut packed = Vec::new();
+    flate2::read::GzEncoder::new(bytes, Default::default()).read_to_end(&mut packed).unwrap();
+    packed
+}
+
 fn mask(source: impl Read) -> Result<Vec<u8>, ReadError> {
     let mut masker = Masker::open(&Redactor::default(), source)?;
     while masker.advance()? {}
@@ -63,7 +70,16 @@ fn results_depend_on_neither_packing_nor_the_size_of_reads() {
             format!("\u{feff}{text}").encode_utf16().flat_map(bytes).collect::<Vec<_>>()
         };
         let packed = zstd::encode_all(&wide(u16::to_le_bytes)[..], 1).unwrap();
-        for bytes in [text.clone().into(), wide(u16::to_le_bytes), wide(u16::to_be_bytes), packed] {
+        let mut mixed = Vec::new();
+        for part in text.as_bytes().chunks(random.usize(50..900)) {
+            mixed.extend(match random.u8(..3) {
+                0 => gzip(part),
+                1 => zstd::encode_all(part, 1).unwrap(),
+                _ => part.to_vec(),
+            });
+        }
+        let wide = [wide(u16::to_le_bytes), wide(u16::to_be_bytes)];
+        for bytes in [text.clone().into(), packed, mixed].into_iter().chain(wide) {
             assert!(findings(Trickle(&bytes, random.fork())) == expected, "seed {seed}");
             assert!(
                 mask(Trickle(&bytes, random.fork())).unwrap() == masked.as_bytes(),
@@ -153,12 +169,8 @@ fn a_quiet_writer_or_very_many_do_not_hold_the_others_back() {
 #[test]
 fn an_archive_cut_anywhere_is_a_problem_and_still_has_its_digest() {
     let text = log(&mut Rng::with_seed(1), 30);
-    let mut gzip = Vec::new();
-    flate2::read::GzEncoder::new(text.as_bytes(), Default::default())
-        .read_to_end(&mut gzip)
-        .unwrap();
     let scanner = Scanner::new(Redactor::default()).unwrap().with_digests();
-    for whole in [gzip, zstd::encode_all(text.as_bytes(), 1).unwrap()] {
+    for whole in [gzip(text.as_bytes()), zstd::encode_all(text.as_bytes(), 1).unwrap()] {
         for end in 4..=whole.len() {
             let report = scanner.read(&whole[..end], |_| {});
             assert_eq!(
@@ -168,5 +180,44 @@ fn an_archive_cut_anywhere_is_a_problem_and_still_has_its_digest() {
             );
             assert_eq!(report.sha256, Some(Sha256::digest(&whole[..end]).into()));
         }
+    }
+}
+
+#[test]
+fn any_mixture_of_formats_gives_the_same_however_it_is_read() {
+    let encoded =
+        base64::engine::general_purpose::STANDARD.encode(gzip(LINES[1].repeat(3).as_bytes()));
+    let parts: [Vec<u8>; 12] = [
+        LINES[0].into(),
+        LINES[3].into(),
+        "02/01/2026 10:00:00 cpf 529.982.247-25\n".into(),
+        "13/01/2026 10:00:00 H4sI BZh PK (\n".into(),
+        format!("data=\"{encoded}\"\n").into(),
+        format!("{}\n{}\n", &encoded[..60], &encoded[60..]).into(),
+        gzip(LINES[2].as_bytes()),
+        "a.log:2027-01-02T10:00:00Z stdout P a 529.982.\na.log:2027-01-02T10:00:00Z stdout F 247-25\n".into(),
+        "{\"log\":\"a 529.982.247-25\\n\",\"stream\":\"stdout\"}\n".into(),
+        "\x1e{\"A\":[7,97,64,101,120,46,99,111,109],\"__REALTIME_TIMESTAMP\":\"1798884000000000\"}\n".into(),
+        "__REALTIME_TIMESTAMP=1798884000000000\nMESSAGE\n\x10\0\0\0\0\0\0\0a\n529.982.247-25\n\n".into(),
+        "2027-01-02T10:00:00Z stderr F ok\n".into(),
+    ];
+    for seed in 0..400 {
+        let mut random = Rng::with_seed(seed);
+        let mut bytes = b"started\n".to_vec();
+        for _ in 0..12 {
+            bytes.extend(random.choice(&parts).unwrap());
+        }
+        let masked = mask(&bytes[..]).unwrap();
+        assert!(!String::from_utf8_lossy(&masked).contains("529."), "seed {seed}");
+        assert_eq!(findings(&masked[..]), [], "seed {seed}");
+        assert!(mask(Trickle(&bytes, random.fork())).unwrap() == masked, "seed {seed}");
+        assert_eq!(findings(Trickle(&bytes, random.fork())), findings(&bytes[..]), "seed {seed}");
+        for _ in 0..6 {
+            let at = random.usize(..bytes.len());
+            bytes[at] = *random.choice(b"\n\"\\{}[]:= 0\xC3\xFF\0").unwrap();
+        }
+        bytes.truncate(random.usize(..bytes.len()));
+        let found = findings(Trickle(&bytes, random.fork()));
+        assert!(found.is_sorted_by_key(|(_, line, _)| *line), "seed {seed}");
     }
 }

@@ -5,7 +5,6 @@ use std::path::PathBuf;
 use std::process::ExitCode;
 
 use anyhow::{Context as _, anyhow, bail, ensure};
-use jiff::tz::TimeZone;
 use serde_json::json;
 use sigilo_core::Origin;
 use sigilo_ledger::Ledger;
@@ -29,6 +28,7 @@ const EXIT_STATUS: &str = "Exit status: 0 if it is in the register, 1 if it is b
 #[derive(clap::Args)]
 #[command(after_help = EXIT_STATUS)]
 #[command(group(clap::ArgGroup::new("start").required(true).multiple(true).args(["alert", "destination", "logs", "server", "agent"])))]
+#[command(mut_group("times", |times| times.requires("logs")))]
 pub struct Args {
     /// Start from this alert, as `sigilo events` names it, or from the `last`
     #[arg(long, value_name = "ID", conflicts_with_all = ["destination", "logs", "server", "agent", "since", "until"])]
@@ -47,9 +47,8 @@ pub struct Args {
     agent: Option<String>,
     #[command(flatten)]
     period: Period,
-    /// The zone of the logs' timestamps that name none, such as America/Sao_Paulo [default: UTC]
-    #[arg(long, value_name = "ZONE", value_parser = TimeZone::get, requires = "logs")]
-    time_zone: Option<TimeZone>,
+    #[command(flatten)]
+    times: scan::Times,
     /// The day on which the controller learned that personal data was affected; it starts the legal clock
     #[arg(long, value_name = "DATE")]
     aware: Option<String>,
@@ -167,7 +166,7 @@ fn scan_logs(
     let (server, agent) =
         (window.server.as_deref().map(Into::into), window.agent.as_deref().map(Into::into));
     let origin = Origin { server, agent, ..Origin::this_run() };
-    scan::record(&args.logs, args.time_zone.clone(), &origin, context)?;
+    scan::record(&args.logs, &args.times, &origin, context)?;
     let paths = args.logs.iter().map(|path| masked_path(redactor, path)).collect();
     Ok(Trigger::Logs { paths, run: origin.run.as_deref().unwrap_or_default().into() })
 }

@@ -167,11 +167,14 @@ fn findings(incident: &Incident, language: Language) -> [(&'static str, String);
         })
     };
     let shortfalls = found.affected.iter().flat_map(|count| &count.at_least);
+    let doubtful = found.affected.as_ref().map(|count| count.doubtful_identifiers);
+    let doubtful = doubtful.filter(|&values| values > 0).map(|values| language.doubtful(values));
     let people = [
         line("Afetados", "Affected", language.count(found.affected.as_ref())),
         line("Expostos", "Exposed", with_method(&found.exposed)),
         line("Possivelmente expostos", "Possibly exposed", with_method(&found.possibly_exposed)),
         line("Com dados protegidos", "Safeguarded", with_method(&found.safeguarded)),
+        line("Não contados", "Not counted", doubtful.unwrap_or_default()),
         line(
             "Crianças, adolescentes e idosos",
             "Children, adolescents and the elderly",
@@ -201,6 +204,11 @@ fn findings(incident: &Incident, language: Language) -> [(&'static str, String);
     let circumstances = [
         line("Primeira ocorrência", "First occurrence", time(found.first_occurrence)),
         line("Última ocorrência", "Last occurrence", time(found.last_occurrence)),
+        line(
+            "Presumido nos logs",
+            "Assumed of the logs",
+            language.assumptions(&found.assumed).join("; "),
+        ),
         line("Agentes", "Agents", named(found.agents.iter().collect(), 0)),
         line("Servidores", "Servers", named(found.servers.iter().collect(), 0)),
         line(

@@ -14,7 +14,7 @@ use sigilo_scan::{Masker, ReadError};
 
 use super::preview::{Preview, Tee};
 
-/// The rest of a pretty-printed record, which may show its first lines to be personal, is awaited this long.
+/// The rest of a record, which may show its first lines to be personal, is awaited this long if it may never come.
 const MID_RECORD_WAIT: Duration = Duration::from_millis(20);
 
 pub enum Failure {
@@ -41,11 +41,14 @@ pub fn copy(
     loop {
         let step = masker.advance();
         if may_pause && !is_ready(input, Duration::ZERO) {
-            let is_held = masker.is_mid_record() && {
+            let is_in_object = masker.is_in_object();
+            let goes_on = (is_in_object || masker.is_mid_record()) && {
                 preview.iter().for_each(Preview::look_if_overdue);
                 is_ready(input, MID_RECORD_WAIT)
             };
-            if !is_held {
+            if is_in_object {
+                preview.iter().for_each(Preview::look_if_overdue);
+            } else if !goes_on {
                 masker.flush();
                 preview.iter().for_each(Preview::flushed);
             }

@@ -4,13 +4,13 @@ mod json;
 mod progress;
 mod sarif;
 mod table;
+mod times;
 
 use std::io::{self, BufWriter, ErrorKind, IsTerminal, Write};
 use std::path::{self, PathBuf};
 use std::process::ExitCode;
 
 use anyhow::{Context as _, ensure};
-use jiff::tz::TimeZone;
 use serde::Serialize;
 use sigilo_core::{Headcount, Origin, Tally, token_key};
 use sigilo_scan::{Counts, Event, Finding, Inputs, Pattern, Recording, Report, Scanner};
@@ -18,6 +18,7 @@ use sigilo_scan::{Counts, Event, Finding, Inputs, Pattern, Recording, Report, Sc
 use crate::output::{masked_path, note, note_file};
 use crate::{Context, FAILED, FOUND};
 use progress::Progress;
+pub use times::Times;
 
 #[derive(clap::Args)]
 #[command(
@@ -36,9 +37,8 @@ pub struct Args {
     /// In folders, leave out what has this name or path, such as `.git` or `*.png`; may be repeated
     #[arg(long, value_name = "GLOB")]
     exclude: Vec<Pattern>,
-    /// The zone of timestamps that name none, such as America/Sao_Paulo [default: UTC]
-    #[arg(long, value_name = "ZONE", value_parser = TimeZone::get)]
-    time_zone: Option<TimeZone>,
+    #[command(flatten)]
+    times: Times,
     /// Keep each file's SHA-256, counts and subject tokens in the ledger, as evidence
     #[arg(long)]
     record: bool,
@@ -88,7 +88,7 @@ pub fn run(mut args: Args, context: Context) -> anyhow::Result<ExitCode> {
         ensure!(!io::stdin().is_terminal(), "name a file or a folder to scan, or pipe a log in");
         args.paths.push("-".into());
     }
-    let scanner = scanner(&context, args.record, args.time_zone)?;
+    let scanner = scanner(&context, args.record, &args.times)?;
     let mut recording = None;
     if args.record {
         let (server, agent) = (args.server.map(Into::into), args.agent.map(Into::into));
@@ -125,11 +125,11 @@ pub fn run(mut args: Args, context: Context) -> anyhow::Result<ExitCode> {
 /// Scans into the ledger as `--record` does, but prints only the problems.
 pub fn record(
     paths: &[PathBuf],
-    zone: Option<TimeZone>,
+    times: &Times,
     origin: &Origin,
     context: &Context,
 ) -> anyhow::Result<()> {
-    let scanner = scanner(context, true, zone)?;
+    let scanner = scanner(context, true, times)?;
     let (inputs, mut summary) = (find(&scanner, paths, &[]), Summary::default());
     let mut recording = Recording::start(&scanner, context.writer(origin)?, origin.clone());
     scan(&scanner, inputs, Format::Silent, &mut summary, Some(&mut recording))?;
@@ -138,14 +138,14 @@ pub fn record(
     Ok(())
 }
 
-fn scanner(context: &Context, records: bool, zone: Option<TimeZone>) -> anyhow::Result<Scanner> {
+fn scanner(context: &Context, records: bool, times: &Times) -> anyhow::Result<Scanner> {
     // Tokens in masks would need the home's key, and a plain scan leaves nothing on disk.
     let redactor = context.config.clone().without_tokens().redactor()?;
     let scanner = match records {
         true => Scanner::with_key(redactor, token_key()?).with_digests(),
         false => Scanner::new(redactor)?,
     };
-    Ok(scanner.in_zone(zone.unwrap_or(TimeZone::UTC)))
+    Ok(times.apply(scanner))
 }
 
 fn find(scanner: &Scanner, paths: &[PathBuf], exclude: &[Pattern]) -> Inputs {
@@ -202,6 +202,7 @@ fn scan(
         })
     })?;
     if summary.files > 1 {
+        tally.shrink();
         summary.headcount = tally.headcount();
     }
     printer.summary(&mut out, summary)?;

@@ -5,6 +5,7 @@ use std::io::{self, Write};
 
 use indicatif::DecimalBytes;
 use jiff::Timestamp;
+use sigilo_lgpd::Language;
 use sigilo_redact::{Category, Redactor, Rule};
 use sigilo_scan::{Finding, Report};
 
@@ -97,6 +98,11 @@ impl Printer for Table<'_> {
                     time(counts.period.last)
                 )?;
             }
+            let assumed = Language::English.assumptions(&counts.assumed);
+            if !assumed.is_empty() {
+                writeln!(out, "Assumed: {}", assumed.join("; "))?;
+                writeln!(out, "If that is wrong, --time-zone and --date-order correct it")?;
+            }
             writeln!(
                 out,
                 "Data subjects: at least {}; upper estimate {}",
@@ -116,6 +122,10 @@ impl Printer for Table<'_> {
         if headcount.unidentified_records > 0 {
             let records = counted(headcount.unidentified_records, "record");
             writeln!(out, "Not counted as subjects: {records} with no identifier")?;
+        }
+        if headcount.doubtful_identifiers > 0 {
+            let values = Language::English.doubtful(headcount.doubtful_identifiers);
+            writeln!(out, "Not counted as subjects: {values}")?;
         }
         if summary.unreadable > 0 {
             let unreadable = summary.unreadable;

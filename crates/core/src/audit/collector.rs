@@ -40,11 +40,11 @@ impl Collector {
         if self.subjects.len() == self.earlier + 1 {
             match self
                 .shared
-                .filter(|&shared| can_be_one(&self.subjects[shared], &self.subjects[self.earlier]))
+                .filter(|&shared| self.subjects[shared].can_be(&self.subjects[self.earlier]))
             {
                 Some(shared) => {
                     let more = self.subjects.remove(self.earlier);
-                    absorb(&mut self.subjects[shared], more);
+                    self.subjects[shared].absorb(more);
                 }
                 None => self.shared = Some(self.earlier),
             }
@@ -56,8 +56,8 @@ impl Collector {
     /// Updates `person` for the next ones.
     pub fn continue_record(&mut self, person: &mut Option<Subject>) {
         let Some(shared) = self.shared.map(|shared| &mut self.subjects[shared]) else { return };
-        if let Some(earlier) = person.take().filter(|earlier| can_be_one(earlier, shared)) {
-            absorb(shared, earlier);
+        if let Some(earlier) = person.take().filter(|earlier| earlier.can_be(shared)) {
+            shared.absorb(earlier);
         }
         *person = Some(shared.clone());
     }
@@ -92,22 +92,4 @@ impl Observer for Collector {
         }
         self.subjects.extend(self.grouping.add(finding));
     }
-}
-
-fn can_be_one(a: &Subject, b: &Subject) -> bool {
-    !a.identifiers
-        .iter()
-        .any(|a| b.identifiers.iter().any(|b| a.kind == b.kind && a.token != b.token))
-}
-
-fn absorb(subject: &mut Subject, more: Subject) {
-    subject.identifiers.extend(more.identifiers);
-    subject.identifiers.sort_unstable_by_key(|identifier| {
-        (identifier.kind, identifier.token, !identifier.confirmed)
-    });
-    subject.identifiers.dedup_by_key(|identifier| (identifier.kind, identifier.token));
-    subject.categories.extend(more.categories);
-    subject.categories.sort_unstable();
-    subject.categories.dedup();
-    subject.birth_date = subject.birth_date.or(more.birth_date);
 }

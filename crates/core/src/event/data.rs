@@ -1,12 +1,13 @@
 //! Events about personal data: counts and pseudonyms, never a value.
 
 use std::borrow::Cow;
+use std::collections::BTreeSet;
 use std::fmt;
 
 use jiff::Timestamp;
 use jiff::civil::Date;
 use serde::{Deserialize, Serialize};
-use sigilo_redact::{BirthDate, Category, Subject, Token};
+use sigilo_redact::{BirthDate, Category, Identifier, Subject, Token};
 
 /// What passed between `since` and the event's own time.
 #[derive(Clone, Debug, Deserialize, PartialEq, Serialize)]
@@ -33,13 +34,16 @@ pub struct FindingCount {
 }
 
 /// One record's identifier tokens, categories and age band.
-#[derive(Clone, Debug, Deserialize, Eq, Hash, Ord, PartialEq, PartialOrd, Serialize)]
+#[derive(Clone, Debug, Default, Deserialize, Eq, Hash, Ord, PartialEq, PartialOrd, Serialize)]
 pub struct SubjectRecord {
     /// Valid, and labelled or punctuated. The CPFs and SSNs among these make the floor.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub confirmed: Vec<Pseudonym>,
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub others: Vec<Pseudonym>,
+    /// Those of `others` that may be chance. They can be looked up, but count nobody.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub doubtful: Vec<Pseudonym>,
     pub categories: Vec<Category>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub band: Option<AgeBand>,
@@ -78,13 +82,45 @@ pub struct ScannedFile {
     /// Records of personal data with no identifier, such as a name alone, which no `exposed` event lists.
     #[serde(default)]
     pub unidentified_records: u64,
+    /// What those records hold.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub unidentified_categories: Vec<Category>,
     /// The times of the first and last line with a finding, where lines carry one.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub earliest: Option<Timestamp>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub latest: Option<Timestamp>,
+    #[serde(default, skip_serializing_if = "Assumed::is_nothing")]
+    pub assumed: Assumed,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub error: Option<String>,
+}
+
+/// What logs left unsaid about their times, and was supplied in order to read them.
+#[derive(Clone, Debug, Default, Deserialize, Eq, PartialEq, Serialize)]
+#[serde(default)]
+pub struct Assumed {
+    /// In which the times that name no zone were read.
+    pub time_zones: BTreeSet<String>,
+    /// `03/04/2027` was read as 3 April, though its file did not settle the order.
+    pub day_first: bool,
+    /// Likewise, as 4 March.
+    pub month_first: bool,
+    /// A date with no year was given the latest that its file's modification time allows.
+    pub year: bool,
+}
+
+impl Assumed {
+    pub fn is_nothing(&self) -> bool {
+        *self == Self::default()
+    }
+
+    pub fn merge(&mut self, other: &Self) {
+        self.time_zones.extend(other.time_zones.iter().cloned());
+        self.day_first |= other.day_first;
+        self.month_first |= other.month_first;
+        self.year |= other.year;
+    }
 }
 
 impl Data {
@@ -112,9 +148,8 @@ impl Data {
 impl SubjectRecord {
     /// `None` if nothing singles the person out.
     pub fn of(subject: &Subject, today: Date) -> Option<Self> {
-        let pseudonyms = |confirmed: bool| {
-            let chosen =
-                subject.identifiers.iter().filter(|identifier| identifier.confirmed == confirmed);
+        let pseudonyms = |is_wanted: &dyn Fn(&Identifier) -> bool| {
+            let chosen = subject.identifiers.iter().filter(|identifier| is_wanted(identifier));
             chosen
                 .map(|identifier| Pseudonym {
                     kind: identifier.kind.into(),
@@ -123,8 +158,9 @@ impl SubjectRecord {
                 .collect()
         };
         (!subject.identifiers.is_empty()).then(|| Self {
-            confirmed: pseudonyms(true),
-            others: pseudonyms(false),
+            confirmed: pseudonyms(&|it| it.confirmed),
+            others: pseudonyms(&|it| !it.confirmed),
+            doubtful: pseudonyms(&|it| subject.doubts(it)),
             categories: subject.categories.clone(),
             band: subject.birth_date.and_then(|date| AgeBand::of(date, today)),
         })
@@ -136,6 +172,13 @@ impl SubjectRecord {
 }
 
 impl AgeBand {
+    pub(crate) const ALL: [Self; 4] = [Self::Child, Self::Adolescent, Self::Adult, Self::Elderly];
+
+    /// The band of somebody who was seen in both.
+    pub(crate) fn more_protected(a: Option<Self>, b: Option<Self>) -> Option<Self> {
+        a.into_iter().chain(b).min_by_key(|&band| (band == Self::Adult, band))
+    }
+
     /// Where the date can be read two ways, the band that the law protects more.
     pub fn of(birth: BirthDate, today: Date) -> Option<Self> {
         match birth.ages_on(today.year(), today.month(), today.day()) {

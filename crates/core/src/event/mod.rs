@@ -15,7 +15,7 @@ use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
 pub use call::{Answerer, Call, Decision, Part};
-pub use data::{AgeBand, Data, FindingCount, Pseudonym, ScannedFile, SubjectRecord};
+pub use data::{AgeBand, Assumed, Data, FindingCount, Pseudonym, ScannedFile, SubjectRecord};
 pub use describe::describe;
 pub use drift::{Approval, ApprovedVia, Definition, Drift, Listed, ListedItem};
 pub use http::Outbound;

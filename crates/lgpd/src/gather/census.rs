@@ -1,9 +1,9 @@
 //! Counts people, keeping the keys and the kinds of exposure apart.
 
-use std::collections::{BTreeMap, BTreeSet, HashMap};
+use std::collections::{BTreeMap, BTreeSet};
 
-use sigilo_core::People;
 use sigilo_core::event::{FindingCount, SubjectRecord};
+use sigilo_core::{People, Tally};
 use sigilo_redact::Category;
 
 use crate::assessment::{
@@ -22,8 +22,8 @@ pub(super) const AFFECTED: &[Class] = &[Class::Exposed, Class::PossiblyExposed];
 
 #[derive(Default)]
 pub(super) struct Census {
-    /// By key, the distinct records and the classes that each is in.
-    records: BTreeMap<String, HashMap<SubjectRecord, [bool; 3]>>,
+    /// By key, the distinct records of each class.
+    records: BTreeMap<String, [Tally; 3]>,
     sums: [Sums; 3],
 }
 
@@ -32,6 +32,7 @@ struct Sums {
     findings: BTreeMap<(String, Category), u64>,
     methods: BTreeSet<Method>,
     unidentified: u64,
+    unidentified_categories: BTreeSet<Category>,
 }
 
 impl Census {
@@ -44,9 +45,10 @@ impl Census {
         }
     }
 
-    pub fn add_unidentified(&mut self, class: Class, records: u64) {
-        let sum = &mut self.sums[class as usize].unidentified;
-        *sum = sum.saturating_add(records);
+    pub fn add_unidentified(&mut self, class: Class, records: u64, categories: &[Category]) {
+        let sums = &mut self.sums[class as usize];
+        sums.unidentified = sums.unidentified.saturating_add(records);
+        sums.unidentified_categories.extend(categories);
     }
 
     pub fn add_subjects(
@@ -56,9 +58,17 @@ impl Census {
         subjects: Vec<SubjectRecord>,
     ) {
         let records = self.records.entry(key_id).or_default();
-        for subject in subjects {
-            let is_in = records.entry(subject).or_default();
-            classes.iter().for_each(|&class| is_in[class as usize] = true);
+        for &class in classes {
+            for subject in &subjects {
+                records[class as usize].add_record(subject);
+            }
+        }
+    }
+
+    /// Frees what only adding needs, before the counting takes its own memory.
+    pub fn shrink(&mut self) {
+        for tally in self.records.values_mut().flatten() {
+            tally.shrink();
         }
     }
 
@@ -66,8 +76,10 @@ impl Census {
     pub fn count(&self, classes: &[Class], at_least: Vec<Shortfall>) -> Option<Count> {
         let mut count = Count { at_least, ..Count::default() };
         let (mut findings, mut methods) = (BTreeMap::new(), BTreeSet::new());
+        let mut in_records = BTreeSet::new();
         for sums in classes.iter().map(|&class| &self.sums[class as usize]) {
             methods.extend(&sums.methods);
+            in_records.extend(&sums.unidentified_categories);
             count.unidentified_records += sums.unidentified;
             for (rule, &found) in &sums.findings {
                 let sum: &mut u64 = findings.entry(rule).or_default();
@@ -86,20 +98,20 @@ impl Census {
             })
             .collect();
         count.findings.sort_by_key(|found| std::cmp::Reverse(found.count));
-        let mut categories: BTreeSet<_> = count.findings.iter().map(|it| it.category).collect();
         let mut bands = [0; 4];
         for key_id in self.records.keys() {
-            let mut records = self.records_of(key_id, classes).peekable();
-            if records.peek().is_none() {
+            let tallies = self.tallies(key_id, classes);
+            if tallies.iter().all(|tally| tally.is_empty()) {
                 continue;
             }
-            let People { floor, upper, bands: seen } =
-                People::of(records.inspect(|record| categories.extend(&record.categories)));
+            in_records.extend(tallies.iter().flat_map(|tally| tally.categories()));
+            let People { floor, upper, bands: seen, doubtful, .. } = People::of(&tallies);
+            count.doubtful_identifiers += doubtful;
             (count.floor, count.upper) = (count.floor.max(floor), count.upper + upper);
             bands = std::array::from_fn(|band| bands[band].max(seen[band]));
             count.keys.push(KeyCount { key_id: key_id.clone(), floor, upper });
         }
-        count.categories = categories.into_iter().collect();
+        count.categories = categories(&count, in_records);
         let [children, adolescents, adults, elderly] = bands;
         count.ages = (bands != [0; 4]).then_some(Ages { children, adolescents, adults, elderly });
         Some(count)
@@ -112,16 +124,19 @@ impl Census {
             None => Support::Unknown,
         };
         let of_category = |kind, category| {
-            let floors = self.records.keys().map(|key_id| {
-                let records = self.records_of(key_id, AFFECTED);
-                People::of(records.filter(|record| record.categories.contains(&category))).floor
-            });
-            let findings = affected.into_iter().flat_map(|count| &count.findings);
+            let support = affected.map(|count| count.categories.contains(&category));
+            let keys = self.records.keys().filter(|_| support == Some(true));
+            let floors =
+                keys.map(|key_id| People::with(category, &self.tallies(key_id, AFFECTED)).floor);
+            let findings = affected.into_iter().flat_map(Count::personal_findings);
+            let findings: Vec<_> =
+                findings.filter(|found| found.category == category).cloned().collect();
             Criterion {
                 kind,
-                support: seen(affected.map(|count| count.categories.contains(&category))),
+                // A password in nobody's record may be a subject's or the company's.
+                support: seen(support.filter(|&is_seen| is_seen || findings.is_empty())),
                 subjects: floors.max().filter(|&floor| floor > 0),
-                findings: findings.filter(|found| found.category == category).cloned().collect(),
+                findings,
             }
         };
         let plain = |kind, support, subjects: Option<u64>| Criterion {
@@ -151,26 +166,24 @@ impl Census {
             ]
             .into_iter()
             .flat_map(move |(class, exposure)| {
-                let classes = [class];
-                let mut records: Vec<_> = self.records_of(key_id, &classes).collect();
-                records.sort_unstable();
-                records.into_iter().map(move |subject| Affected {
-                    exposure,
-                    key_id: key_id.clone(),
-                    subject: subject.clone(),
-                })
+                let records = self.records[key_id][class as usize].records();
+                records.map(move |subject| Affected { exposure, key_id: key_id.clone(), subject })
             })
         })
     }
 
-    fn records_of<'a>(
-        &'a self,
-        key_id: &str,
-        classes: &[Class],
-    ) -> impl Iterator<Item = &'a SubjectRecord> {
-        let records = self.records[key_id].iter();
-        records
-            .filter(|(_, is_in)| classes.iter().any(|&class| is_in[class as usize]))
-            .map(|it| it.0)
+    fn tallies(&self, key_id: &str, classes: &[Class]) -> Vec<&Tally> {
+        classes.iter().map(|&class| &self.records[key_id][class as usize]).collect()
     }
+}
+
+/// A secret is authentication data only if it is of a kind that people have, and was in somebody's record. The
+/// findings have a say because older events give the category to a subject beside any secret.
+fn categories(count: &Count, mut in_records: BTreeSet<Category>) -> Vec<Category> {
+    let is_secret = |found: &FindingCount| found.category == Category::Authentication;
+    if count.findings.iter().any(is_secret) && !count.personal_findings().any(is_secret) {
+        in_records.remove(&Category::Authentication);
+    }
+    in_records.extend(count.findings.iter().filter(|it| !is_secret(it)).map(|it| it.category));
+    in_records.into_iter().collect()
 }

@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use jiff::Timestamp;
 use sigilo_core::Origin;
-use sigilo_core::event::ScannedFile;
+use sigilo_core::event::{Assumed, ScannedFile};
 use sigilo_redact::Category;
 
 use super::census::{AFFECTED, Census, Class};
@@ -58,6 +58,7 @@ impl Findings {
             }),
         };
         let logs = logs::find(search, is_wanted, &mut census, &mut timeline)?;
+        census.shrink();
         let gaps_in_logs = gaps_in(&logs, &lives, search)?;
 
         let (mut definitions, mut gaps_in_runs) = (Vec::new(), Vec::new());
@@ -115,6 +116,10 @@ impl Findings {
         let connected = self.contacts.by_owner.values().map(|it| (it.first, it.last));
         let logged = self.logs.iter().filter_map(|log| log.file.earliest.zip(log.file.latest));
         let period = connected.chain(logged).fold(None, widened).or(self.passage.period);
+        let mut assumed = Assumed::default();
+        for log in &self.logs {
+            assumed.merge(&log.file.assumed);
+        }
         let origins = (self.contacts.by_owner.keys())
             .chain(self.passage.runs.iter().map(|run| &run.origin))
             .chain(self.logs.iter().map(|log| &log.origin));
@@ -140,6 +145,7 @@ impl Findings {
             safeguarded: self.census.count(&[Class::Safeguarded], kinds(&[in_runs])),
             first_occurrence: period.map(|period| period.0),
             last_occurrence: period.map(|period| period.1),
+            assumed,
             criteria: self.census.criteria(affected.as_ref()),
             affected,
             exposed,

@@ -41,7 +41,11 @@ pub(super) fn find(
             file.sha256.is_none() || digests.insert((file.path.clone(), file.sha256.clone()));
         if is_new && !file.findings.is_empty() {
             census.add_findings(Class::Exposed, Method::FoundInLogs, &file.findings);
-            census.add_unidentified(Class::Exposed, file.unidentified_records);
+            census.add_unidentified(
+                Class::Exposed,
+                file.unidentified_records,
+                &file.unidentified_categories,
+            );
             let count = file.findings.iter().fold(0, |sum, it| it.count.saturating_add(sum));
             if let Some(period) = file.earliest.zip(file.latest) {
                 timeline.add(MomentKind::Logged, &origin, Some(&file.path), period, count);

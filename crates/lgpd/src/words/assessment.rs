@@ -1,5 +1,6 @@
 //! What the evidence shows, in words.
 
+use sigilo_core::event::Assumed;
 use sigilo_redact::Category;
 
 use super::Language;
@@ -40,8 +41,42 @@ impl Language {
 
     /// The kinds of data of one category, commonest first.
     pub fn kinds_in(self, count: &Count, category: Category) -> Vec<String> {
-        let found = count.findings.iter().filter(|found| found.category == category);
+        let found = count.subjects_findings().filter(|found| found.category == category);
         self.kinds_of_data(found.map(|found| &found.rule))
+    }
+
+    /// Each thing that was supplied in order to read the times of logs.
+    pub fn assumptions(self, assumed: &Assumed) -> Vec<String> {
+        let mut said = Vec::new();
+        for zone in &assumed.time_zones {
+            said.push(self.pick(
+                format!("horas sem fuso estão em {zone}"),
+                format!("times with no zone are in {zone}"),
+            ));
+        }
+        if assumed.day_first {
+            said.push(self.pick("03/04 é 3 de abril", "03/04 is 3 April").into());
+        }
+        if assumed.month_first {
+            said.push(self.pick("03/04 é 4 de março", "03/04 is 4 March").into());
+        }
+        if assumed.year {
+            let year = self.pick(
+                "datas sem ano são dos doze meses até a última gravação do arquivo",
+                "dates with no year are in the twelve months up to their file's last change",
+            );
+            said.push(year.into());
+        }
+        said
+    }
+
+    /// What is left out of both figures because it may be chance.
+    pub fn doubtful(self, identifiers: u64) -> String {
+        let values = self.counted(identifiers, ["valor", "valores"], ["value", "values"]);
+        self.pick(
+            format!("{values} sem rótulo claro, com forma de documento talvez por acaso"),
+            format!("{values} with no clear label, shaped like a document perhaps by chance"),
+        )
     }
 
     /// The *inciso* of art. 5, and its name.

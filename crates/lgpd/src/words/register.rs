@@ -73,7 +73,11 @@ impl Language {
 
     /// The nature of the data, then each category with its kinds.
     pub fn affected_data(self, incident: &Incident) -> String {
-        let findings = incident.assessment.affected.iter().flat_map(|count| &count.findings);
+        let findings = incident
+            .assessment
+            .affected
+            .iter()
+            .flat_map(crate::assessment::Count::subjects_findings);
         let categories: std::collections::BTreeSet<_> =
             findings.clone().map(|found| found.category).collect();
         if categories.is_empty() {

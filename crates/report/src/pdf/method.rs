@@ -95,6 +95,14 @@ impl Report<'_> {
                 "These counts leave out {records} of personal data with no identifier, such as a name alone."
             ));
         }
+        if affected.doubtful_identifiers > 0 {
+            let values = language.doubtful(affected.doubtful_identifiers);
+            sheet.paragraph(say!(
+                language,
+                "Fora dessas contagens, há {values}.",
+                "These counts leave out {values}."
+            ));
+        }
         if !affected.at_least.is_empty() {
             let reasons: Vec<_> =
                 affected.at_least.iter().map(|reason| language.shortfall(*reason)).collect();
@@ -153,6 +161,15 @@ impl Report<'_> {
             ),
         ];
         sheet.bullets(limits.map(Text::from));
+        let language = self.language;
+        let assumed = language.assumptions(&self.found.assumed).join("; ");
+        if !assumed.is_empty() {
+            sheet.paragraph(say!(
+                language,
+                "Para datar as ocorrências, presumiu-se o que os logs não dizem: {assumed}.",
+                "To date the occurrences, what the logs do not say was assumed: {assumed}."
+            ));
+        }
     }
 
     fn sources(&self, sheet: &mut Sheet) {

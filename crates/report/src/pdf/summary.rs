@@ -169,7 +169,7 @@ impl Report<'_> {
             return self.unknown().into();
         };
         let nature = language.nature(count.categories.contains(&Category::Sensitive));
-        let kinds = language.kinds_of_data(count.findings.iter().map(|finding| &finding.rule));
+        let kinds = language.kinds_of_data(count.subjects_findings().map(|finding| &finding.rule));
         format!("{}: {}.", capitalised(nature), kinds.join("; ")).into()
     }
 

@@ -1,6 +1,6 @@
 //! Datadog's CSV export, whose last cell holds the message with every quote doubled.
 
-use super::envelope::{Envelope, Spelling};
+use super::envelope::{Around, Envelope, Spelling};
 
 /// Any other column may be personal by its header, which only the engine's own tables see.
 const LEADING: [&str; 5] = ["date", "host", "service", "source", "status"];
@@ -47,6 +47,8 @@ impl Export {
             spelling: Spelling::CsvCell,
             message: message.into(),
             implies_line_end: true,
+            around: Around::Fields,
+            time: None,
         })
     }
 

@@ -5,7 +5,7 @@ use std::borrow::Cow;
 use serde::Deserialize;
 use serde_json::value::RawValue;
 
-use super::envelope::{Envelope, Spelling, number, parse};
+use super::envelope::{Around, Envelope, Spelling, number, parse};
 
 const OPENING: &[u8] = br#"{"log":""#;
 
@@ -35,6 +35,8 @@ pub(super) fn as_written(line: &[u8]) -> Option<Envelope<'_>> {
         spelling: Spelling::JsonString,
         message: Cow::Owned(message),
         implies_line_end: false,
+        around: Around::Fields,
+        time: None,
     })
 }
 

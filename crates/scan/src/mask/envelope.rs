@@ -4,28 +4,16 @@ use std::borrow::Cow;
 use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher, Hash};
 use std::ops::Range;
 
-use memchr::memmem;
+use jiff::Timestamp;
 use serde::Deserialize;
 use serde_json::value::RawValue;
 
-use super::csv::Export;
-use super::docker;
+use super::prefix;
 
-/// Docker cuts a longer line into records of this size.
-const DOCKER_PIECE: usize = 16 << 10;
+/// How far into a line its envelope may begin.
+pub(super) const MAX_PREFIX: usize = 1024;
 
-#[derive(Clone, Copy)]
-pub(super) enum Format {
-    /// Log shippers write the same shape with the line ends trimmed off.
-    Docker {
-        keeps_line_ends: bool,
-    },
-    Cri,
-    Journal,
-    Csv(Export),
-}
-
-/// One line of the file, opened.
+/// One record of the file, opened.
 pub(super) struct Envelope<'a> {
     /// Tells apart the streams that are interleaved in the file.
     pub writer: u64,
@@ -35,6 +23,9 @@ pub(super) struct Envelope<'a> {
     pub message: Cow<'a, [u8]>,
     /// The message is a whole line, but is stored without its line end.
     pub implies_line_end: bool,
+    pub around: Around,
+    /// The record's, if it is not on the line of the message.
+    pub time: Option<Timestamp>,
 }
 
 #[derive(Clone, Copy, Eq, PartialEq)]
@@ -43,33 +34,17 @@ pub(super) enum Spelling {
     JsonString,
     JsonBytes,
     CsvCell,
+    /// After its length, in eight bytes.
+    Sized,
 }
 
-impl Format {
-    /// Looks past the first line, which rotation or `tail -c` may have cut.
-    pub fn of(head: &[u8]) -> Option<Self> {
-        let head = head.strip_prefix("\u{feff}".as_bytes()).unwrap_or(head);
-        let has = |line: &[u8], text: &str| memmem::find(line, text.as_bytes()).is_some();
-        head.split(|&byte| byte == b'\n').take(8).find_map(|line| match line.first()? {
-            b'{' if line.starts_with(b"{\"log\":") => {
-                Some(Self::Docker { keeps_line_ends: has(head, "\\n\",") })
-            }
-            b'{' if has(line, "\"__REALTIME_TIMESTAMP\"") || has(line, "\"MESSAGE\"") => {
-                Some(Self::Journal)
-            }
-            _ => cri(line).map(|_| Self::Cri).or_else(|| Export::with_header(line).map(Self::Csv)),
-        })
-    }
-
-    /// `None` if the line is not a record of this format.
-    pub fn open<'a>(&mut self, line: &'a [u8]) -> Option<Envelope<'a>> {
-        match self {
-            Self::Docker { keeps_line_ends } => docker(line, *keeps_line_ends),
-            Self::Cri => cri(line),
-            Self::Journal => journal(line),
-            Self::Csv(export) => export.open(line),
-        }
-    }
+/// What is still to be masked around the message.
+#[derive(Clone, Copy, Eq, PartialEq)]
+pub(super) enum Around {
+    Nothing,
+    /// So many bytes at the start. What follows them has room for nothing personal.
+    Prefix(usize),
+    Fields,
 }
 
 impl<'a> Envelope<'a> {
@@ -81,6 +56,24 @@ impl<'a> Envelope<'a> {
             spelling: Spelling::Verbatim,
             message: text.into(),
             implies_line_end: false,
+            around: Around::Nothing,
+            time: None,
+        }
+    }
+
+    /// The envelope of a line that has `prefix` before this one's.
+    pub fn behind(self, prefix: &[u8]) -> Self {
+        if prefix.is_empty() {
+            return self;
+        }
+        Self {
+            writer: number((self.writer, prefix::source(prefix))),
+            place: prefix.len() + self.place.start..prefix.len() + self.place.end,
+            around: match self.around {
+                Around::Prefix(length) => Around::Prefix(prefix.len() + length),
+                other => other,
+            },
+            ..self
         }
     }
 
@@ -99,6 +92,8 @@ impl<'a> Envelope<'a> {
             spelling,
             message: Cow::Owned(message),
             implies_line_end: false,
+            around: Around::Fields,
+            time: None,
         })
     }
 }
@@ -107,6 +102,10 @@ impl Spelling {
     pub fn write(self, message: &[u8], out: &mut Vec<u8>) {
         let written = match (self, str::from_utf8(message)) {
             (Self::Verbatim, _) => return out.extend_from_slice(message),
+            (Self::Sized, _) => {
+                out.extend_from_slice(&(message.len() as u64).to_le_bytes());
+                return out.extend_from_slice(message);
+            }
             (Self::CsvCell, _) => {
                 let copies = |&byte: &u8| std::iter::repeat_n(byte, 1 + usize::from(byte == b'"'));
                 return out.extend(message.iter().flat_map(copies));
@@ -118,56 +117,11 @@ impl Spelling {
     }
 }
 
-fn docker(line: &[u8], keeps_line_ends: bool) -> Option<Envelope<'_>> {
-    let envelope = docker::as_written(line).or_else(|| docker::as_json(line))?;
-    let is_trimmed = !keeps_line_ends
-        && envelope.message.len() < DOCKER_PIECE
-        && !envelope.message.ends_with(b"\n");
-    Some(Envelope { implies_line_end: is_trimmed, ..envelope })
-}
-
-/// `TIME STREAM TAG MESSAGE`, where the tag is `F` for a full line and `P` for a part of one.
-fn cri(line: &[u8]) -> Option<Envelope<'_>> {
-    let line = line.strip_suffix(b"\n").unwrap_or(line);
-    let mut words = line.splitn(4, |&byte| byte == b' ');
-    let (time, stream, tag, message) = (words.next()?, words.next()?, words.next()?, words.next()?);
-    // Nothing but the message is masked, so the rest must have room for nothing else.
-    let is_record = matches!(stream, b"stdout" | b"stderr")
-        && matches!(tag, b"F" | b"P")
-        && time.get(10) == Some(&b'T')
-        && str::from_utf8(time).is_ok_and(|time| time.parse::<jiff::Timestamp>().is_ok())
-        && !time.contains(&b'[');
-    is_record.then(|| Envelope {
-        writer: number(stream),
-        place: line.len() - message.len()..line.len(),
-        implies_line_end: tag == b"F",
-        ..Envelope::none(message)
-    })
-}
-
-fn journal(line: &[u8]) -> Option<Envelope<'_>> {
-    #[derive(Deserialize)]
-    #[serde(rename_all = "SCREAMING_SNAKE_CASE")]
-    struct Record<'a> {
-        #[serde(borrow)]
-        message: &'a RawValue,
-        #[serde(rename = "_PID")]
-        pid: Option<&'a str>,
-        #[serde(rename = "_LINE_BREAK")]
-        line_break: Option<&'a str>,
-        priority: Option<&'a str>,
-        container_id: Option<&'a str>,
-        container_partial_message: Option<&'a str>,
+/// Ends a JSON value with as many line feeds as it had when `spelled`, so that later findings keep their lines.
+pub(super) fn keep_line_count(spelled: &[u8], written: &mut Vec<u8>) {
+    for _ in memchr::memchr_iter(b'\n', spelled) {
+        written.extend_from_slice(b"\n\t");
     }
-    let record: Record<'_> = parse(line)?;
-    let is_partial =
-        record.line_break == Some("line-max") || record.container_partial_message == Some("true");
-    // One daemon logs for every container, and only the priority tells stdout from stderr.
-    let writer = (record.pid, record.container_id.map(|id| (id, record.priority)));
-    Some(Envelope {
-        implies_line_end: !is_partial,
-        ..Envelope::json(line, record.message, writer)?
-    })
 }
 
 pub(super) fn parse<'a, T: Deserialize<'a>>(line: &'a [u8]) -> Option<T> {

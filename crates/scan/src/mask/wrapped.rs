@@ -5,14 +5,18 @@
 
 use std::collections::{BTreeMap, VecDeque};
 
-use super::envelope::{Envelope, Format};
-use super::lane::{Masked, Notary};
+use super::envelope::Envelope;
+use super::format::Format;
+use super::journal;
+use super::lane::Lane;
+use super::masked::Masked;
+use super::notary::Notary;
 use super::writer::{Record, Writer};
 use crate::ReadError;
-use crate::text::Text;
+use crate::text::{Text, is_journal_export};
 
 const PIECE: usize = 128 << 10;
-/// A longer line is masked as plain text.
+/// A longer record is masked as plain text.
 const MAX_RECORD: usize = 8 << 20;
 /// With this much waiting behind a record, its writer is taken to have nothing to add.
 const MAX_WAITING: usize = 4 << 20;
@@ -21,7 +25,7 @@ const MAX_WRITERS: usize = 64;
 pub(super) struct Wrapped {
     format: Format,
     notary: Notary,
-    /// The line being read, up to `filled`.
+    /// The record being read, up to `filled`.
     buffer: Vec<u8>,
     filled: usize,
     is_overlong: bool,
@@ -31,37 +35,34 @@ pub(super) struct Wrapped {
 }
 
 impl Wrapped {
-    pub fn new(format: Format, notary: Notary) -> Self {
-        Self {
+    /// Lines that are no envelope go on through `lane`. `unread` is the text that it has not been given.
+    pub fn new(format: Format, mut lane: Lane, unread: Vec<u8>, out: &mut Masked) -> Self {
+        lane.flush(out);
+        let mut wrapped = Self {
             format,
-            notary,
-            buffer: Vec::new(),
-            filled: 0,
+            notary: lane.notary.for_another_text(),
+            filled: unread.len(),
+            buffer: unread,
             is_overlong: false,
-            writers: BTreeMap::new(),
+            writers: BTreeMap::from([(0, Writer::new(lane))]),
             waiting: VecDeque::new(),
             waiting_bytes: 0,
-        }
+        };
+        wrapped.accept_buffer(false, out);
+        wrapped.release(out);
+        wrapped
     }
 
     pub fn fill(&mut self, text: &mut Text<'_>, out: &mut Masked) -> Result<usize, ReadError> {
         let old = self.filled;
         self.buffer.resize(self.buffer.len().max(old + PIECE), 0);
         let length = text.read(&mut self.buffer[old..old + PIECE])?;
-        let (mut buffer, mut start, end) = (std::mem::take(&mut self.buffer), 0, old + length);
-        for feed in memchr::memchr_iter(b'\n', &buffer[old..end]) {
-            self.accept(&buffer[start..=old + feed], out);
-            (start, self.is_overlong) = (old + feed + 1, false);
+        self.filled += length;
+        // Every record ends in a line feed.
+        let has_feed = memchr::memchr(b'\n', &self.buffer[old..self.filled]).is_some();
+        if has_feed || self.is_overlong || self.filled > MAX_RECORD {
+            self.accept_buffer(false, out);
         }
-        self.is_overlong |= end - start > MAX_RECORD;
-        if self.is_overlong {
-            self.accept(&buffer[start..end], out);
-            start = end;
-        }
-        if start > 0 {
-            buffer.copy_within(start..end, 0);
-        }
-        (self.buffer, self.filled) = (buffer, end - start);
         self.release(out);
         Ok(length)
     }
@@ -75,21 +76,88 @@ impl Wrapped {
         self.writers.values().any(Writer::is_mid_record)
     }
 
+    /// Only the last writer counts: one that died in mid-object must not hold up the others.
+    pub fn is_in_object(&self) -> bool {
+        let last = self.waiting.back().and_then(|record| self.writers.get(&record.writer));
+        last.is_some_and(Writer::is_in_object)
+    }
+
     pub fn finish(mut self, out: &mut Masked) {
-        let buffer = std::mem::take(&mut self.buffer);
-        self.accept(&buffer[..self.filled], out);
+        self.accept_buffer(true, out);
         self.finish_writers(out);
     }
 
-    fn accept(&mut self, line: &[u8], out: &mut Masked) {
-        let envelope = if self.is_overlong { None } else { self.format.open(line) };
-        let envelope = envelope.unwrap_or_else(|| Envelope::none(line));
-        let record = Record::new(line, envelope, &mut self.notary, out);
+    fn accept_buffer(&mut self, is_last: bool, out: &mut Masked) {
+        let mut buffer = std::mem::take(&mut self.buffer);
+        let text = &buffer[..self.filled];
+        // The lines from `plain` to `next` are no envelopes, and go as one record.
+        let (mut plain, mut next) = (0, 0);
+        if self.is_overlong {
+            let feed = memchr::memchr(b'\n', text);
+            next = feed.map_or(text.len(), |feed| feed + 1);
+            self.is_overlong = feed.is_none();
+        }
+        while let Some(length) = self.format.record_length(&text[next..], is_last) {
+            if let Some(record) = self.open(&text[next..next + length], out) {
+                self.accept_plain(&text[plain..next], out);
+                self.accept(record, out);
+                plain = next + length;
+            }
+            next += length;
+        }
+        if text.len() - next > MAX_RECORD {
+            // Its binary fields would pass unread.
+            if is_journal_export(&text[next..])
+                || self.format.journal_start(&text[next..]).is_some()
+            {
+                out.problem.get_or_insert(ReadError::Oversized("an entry of the journal"));
+            }
+            (next, self.is_overlong) = (text.len(), true);
+        }
+        self.accept_plain(&text[plain..next], out);
+        buffer.copy_within(next..self.filled, 0);
+        self.buffer = buffer;
+        self.filled -= next;
+    }
+
+    /// `None` if `text` is no envelope.
+    fn open(&mut self, text: &[u8], out: &mut Masked) -> Option<Record> {
+        let (notary, found) = (&mut self.notary, &mut Masked::default());
+        let journal_start = self.format.journal_start(text);
+        let record = if is_journal_export(text) && text.ends_with(b"\n") {
+            let (entry, envelope) = journal::open_exported(text, notary, found);
+            Record::new(entry, envelope, notary, found)
+        } else if let Some(start) = journal_start
+            && let Some(entry) = journal::mask_byte_lists(&text[start..], notary, found)
+        {
+            let text = [&text[..start], &entry].concat();
+            let envelope = self.format.open(&text).unwrap_or_else(|| Envelope::none(&text));
+            Record::new(text.clone(), envelope, notary, found)
+        } else {
+            out.take_notes(found);
+            let envelope = self.format.open(text)?;
+            Record::new(text.to_vec(), envelope, notary, found)
+        };
+        out.take_notes(found);
+        Some(record)
+    }
+
+    fn accept_plain(&mut self, text: &[u8], out: &mut Masked) {
+        if !text.is_empty() {
+            let found = &mut Masked::default();
+            let record = Record::new(text.to_vec(), Envelope::none(text), &mut self.notary, found);
+            self.accept(record, out);
+        }
+    }
+
+    fn accept(&mut self, record: Record, out: &mut Masked) {
         if self.writers.len() == MAX_WRITERS && !self.writers.contains_key(&record.writer) {
             self.finish_writers(out);
         }
         let writer = self.writers.entry(record.writer);
-        writer.or_insert_with(|| Writer::new(self.notary.for_another_text())).push(&record);
+        writer
+            .or_insert_with(|| Writer::new(Lane::new(self.notary.for_another_text())))
+            .push(&record);
         self.waiting_bytes += record.size();
         self.waiting.push_back(record);
     }

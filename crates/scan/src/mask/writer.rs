@@ -5,11 +5,16 @@ use std::borrow::Cow;
 use std::collections::VecDeque;
 use std::ops::Range;
 
-use super::envelope::{Envelope, Spelling};
-use super::lane::{Lane, Mark, Masked, Notary};
+use jiff::Timestamp;
+use sigilo_redact::Field;
+
+use super::envelope::{Around, Envelope, Spelling, keep_line_count};
+use super::lane::Lane;
+use super::masked::{Mark, MarkTime, Masked};
+use super::notary::Notary;
 
 /// Stands for the message while the other fields are masked. JSON cannot hold it unescaped.
-const PLACEHOLDER: &str = "\"\x01\"";
+const PLACEHOLDER: &[u8] = b"\"\x01\"";
 
 pub(super) struct Writer {
     /// `None` once it is finished.
@@ -29,11 +34,12 @@ pub(super) struct Record {
     spelling: Spelling,
     message: Vec<u8>,
     implies_line_end: bool,
+    time: Option<Timestamp>,
 }
 
 impl Writer {
-    pub fn new(notary: Notary) -> Self {
-        Self { lane: Some(Lane::new(notary)), masked: Masked::default(), dealt: 0, waiting: 0 }
+    pub fn new(lane: Lane) -> Self {
+        Self { lane: Some(lane), masked: Masked::default(), dealt: 0, waiting: 0 }
     }
 
     pub fn push(&mut self, record: &Record) {
@@ -47,16 +53,20 @@ impl Writer {
         self.lane.as_ref().is_some_and(Lane::is_mid_record)
     }
 
+    pub fn is_in_object(&self) -> bool {
+        self.lane.as_ref().is_some_and(Lane::is_in_object)
+    }
+
     pub fn finish(&mut self) {
         if let Some(lane) = self.lane.take() {
             lane.finish(&mut self.masked);
         }
     }
 
-    /// Forgets what was dealt out, and passes on the subjects found.
+    /// Forgets what was dealt out, and passes on what was noted.
     pub fn tidy(&mut self, out: &mut Masked) {
         self.masked.discard(std::mem::take(&mut self.dealt));
-        out.subjects.append(&mut self.masked.subjects);
+        out.take_notes(&mut self.masked);
     }
 
     pub fn flush(&mut self) {
@@ -100,11 +110,16 @@ impl Writer {
         let (before, spelled, after) = record.parts();
         let (start, offset) = (self.dealt, out.text.len() + before.len());
         (self.dealt, self.waiting) = (start + length, self.waiting - 1);
-        out.marks.extend(record.field_marks.iter().map(|&mark| Mark { offset, ..mark }));
+        let moved = |mark: Mark, offset| Mark {
+            offset,
+            time: record.time.map_or(mark.time, MarkTime::Own),
+            ..mark
+        };
+        out.marks.extend(record.field_marks.iter().map(|&mark| moved(mark, offset)));
         while let Some(mark) = self.masked.take_mark_before(self.dealt) {
             let within =
                 if record.spelling == Spelling::Verbatim { mark.offset - start } else { 0 };
-            out.marks.push_back(Mark { offset: offset + within, ..mark });
+            out.marks.push_back(moved(mark, offset + within));
         }
         let message = &self.masked.text[start..self.dealt];
         out.text.extend_from_slice(before);
@@ -113,41 +128,58 @@ impl Writer {
         } else {
             let trimmed = message.strip_suffix(b"\n").filter(|_| record.implies_line_end);
             record.spelling.write(trimmed.unwrap_or(message), &mut out.text);
+            if record.spelling == Spelling::JsonBytes {
+                keep_line_count(spelled, &mut out.text);
+            }
         }
         out.text.extend_from_slice(after);
     }
 }
 
 impl Record {
-    /// Masks the fields around the message.
-    pub fn new(line: &[u8], envelope: Envelope<'_>, notary: &mut Notary, out: &mut Masked) -> Self {
-        let Envelope { writer, place, spelling, message, implies_line_end } = envelope;
+    /// Masks what is around the message. `found` has what was found there already, and gives up its marks.
+    pub fn new(
+        line: Vec<u8>,
+        envelope: Envelope<'_>,
+        notary: &mut Notary,
+        found: &mut Masked,
+    ) -> Self {
+        let Envelope { writer, place, spelling, message, implies_line_end, around, time } =
+            envelope;
         let (mut message, field_marks) = (message.into_owned(), VecDeque::new());
         message.extend(implies_line_end.then_some(b'\n'));
-        let line = line.to_vec();
         let mut record =
-            Self { line, field_marks, writer, place, spelling, message, implies_line_end };
-        if spelling == Spelling::Verbatim {
-            return record;
+            Self { line, field_marks, writer, place, spelling, message, implies_line_end, time };
+        match around {
+            Around::Nothing | Around::Prefix(0) => {}
+            Around::Prefix(length) => record.mask_prefix(length, notary, found),
+            Around::Fields => record.mask_fields(notary, found),
         }
-        let (before, spelled, after) = record.parts();
-        let fields = [before, PLACEHOLDER.as_bytes(), after].concat();
-        let fields =
-            str::from_utf8(&fields).map_or_else(|_| String::from_utf8_lossy(&fields), Cow::from);
-        let mut marks = VecDeque::new();
-        if let Cow::Owned(masked) = notary.mask(&fields, &mut marks, &mut out.subjects) {
-            if let Some((before, after)) = masked.split_once(PLACEHOLDER) {
-                let place = before.len()..before.len() + spelled.len();
-                record.line = [before.as_bytes(), spelled, after.as_bytes()].concat();
-                record.place = place;
-            } else {
-                // A rule masks the message by its key, so none of it is left.
-                (record.line, record.place) = (masked.into_bytes(), 0..0);
-                (record.message, record.implies_line_end) = (Vec::new(), false);
-                (record.writer, record.spelling) = (0, Spelling::Verbatim);
-            }
+        Self { field_marks: std::mem::take(&mut found.marks), ..record }
+    }
+
+    fn mask_prefix(&mut self, length: usize, notary: &mut Notary, found: &mut Masked) {
+        if let Cow::Owned(masked) = notary.mask(Field::PLAIN, &self.line[..length], found) {
+            let start = self.place.start - length + masked.len();
+            self.place = start..start + self.place.len();
+            self.line.splice(..length, masked);
         }
-        Self { field_marks: marks, ..record }
+    }
+
+    fn mask_fields(&mut self, notary: &mut Notary, found: &mut Masked) {
+        let (before, spelled, after) = self.parts();
+        let fields = [before, PLACEHOLDER, after].concat();
+        let Cow::Owned(masked) = notary.mask(Field::PLAIN, &fields, found) else { return };
+        if let Some(start) = memchr::memmem::find(&masked, PLACEHOLDER) {
+            let place = start..start + spelled.len();
+            self.line = [&masked[..start], spelled, &masked[start + PLACEHOLDER.len()..]].concat();
+            self.place = place;
+        } else {
+            // A rule masks the message by its key, so none of it is left.
+            (self.line, self.place) = (masked, 0..0);
+            (self.message, self.implies_line_end) = (Vec::new(), false);
+            (self.writer, self.spelling) = (0, Spelling::Verbatim);
+        }
     }
 
     /// The line before its message, the message as spelled there, and the rest.

@@ -1,22 +1,24 @@
 //! The one reader of log files: undoes compression and UTF-16, and refuses what is not text.
 
+mod level;
 mod mixed;
+mod signature;
 mod sniff;
+mod unpack;
 
 use std::io::{self, Cursor, ErrorKind, Read};
 
 use encoding_rs::Encoding;
 use encoding_rs_io::DecodeReaderBytesBuilder;
-use flate2::read::MultiGzDecoder;
 
 use crate::ReadError;
 pub(crate) use mixed::OnMixed;
 use mixed::Watched;
+pub(crate) use sniff::is_journal_export;
+use unpack::Unpacker;
 
 /// The most that is looked at to tell what a file is.
 const HEAD: usize = 64 << 10;
-/// Rotation gone wrong compresses a log twice; a crafted file could go on for ever.
-const MAX_LAYERS: usize = 5;
 
 /// What stands between a file's bytes and its text.
 #[derive(Clone, Copy, Debug, Eq, PartialEq)]
@@ -44,32 +46,37 @@ pub fn open_text<'a>(source: impl Read + 'a) -> Result<impl Read + 'a, ReadError
 pub(crate) struct Text<'a> {
     head: Vec<u8>,
     whole: Watched<Source<'a>>,
-    /// Outermost first.
+    /// Those around the start of the text, outermost first.
     layers: Vec<Layer>,
+    is_binary: bool,
+    /// Whether binary data is looked for past the head.
+    minds_noise: bool,
 }
 
 impl<'a> Text<'a> {
     /// Waits for no more than the first line, so that a live stream is not held up.
     pub fn open(source: impl Read + 'a, on_mixed: OnMixed) -> Result<Self, ReadError> {
-        let ((mut head, mut whole), mut layers) = (peek(Box::new(source)), Vec::new());
-        while let Some(layer) = sniff::layer(&head) {
-            if layers.len() == MAX_LAYERS {
-                return Err(ReadError::Nested);
-            }
-            (head, whole) = peek(match layer {
-                Layer::Gzip => Box::new(MultiGzDecoder::new(whole)),
-                Layer::Zstd => Box::new(zstd::Decoder::new(whole)?),
-                Layer::Utf16(encoding) => {
-                    let watched = Watched::new(whole, Some(encoding), on_mixed);
-                    Box::new(DecodeReaderBytesBuilder::new().strip_bom(true).build(watched))
-                }
-            });
-            layers.push(layer);
+        let unpacker = Unpacker::open(Box::new(source));
+        let mut layers = unpacker.layers().to_vec();
+        let (mut head, mut whole) = peek(Box::new(unpacker));
+        if let Some(encoding) = sniff::utf16(&head) {
+            let watched = Watched::new(whole, Some(encoding), on_mixed);
+            let decoded = DecodeReaderBytesBuilder::new().strip_bom(true).build(watched);
+            (head, whole) = peek(Box::new(decoded));
+            layers.push(Layer::Utf16(encoding));
         }
-        match sniff::container(&head) {
-            Some(error) => Err(error),
-            None => Ok(Self { head, whole: Watched::new(whole, None, on_mixed), layers }),
+        if let Some(error) = sniff::container(&head) {
+            return Err(error);
         }
+        // An export's binary fields are judged one by one.
+        let is_export = is_journal_export(&head);
+        Ok(Self {
+            is_binary: !is_export && sniff::is_binary(&head),
+            minds_noise: !is_export && on_mixed == OnMixed::ReadOn,
+            head,
+            whole: Watched::new(whole, None, on_mixed),
+            layers,
+        })
     }
 
     /// The start of the text, which `read` still yields.
@@ -82,24 +89,21 @@ impl<'a> Text<'a> {
     }
 
     pub fn is_binary(&self) -> bool {
-        sniff::is_binary(self.head())
+        self.is_binary
     }
 
     /// As [`Read::read`]. An error comes after all the text that could be had.
     pub fn read(&mut self, room: &mut [u8]) -> Result<usize, ReadError> {
-        read_patiently(&mut self.whole, room).map_err(|error| self.explain(error))
+        let length = read_patiently(&mut self.whole, room)
+            .map_err(|error| error.downcast().unwrap_or_else(ReadError::Io))?;
+        self.is_binary |= self.minds_noise && sniff::has_noise(&room[..length]);
+        Ok(length)
     }
+}
 
-    fn explain(&self, error: io::Error) -> ReadError {
-        let is_compressed = matches!(self.layers.first(), Some(Layer::Gzip | Layer::Zstd));
-        match error.downcast::<ReadError>() {
-            Ok(error) => error,
-            Err(error) if is_compressed && error.raw_os_error().is_none() => {
-                ReadError::Damaged(error)
-            }
-            Err(error) => ReadError::Io(error),
-        }
-    }
+/// Whether gzip or zstd data begins anywhere in `bytes`, or an archive does.
+pub(crate) fn holds_packed(bytes: &[u8]) -> bool {
+    matches!(signature::find(bytes), signature::Found::Whole(..))
 }
 
 /// The start of `rest`, and a source that still yields all of it.

@@ -2,12 +2,13 @@
 
 use encoding_rs::{Encoding, UTF_8};
 
-use super::Layer;
 use crate::ReadError;
 
 const UNPACK: &str = "unpack it first";
 const EXPORT: &str = "export it as CSV or JSON first";
 const SAMPLE: usize = 4 << 10;
+/// As many bytes as [`is_journal_export`] needs.
+pub(super) const OPENING: usize = 21;
 
 /// Offset, signature, what it is, and what to do about it.
 const CONTAINERS: [(usize, &[u8], &str, &str); 22] = [
@@ -44,18 +45,24 @@ pub(super) fn is_enough(head: &[u8], fresh: usize) -> bool {
             || matches!(head, [0xFF, 0xFE, b'\n' | b'\r', _, ..]))
 }
 
-pub(super) fn layer(head: &[u8]) -> Option<Layer> {
-    match head {
-        [0x1F, 0x8B, 8, ..] => Some(Layer::Gzip),
-        // The second is a skippable frame, with which pzstd begins.
-        [0x28, 0xB5, 0x2F, 0xFD, ..] | [0x50..=0x5F, 0x2A, 0x4D, 0x18, ..] => Some(Layer::Zstd),
-        [0xFF, 0xFE, 0, 0, ..] => None,
-        // Any ASCII character has a NUL in UTF-16. Without one, the mark is just two invalid bytes.
-        _ => Encoding::for_bom(head)
-            .filter(|&(encoding, mark)| {
-                encoding != UTF_8 && (head.len() == mark || head.contains(&0))
-            })
-            .map(|(encoding, _)| Layer::Utf16(encoding)),
+/// The encoding that the head's byte order mark names, if that is UTF-16.
+pub(super) fn utf16(head: &[u8]) -> Option<&'static Encoding> {
+    let (encoding, mark) = Encoding::for_bom(head)?;
+    // Any ASCII character has a NUL in UTF-16. Without one, the mark is just two invalid bytes.
+    let is_borne_out = head.len() == mark || head.contains(&0);
+    (encoding != UTF_8 && is_borne_out && !head.starts_with(b"\xFF\xFE\0\0")).then_some(encoding)
+}
+
+/// Whether `text` starts with an entry of `journalctl -o export`.
+pub(crate) fn is_journal_export(text: &[u8]) -> bool {
+    text.starts_with(b"__CURSOR=") || text.starts_with(b"__REALTIME_TIMESTAMP=")
+}
+
+/// The error for an archive that follows text.
+pub(super) fn appended(start: &[u8]) -> Option<ReadError> {
+    match container(start)? {
+        ReadError::Container { kind, .. } => Some(ReadError::Appended { kind }),
+        other => Some(other),
     }
 }
 
@@ -74,8 +81,22 @@ pub(super) fn container(head: &[u8]) -> Option<ReadError> {
 /// Logs hold NULs after a crash, and escapes for colour, but hardly any other control.
 pub(super) fn is_binary(head: &[u8]) -> bool {
     let sample = &head[..head.len().min(SAMPLE)];
-    let controls = sample.iter().filter(|byte| matches!(byte, 1..=6 | 14..=26 | 28..=31)).count();
-    controls >= 16.max(sample.len() / 32)
+    sample.iter().filter(|byte| is_control(byte)).count() >= 16.max(sample.len() / 32)
+}
+
+/// Whether a kilobyte of `text` looks like random bytes, as compressed and encrypted data does.
+pub(super) fn has_noise(text: &[u8]) -> bool {
+    text.as_chunks::<1024>().0.iter().any(|block| {
+        block[..48].iter().fold(false, |any, byte| any | is_control(byte))
+            && block.iter().filter(|byte| is_control(byte)).count() >= 48
+            && block.iter().filter(|byte| !byte.is_ascii()).count() >= 256
+            && String::from_utf8_lossy(block).matches('\u{fffd}').count() >= 64
+    })
+}
+
+/// The record separator is left out, since a JSON sequence has one on every line.
+fn is_control(byte: &u8) -> bool {
+    matches!(byte, 1..=6 | 14..=26 | 28 | 29 | 31)
 }
 
 /// Whether nearly every character at the start is padded with NULs to two or four bytes.

@@ -1,0 +1,99 @@
+//! Masks a file as one text, for as long as no line of it looks like an envelope.
+
+use std::sync::LazyLock;
+
+use memchr::memmem::Finder;
+
+use super::envelope::MAX_PREFIX;
+use super::lane::Lane;
+use super::masked::Masked;
+use super::notary::Notary;
+use crate::ReadError;
+use crate::text::Text;
+
+/// A line with one of these near its start may be Docker's, the journal's, or a full or partial one of CRI's. Each
+/// has what must stand before it, if anything.
+static CUES: LazyLock<[(Finder<'static>, &[&str]); 4]> = LazyLock::new(|| {
+    let streams: &[&str] = &[" stdout", " stderr"];
+    [("\"log\":\"", &[""][..]), ("__REALTIME_TIMESTAMP", &[""]), (" F ", streams), (" P ", streams)]
+        .map(|(cue, before)| (Finder::new(cue), before))
+});
+
+pub(super) struct Plain {
+    lane: Lane,
+    /// A line that is too short so far to tell, or all the text from the first envelope on.
+    held: Vec<u8>,
+    /// The lane has had the start of the next line.
+    is_mid_line: bool,
+    has_met_envelope: bool,
+}
+
+impl Plain {
+    pub fn new(notary: Notary) -> Self {
+        Self {
+            lane: Lane::new(notary),
+            held: Vec::new(),
+            is_mid_line: false,
+            has_met_envelope: false,
+        }
+    }
+
+    pub fn fill(&mut self, text: &mut Text<'_>, out: &mut Masked) -> Result<usize, ReadError> {
+        let Self { lane, held, is_mid_line, has_met_envelope } = self;
+        let mut length = 0;
+        let read = |room: &mut [u8]| {
+            length = text.read(&mut room[held.len()..])?;
+            room[..held.len()].copy_from_slice(held);
+            let piece = &room[..held.len() + length];
+            let envelope = first_envelope(piece, *is_mid_line);
+            let plain = envelope.or(line_start(piece, piece.len(), *is_mid_line));
+            *has_met_envelope = envelope.is_some();
+            *is_mid_line = plain.is_none();
+            let plain = plain.unwrap_or(piece.len());
+            held.clear();
+            held.extend_from_slice(&piece[plain..]);
+            Ok(plain)
+        };
+        lane.fill(read, out)?;
+        Ok(length)
+    }
+
+    pub fn lane(&self) -> &Lane {
+        &self.lane
+    }
+
+    pub fn flush(&mut self, out: &mut Masked) {
+        self.lane.flush(out);
+    }
+
+    pub fn has_met_envelope(&self) -> bool {
+        self.has_met_envelope
+    }
+
+    /// The lane, which knows the text so far, and what it has not been given.
+    pub fn into_parts(self) -> (Lane, Vec<u8>) {
+        (self.lane, self.held)
+    }
+
+    pub fn finish(mut self, out: &mut Masked) {
+        self.lane.push(&self.held, out);
+        self.lane.finish(out);
+    }
+}
+
+/// The start of the first line that has a cue.
+fn first_envelope(piece: &[u8], is_mid_line: bool) -> Option<usize> {
+    let starts = CUES.iter().filter_map(|(finder, before)| {
+        let is_cue = |&at: &usize| before.iter().any(|word| piece[..at].ends_with(word.as_bytes()));
+        let mut cues = finder.find_iter(piece).filter(is_cue);
+        cues.find_map(|at| line_start(piece, at + finder.needle().len() - 1, is_mid_line))
+    });
+    starts.min()
+}
+
+/// The start of the line that `at` is on, if it is in `piece` and near.
+fn line_start(piece: &[u8], at: usize, is_mid_line: bool) -> Option<usize> {
+    let floor = at.saturating_sub(MAX_PREFIX);
+    let line_end = memchr::memrchr2(b'\n', b'\r', &piece[floor..at]);
+    line_end.map(|end| floor + end + 1).or((at < MAX_PREFIX && !is_mid_line).then_some(0))
+}

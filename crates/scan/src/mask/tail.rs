@@ -1,0 +1,34 @@
+//! The end of a text so far, which tells whether its writer paused in the middle of an object.
+
+const KEPT: usize = 2 << 10;
+
+#[derive(Default)]
+pub(super) struct Tail(Vec<u8>);
+
+impl Tail {
+    pub fn push(&mut self, piece: &[u8]) {
+        if self.0.len() > 2 * KEPT {
+            self.0.drain(..self.0.len() - KEPT);
+        }
+        if piece.len() > KEPT {
+            self.0.clear();
+        }
+        self.0.extend_from_slice(&piece[piece.len().saturating_sub(KEPT)..]);
+    }
+
+    /// Whether the last finished line is a member that cannot be the end of its object. A stack trace or a YAML
+    /// document may end on any line, so neither counts.
+    pub fn is_in_object(&self) -> bool {
+        let Some(line) = self.0.rsplit(|&byte| byte == b'\n').nth(1) else { return false };
+        let member = line.trim_ascii();
+        let member = member.strip_prefix(b"{").unwrap_or(member);
+        let is_key_byte = |byte: &&u8| {
+            byte.is_ascii_alphanumeric() || !byte.is_ascii() || b"_-.@$\"'".contains(byte)
+        };
+        let (key, rest) = member.split_at(member.iter().take_while(is_key_byte).count());
+        let is_member = matches!(line.first(), Some(b' ' | b'\t' | b'{'))
+            && !key.is_empty()
+            && matches!(rest.trim_ascii_start(), [b':' | b'=', ..]);
+        is_member && matches!(member.last(), Some(b',' | b'{' | b'[' | b'('))
+    }
+}
