@@ -50,7 +50,9 @@ fn parts_are_joined_behind_any_prefix() {
     ];
     for record in [docker, cri] {
         for prefix in prefixes {
-            check_joined(&interleaved(record, prefix));
+            let log = interleaved(record, prefix);
+            check_joined(&log);
+            check_joined(&log.replace('\n', "\r\n"));
         }
     }
 }

@@ -57,6 +57,11 @@ fn bytes_are_read_in_every_field_of_every_json_layout() {
 }
 
 #[test]
+fn a_sequence_of_short_records_is_not_taken_for_binary() {
+    Folder::with([("log", "\x1e{\"MESSAGE\":\"ok\"}\n".repeat(500))]).scan(0, "log");
+}
+
+#[test]
 fn an_export_keeps_the_lengths_of_its_binary_fields() {
     let harmless = gzip("started");
     let export = |cpf: &str, secret: &str, dump: &[u8]| {

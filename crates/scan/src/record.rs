@@ -7,8 +7,8 @@ use sigilo_core::{Lost, Origin, Outbox};
 use crate::{Report, Scanner};
 
 const WHAT: &str = "scan";
-/// Subjects are spelled out this many at a time, since that takes ten times their memory in a tally.
-const BATCH: usize = 4096;
+/// Subjects are spelled out and stored this many at a time, since that takes ten times their memory in a tally.
+const BATCH: usize = 8192;
 
 /// One scan as a run: `start`, each file's `scan` and `exposed` events, and `stop` if it is finished.
 #[derive(Debug)]
@@ -17,6 +17,8 @@ pub struct Recording<'a> {
     outbox: Outbox,
     origin: Origin,
     files: u64,
+    /// What the outbox has reported so far.
+    lost: Option<Lost>,
 }
 
 impl<'a> Recording<'a> {
@@ -24,7 +26,7 @@ impl<'a> Recording<'a> {
     /// key, and make digests.
     pub fn start(scanner: &'a Scanner, outbox: Outbox, origin: Origin) -> Self {
         outbox.send(Event::now(&origin, Body::start(WHAT)));
-        Self { scanner, outbox, origin, files: 0 }
+        Self { scanner, outbox, origin, files: 0, lost: None }
     }
 
     /// `path` must be masked already. Waits for the disk rather than lose an event.
@@ -65,13 +67,16 @@ impl<'a> Recording<'a> {
                 let refers_to = vec![name.clone()];
                 self.outbox.send_waiting(Event { refers_to, ..event(Body::Exposed(part)) });
             }
+            if records.peek().is_some() {
+                self.lost = with_loss(self.lost.take(), self.outbox.flush());
+            }
         }
     }
 
     /// Says that no file was left out, and waits until everything is stored.
     pub fn finish(self) -> Result<(), Lost> {
         self.outbox.send_waiting(Event::now(&self.origin, Body::Stop { what: WHAT.into() }));
-        self.outbox.flush()
+        with_loss(self.lost, self.outbox.flush()).map_or(Ok(()), Err)
     }
 
     fn findings(&self, report: &Report) -> Vec<FindingCount> {
@@ -81,4 +86,9 @@ impl<'a> Recording<'a> {
         });
         counted.collect()
     }
+}
+
+fn with_loss(earlier: Option<Lost>, flushed: Result<(), Lost>) -> Option<Lost> {
+    let Err(lost) = flushed else { return earlier };
+    Some(Lost { count: lost.count + earlier.map_or(0, |earlier| earlier.count), ..lost })
 }

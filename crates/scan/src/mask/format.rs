@@ -1,6 +1,8 @@
 //! Divides a file into records, and tells which kind of envelope each is. One file may have several kinds.
 
-use memchr::memmem;
+use std::sync::LazyLock;
+
+use memchr::memmem::{self, Finder};
 
 use super::csv::Export;
 use super::envelope::{Around, Envelope, MAX_PREFIX, number};
@@ -12,6 +14,11 @@ const DOCKER_PIECE: usize = 16 << 10;
 /// So many first lines tell what a file is. Rotation or `tail -c` may have cut the very first.
 const FIRST_LINES: usize = 8;
 const PRETTY_OPENING: &[u8] = b"{\n\t\"";
+
+/// These are looked for in every record, and making a finder takes longer than searching a line.
+static LOG_KEY: LazyLock<Finder<'static>> = LazyLock::new(|| Finder::new("\"log\":"));
+static TIME_KEY: LazyLock<Finder<'static>> =
+    LazyLock::new(|| Finder::new("\"__REALTIME_TIMESTAMP\""));
 
 /// What the start of a file shows about its records.
 #[derive(Default)]
@@ -60,7 +67,7 @@ impl Format {
         if self.is_pretty && line == b"{\n" {
             return pretty_length(text, is_last);
         }
-        if self.keeps_line_ends.is_none() && has(line, "\"log\":") {
+        if self.keeps_line_ends.is_none() && LOG_KEY.find(line).is_some() {
             self.keeps_line_ends = Some(keeps_line_ends(line, text, is_last)?);
         }
         Some(line.len())
@@ -74,7 +81,7 @@ impl Format {
         if record.starts_with(PRETTY_OPENING) {
             return Some(0);
         }
-        json_start(record).filter(|_| self.is_journal || has(record, "\"__REALTIME_TIMESTAMP\""))
+        json_start(record).filter(|_| self.is_journal || TIME_KEY.find(record).is_some())
     }
 
     /// `None` if `record` is just text.
@@ -96,7 +103,8 @@ impl Format {
 
     fn docker<'a>(&self, json: &'a [u8], is_expected: bool) -> Option<Envelope<'a>> {
         let envelope = docker::as_written(json).or_else(|| {
-            let is_docker = (is_expected || has(json, "\"stream\":")) && has(json, "\"log\":");
+            let is_docker =
+                LOG_KEY.find(json).is_some() && (is_expected || has(json, "\"stream\":"));
             is_docker.then(|| docker::as_json(json))?
         })?;
         let is_trimmed = self.keeps_line_ends != Some(true)
@@ -149,12 +157,15 @@ fn cri(line: &[u8]) -> Option<Envelope<'_>> {
             && matches!(tag, b"F" | b"P")
             && prefix::is_timestamp(time);
         is_record.then(|| {
+            // In a copy with Windows line ends, a carriage return would stand between the parts.
+            let end = record.len() - usize::from(tag == b"P" && message.ends_with(b"\r"));
+            let start = record.len() - message.len();
             let envelope = Envelope {
                 writer: number(stream),
-                place: record.len() - message.len()..record.len(),
+                place: start..end,
                 implies_line_end: tag == b"F",
                 around: Around::Prefix(0),
-                ..Envelope::none(message)
+                ..Envelope::none(&record[start..end])
             };
             envelope.behind(prefix)
         })

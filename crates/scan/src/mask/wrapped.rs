@@ -164,6 +164,7 @@ impl Wrapped {
 
     /// Writes the records whose masked text is ready, in the order of the file.
     fn release(&mut self, out: &mut Masked) {
+        self.writers.values_mut().for_each(Writer::catch_up);
         while let Some(record) = self.waiting.front() {
             let writer =
                 self.writers.get_mut(&record.writer).expect("writers outlast their records");

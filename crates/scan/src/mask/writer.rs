@@ -19,6 +19,8 @@ const PLACEHOLDER: &[u8] = b"\"\x01\"";
 pub(super) struct Writer {
     /// `None` once it is finished.
     lane: Option<Lane>,
+    /// Messages that the lane has yet to get. The engine is much faster on many at once.
+    joined: Vec<u8>,
     masked: Masked,
     /// The masked text before this position is dealt out.
     dealt: usize,
@@ -39,14 +41,25 @@ pub(super) struct Record {
 
 impl Writer {
     pub fn new(lane: Lane) -> Self {
-        Self { lane: Some(lane), masked: Masked::default(), dealt: 0, waiting: 0 }
+        Self {
+            lane: Some(lane),
+            joined: Vec::new(),
+            masked: Masked::default(),
+            dealt: 0,
+            waiting: 0,
+        }
     }
 
     pub fn push(&mut self, record: &Record) {
-        if let Some(lane) = &mut self.lane {
-            lane.push(&record.message, &mut self.masked);
-        }
+        self.joined.extend_from_slice(&record.message);
         self.waiting += 1;
+    }
+
+    /// Masks what was pushed, as far as that is certain.
+    pub fn catch_up(&mut self) {
+        if let Some(lane) = self.lane.as_mut().filter(|_| !self.joined.is_empty()) {
+            lane.push(&std::mem::take(&mut self.joined), &mut self.masked);
+        }
     }
 
     pub fn is_mid_record(&self) -> bool {
@@ -58,6 +71,7 @@ impl Writer {
     }
 
     pub fn finish(&mut self) {
+        self.catch_up();
         if let Some(lane) = self.lane.take() {
             lane.finish(&mut self.masked);
         }

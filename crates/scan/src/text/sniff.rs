@@ -81,7 +81,9 @@ pub(super) fn container(head: &[u8]) -> Option<ReadError> {
 /// Logs hold NULs after a crash, and escapes for colour, but hardly any other control.
 pub(super) fn is_binary(head: &[u8]) -> bool {
     let sample = &head[..head.len().min(SAMPLE)];
-    sample.iter().filter(|byte| is_control(byte)).count() >= 16.max(sample.len() / 32)
+    // A JSON sequence has a record separator on every line.
+    let separators = memchr::memmem::find_iter(sample, b"\x1E{").count();
+    sample.iter().filter(|byte| is_control(byte)).count() - separators >= 16.max(sample.len() / 32)
 }
 
 /// Whether a kilobyte of `text` looks like random bytes, as compressed and encrypted data does.
@@ -94,9 +96,8 @@ pub(super) fn has_noise(text: &[u8]) -> bool {
     })
 }
 
-/// The record separator is left out, since a JSON sequence has one on every line.
 fn is_control(byte: &u8) -> bool {
-    matches!(byte, 1..=6 | 14..=26 | 28 | 29 | 31)
+    matches!(byte, 1..=6 | 14..=26 | 28..=31)
 }
 
 /// Whether nearly every character at the start is padded with NULs to two or four bytes.
