@@ -1,7 +1,6 @@
 //! The memory that counting three million people takes. Fails on a missed target.
 
 #[path = "../tests/common/mod.rs"]
-#[expect(dead_code, reason = "the tests use the rest")]
 mod common;
 #[path = "common/cost.rs"]
 mod cost;

@@ -22,6 +22,13 @@ fn order_numbers_that_pass_for_a_cpf_are_nobody() {
     assert_eq!(incident["assessment"]["affected"]["doubtful_identifiers"], 50);
     let shown = folder.run(0, "incident show last --lang en").stdout;
     assert!(text(&shown).contains("Not counted: 50 values with no clear label"));
+
+    // One of those numbers is somebody's CPF after all, and a list still finds them.
+    let list: String = (0..10).map(|index| cpf(index) + "\n").collect();
+    fs::write(folder.path("list.csv"), format!("cpf\n{list}{}\n", cpf_of(400_000_007))).unwrap();
+    let matched = folder.run(1, "incident subjects last --match list.csv --lang en");
+    let said = [text(&matched.stdout), text(&matched.stderr)].concat();
+    assert!(said.contains("; exposed: 11;") && said.contains("not found in the list: 0"), "{said}");
 }
 
 #[test]

@@ -107,11 +107,13 @@ fn columns(findings: &[Value], names: &[&str]) -> Vec<String> {
 
 /// A valid CPF, different for each `index`.
 fn cpf(index: u32) -> String {
-    let mut digits: Vec<u32> = (310_000_000 + index * 37)
-        .to_string()
-        .chars()
-        .flat_map(|digit| digit.to_digit(10))
-        .collect();
+    cpf_of(310_000_000 + index * 37)
+}
+
+/// The valid CPF that starts with these nine digits.
+fn cpf_of(base: u32) -> String {
+    let mut digits: Vec<u32> =
+        base.to_string().chars().flat_map(|digit| digit.to_digit(10)).collect();
     for _ in 0..2 {
         let sum: u32 = digits.iter().rev().zip(2..).map(|(digit, weight)| digit * weight).sum();
         digits.push(sum * 10 % 11 % 10);

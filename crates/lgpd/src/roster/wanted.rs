@@ -36,6 +36,8 @@ pub(super) struct Person {
     pub exposure: Exposure,
     pub known_by: Identifier,
     pub is_listed: bool,
+    /// Something other than a chance number shows that they exist.
+    is_firm: bool,
     key: usize,
 }
 
@@ -63,19 +65,33 @@ impl Wanted {
             let kind = |label: &str| {
                 Identifier::ALL.into_iter().find(|kind| kind.rule().eq_ignore_ascii_case(label))
             };
-            let mut tokens: Vec<_> =
-                subject.pseudonyms().filter_map(|it| Some((kind(&it.kind)?, it.token))).collect();
-            tokens.sort();
+            let mut parts = vec![(Vec::new(), true)];
+            for pseudonym in subject.pseudonyms() {
+                let Some(kind) = kind(&pseudonym.kind) else { continue };
+                // What may be chance is still looked for, but says nothing of whose the rest is.
+                if subject.doubtful.contains(pseudonym) {
+                    parts.push((vec![(kind, pseudonym.token)], false));
+                } else {
+                    parts[0].0.push((kind, pseudonym.token));
+                }
+            }
+            parts[0].0.sort();
+            parts.retain(|(tokens, _)| !tokens.is_empty());
+            let is_somebody = subject.doubtful.len() < subject.pseudonyms().count();
             match ids.iter().position(|id| *id == key_id) {
-                _ if tokens.is_empty() => unmatchable += 1,
-                Some(key) => records.push((tokens, exposure, key)),
+                _ if parts.is_empty() => unmatchable += u64::from(is_somebody),
+                Some(key) => {
+                    for (tokens, is_firm) in parts {
+                        records.push((tokens, exposure, key, is_firm));
+                    }
+                }
                 None => *missing_keys.entry(key_id).or_default() += 1,
             }
         }
         // Records with a CPF go first, so that one with only the same person's e-mail address joins theirs.
         records.sort_by_key(|(tokens, ..)| tokens[0].0);
         let (mut people, mut by_token, mut has_kind) = (Vec::new(), HashMap::new(), [false; 3]);
-        for (tokens, exposure, key) in records {
+        for (tokens, exposure, key, is_firm) in records {
             let (known_by, mut at) = (tokens[0].0, 0);
             for (kind, token) in tokens {
                 has_kind[kind as usize] = true;
@@ -84,9 +100,10 @@ impl Wanted {
                     continue;
                 }
                 at = *by_token.entry(token).or_insert_with(|| {
-                    people.push(Person { exposure, known_by, is_listed: false, key });
+                    people.push(Person { exposure, known_by, is_listed: false, is_firm, key });
                     people.len() - 1
                 });
+                people[at].is_firm |= is_firm;
                 people[at].exposure = exposure.min(people[at].exposure);
             }
         }
@@ -133,7 +150,7 @@ impl Wanted {
         let mut by_key = vec![0; self.keys.len()];
         self.people
             .iter()
-            .filter(|person| !person.is_listed)
+            .filter(|person| person.is_firm && !person.is_listed)
             .for_each(|person| by_key[person.key] += 1);
         by_key.into_iter().max().unwrap_or(0)
     }

@@ -54,3 +54,16 @@ fn advice_fits_the_data() {
     assert_eq!(advice(samples::logs()), [true, false, true, true, true, false]);
     assert_eq!(advice(samples::unobserved()), [true, false, false, false, false, false]);
 }
+
+#[test]
+fn only_a_subjects_own_password_is_to_be_changed() {
+    for (rule, is_theirs) in [("password", true), ("password", false), ("secret", false)] {
+        let mut sample = samples::logs();
+        let count = sample.incident.assessment.affected.as_mut().unwrap();
+        let found = serde_json::json!({"rule": rule, "category": "authentication", "count": 1});
+        count.findings.push(serde_json::from_value(found).unwrap());
+        count.categories.extend(is_theirs.then_some(sigilo_redact::Category::Authentication));
+        let text = notice(&sample.dossier(), English);
+        assert_eq!(text.contains("Change the password"), is_theirs, "{rule}");
+    }
+}

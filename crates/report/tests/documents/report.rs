@@ -133,7 +133,9 @@ fn evidence_is_given_without_a_verdict() {
         "expostos: pelo menos 1.200",
         "inclusive sensíveis",
         "há 7 registros",
+        "há 3 valores sem rótulo claro",
         "Pode haver mais",
+        "America/Manaus; 03/04 é 3 de abril",
         "Não pôde ser lido",
     ];
     assert_in_order(&logs, &limits);

@@ -134,10 +134,13 @@ pub fn logs() -> Sample {
     let count = json!({
         "floor": 1200, "upper": 1260, "categories": ["financial", "sensitive"], "findings": findings,
         "at_least": ["unreadable"], "methods": ["found_in_logs"], "unidentified_records": 7,
+        "doubtful_identifiers": 3,
     });
     let found = sample.found();
     found.affected = from_value(count).unwrap();
     found.exposed = found.affected.clone();
+    found.assumed =
+        from_value(json!({"time_zones": ["America/Manaus"], "day_first": true})).unwrap();
     let files = json!([
         {"path": path, "sha256": "5e".repeat(32), "bytes": 9000, "findings": findings},
         {"path": "/var/log/antigo.gz", "bytes": 10, "findings": [], "error": "truncated"},
