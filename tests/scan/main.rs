@@ -1,14 +1,20 @@
 //! `sigilo scan` and the file side of `sigilo redact`, through the real binary.
 
+mod counting;
+mod envelopes;
 mod formats;
 #[cfg(target_os = "linux")]
 mod in_place;
+mod journal;
+mod packed;
+mod pauses;
 mod reading;
 mod recording;
 mod reporting;
 mod stored;
 #[path = "../common/terminal.rs"]
 mod terminal;
+mod times;
 
 use std::fs;
 use std::io::Read;
@@ -45,7 +51,7 @@ impl Folder {
     fn sigilo(&self, arguments: &str) -> Command {
         let mut command = Command::new(env!("CARGO_BIN_EXE_sigilo"));
         command.env_clear().env("SIGILO_HOME", self.path("home")).current_dir(&self.0);
-        command.env("SIGILO_SYSTEM_HOME", self.path("system"));
+        command.env("SIGILO_SYSTEM_HOME", self.path("system")).env("TZ", "UTC");
         command.args(arguments.split(' ')).stdin(Stdio::null());
         command
     }
@@ -73,6 +79,13 @@ impl Folder {
         (lines, summary)
     }
 
+    /// The `incident` line for these logs.
+    #[track_caller]
+    fn incident(&self, logs: &str) -> Value {
+        let opened = self.run(0, &format!("incident open --json --aware 2026-04-01 --logs {logs}"));
+        serde_json::from_slice(&opened.stdout).unwrap()
+    }
+
     #[track_caller]
     fn fails(&self, arguments: &str, words: &str) -> Output {
         let output = self.run(2, arguments);
@@ -94,11 +107,13 @@ fn columns(findings: &[Value], names: &[&str]) -> Vec<String> {
 
 /// A valid CPF, different for each `index`.
 fn cpf(index: u32) -> String {
-    let mut digits: Vec<u32> = (310_000_000 + index * 37)
-        .to_string()
-        .chars()
-        .flat_map(|digit| digit.to_digit(10))
-        .collect();
+    cpf_of(310_000_000 + index * 37)
+}
+
+/// The valid CPF that starts with these nine digits.
+fn cpf_of(base: u32) -> String {
+    let mut digits: Vec<u32> =
+        base.to_string().chars().flat_map(|digit| digit.to_digit(10)).collect();
     for _ in 0..2 {
         let sum: u32 = digits.iter().rev().zip(2..).map(|(digit, weight)| digit * weight).sum();
         digits.push(sum * 10 % 11 % 10);

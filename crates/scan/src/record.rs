@@ -1,13 +1,14 @@
 //! Turns reports into ledger events.
 
 use jiff::Timestamp;
-use jiff::tz::Offset;
-use sigilo_core::event::{Body, Data, Event, FindingCount, ScannedFile, SubjectRecord};
+use sigilo_core::event::{Body, Data, Event, FindingCount, ScannedFile};
 use sigilo_core::{Lost, Origin, Outbox};
 
 use crate::{Report, Scanner};
 
 const WHAT: &str = "scan";
+/// Subjects are spelled out and stored this many at a time, since that takes ten times their memory in a tally.
+const BATCH: usize = 8192;
 
 /// One scan as a run: `start`, each file's `scan` and `exposed` events, and `stop` if it is finished.
 #[derive(Debug)]
@@ -16,6 +17,8 @@ pub struct Recording<'a> {
     outbox: Outbox,
     origin: Origin,
     files: u64,
+    /// What the outbox has reported so far.
+    lost: Option<Lost>,
 }
 
 impl<'a> Recording<'a> {
@@ -23,7 +26,7 @@ impl<'a> Recording<'a> {
     /// key, and make digests.
     pub fn start(scanner: &'a Scanner, outbox: Outbox, origin: Origin) -> Self {
         outbox.send(Event::now(&origin, Body::start(WHAT)));
-        Self { scanner, outbox, origin, files: 0 }
+        Self { scanner, outbox, origin, files: 0, lost: None }
     }
 
     /// `path` must be masked already. Waits for the disk rather than lose an event.
@@ -31,40 +34,49 @@ impl<'a> Recording<'a> {
         self.files += 1;
         let name = format!("{}f{}", self.origin.run.as_deref().unwrap_or(WHAT), self.files);
         let (now, counts) = (Timestamp::now(), &report.counts);
-        let today = Offset::UTC.to_datetime(now).date();
-        let mut subjects: Vec<_> =
-            report.tally.subjects().filter_map(|found| SubjectRecord::of(&found, today)).collect();
-        subjects.sort_unstable();
-        let findings = self.findings(report);
+        let mut findings = self.findings(report);
         let file = ScannedFile {
             path,
             sha256: report.sha256.map(hex::encode),
             bytes: counts.bytes,
             findings: findings.clone(),
-            subject_records: subjects.len() as u64,
+            subject_records: report.tally.len() as u64,
             unidentified_records: report.headcount.unidentified_records,
+            unidentified_categories: report.tally.unidentified_categories(),
             earliest: counts.period.first,
             latest: counts.period.last,
+            assumed: counts.assumed.clone(),
             error: report.problem.as_ref().map(ToString::to_string),
         };
         let event = |body| Event::at(now, &self.origin, body);
         self.outbox.send_waiting(Event { known_as: Some(name.clone()), ..event(Body::Scan(file)) });
-        if findings.is_empty() {
-            return;
-        }
         let since = counts.period.first.map_or(now, |first| first.min(now));
         let key_id = self.scanner.key.id().to_string();
-        let data = Data { since, tool: None, call: None, part: None, findings, key_id, subjects };
-        for part in data.split() {
-            let refers_to = vec![name.clone()];
-            self.outbox.send_waiting(Event { refers_to, ..event(Body::Exposed(part)) });
+        let mut records = report.tally.records().peekable();
+        while !findings.is_empty() || records.peek().is_some() {
+            let data = Data {
+                since,
+                tool: None,
+                call: None,
+                part: None,
+                findings: std::mem::take(&mut findings),
+                key_id: key_id.clone(),
+                subjects: records.by_ref().take(BATCH).collect(),
+            };
+            for part in data.split() {
+                let refers_to = vec![name.clone()];
+                self.outbox.send_waiting(Event { refers_to, ..event(Body::Exposed(part)) });
+            }
+            if records.peek().is_some() {
+                self.lost = with_loss(self.lost.take(), self.outbox.flush());
+            }
         }
     }
 
     /// Says that no file was left out, and waits until everything is stored.
     pub fn finish(self) -> Result<(), Lost> {
         self.outbox.send_waiting(Event::now(&self.origin, Body::Stop { what: WHAT.into() }));
-        self.outbox.flush()
+        with_loss(self.lost, self.outbox.flush()).map_or(Ok(()), Err)
     }
 
     fn findings(&self, report: &Report) -> Vec<FindingCount> {
@@ -74,4 +86,9 @@ impl<'a> Recording<'a> {
         });
         counted.collect()
     }
+}
+
+fn with_loss(earlier: Option<Lost>, flushed: Result<(), Lost>) -> Option<Lost> {
+    let Err(lost) = flushed else { return earlier };
+    Some(Lost { count: lost.count + earlier.map_or(0, |earlier| earlier.count), ..lost })
 }
