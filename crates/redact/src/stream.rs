@@ -67,20 +67,12 @@ impl Stream {
         read(self.room(MAX_PIECE)).inspect(|&length| self.advance(length, out, observer))
     }
 
-    /// Appends every finished line, for when the input pauses. A later line can then no longer get one of these masked,
-    /// so where the last ends in a comma, the lines from a doubtful value on wait for the rest of their record.
+    /// Appends every finished line, for when the input pauses. A later line can then no longer get one of these masked.
     pub fn flush(&mut self, out: &mut Vec<u8>, observer: &mut impl Observer) {
-        let (rules, text) = (&self.redactor.rules, &self.buffer[..self.scanned]);
-        if !is_line_end(text.back(text.len(), 1)) {
-            return;
+        if is_line_end(self.buffer.back(self.scanned, 1)) {
+            self.scanner.conclude(&self.redactor.rules, &self.buffer[..self.scanned]);
+            self.write(self.scanned, self.scanned, out, observer);
         }
-        self.scanner.conclude(rules, text);
-        let promises_more = text.back(text.skip_back(text.len(), 2, is_line_end), 1) == b',';
-        let undecided = self.scanner.first_undecided(rules, text).filter(|_| promises_more);
-        let until = undecided.map_or(text.len(), |value| {
-            text.skip_back(value, RELATIVE_REACH, |byte| !is_line_end(byte))
-        });
-        self.write(until, until, out, observer);
     }
 
     /// Whether the last finished line is in the middle of a record of several, so that a brief wait before

@@ -126,7 +126,6 @@ fn a_folded_record_is_masked_wherever_its_lines_break() {
 #[test]
 fn a_pause_on_a_pipe_loses_no_context() {
     for text in [
-        "{\n  \"nome\": \"Zorvath\",\n  \"plano\": \"ouro\",\n  \"cpf\": \"1\"\n}\n",
         "{\"senha\":\n\"Zorvath\", \"plano\": \"ouro\"}\n",
         "{\"senha\": \"a\n  Zorvath\n  b\", \"plano\": \"ouro\"}\n",
         "id,senha,plano\n7,Zorvath,ouro\n",
@@ -135,17 +134,6 @@ fn a_pause_on_a_pipe_loses_no_context() {
         let output = masked_with_pauses(text);
         assert!(!output.contains("Zorvath") && output.contains("ouro"), "{output}");
     }
-}
-
-#[test]
-fn a_pause_holds_back_only_a_record_that_promises_more() {
-    let (mut stream, mut out) = (Redactor::default().stream(), Vec::new());
-    stream.push(b"started,\n{\n  \"name\": \"Zorvath\",\n", &mut out, &mut ());
-    stream.flush(&mut out, &mut ());
-    assert_eq!(out, b"started,\n{\n");
-    stream.push(b"  \"type\": \"folder\"\n", &mut out, &mut ());
-    stream.flush(&mut out, &mut ());
-    assert!(out.ends_with(b"\"Zorvath\",\n  \"type\": \"folder\"\n"));
 }
 
 #[test]

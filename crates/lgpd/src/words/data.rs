@@ -19,6 +19,12 @@ const KINDS: &[(&[&str], &str, &str)] = &[
     (&["ssn"], "número de seguridade social dos EUA (SSN)", "US Social Security number"),
     (&["itin"], "número de contribuinte dos EUA (ITIN)", "US taxpayer number (ITIN)"),
     (&["passport"], "passaporte", "passport"),
+    (&["enrolment"], "matrícula ou prontuário", "enrolment or record number"),
+    (
+        &["unnamed-value"],
+        "valor de um registro, de tipo desconhecido",
+        "value of a record, of unknown kind",
+    ),
     (&["document"], "outro documento de identificação", "other identity document"),
     (&["birth-date"], "data de nascimento", "date of birth"),
     (
@@ -39,13 +45,14 @@ const KINDS: &[(&[&str], &str, &str)] = &[
     (&["bank-account"], "conta bancária", "bank account"),
     (&["iban"], "conta bancária internacional (IBAN)", "international bank account (IBAN)"),
     (&["income"], "salário, renda ou patrimônio", "salary, income or wealth"),
-    (&["health"], "dados de saúde", "health data"),
+    (&["health", "health-condition"], "dados de saúde", "health data"),
     (
         &["sensitive"],
         "dados sensíveis (como raça, religião ou biometria)",
         "sensitive data (such as race, religion or biometrics)",
     ),
     (&["password"], "senha", "password"),
+    (&["service-password"], "senha de sistema", "password of a system"),
     (&["url-password"], "senha em endereço de conexão", "password in a connection URL"),
     (&["command-password"], "senha em linha de comando", "password on a command line"),
     (&["secret"], "chave ou token de acesso", "access key or token"),
@@ -61,7 +68,9 @@ const ISSUERS: &str = "AWS,Google,Azure,Alibaba,DigitalOcean,Cloudflare,Heroku,F
     crates.io,RubyGems,NuGet,Docker,JFrog,OpenAI,Anthropic,OpenRouter,HuggingFace,Groq,xAI,Perplexity,Replicate,\
     NVIDIA,LangSmith,Pinecone,Stripe,Asaas,Mercado Pago,Pagarme,Square,Plaid,Shopify,Slack,Discord,Teams,Telegram,\
     Meta,Twilio,SendGrid,Mailgun,Mailchimp,Brevo,Resend,Sentry,Grafana,New Relic,Dynatrace,Databricks,PlanetScale,\
-    Supabase,Neon,Aiven,Notion,Linear,Airtable,HubSpot,Postman,Figma,Dropbox,Mapbox";
+    Supabase,Neon,Aiven,Notion,Linear,Airtable,HubSpot,Postman,Figma,Dropbox,Mapbox,Gemini,Deno,Sourcegraph,Packagist,MiniMax,\
+    Langfuse,Cerebras,Together,Llama Cloud,RunPod,wandb,Apify,Paddle,Polar,WooCommerce,MailerSend,PostHog,Elastic,\
+    Prefect,MongoDB,CockroachDB,Salesforce,ClickUp,Contentful,Typeform,Fireworks,Tavily,Firecrawl,Browserbase";
 
 impl Language {
     pub fn category(self, category: Category) -> &'static str {

@@ -143,7 +143,7 @@ impl Pass<'_> {
         }
         match field.claim {
             Some((rule, Claim::Unnamed)) if self.rules.bears_out(rule, Claim::Unnamed, value) => {
-                self.found(rule, range, Basis::Inferred);
+                self.found(rule, range, Basis::Enclosed);
                 None
             }
             Some((rule, claim))

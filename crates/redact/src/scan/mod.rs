@@ -147,11 +147,6 @@ impl Scanner {
         self.pass(rules, text).scan_folded();
     }
 
-    /// Where the first value starts that the rest of its record may yet show to be personal.
-    pub fn first_undecided(&mut self, rules: &RuleSet, text: &[u8]) -> Option<usize> {
-        self.pass(rules, text).first_undecided()
-    }
-
     fn pass<'a>(&'a mut self, rules: &'a RuleSet, text: &'a [u8]) -> Pass<'a> {
         Pass { rules, text, limit: text.len(), is_cut: false, state: &mut self.state }
     }

@@ -202,22 +202,6 @@ impl Pass<'_> {
         }
     }
 
-    /// The start of the first value that is not judged yet, and that a sibling still to come would get masked.
-    pub(super) fn first_undecided(&self) -> Option<usize> {
-        let floor = self.state.done.clues.max(self.text.len().saturating_sub(RELATIVE_REACH));
-        let recent = self.state.clues.iter().filter(|clue| clue.range.start >= floor);
-        recent.into_iter().find_map(|Clue { range, kind }| {
-            let Kind::Generic(field) = *kind else { return None };
-            let is_open = match field.claim {
-                Some((rule, Claim::Generic)) => {
-                    self.rules.bears_out(rule, Claim::Likely, &self.text[range.clone()])
-                }
-                _ => field.slot != 0,
-            };
-            is_open.then_some(range.start)
-        })
-    }
-
     /// In `name="dob"` the value is another field's name.
     fn is_description(&self, index: usize) -> bool {
         matches!(&self.state.clues[index..], [own, Clue { range, kind: Kind::Description(_) }, ..] if own.range == *range)

@@ -23,7 +23,7 @@ pub(crate) struct Span {
 pub(crate) enum Basis {
     /// The rest of a value that began in text already read.
     Continuation,
-    /// Lies in an object or array under a key.
+    /// Lies in an object or array under a key, or in a row with no names.
     Enclosed,
     /// A parent or sibling vouched for a generic key.
     Inferred,
