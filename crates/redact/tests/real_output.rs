@@ -77,6 +77,21 @@ fn a_dump_is_read_by_definitions_far_above_its_rows() {
 }
 
 #[test]
+fn a_value_that_was_cut_short_does_not_take_the_log_with_it() {
+    let log = "[worker] ready 12 ok\n".repeat(2000);
+    for cut in [
+        "INSERT INTO t (id, senha) VALUES (1, 'abc...",
+        "INSERT INTO t (id, senha) VALUES (1, ",
+        "[SQL: UPDATE t SET senha=?]\n[parameters: ('abc...",
+        "<tr><th>senha</th></tr><tr><td>abc...",
+        "id,senha\n1,\"abc...",
+    ] {
+        let output = masked(&format!("{cut}\n{log}"));
+        assert!(output.matches("[worker] ready 12 ok").count() >= 1960, "{cut}");
+    }
+}
+
+#[test]
 fn a_line_that_only_names_a_key_changes_no_later_line() {
     let firsts =
         ["Endereço", "Diagnóstico", "Nome completo", "Senha", "Token de acesso", "rua,cep"];

@@ -58,6 +58,7 @@ const KINDS: &[(&[&str], &str, &str)] = &[
     (&["secret"], "chave ou token de acesso", "access key or token"),
     (&["sk-api-key"], "chave de API", "API key"),
     (&["private-key"], "chave privada", "private key"),
+    (&["slack-session-cookie"], "cookie de sessão (Slack)", "Slack session cookie"),
     (&["jwt"], "token de sessão (JWT)", "session token (JWT)"),
     (&["webhook-signing-secret"], "segredo de assinatura de webhook", "webhook signing secret"),
 ];

@@ -15,6 +15,9 @@ use crate::{Field, ValueKind};
 /// Longer values are not judged by their looks.
 pub(crate) const MAX_JUDGED: usize = 256;
 
+/// How a reference to a secret that is kept elsewhere starts.
+const VAULTS: [&str; 6] = ["op://", "se://", "ref+", "$env:", "@Microsoft.KeyVault(", "arn:aws:"];
+
 const ANSWERS: [&str; 11] = [
     "yes",
     "no",
@@ -68,7 +71,10 @@ impl RuleSet {
             ValueKind::Word => count_digits(value) > 0 && !value.contains(&b' '),
             ValueKind::Name => self.is_unmistakable(rule, value, Cue::Word),
             ValueKind::Address => {
-                self.is_unmistakable(rule, value, Cue::Word) && !is_sentence(value)
+                self.is_unmistakable(rule, value, Cue::Word)
+                    && !is_sentence(value)
+                    && !value[0].is_ascii_lowercase()
+                    && words_of(value).count() < 10
             }
             ValueKind::Code => labelled(),
         }
@@ -147,6 +153,9 @@ pub(crate) fn is_maskable(kind: ValueKind, value: &[u8]) -> bool {
         // An answer of yes or no is the fact itself only where the fact is a code.
         _ if kind != ValueKind::Code && value.len() < 10 && is_among(value, &ANSWERS) => false,
         _ if matches!(value, [b'/' | b'~' | b'.', ..]) && is_path(value) => false,
+        ValueKind::Secret if VAULTS.iter().any(|vault| value.starts_with(vault.as_bytes())) => {
+            false
+        }
         ValueKind::Secret => !value.iter().all(|byte| matches!(byte, b'*' | b' ')),
         _ if !has_substance(value) => false,
         ValueKind::Address => !is_technical_address(value),
@@ -163,7 +172,9 @@ pub(crate) fn is_maskable(kind: ValueKind, value: &[u8]) -> bool {
 
 /// What programs and people write where there is no value, or where another redactor has been.
 pub(crate) fn is_empty_marker(value: &[u8]) -> bool {
-    const MARKERS: [&str; 9] = [
+    const MARKERS: [&str; 11] = [
+        "NaT",
+        "#N/A",
         "n/a",
         "n/d",
         "n.a.",
@@ -174,11 +185,12 @@ pub(crate) fn is_empty_marker(value: &[u8]) -> bool {
         "nao informado",
         "não se aplica",
     ];
-    const WORDS: [&str; 26] = [
+    const WORDS: [&str; 27] = [
         "sensitive value",
         "known after apply",
         "placeholder",
         "secret",
+        "nil",
         "blank",
         "censored",
         "concealed",
@@ -325,15 +337,20 @@ pub(crate) fn words_of(value: &[u8]) -> impl Iterator<Item = &[u8]> {
     runs.filter(move |run| is_letter(run[0]))
 }
 
-/// Whether it has no digit, and most of its letters are in ordinary words, as in `fetch_token` and few passwords.
-pub(crate) fn is_spelled_in_words(value: &[u8]) -> bool {
+/// Whether most of its letters are in ordinary words.
+pub(crate) fn is_made_of_words(value: &[u8]) -> bool {
     let (mut known, mut all) = (0, 0);
     for word in words_of(value) {
         all += word.len();
         known += if word.len() > 2 && is_one_common_word(word) { word.len() } else { 0 };
     }
-    let is_name = value.iter().all(|&byte| !byte.is_ascii_digit() && !b"!@#$%*&^+".contains(&byte));
-    is_name && known * 5 >= all * 3 && known > 0
+    known * 5 >= all * 3 && known > 0
+}
+
+/// [`is_made_of_words`] with no digit or symbol, as `fetch_token` is and few passwords are.
+pub(crate) fn is_spelled_in_words(value: &[u8]) -> bool {
+    value.iter().all(|&byte| !byte.is_ascii_digit() && !b"!@#$%*&^+".contains(&byte))
+        && is_made_of_words(value)
 }
 
 /// Rules out identifiers such as `get_weather`, `claude-code` and `web1`.

@@ -1,8 +1,12 @@
 //! Source code and templates name values without holding them: `token = fetch_token()`, `password: string`.
 
+use std::ops::Range;
+
 use super::Pass;
 use crate::rules::RuleId;
-use crate::rules::likeness::{is_spelled_in_words, words_of};
+use crate::rules::likeness::{
+    is_made_of_words, is_spelled_in_words, looks_like_password, words_of,
+};
 use crate::syntax::bytes::{Around, count_digits, has_substance, is_alnum, is_blank, is_digit};
 use crate::syntax::key::{Key, MAX_KEY, Separator};
 use crate::syntax::letters::plain_letters;
@@ -87,49 +91,60 @@ impl Pass<'_> {
         let is_literal = Quote::before(self.text, start).is_some();
         let is_compared = self.text.has_before(start.saturating_sub(1), b"== ");
         let is_doubtful = if is_literal && !is_compared {
-            self.is_program_text(rule, value)
+            self.is_program_text(rule, start, value)
         } else {
-            !self.is_data(rule, value)
+            !self.is_data(rule, value) && !is_setting(self.text, start..start + value.len())
         };
         is_doubtful && is_in_source(self.text, start)
     }
 
     /// Whether a value would be taken for one of the rule's even in source code, and with no key.
     pub(super) fn is_data(&self, rule: RuleId, value: &[u8]) -> bool {
-        let is_name = || {
-            Path::at(value, 0).is_some_and(|path| {
-                path.end == value.len()
-                    && (path.has_parts() || path.last.contains(&b'_') || count_digits(value) < 2)
-            })
-        };
         match self.rules[rule].kind() {
-            ValueKind::Number => count_digits(value) > 5 && count_digits(value) * 2 > value.len(),
-            ValueKind::Secret => self.rules.is_evidence(Field::certain(rule), value) && !is_name(),
+            ValueKind::Number => count_digits(value) > 2 && count_digits(value) * 2 > value.len(),
+            ValueKind::Secret => {
+                let path = Path::at(value, 0);
+                let is_variable = path.is_some_and(|path| {
+                    let is_named = path.has_parts()
+                        || !path.first[0].is_ascii_uppercase()
+                        || !path.first.iter().any(u8::is_ascii_lowercase);
+                    is_named
+                        && count_digits(value) < 3
+                        && is_made_of_words(path.whole)
+                        && matches!(value.at(path.end), b'\n' | b'(' | b'[')
+                });
+                !is_variable && (looks_like_password(value) || is_jumble(value))
+            }
             _ => self.rules.is_evidence(Field::certain(rule), value),
         }
     }
 
-    /// Whether a string is one that programs are full of: a label, a constant's own name, a sign, a format.
-    fn is_program_text(&self, rule: RuleId, value: &[u8]) -> bool {
-        let names_key = || !self.rules.field(value, false).is_plain();
+    /// Whether the string at `start` is one that programs are full of: a label, a constant's own name, a sign, a format.
+    fn is_program_text(&self, rule: RuleId, start: usize, value: &[u8]) -> bool {
         let has_format = value.windows(2).any(|pair| matches!(pair, b"%s" | b"{}" | b"${" | b"#{"));
-        let is_wordy = || {
-            let has_key = words_of(value).any(|word| !self.rules.field(word, false).is_plain());
-            value.len() <= MAX_KEY
-                && is_spelled_in_words(value)
-                && (has_key || value.iter().any(|byte| b"_.:/".contains(byte)))
+        if !has_substance(value) || has_format {
+            return true;
+        }
+        if value.len() > MAX_KEY || count_digits(value) > 0 {
+            return false;
+        }
+        let repeats_key = || {
+            let before: Vec<u8> =
+                plain_letters(&self.text[start.saturating_sub(MAX_KEY)..start]).collect();
+            before.ends_with(&plain_letters(value).collect::<Vec<u8>>())
         };
+        let names_key = || words_of(value).any(|word| !self.rules.field(word, false).is_plain());
+        let is_symbol = !value.contains(&b' ') && value.iter().any(|byte| b"_:".contains(byte));
         match self.rules[rule].kind() {
-            _ if value.len() < 3 || !has_substance(value) || has_format => true,
             ValueKind::Secret => {
-                is_wordy() || (value.len() < 6 && count_digits(value) == value.len())
+                value.len() < 3
+                    || (is_spelled_in_words(value)
+                        && (value[0] == b'_'
+                            || (is_symbol && !value.iter().any(u8::is_ascii_lowercase))
+                            || repeats_key()
+                            || (value.contains(&b' ') && names_key())))
             }
-            ValueKind::Name | ValueKind::Address | ValueKind::Code => {
-                let is_constant = !value.contains(&b' ')
-                    && (!value.at(0).is_ascii_uppercase() || words_of(value).count() > 1);
-                (is_constant && count_digits(value) == 0)
-                    || (count_digits(value) == 0 && names_key())
-            }
+            ValueKind::Name | ValueKind::Address | ValueKind::Code => is_symbol || names_key(),
             ValueKind::Number | ValueKind::Word => !self.is_data(rule, value),
         }
     }
@@ -157,34 +172,64 @@ impl Pass<'_> {
         let names_key = || is_words() && !self.rules.field(path.last, false).is_plain();
         let is_compound = || words_of(path.last).count() > 1 && is_words();
         let is_variable = path.last[0].is_ascii_lowercase() || path.last[0] == b'_';
+        // Connection strings and `toString` set a value with a bare `=`, and end it with punctuation too.
+        let is_closed_code =
+            is_closed && (key.separator == Separator::Colon || path.last.contains(&b'_'));
         if key.separator == Separator::Colon && is_in(TYPES, path.first) {
             true
+        } else if is_applied && !is_made_of_words(path.whole) && !is_in(RECEIVERS, path.first) {
+            text.has(path.end, b"()")
         } else if next == b'(' && is_variable {
             is_spaced || text.at(path.end + 1) == b')' || path.has_parts() || is_compound()
         } else if path.has_parts() {
             let is_type = next == b'(' || next == b'[' && !is_variable;
+            let names_any_key =
+                || names_key() || is_compound() || self.rules.field(path.first, false).is_certain();
             !is_type
+                && count_digits(path.whole) == 0
                 && (is_in(RECEIVERS, path.first)
                     || path.whole[0] == b'$'
-                    || names_key()
-                    || is_compound()
-                    || self.rules.field(path.first, false).is_certain()
-                        && is_spelled_in_words(path.first))
+                    || ((is_spaced || is_closed) && names_any_key()))
         } else if matches!(path.whole[0], b'$' | b'@') {
-            is_words() && (is_spaced || is_closed || is_compound() || names_key())
+            is_words()
+                && (is_spaced
+                    || is_closed
+                    || (path.whole[0] == b'$'
+                        && (is_variable || !path.last.iter().any(u8::is_ascii_lowercase))
+                        && (is_compound() || names_key())))
         } else {
             let name = &text[key.start..key.end];
             let own_name =
                 &name[name.skip_back(name.len(), MAX_KEY, |byte| !matches!(byte, b'.' | b' '))..];
             let is_own_name = || plain_letters(path.last).eq(plain_letters(own_name));
+            let names_source = || words_of(path.last).any(|word| is_in(RECEIVERS, word));
             (next == b'['
                 && is_variable
                 && (is_spaced || is_in(RECEIVERS, path.first) || text.at(path.end + 1) == b':'))
                 || (is_spaced && is_operation)
-                || (is_spaced && is_variable && is_compound())
-                || ((is_spaced || is_closed) && (is_own_name() || (is_compound() && names_key())))
+                || (is_spaced && is_variable && is_compound() && names_source())
+                || ((is_spaced || is_closed) && is_own_name())
+                || (is_closed_code && is_compound() && names_key())
         }
     }
+}
+
+/// `KEY=value` with no blanks and no comma or bracket after it, as a shell or a log has it.
+fn is_setting(text: &[u8], value: Range<usize>) -> bool {
+    text.back(value.start, 1) == b'='
+        && is_alnum(text.back(value.start, 2))
+        && matches!(text.at(value.end), b';' | b' ')
+        && is_alnum(text.back(value.end, 1))
+}
+
+/// Letters with a digit or a capital among them and a symbol that no expression has, as generated passwords are.
+fn is_jumble(value: &[u8]) -> bool {
+    let has_symbol = value.iter().skip(1).any(|byte| b"!@#$%^&*".contains(byte));
+    let is_word = value.len() >= 8 && !value.contains(&b' ') && !is_made_of_words(value);
+    is_word
+        && (has_symbol || words_of(value).count() * 4 >= value.len())
+        && value.iter().any(u8::is_ascii_uppercase)
+        && value.iter().any(u8::is_ascii_lowercase)
 }
 
 impl<'a> Path<'a> {
@@ -218,9 +263,17 @@ fn holds_literal(text: &[u8], path: &Path<'_>) -> bool {
     let is_literal = is_digit(text.at(argument)) || Quote::at(text, argument).is_some();
     match text.at(path.end) {
         b'(' if path.last[0].is_ascii_uppercase() => !path.has_parts() || is_literal,
-        b'(' => is_literal && matches!(path.last, b"date" | b"datetime"),
+        b'(' => is_literal && matches!(path.last, b"date" | b"datetime" | b"str" | b"bytes"),
         // Java's `Optional[abc]`, but not Python's `Optional[str]`.
         b'[' => path.whole == b"Optional" && text.back(path.end, 9) == b'=',
         _ => false,
     }
+}
+
+/// The quote of the literal that follows one name at `start` as its default.
+pub(super) fn default_start(text: &[u8], start: usize) -> Option<usize> {
+    let end = Path::at(text, text.until(start + 2).skip(start, is_blank))?.end;
+    let sign =
+        [" = ", " || ", " ?? ", " or "].iter().find(|sign| text.has(end, sign.as_bytes()))?;
+    Quote::at(text, end + sign.len()).map(|_| end + sign.len())
 }

@@ -7,11 +7,14 @@ use crate::Field;
 use crate::syntax::bytes::{Around, is_backslash, is_line_end};
 use crate::syntax::key::MAX_KEY;
 use crate::syntax::lines::{ends_any_line, starts_log_record};
+use crate::syntax::quote::ends_json_string;
 use crate::syntax::tokens::is_among;
 
 /// How far before a personal heading the start of its row is looked for.
 const ROW_REACH: usize = 4096;
 const MAX_COLUMNS: usize = 4096;
+/// After this many lines with no tag, the table was cut short.
+const MAX_LINES: usize = 4;
 /// A longer text or tag is read a piece at a time.
 const MAX_PIECE: usize = 32 << 10;
 
@@ -22,7 +25,10 @@ pub(super) struct HtmlTable {
     fields: Vec<Field>,
     /// How many cells the row has opened.
     cells: usize,
+    is_one_row: bool,
     in_cell: bool,
+    /// Since the last tag.
+    lines: usize,
 }
 
 impl Pass<'_> {
@@ -30,7 +36,10 @@ impl Pass<'_> {
     pub(super) fn html_heading(&mut self, end: usize) {
         let text = self.text;
         let (name, is_closing) = tag_name(text, end);
-        if !is_closing || !is_among(name, &["th"]) || end <= self.state.done.name_list {
+        if !is_closing
+            || !is_among(name, &["th", "b", "strong", "span"])
+            || end <= self.state.done.name_list
+        {
             return;
         }
         let floor = end.saturating_sub(ROW_REACH).max(self.state.done.name_list);
@@ -44,7 +53,9 @@ impl Pass<'_> {
                 headings: Vec::new(),
                 fields: Vec::new(),
                 cells: 0,
+                is_one_row: false,
                 in_cell: false,
+                lines: 0,
             };
             self.walk_listing(Listing::Html(table));
         }
@@ -54,11 +65,21 @@ impl Pass<'_> {
         let text = self.text;
         while table.at < self.limit {
             let (at, near) = (table.at, text.until(table.at + MAX_PIECE));
-            if is_line_end(text.back(at, 1)) && starts_log_record(text, at) {
+            table.lines += usize::from(text.back(at, 1) == b'\n');
+            if table.lines > MAX_LINES
+                || (is_line_end(text.back(at, 1)) && starts_log_record(text, at))
+            {
                 return Stop::Closed(at);
             }
             if text[at] == b'<' {
-                table.at = near.skip(at, |byte| byte != b'>' && !is_line_end(byte)) + 1;
+                let close = (at..near.len()).find(|&end| {
+                    text[end] == b'>' || is_line_end(text[end]) || ends_json_string(text, end)
+                });
+                table.at = close.unwrap_or(near.len()) + 1;
+                if text.back(table.at, 1) == b'"' {
+                    return Stop::Closed(at);
+                }
+                table.lines = 0;
                 if !self.html_tag(table, at) {
                     return Stop::Closed(at);
                 }
@@ -93,11 +114,19 @@ impl Pass<'_> {
             table.in_cell = !is_closing;
             table.cells += usize::from(!is_closing);
             if table.fields.is_empty() && !is_closing {
-                table.headings.push(Vec::new());
-                // A heading beside a cell names a row, not a column.
-                return is_among(name, &["th"]) && table.headings.len() < MAX_COLUMNS;
+                if is_among(name, &["th"]) {
+                    table.headings.push(Vec::new());
+                    return table.headings.len() < MAX_COLUMNS;
+                }
+                // A heading beside a cell names that row alone.
+                let [heading] = &table.headings[..] else { return false };
+                table.fields = vec![Field::PLAIN, self.rules.field(heading.trim_ascii(), false)];
+                table.is_one_row = true;
             }
         } else if is_among(name, &["tr"]) {
+            if table.is_one_row {
+                return false;
+            }
             (table.cells, table.in_cell) = (0, false);
             if table.fields.is_empty() {
                 table.fields =

@@ -4,6 +4,7 @@ use std::ops::Range;
 
 use super::Pass;
 use super::brackets::{Brackets, Takes};
+use super::code::default_start;
 use super::line_break::{OpenString, line_end_after_part};
 use super::lookalikes::is_schema;
 use super::relatives::Kind;
@@ -193,6 +194,10 @@ impl Pass<'_> {
         let (text, kind) = (self.text, self.rules[rule].kind());
         let value = Value::after(text, key);
         if self.is_code(key, &value) {
+            // `password: str = "abc"` and `env.PASSWORD || "abc"`.
+            if let Some(after) = default_start(text, key.after) {
+                self.certain_value(rule, &Key { after, separator: Separator::Equals, ..*key });
+            }
             return;
         }
         let range = match value {

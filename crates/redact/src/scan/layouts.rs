@@ -48,21 +48,18 @@ impl Pass<'_> {
         if follows_alnum(text, name) || text.back(name, 1) == b'|' || is_word {
             return;
         }
-        let line = text.until(line_end(text, bar, MAX_SEGMENT));
         // Some loggers drop the carriage returns.
-        let is_next_segment = |&at: &usize| {
-            line.back(at, 4) == b' '
-                && rules
-                    .layouts
-                    .segments
-                    .iter()
-                    .any(|next| line.has_before(at, next.name.as_bytes()))
+        let is_next_segment = |at: usize| {
+            text.at(at + 4) == b'|'
+                && text[at] == b' '
+                && rules.layouts.segments.iter().any(|next| text.has(at + 1, next.name.as_bytes()))
         };
-        let end = memchr::memchr_iter(b'|', &line[bar + 1..])
-            .map(|at| bar + 1 + at)
-            .find(is_next_segment);
-        let line = line.until(end.map_or(line.len(), |bar| bar - 4));
+        let line = text.until(line_end(text, bar, MAX_SEGMENT, is_next_segment));
         self.state.done.record = line.len();
+        // A row of numbers under `PID|CPU|MEM` has neither components nor empty fields.
+        if !line[bar..].windows(2).any(|pair| pair[1] == b'^' || pair == b"||") {
+            return;
+        }
         let (mut start, mut number) = (bar + 1, 1);
         for &(wanted, rule) in &segment.fields {
             while number < wanted {
@@ -103,7 +100,7 @@ impl Pass<'_> {
         }) else {
             return;
         };
-        let line = text.until(line_end(text, letter, MAX_RECORD));
+        let line = text.until(line_end(text, letter, MAX_RECORD, |_| false));
         // An accented letter takes one column, and in UTF-8 two bytes.
         let is_utf8 = str::from_utf8(&line[start..]).is_ok();
         let mut columns =
@@ -125,7 +122,12 @@ impl Pass<'_> {
                 return;
             }
             self.state.done.record = field.end;
-            if !text[field.clone()].iter().all(|byte| matches!(byte, b'0' | b' ')) {
+            // Banks put different things in some places.
+            let value = &text[field.clone()];
+            let is_other = !self.rules[rule].stands_for.is_empty()
+                && value.len() < 16
+                && value.iter().any(u8::is_ascii_lowercase);
+            if !is_other && !value.iter().all(|byte| matches!(byte, b'0' | b' ')) {
                 self.cell_alone(Field::certain(rule), self.without_padding(rule, field));
             }
         }
@@ -221,11 +223,12 @@ impl Pass<'_> {
     }
 }
 
-/// The end of the line that holds `from`, escaped or not, or of a string around it.
-fn line_end(text: &[u8], from: usize, most: usize) -> usize {
+/// The end of the line that holds `from`, escaped or not, or of a string around it, or the first that `is_end`.
+fn line_end(text: &[u8], from: usize, most: usize, is_end: impl Fn(usize) -> bool) -> usize {
     let most = text.len().min(from + most);
-    let ends =
-        |&at: &usize| ends_any_line(text, at) || (text[at] == b'"' && text.at(at + 1) == b' ');
+    let ends = |&at: &usize| {
+        is_end(at) || ends_any_line(text, at) || (text[at] == b'"' && text.at(at + 1) == b' ')
+    };
     let end = (from..most).find(ends).unwrap_or(most);
     text.skip_back(end, end - from, is_backslash)
 }

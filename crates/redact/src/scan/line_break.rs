@@ -63,7 +63,7 @@ impl Pass<'_> {
         let Some(AwaitedValue { field, mut key, strays }) = self.state.awaited.take() else {
             return;
         };
-        let line = text.until(self.limit.min(key.after + 4)).skip(key.after, is_line_end);
+        let line = text.until(self.limit.min(key.after + 32)).skip(key.after, is_line_end);
         if line >= self.limit {
             self.state.awaited = Some(AwaitedValue { field, key, strays });
             return;

@@ -6,7 +6,9 @@ use super::Pass;
 use crate::ValueKind;
 use crate::rules::dictionary::Listed;
 use crate::rules::lexicon::role;
-use crate::rules::likeness::{is_mere_flag, is_one_common_word, is_spelled_in_words, is_uuid};
+use crate::rules::likeness::{
+    is_made_of_words, is_mere_flag, is_one_common_word, is_spelled_in_words, is_uuid,
+};
 use crate::rules::{RuleId, person};
 use crate::syntax::bytes::{Around, count_digits, is_alnum, is_blank, is_digit};
 use crate::syntax::json::is_boolean;
@@ -32,6 +34,15 @@ impl Pass<'_> {
             || is_placeholder(&value[..value.until(MAX_KEY).skip_long(0, |byte| byte != b' ')])
         {
             return true;
+        }
+        // A test runner's `PASS: name`.
+        if matches!(&text[key.start..key.end], b"PASS" | b"XPASS" | b"--- PASS")
+            && key.separator == Separator::Colon
+        {
+            return !self.is_data(rule, value)
+                || value.contains(&b'/')
+                || value.starts_with(b"Test")
+                || is_made_of_words(value) && value[0].is_ascii_lowercase();
         }
         let is_spaced = text.back(range.start, 1) == b' ';
         let is_unspoken = match key.separator {

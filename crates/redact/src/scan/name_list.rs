@@ -24,8 +24,7 @@ const NAME_KEYS: [&str; 7] =
 
 pub(super) struct NameList {
     pub tokens: Tokens,
-    /// Its key says that it names columns.
-    is_announced: bool,
+    origin: Origin,
     /// The names so far, each followed by a line feed.
     names: Vec<u8>,
     count: usize,
@@ -40,6 +39,16 @@ pub(super) struct NameList {
     follows_list: bool,
 }
 
+/// Why a list is taken for one of names.
+#[derive(Clone, Copy, PartialEq)]
+enum Origin {
+    /// Its key says so.
+    Key,
+    /// It is the first item of a list that its key says is of rows.
+    Sheet,
+    FirstRow,
+}
+
 impl Pass<'_> {
     /// A key such as `columns` ends at `end`.
     pub(super) fn announced_names(&mut self, end: usize) {
@@ -49,7 +58,7 @@ impl Pass<'_> {
             && text[bracket] != b'{'
         {
             let tokens = Tokens::quoted_with(text, bracket, key.quote);
-            self.open_names(tokens, true);
+            self.open_names(tokens, Origin::Key);
         }
     }
 
@@ -69,17 +78,24 @@ impl Pass<'_> {
         }
         let outer = text.skip_back(first - 1, 256, |byte| byte.is_ascii_whitespace());
         if text.back(outer, 1) == b'[' && self.state.listings.is_free(first - 1) {
-            self.open_names(Tokens::quoted_with(text, first - 1, Some(quote)), false);
+            // A spreadsheet's `"values": [["id", "senha"], …`.
+            let key_end = text.skip_back(outer - 1, 32, |byte| b" :\"'\\".contains(&byte));
+            let is_sheet =
+                ["values", "rows"].iter().any(|key| text.has_before(key_end, key.as_bytes()));
+            self.open_names(
+                Tokens::quoted_with(text, first - 1, Some(quote)),
+                if is_sheet { Origin::Sheet } else { Origin::FirstRow },
+            );
         }
     }
 
-    fn open_names(&mut self, tokens: Tokens, is_announced: bool) {
+    fn open_names(&mut self, tokens: Tokens, origin: Origin) {
         if self.state.listings.is_free(tokens.at) {
             let mut names = std::mem::take(&mut self.state.spare_names);
             names.clear();
             self.walk_listing(Listing::Names(NameList {
                 tokens,
-                is_announced,
+                origin,
                 names,
                 count: 0,
                 depth: 0,
@@ -105,7 +121,7 @@ impl Pass<'_> {
                 continue;
             }
             let opens_list = matches!(token, Token::Open(b'[' | b'('));
-            let starts_rows = opens_list && (list.follows_list || !list.is_announced);
+            let starts_rows = opens_list && (list.follows_list || list.origin != Origin::Key);
             if let Some(columns) = list.columns.take_if(|_| starts_rows) {
                 return Ok(Tuples::new(before, columns, Layout::Rows));
             }
@@ -130,7 +146,7 @@ impl Pass<'_> {
             Token::Open(bracket) => {
                 list.depth += 1;
                 list.wants_name = list.depth == 1 || (list.depth == 2 && bracket != b'{');
-                list.depth == 1 || list.is_announced
+                list.depth == 1 || list.origin == Origin::Key
             }
             Token::Close if list.depth > 1 => {
                 list.depth -= 1;
@@ -145,7 +161,9 @@ impl Pass<'_> {
                 if matches!(token, Token::Close) {
                     list.depth = 0;
                     list.columns = self.named_columns(list);
-                    if let Some(columns) = list.columns.as_ref().filter(|_| list.is_announced) {
+                    if let Some(columns) =
+                        list.columns.as_ref().filter(|_| list.origin == Origin::Key)
+                    {
                         self.earlier_rows(list, &columns.fields);
                     }
                     return list.columns.is_some();
@@ -194,9 +212,10 @@ impl Pass<'_> {
         let fields: Vec<Field> = self.rules.fields(names());
         // `[["x-api-key", "abc"], ["accept", "*/*"]]` is a list of pairs.
         let is_pair = matches!(fields[..], [key, value] if !key.is_plain() && value.is_plain());
-        let is_sure = list.is_announced
-            || fields.iter().filter(|field| field.is_certain()).count() > 1 && fields.len() > 2;
-        Columns::new(fields, is_sure).filter(|_| list.is_announced || !is_pair)
+        let is_said = list.origin != Origin::FirstRow;
+        let is_sure = is_said
+            || (fields.len() > 2 && fields.iter().filter(|field| field.is_certain()).count() > 1);
+        Columns::new(fields, is_sure).filter(|_| is_said || !is_pair)
     }
 }
 
@@ -205,7 +224,7 @@ impl NameList {
     fn seek_rows(&mut self, token: Token) -> bool {
         match token {
             Token::Comma => {}
-            _ if !self.is_announced => return false,
+            _ if self.origin != Origin::Key => return false,
             Token::Open(_) => self.depth += 1,
             Token::Close => self.depth -= 1,
             Token::End => return false,

@@ -7,13 +7,17 @@ use super::columns::Columns;
 use super::scope::Stop;
 use crate::Field;
 use crate::syntax::bytes::{Around, is_blank, is_line_end};
-use crate::syntax::lines::starts_log_record;
+use crate::syntax::lines::{container_prefix_end, starts_log_record};
 use crate::syntax::tokens::{Token, Tokens, is_among};
 
 /// Another writer's lines are passed over, up to this many in a row.
 const MAX_STRAYS: usize = 64;
 /// Nothing that a database or a program prints is nested deeper.
 const MAX_DEPTH: usize = 32;
+const MAX_LINE: usize = 32 << 10;
+/// A string is followed over this many lines, and so many of them are masked.
+const MAX_STRING_LINES: usize = 1000;
+const MAX_MASKED_LINES: usize = 8;
 
 pub(super) struct Tuples {
     pub tokens: Tokens,
@@ -34,6 +38,10 @@ pub(super) struct Tuples {
     /// No row has started since the last comma, or since the start.
     expects_row: bool,
     strays: usize,
+    /// Since the value began.
+    lines: usize,
+    /// Only SQL lets a string go on in the next line.
+    pub is_sql: bool,
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -59,6 +67,8 @@ impl Tuples {
             in_cast: false,
             expects_row: true,
             strays: 0,
+            lines: 0,
+            is_sql: false,
         }
     }
 }
@@ -69,21 +79,52 @@ impl Pass<'_> {
         while tuples.tokens.at < self.limit {
             let start = tuples.tokens.at;
             let starts_line = is_line_end(text.back(start, 1)) && !is_line_end(text[start]);
+            if starts_line && tuples.depth > 0 {
+                // A row that was cut short never closes.
+                tuples.lines += 1;
+                let most = if tuples.tokens.is_in_string() { MAX_STRING_LINES } else { MAX_DEPTH };
+                if tuples.lines > most || (tuples.tokens.is_in_string() && !tuples.is_sql) {
+                    return Stop::Closed(start);
+                }
+            }
+            let first = text.until(start + 64).skip(start, is_blank);
+            if text.has(first, b"-- ") && !tuples.tokens.is_in_string() {
+                tuples.tokens.at = text.until(first + MAX_LINE).line_end(first);
+                continue;
+            }
+            if starts_line
+                && let Some(end) = container_prefix_end(text, start)
+                && text.at(text.skip(end, is_blank)) == b'('
+            {
+                tuples.tokens.at = end;
+                continue;
+            }
             if starts_line && starts_log_record(text, start) {
                 tuples.strays += 1;
                 let was_cut_short = tuples.tokens.is_in_string() || tuples.layout == Layout::Flat;
                 if was_cut_short || !tuples.expects_row || tuples.strays > MAX_STRAYS {
                     return Stop::Closed(start);
                 }
-                tuples.tokens.at = text.until(start + (32 << 10)).line_end(start);
+                tuples.tokens.at = text.until(start + MAX_LINE).line_end(start);
                 continue;
             }
-            let mask = self.rules.mask_end(text, text.until(start + 64).skip(start, is_blank));
+            let mask = self.rules.mask_end(text, first);
             if let Some(end) = mask.filter(|_| !tuples.tokens.is_in_string()) {
                 tuples.tokens.at = end;
                 continue;
             }
+            let (was_in_string, lines) = (tuples.tokens.is_in_string(), tuples.lines);
             let token = tuples.tokens.next(text);
+            if matches!(token, Token::Comma)
+                && tuples.depth == 1
+                && (tuples.column < tuples.columns.fields.len() || tuples.layout == Layout::Flat)
+            {
+                tuples.lines = 0;
+            }
+            // The lines of a long text are followed, but a log after a cut is not masked as one.
+            if was_in_string && lines > MAX_MASKED_LINES {
+                continue;
+            }
             let goes_on = if tuples.depth == 0 {
                 tuples.between_rows(token)
             } else {
@@ -176,10 +217,12 @@ impl Tuples {
         match token {
             Token::Open(b'(' | b'[') if self.expects_row => {
                 (self.depth, self.column, self.expects_row, self.strays) = (1, 0, false, 0);
-                self.in_cast = false;
+                (self.in_cast, self.lines) = (false, 0);
             }
             Token::Comma if self.layout == Layout::Rows => self.expects_row = true,
             Token::LineEnd | Token::Sign(b' ') => {}
+            // MySQL's `ROW(…)`.
+            Token::Word(word) if self.is_sql && self.expects_row && word.len() == 3 => {}
             _ => return false,
         }
         true

@@ -5,7 +5,6 @@ use std::ops::Range;
 
 use super::Pass;
 use super::scope::{Scope, Syntax};
-use crate::Field;
 use crate::rules::RuleId;
 use crate::syntax::bytes::{
     Around, count_digits, is_blank, is_digit, is_escape_letter, is_line_end,
@@ -13,7 +12,9 @@ use crate::syntax::bytes::{
 use crate::syntax::key::{MAX_KEY, is_key_byte};
 use crate::syntax::lines::ends_any_line;
 use crate::syntax::quote::Quote;
+use crate::syntax::tokens::is_among;
 use crate::syntax::value::token_end;
+use crate::{Field, ValueKind};
 
 const MAX_LINE: usize = 1024;
 /// How far above a field the heading of its record is looked for.
@@ -59,7 +60,10 @@ impl Pass<'_> {
         if bar.is_none()
             && first == end + 1
             && text[end] == b' '
-            && (value.contains(&b' ') || count_digits(value) == 0 || !self.is_data(rule, value))
+            && (self.rules[rule].kind() != ValueKind::Secret
+                || value.contains(&b' ')
+                || count_digits(value) == 0
+                || !self.is_data(rule, value))
         {
             return false;
         }
@@ -133,7 +137,8 @@ impl Pass<'_> {
         };
         let is_heading = |line: &[u8]| line.until(32).windows(4).any(|four| four == b"[ RE");
         let may_be_value = self.rules.may_be_value(Field::certain(rule), value)
-            && self.rules.field(value, false).is_plain();
+            && self.rules.field(value, false).is_plain()
+            && !is_among(value, &["text", "string", "integer", "date", "varchar"]);
         (may_be_value && lines.clone().next().is_some_and(is_like_this))
             || lines.find(|line| is_heading(line) || bars(line) == 0).is_some_and(is_heading)
     }

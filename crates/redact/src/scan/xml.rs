@@ -90,7 +90,9 @@ impl Pass<'_> {
                 first + 1
             } else if !content.is_empty() || text.has(first, CDATA) {
                 let end = content.start + text[content.clone()].trim_ascii_end().len();
-                self.enclosed(rule, None, content.start..end);
+                // `<status>` describes the element around it, and FHIR's `<value>` or ISO 20022's `<Id>` do not.
+                let name_end = (text.back(first, 1) == b'>').then(|| first - 1);
+                self.enclosed(rule, name_end, content.start..end);
                 content.end + if text.has(content.end, b"]]>") { 3 } else { 0 }
             } else if let Some(tag) = Tag::from(text, first + 1).filter(|_| text[first] == b'<') {
                 if is_closing_tag(text, first) {

@@ -40,6 +40,11 @@ impl Pass<'_> {
         {
             return;
         }
+        // "Mind the following symptoms:" leads into a text.
+        let name = &self.text[key.start..key.end];
+        if memchr::memchr_iter(b' ', name).count() > 2 && !self.rules.is_whole_key(name) {
+            return;
+        }
         if let Some(key_column) =
             key.column(self.text).filter(|_| key.separator == Separator::Colon)
         {

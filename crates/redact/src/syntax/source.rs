@@ -16,7 +16,7 @@ const KEYWORDS: &str = "abstract assert async await case class const def del eli
     readonly resource return static struct switch throw try type typedef unless use val var void when while with yield";
 
 /// These need no punctuation.
-const DECLARING: &str = "def end pub readonly private public protected attr_reader attr_accessor";
+const DECLARING: &str = "def end pub readonly attr_reader attr_accessor";
 
 /// A line that is one of these heads a part of a docstring.
 const HEADINGS: &str = "Args: Arguments: Attributes: Example: Parameters: Raises: Returns: Yields:";
@@ -38,7 +38,7 @@ fn is_source_line(text: &[u8], mut start: usize, at: usize) -> bool {
     let ends =
         |&end: &usize| if is_escaped { ends_any_line(text, end) } else { is_line_end(text[end]) };
     let line = &text[start..(at..most).find(ends).unwrap_or(most.max(at))];
-    if weight(line) > 0 {
+    if weight(line) > 0 || is_under_frame(text, start) {
         return true;
     }
     // `DB_PASS=abc` and `Senha: abc` are data wherever they stand.
@@ -55,7 +55,9 @@ fn is_source_line(text: &[u8], mut start: usize, at: usize) -> bool {
         if starts_log_record(text, above) {
             break;
         }
-        lines += usize::from(above < end);
+        let line = text[above..end].trim_ascii();
+        // An item of a list, or a line of a comment whose start is further up.
+        lines += usize::from(!line.is_empty() && !line.starts_with(b"* "));
         total += weight(&text[above..end]);
         if total >= ENOUGH {
             return true;
@@ -67,9 +69,10 @@ fn is_source_line(text: &[u8], mut start: usize, at: usize) -> bool {
 
 /// Whether `at` is in a notice of copyright or authorship in a comment, which its subjects have published themselves.
 pub(crate) fn is_in_credit(text: &[u8], at: usize) -> bool {
-    const CREDITS: [&str; 11] = [
+    const CREDITS: [&str; 12] = [
         "copyright",
         "©",
+        "(c)",
         "author:",
         "authors:",
         "@author",
@@ -88,14 +91,28 @@ pub(crate) fn is_in_credit(text: &[u8], at: usize) -> bool {
             true
         }
         [b'*' | b'|', ..] => first > start,
-        _ => return text.has(first, b"Copyright ") || text.has(first, b"(c) Copyright "),
+        _ => text.has(first, b"Copyright ") || text.has(first, b"(c) "),
     };
-    let holds = |credit: &&str| {
-        text[first..at]
+    let is_credited = |credit: &&str| {
+        let found = text[first..at]
             .windows(credit.len())
-            .any(|words| words.eq_ignore_ascii_case(credit.as_bytes()))
+            .rposition(|words| words.eq_ignore_ascii_case(credit.as_bytes()));
+        // Only years and other authors stand between a credit and its name.
+        let is_ordinary = |word: &[u8]| word.len() > 3 && word.iter().all(u8::is_ascii_lowercase);
+        found.is_some_and(|found| {
+            !text[first + found + credit.len()..at].split(|&byte| byte == b' ').any(is_ordinary)
+        })
     };
-    is_comment && CREDITS.iter().any(holds)
+    is_comment && CREDITS.iter().any(is_credited)
+}
+
+/// Python's tracebacks show a line of source under each `File "a.py", line 3`.
+fn is_under_frame(text: &[u8], start: usize) -> bool {
+    let end = start.saturating_sub(1);
+    line_start(text, end).is_some_and(|above| {
+        let line = text[above..end].trim_ascii_start();
+        line.starts_with(b"File \"") && holds(line, b", line ")
+    })
 }
 
 /// After a line end, escaped or not.
@@ -119,14 +136,10 @@ fn weight(line: &[u8]) -> usize {
     let last = code.back(code.len(), 1);
     match code {
         [] => 0,
-        [b'"', b'"', b'"', ..]
-        | [b'/', b'*', ..]
-        | [b'*', b'/', ..]
-        | [b'/', b'/', b' ' | b'/' | b'!', ..] => ENOUGH,
-        [b'*'] | [b'*', b' ', ..] => {
-            usize::from(line[..first].iter().filter(|&&byte| byte == b' ').count() % 2 == 1)
-                * ENOUGH
-        }
+        [b'/', b'*', .., b'*', b'/'] | [b'/', b'/', b' ' | b'/' | b'!', ..] => 1,
+        [b'"', b'"', b'"', ..] | [b'/', b'*', ..] | [b'*', b'/', ..] => ENOUGH,
+        [b'*'] | [b'*', b' ', b'@', ..] => ENOUGH * usize::from(first > 0),
+        [b'*', b' ', ..] => 0,
         [b':', ..]
             if code.starts_with(b":param")
                 || code.starts_with(b":return")
@@ -140,7 +153,6 @@ fn weight(line: &[u8]) -> usize {
                 || code.starts_with(b"#if"),
         ),
         [b'.', b'.', b' ', ..] if holds(code, b"::") => ENOUGH,
-        [b'F', ..] if code.starts_with(b"File \"") && holds(code, b", line ") => ENOUGH,
         [b'A'..=b'Z', ..] if is_in(HEADINGS, code) => ENOUGH * usize::from(first > 0),
         _ if matches!(word, b"import" | b"from" | b"package" | b"using") => {
             usize::from(last == b';' || holds(code, b"import ") && !holds(code, b": "))
@@ -151,10 +163,13 @@ fn weight(line: &[u8]) -> usize {
 
 fn is_statement(code: &[u8], word: &[u8], is_indented: bool) -> bool {
     let (last, after) = (code.back(code.len(), 1), &code[word.len()..]);
-    if !matches!(last, b';' | b'{' | b':')
-        && memchr::memchr2(b'=', b'(', code).is_none()
-        && !word.at(0).is_ascii_lowercase()
-    {
+    let is_declaration =
+        after.at(0) <= b' ' && is_in(DECLARING, word) && (word != b"end" || after.is_empty());
+    let is_member = matches!(word, b"self" | b"this") && after.at(0) == b'.';
+    if is_declaration || is_member {
+        return true;
+    }
+    if !matches!(last, b';' | b'{' | b':') && memchr::memchr2(b'=', b'(', code).is_none() {
         return false;
     }
     let has_call =
@@ -169,29 +184,33 @@ fn is_statement(code: &[u8], word: &[u8], is_indented: bool) -> bool {
             return true;
         }
     }
+    let target_end = code.skip(0, |byte| is_alnum(byte) || b"_.$@[]'\"->".contains(&byte));
+    if code[target_end..].trim_ascii_start().starts_with(b"= ") {
+        let is_constant = is_indented && word.at(0).is_ascii_uppercase() && last == b'"';
+        // A dump of locals has `born = datetime.date(…)`.
+        let is_computed = matches!(last, b';' | b'(' | b'[')
+            || (has_call && is_called(&code[target_end..]) && !holds(code, b"date"));
+        if is_constant || is_computed || matches!(code[0], b'$' | b'@') {
+            return true;
+        }
+    }
     let is_sql = word.len() > 2
         && !word.iter().any(u8::is_ascii_lowercase)
         && after.at(0) == b' '
         && !is_assignment;
-    let is_member = matches!(word, b"self" | b"this") && after.at(0) == b'.';
-    let target_end = code.skip(0, |byte| is_alnum(byte) || b"_.$@[]'\"->".contains(&byte));
-    let assigns = code[target_end..].trim_ascii_start().starts_with(b"= ");
-    (word.at(0).is_ascii_lowercase() && is_line_end(after.at(0)) || after.at(0) == b' ')
-        && is_in(DECLARING, word)
-        && code.len() < 80
-        && !holds(code, b"key")
-        || is_member
-        || (assigns && is_indented && word.at(0).is_ascii_uppercase() && last == b'"')
-        || holds(code, b" := ")
-        || (assigns
-            && (matches!(code[0], b'$' | b'@')
-                || matches!(last, b';' | b'(' | b'[')
-                || (has_call && !holds(code, b"date"))))
-        || (last == b';'
-            && !is_sql
-            && (is_indented || has_call)
-            && !code.contains(&b'=') | holds(code, b" ="))
+    // A connection string or a cookie ends in a semicolon too.
+    let is_setting = code.contains(&b'=') && !holds(code, b" =");
+    holds(code, b" := ")
+        || (last == b';' && !is_sql && !is_setting && (is_indented || has_call))
         || (last == b'{' && has_call)
+}
+
+/// Whether the right side of an assignment is a call or has several parts, unlike a password with a bracket in it.
+fn is_called(assignment: &[u8]) -> bool {
+    let value = assignment.trim_ascii_start()[1..].trim_ascii_start();
+    let name_end = value.skip(0, |byte| byte.is_ascii_alphabetic() || b"_.:".contains(&byte));
+    value.contains(&b' ')
+        || (name_end > 2 && value.at(name_end) == b'(' && matches!(value.last(), Some(b')' | b',')))
 }
 
 /// `name: Optional[str]`, `name?: string` or `name: str = ""`.
@@ -203,7 +222,9 @@ fn is_annotation(code: &[u8], word: &[u8]) -> bool {
     let end = kind.skip(0, |byte| is_alnum(byte) || matches!(byte, b'_' | b'.' | b'&'));
     let is_generic = kind.at(0).is_ascii_uppercase()
         && matches!(kind.at(end), b'[' | b'<')
-        && !is_digit(kind.at(end + 1));
+        && !is_digit(kind.at(end + 1))
+        && kind[1..end].iter().any(u8::is_ascii_lowercase)
+        && b"[]<>,;\"".contains(&kind[kind.len() - 1]);
     let is_simple = is_in("str &str int bool float bytes String usize", &kind[..end])
         && matches!(kind.at(end), b'\n' | b',' | b' ');
     !word.is_empty() && (is_generic || is_simple)

@@ -1,6 +1,7 @@
 //! References to variables, which templates have in place of values.
 
 use super::bytes::{Around, count_digits, is_alnum};
+use super::quote::Quote;
 
 const MAX_REFERENCE: usize = 200;
 
@@ -49,15 +50,25 @@ fn reference_end(text: &[u8], start: usize) -> Option<usize> {
     let is_reference = match *opening {
         // ODBC puts braces around a password.
         "{" | "%(" | "%{" => {
-            let is_name = content.iter().all(|&byte| is_alnum(byte) || b"_.()[]!".contains(&byte));
-            is_name && count_digits(content) < 2
+            let is_name = content.iter().all(|&byte| is_alnum(byte) || b"_.()[]".contains(&byte));
+            // `{bcrypt}$2a$…` is a hash.
+            let is_followed = b"$+/!.#@*".contains(&text.at(inner + content.len() + 1))
+                && text.at(inner + content.len() + 2) > b' ';
+            is_name
+                && count_digits(content) < 2
+                && !matches!(content, [b'A'..=b'Z', b'a'..=b'z', ..])
+                && !is_followed
         }
         // `${NAME:-default}` holds a value.
+        "${" if content.contains(&b'-') && count_digits(content) > 0 => false,
         "${" => matches!(
             content[content.skip(0, |byte| byte != b':')..],
             [] | [_] | [_, b'-'] | [_, b'?', ..]
         ),
-        _ => true,
+        // So does `{{ a | default('abc1') }}`.
+        _ => !content.windows(8).position(|word| word == b"default(").is_some_and(|at| {
+            count_digits(&content[at..]) > 0 && Quote::at(content, at + 8).is_some()
+        }),
     };
     is_reference.then_some(inner + content.len() + closing.len())
 }

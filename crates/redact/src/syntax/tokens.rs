@@ -212,5 +212,10 @@ pub(crate) fn is_among(word: &[u8], keywords: &[&str]) -> bool {
 
 /// Whether `word` is one of those in `list`, which blanks part.
 pub(crate) fn is_in(list: &str, word: &[u8]) -> bool {
-    list.as_bytes().split(|&byte| byte == b' ').any(|listed| listed == word)
+    let list = list.as_bytes();
+    let is_listed = |at: usize| {
+        list.back(at, 1) <= b' ' && list.at(at + word.len()) <= b' ' && list.has(at, word)
+    };
+    word.first().is_some_and(|&first| memchr::memchr_iter(first, list).any(is_listed))
+        && !word.contains(&b' ')
 }

@@ -74,7 +74,9 @@ impl Pass<'_> {
         self.state.sql.statement.assume_columns(&columns.fields);
         if self.state.listings.is_free(start) {
             let tokens = Tokens::within(text, head.start, end);
-            self.walk_listing(Listing::Tuples(Tuples::new(tokens, columns, Layout::Rows)));
+            let mut tuples = Tuples::new(tokens, columns, Layout::Rows);
+            tuples.is_sql = true;
+            self.walk_listing(Listing::Tuples(tuples));
         }
     }
 
@@ -113,12 +115,19 @@ impl Pass<'_> {
             name_end = skip_space_back(text, first - 1);
         }
         let name_start = text.skip_back(name_end, MAX_KEY, is_name_byte);
-        let verb_end = skip_space_back(text, name_start);
-        let start = text.skip_back(verb_end, 8, |byte| byte.is_ascii_alphabetic());
-        let start = start + usize::from(is_escape_letter(text, start));
-        if !is_among(&text[start.min(verb_end)..verb_end], verbs) {
-            return None;
-        }
+        let word_before = |end: usize| {
+            let end = skip_space_back(text, end);
+            let start = text.skip_back(end, MAX_KEY, is_name_byte);
+            (start + usize::from(is_escape_letter(text, start))).min(end)..end
+        };
+        // A table's name may have blanks or an alias.
+        let words = std::iter::successors(Some(word_before(name_start)), |word| {
+            Some(word_before(word.start))
+        });
+        let verb = words
+            .take(if list.is_some() { 4 } else { 1 })
+            .find(|word| is_among(bare_name(&text[word.clone()]), verbs))?;
+        let start = verb.end - bare_name(&text[verb]).len();
         let fields = match list {
             Some(list) => self.rules.fields(list.split(|&byte| byte == b',').map(bare_name)),
             None => self.defined_columns(&text[name_start..name_end], start)?,

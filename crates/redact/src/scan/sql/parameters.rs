@@ -68,15 +68,15 @@ impl Pass<'_> {
         let is_repeat = text[start..end].eq_ignore_ascii_case(b"execute");
         if !self.find_statement(start) && !(is_repeat && self.state.sql.statement.is_known) {
             // Some loggers put the statement last.
-            let rest = bracket..text.until(bracket + REACH).line_end(bracket);
             let sql = &mut self.state.sql;
-            if rest.end <= sql.lines_read
-                || !sql.statement.read_last(self.rules, text, rest.clone())
-            {
-                sql.lines_read = rest.end.max(sql.lines_read);
+            if bracket < sql.lines_read {
                 return;
             }
-            (sql.statements_read, sql.lines_read) = (rest.end, rest.end);
+            sql.lines_read = text.until(bracket + REACH).line_end(bracket);
+            if !sql.statement.read_last(self.rules, text, bracket..sql.lines_read) {
+                return;
+            }
+            sql.statements_read = sql.lines_read;
         }
         let statement = &self.state.sql.statement;
         let literals = statement.literals.iter().map(|&(field, _)| field);

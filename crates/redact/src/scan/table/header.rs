@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use super::cells::{Delimiter, Dialect, Word, colour_code_start, trimmed, words};
+use super::cells::{Delimiter, Dialect, Word, colour_code_start, is_rule, trimmed, words};
 use crate::Field;
 use crate::rules::RuleSet;
 use crate::rules::field::Claim;
@@ -11,11 +11,14 @@ use crate::syntax::bytes::{
     is_line_end,
 };
 use crate::syntax::letters::letter_at;
-use crate::syntax::lines::{Breaks, Prefix, container_prefix_end, is_level};
+use crate::syntax::lines::{Breaks, Prefix, container_prefix_end, is_level, starts_log_record};
 use crate::syntax::quote::MAX_BACKSLASHES;
 
 const MAX_HEADER: usize = 32 << 10;
 const MAX_NAME: usize = 120;
+const MAX_ALIGNED: usize = 128;
+/// A header that starts within this many bytes of a text is at its top.
+const TOP: usize = 128;
 const BYTE_ORDER_MARK: &[u8] = "\u{feff}".as_bytes();
 
 pub(super) struct Header {
@@ -29,8 +32,12 @@ pub(super) struct Header {
     pub fields: Vec<Field>,
     /// For each column, whether its name is a key and nothing else, unlike `Reading API key`.
     pub is_exact: Vec<bool>,
-    /// It is written as a program writes one: no prefix, indentation or padding, and a personal name that is exact.
+    /// It has a personal name that is exact, and either starts the text or has no prefix, indentation or padding.
     pub is_tight: bool,
+    /// Blanks stand before some name.
+    pub is_padded: bool,
+    /// It starts the text, or stands under a short title there.
+    pub is_first: bool,
 }
 
 /// The end of the text from `from` on that a header could hold, and its breaks if a line ends there.
@@ -119,33 +126,120 @@ impl Header {
         } else {
             dialect.split(text, start..end, false, names);
         }
-        if !are_names(text, dialect.delimiter, names) {
+        let is_first = first < TOP && !has_prefix;
+        if !are_names(text, dialect.delimiter, names) || places.len() > MAX_ALIGNED {
             return None;
         }
+        let header = Self::of_names(rules, text, dialect, names, end, is_first)?;
+        let is_tight = header.is_tight && !has_prefix;
+        // Under a line of as many cells it is a row.
+        let is_row = || {
+            let above_end = text.skip_back(first, 2, is_line_end);
+            let above = breaks
+                .line_start(text, above_end)
+                .map(|above| above..above_end)
+                .filter(|above| above.end < first);
+            let mut cells = Vec::new();
+            above.is_some_and(|above| {
+                !is_rule(&text[above.clone()])
+                    && !dialect.split(text, above, false, &mut cells)
+                    && cells.len() == names.len()
+            })
+        };
+        let is_sentence = || {
+            names.iter().any(|name| memchr::memchr_iter(b' ', &text[name.clone()]).count() > 3)
+                && header.is_padded
+                && dialect.delimiter == Delimiter::Byte(b',')
+        };
+        (is_tight || names.len() == 1 || !(is_row() || is_sentence())).then_some(Self {
+            prefix,
+            places,
+            is_tight,
+            ..header
+        })
+    }
+
+    /// A file's first line is a header even if a few of its names are odd, as `peso [kg]` and `2027-01` are.
+    pub fn of_first_line(
+        rules: &RuleSet,
+        text: &[u8],
+        word_end: usize,
+        names: &mut Vec<Range<usize>>,
+    ) -> Option<Self> {
+        let end = (word_end < TOP * 16).then(|| text.until(MAX_HEADER).line_end(0))?;
+        let start = if text.has(0, BYTE_ORDER_MARK) { BYTE_ORDER_MARK.len() } else { 0 };
+        if end < word_end
+            || end == text.len().min(MAX_HEADER)
+            || b"{[<(".contains(&text[start])
+            || starts_log_record(text, start)
+        {
+            return None;
+        }
+        let dialect = Dialect {
+            breaks: Breaks::RAW,
+            delimiter: commonest_delimiter(text, start..end, Breaks::RAW),
+        };
+        names.clear();
+        dialect.split(text, start..end, false, names);
+        let is_plain = |name: &&Range<usize>| {
+            text[(*name).clone()].iter().copied().all(is_header_byte)
+                && are_names(text, Delimiter::Bar, std::slice::from_ref(name))
+        };
+        if memchr::memchr_iter(b'[', &text[..end]).any(|at| rules.mask_end(text, at).is_some()) {
+            return None;
+        }
+        let plain = names.iter().filter(is_plain).count();
+        let header = (plain > 1 && 2 * plain > names.len())
+            .then(|| Self::of_names(rules, text, dialect, names, end, true))?;
+        header.filter(|header| header.is_tight && !header.is_padded)
+    }
+
+    /// `end` is that of the line.
+    fn of_names(
+        rules: &RuleSet,
+        text: &[u8],
+        dialect: Dialect,
+        names: &[Range<usize>],
+        end: usize,
+        is_first: bool,
+    ) -> Option<Self> {
         let name = |range: &Range<usize>| without_note(&text[range.clone()]);
         if names.iter().all(|range| rules.field(name(range), false).is_plain()) {
             return None;
         }
         let fields = rules.fields(names.iter().map(name));
-        let is_exact: Vec<bool> =
-            names.iter().map(|range| rules.is_whole_key(name(range))).collect();
+        let is_title = |name: &[u8]| {
+            is_first
+                && names.len() > 1
+                && name.split(|&byte| byte == b' ').all(|word| !word.at(0).is_ascii_lowercase())
+        };
+        let is_exact: Vec<bool> = names
+            .iter()
+            .map(name)
+            .map(|name| !name.starts_with(b"/") && (rules.is_whole_key(name) || is_title(name)))
+            .collect();
         let has_exact_key = fields.iter().zip(&is_exact).any(|(field, &is_exact)| {
             is_exact && matches!(field.claim, Some((_, Claim::Certain | Claim::Likely)))
         });
-        let is_padded = names.iter().any(|name| {
+        let is_padded = |name: &Range<usize>| {
             text.back(text.skip_back(name.start, 1, |byte| matches!(byte, b'\'' | b'"')), 1) == b' '
-        });
+        };
         let has_level = names.iter().any(|range| is_level(name(range)))
-            && text[start..end].iter().any(u8::is_ascii_lowercase);
+            && text[names[0].start..end].iter().any(u8::is_ascii_lowercase);
+        // Indented, or with a comma at its end, it is a list in a program.
+        let is_loose = !is_first || is_padded(&names[0]) || names[names.len() - 1].is_empty();
+        let is_padded = names.iter().any(is_padded);
         Some(Self {
             dialect,
-            prefix,
-            next: breaks.line(text, end, MAX_HEADER).next?,
-            is_tight: has_exact_key && !has_prefix && !is_padded && !has_level,
-            names: names.clone(),
-            places,
+            prefix: None,
+            next: dialect.breaks.line(text, end, MAX_HEADER).next?,
+            names: names.to_vec(),
+            places: Vec::new(),
             fields,
             is_exact,
+            is_tight: has_exact_key && !(is_padded && is_loose) && !has_level,
+            is_padded,
+            is_first,
         })
     }
 }
@@ -248,7 +342,14 @@ fn are_names(text: &[u8], delimiter: Delimiter, names: &[Range<usize>]) -> bool 
     let filled = || names.iter().map(|name| &text[name.clone()]).filter(|name| !name.is_empty());
     let has_word = |name: &[u8]| letter_at(name, name.skip(0, |byte| !is_alnum(byte))).is_some();
     // `password,` is an item of a list, and `import a.token;` a statement.
-    let is_lone = filled().count() == 1 && !matches!(delimiter, Delimiter::None | Delimiter::Bar);
+    let is_item = |name: &Range<usize>| {
+        is_blank(text.back(name.start, 1))
+            || text[name.clone()].iter().any(|byte| b". *".contains(byte))
+            || (delimiter == Delimiter::Byte(b',') && names.len() == 2 && !names[0].is_empty())
+    };
+    let is_lone = filled().count() == 1
+        && !matches!(delimiter, Delimiter::None | Delimiter::Bar)
+        && names.iter().any(is_item);
     // A line of base64 or a path may end like a key too.
     let is_other_text = |name: &[u8]| {
         name.len() > 40 || name.iter().any(|byte| b"/+.".contains(byte)) || count_digits(name) > 2

@@ -5,6 +5,7 @@ mod cells;
 mod header;
 mod profile;
 mod rows;
+mod verdict;
 
 use std::ops::Range;
 
@@ -40,11 +41,12 @@ struct Table {
     prefix: Option<Prefix>,
     columns: Columns,
     names: Vec<Box<[u8]>>,
-    /// See [`Header`] for these three.
+    /// See [`Header`] for these five.
     places: Vec<Range<usize>>,
     is_exact: Vec<bool>,
     is_tight: bool,
     is_padded: bool,
+    is_first: bool,
     /// A rule stood under its header.
     is_framed: bool,
     /// Its header was no row of the tables before it, which end when it is borne out.
@@ -57,6 +59,9 @@ struct Table {
     unconvincing: usize,
     /// Lines since the last row.
     strays: usize,
+    all_strays: usize,
+    /// How many cells the last row had.
+    last_width: usize,
 }
 
 impl Tables {
@@ -90,6 +95,8 @@ impl Pass<'_> {
         let header = breaks.and_then(|breaks| {
             Header::read(self.rules, text, floor, word_end, (end, breaks), &mut tables.cells)
         });
+        let header =
+            header.or_else(|| Header::of_first_line(self.rules, text, word_end, &mut tables.cells));
         if let Some(header) = header.filter(|header| {
             header.dialect.delimiter == Delimiter::Byte(b';') || !is_in_source(text, word_end)
         }) {
@@ -128,6 +135,8 @@ impl Pass<'_> {
             places: Vec::new(),
             is_exact: vec![true; fields.len()],
             is_tight: true,
+            is_padded: false,
+            is_first: false,
             fields,
         };
         self.open_table(header, rest.start);
@@ -158,10 +167,19 @@ impl Pass<'_> {
 
     /// `within` is a position in the header's line.
     fn open_table(&mut self, header: Header, within: usize) {
-        let Header { dialect, prefix, next, names, places, fields, is_exact, is_tight } = header;
+        let Header {
+            dialect,
+            prefix,
+            next,
+            names,
+            places,
+            fields,
+            is_exact,
+            is_tight,
+            is_padded,
+            is_first,
+        } = header;
         let Some(columns) = Columns::new(fields, false) else { return };
-        let is_padded =
-            self.text.back(self.text.skip_back(names[0].start, 1, |byte| byte == b'"'), 1) == b' ';
         let names: Vec<Box<[u8]>> = names.into_iter().map(|name| self.text[name].into()).collect();
         self.table_rows(within);
         let open = &mut self.state.tables.open;
@@ -191,6 +209,9 @@ impl Pass<'_> {
             rows: 0,
             unconvincing: 0,
             strays: 0,
+            all_strays: 0,
+            last_width: 0,
+            is_first,
         });
     }
 }

@@ -4,24 +4,25 @@ use std::ops::Range;
 
 use super::cells::{Delimiter, is_rule, split_aligned, trimmed};
 use super::profile::Look;
+use super::verdict::{Candidate, Verdict};
 use super::{Pass, Table};
-use crate::rules::field::Claim;
-use crate::syntax::bytes::{Around, count_digits, is_alnum, is_digit};
-use crate::syntax::lines::{Line, is_level, starts_log_record};
-use crate::{Field, ValueKind};
+use crate::syntax::bytes::{Around, is_digit};
+use crate::syntax::lines::{Line, starts_log_record};
 
 /// A longer line is read a piece at a time.
 const MAX_LINE: usize = 32 << 10;
 /// A guess is dropped after this many lines that are no rows, or rows that do not bear it out.
-const GUESS_STRAYS: usize = 8;
+const GUESS_STRAYS: usize = 16;
 const GUESS_ROWS: usize = 32;
 /// After this many strays in a row a table is a guess again, and after the second number it has ended.
 const DOUBT_STRAYS: usize = 16;
 const MAX_STRAYS: usize = 1000;
+const STRAYS_A_ROW: usize = 8;
 /// A quoted cell of more lines than this has a stray quote.
 const MAX_CELL_LINES: usize = 1000;
-/// So many delimiters as the header has do not come by chance.
-const WIDE: usize = 5;
+const MAX_MASKED_LINES: usize = 32;
+/// A value with more delimiters than this has its last parts judged as the cells before them.
+const MAX_SURPLUS: usize = 16;
 
 /// A cell that goes on in the next line.
 #[derive(Clone, Copy)]
@@ -31,13 +32,6 @@ pub(super) struct OpenCell {
     lines: usize,
     /// Lines since it opened that were rows by themselves.
     rows: usize,
-}
-
-enum Verdict {
-    Row,
-    /// It has the columns' number, and shows neither that it is a row nor that it is none.
-    Unconvincing,
-    Stray,
 }
 
 impl Pass<'_> {
@@ -79,10 +73,10 @@ impl Pass<'_> {
             return false;
         }
         let (verdict, opened) = self.split_and_judge(table, line.clone(), cells, is_cut);
-        if table.open_cell.is_none() && table.is_other_header(text, cells) {
+        if table.open_cell.is_none() && self.candidate(table, cells, false).is_other_header() {
             // Its rows may be this table's after all, if they show it.
             (table.columns.is_sure, table.strays) = (false, DOUBT_STRAYS);
-            return table.rows > 0;
+            return true;
         }
         if let Some(open) = &mut table.open_cell {
             open.lines += 1;
@@ -105,7 +99,7 @@ impl Pass<'_> {
                 self.confirm(&mut table.columns, line.start);
                 table.profile.learn(text, cells);
                 table.has_times |= table.rows == 0 && starts_log_record(text, line.start);
-                (table.rows, table.strays) = (table.rows + 1, 0);
+                (table.rows, table.strays, table.last_width) = (table.rows + 1, 0, cells.len());
                 table.open_cell = opened.or(table.open_cell);
             }
             Verdict::Unconvincing => table.unconvincing += 1,
@@ -114,9 +108,9 @@ impl Pass<'_> {
         // A delimiter inside a value has moved the cells after it, by up to this many places.
         let surplus = cells.len().saturating_sub(table.names.len());
         for (index, cell) in cells.iter().enumerate() {
-            let mut fields = (index.saturating_sub(surplus)..=index)
-                .rev()
-                .map(|column| table.columns.field(column));
+            let last = index.min(table.names.len() - 1);
+            let columns = (index.saturating_sub(surplus)..=last).rev().take(MAX_SURPLUS);
+            let mut fields = columns.map(|column| table.columns.field(column));
             if let Some(field) = fields.find(|field| !field.is_plain()) {
                 self.column_cell(&mut table.columns, field, cell.clone());
             }
@@ -138,7 +132,7 @@ impl Pass<'_> {
             let is_lined_up = split_aligned(text, line.clone(), &table.places, cells);
             let is_in_frame = table.is_framed && !starts_log_record(text, line.start);
             let verdict = if is_lined_up || is_in_frame {
-                self.judge(table, cells, false)
+                self.candidate(table, cells, false).verdict()
             } else {
                 Verdict::Stray
             };
@@ -159,122 +153,16 @@ impl Pass<'_> {
             }
         }
         let open = (in_quotes || is_cut).then_some(open);
-        (self.judge(table, cells, open.is_some()), open)
+        (self.candidate(table, cells, open.is_some()).verdict(), open)
     }
 
-    fn judge(&self, table: &Table, cells: &[Range<usize>], goes_on: bool) -> Verdict {
-        let (text, width) = (self.text, table.names.len());
-        let values =
-            || cells.iter().enumerate().map(|(column, cell)| (column, &text[cell.clone()]));
-        let has_evidence = || {
-            values()
-                .any(|(column, value)| self.rules.is_evidence(table.columns.field(column), value))
-        };
-        let is_whole = cells.len() == width || (goes_on && cells.len() < width);
-        if width == 1 {
-            return self.judge_lone_cell(table, &text[cells[0].clone()]);
-        }
-        if table.columns.is_sure && is_whole && width >= WIDE {
-            return Verdict::Row;
-        }
-        // A sentence has a blank after each comma, where a table's header had none.
-        let is_prose = || {
-            matches!(table.dialect.delimiter, Delimiter::Byte(_))
-                && table.is_tight
-                && cells[1..]
-                    .iter()
-                    .all(|cell| text.back(cell.start, 1) == b' ' && !cell.is_empty())
-        };
-        // An earlier pass left this line to the other rules.
-        let has_inner_mask = |(column, value): (usize, &[u8])| {
-            (!table.columns.is_sure || !table.columns.field(column).is_plain())
-                && memchr::memchr_iter(b'[', value).any(|at| {
-                    self.rules.mask_end(value, at).is_some_and(|end| end - at < value.len())
-                })
-        };
-        if values().any(has_inner_mask) && !has_evidence() {
-            return Verdict::Stray;
-        }
-        if table.columns.is_sure {
-            let is_log =
-                !table.has_times && table.rows > 0 && starts_log_record(text, cells[0].start);
-            let misfit = table.profile.misfit(text, cells) + 2 * usize::from(is_log || is_prose());
-            let is_row = if is_whole {
-                misfit < 2 || (has_evidence() && !is_log)
-            } else {
-                let is_first_alike = table.profile.first() == Look::Number || has_evidence();
-                cells.len() > 1
-                    && is_first_alike
-                    && table.profile.misfit(text, &cells[..1]) == 0
-                    && !is_log
-            };
-            return if is_row { Verdict::Row } else { Verdict::Stray };
-        }
-        let repeats_name = values()
-            .zip(&table.names)
-            .any(|((_, value), name)| is_alnum(value.at(0)) && value == &name[..]);
-        if !is_whole || repeats_name || table.profile.misfit(text, cells) >= 2 {
-            return Verdict::Stray;
-        }
-        let has_level = || {
-            values().any(|(_, value)| {
-                value.contains(&b' ') && value.split(|&byte| byte == b' ').any(is_level)
-            })
-        };
-        if (is_prose() || has_level()) && !has_evidence() {
-            return Verdict::Stray;
-        }
-        let exact = || values().filter(|&(column, _)| table.is_exact[column]);
-        let fits = || {
-            exact()
-                .all(|(column, value)| self.rules.may_be_value(table.columns.field(column), value))
-        };
-        let has_number = || {
-            values().any(|(_, value)| {
-                Look::of(value) == Look::Number && value.iter().copied().any(is_digit)
-            })
-        };
-        let has_exact_key = || exact().any(|(column, _)| !table.columns.field(column).is_plain());
-        let is_borne_out = match table.dialect.delimiter {
-            Delimiter::Blanks => width > 2 && has_evidence() && has_exact_key(),
-            _ if table.rows > 0 => has_evidence(),
-            Delimiter::Bar if has_exact_key() && has_number() && fits() => true,
-            _ => has_evidence() || (table.is_tight && (fits() || has_number())),
-        };
-        if is_borne_out { Verdict::Row } else { Verdict::Unconvincing }
-    }
-
-    /// Any line has one cell, so each must show that it belongs.
-    fn judge_lone_cell(&self, table: &Table, value: &[u8]) -> Verdict {
-        let field = table.columns.field(0);
-        let is_next = table.strays == 0;
-        if table.is_framed && is_next && !starts_log_record(value, 0) {
-            Verdict::Row
-        } else if !self.rules.may_be_value(field, value) || value.contains(&b'"') {
-            Verdict::Stray
-        } else if self.rules.is_evidence(field, value) {
-            let is_number = Look::of(value) == Look::Number;
-            if table.is_tight || (is_number && !table.is_padded) {
-                Verdict::Row
-            } else {
-                Verdict::Stray
-            }
-        } else if !is_next || !table.is_tight || !self.is_plain_cell(field, value) {
-            Verdict::Stray
-        } else if table.columns.is_sure {
-            Verdict::Row
-        } else {
-            Verdict::Unconvincing
-        }
-    }
-
-    /// Whether a value that is no evidence still is nothing that a log or a text would have on a line of its own.
-    fn is_plain_cell(&self, field: Field, value: &[u8]) -> bool {
-        field.claim.is_some_and(|(rule, _)| match self.rules[rule].kind() {
-            ValueKind::Name => self.rules.bears_out(rule, Claim::Likely, value),
-            ValueKind::Address | ValueKind::Code => false,
-            ValueKind::Number | ValueKind::Secret | ValueKind::Word => true,
-        })
+    fn candidate<'a>(
+        &'a self,
+        table: &'a Table,
+        cells: &'a [Range<usize>],
+        goes_on: bool,
+    ) -> Candidate<'a> {
+        Candidate { rules: self.rules, text: self.text, table, cells, goes_on }
     }
 
     /// Reads a line that goes on with the open cell.
@@ -289,8 +177,11 @@ impl Pass<'_> {
         cells.clear();
         let in_quotes = table.dialect.split(self.text, line, open.in_quotes, cells);
         for (column, cell) in (open.column..).zip(cells.iter()) {
-            let field = table.columns.field(column);
-            self.column_cell(&mut table.columns, field, trimmed(self.text, cell.clone()));
+            // The lines of a long cell are followed, but a log after a stray quote is not masked as one.
+            if open.lines <= MAX_MASKED_LINES || column > open.column {
+                let field = table.columns.field(column);
+                self.column_cell(&mut table.columns, field, trimmed(self.text, cell.clone()));
+            }
         }
         let column = open.column + cells.len() - 1;
         table.open_cell = ((in_quotes || is_cut) && open.lines < MAX_CELL_LINES)
@@ -316,35 +207,18 @@ impl Table {
         self.is_framed || self.dialect.delimiter == Delimiter::Blanks
     }
 
-    /// Whether the cells are words, one of them a name of this table's, as in the header of the next file. A password
-    /// may be "password".
-    fn is_other_header(&self, text: &[u8], cells: &[Range<usize>]) -> bool {
-        let is_name = |(column, cell): (usize, &Range<usize>)| {
-            self.has_name(&text[cell.clone()])
-                && (self.columns.field(column).is_plain() || self.profile.misfit(text, cells) > 0)
-        };
-        let is_same = || {
-            cells.iter().map(|cell| &text[cell.clone()]).eq(self.names.iter().map(|name| &name[..]))
-        };
-        cells.len() > 1
-            && cells.iter().all(|cell| {
-                matches!(text[cell.clone()], [] | [b'A'..=b'Z' | b'a'..=b'z' | b'_' | 0xC3, ..])
-                    && !text[cell.clone()].contains(&b'@')
-            })
-            && cells.iter().all(|cell| count_digits(&text[cell.clone()]) < 3)
-            && (is_same() || cells.iter().enumerate().any(is_name))
-    }
-
     /// Returns whether the table goes on after a line that is no row.
     fn passes_stray(&mut self) -> bool {
-        self.strays += 1;
+        (self.strays, self.all_strays) = (self.strays + 1, self.all_strays + 1);
         if self.rows == 0 && !self.is_framed {
             return self.strays <= if self.is_tight { GUESS_STRAYS } else { 0 };
         }
         if self.strays >= DOUBT_STRAYS {
             self.columns.is_sure = false;
         }
-        self.strays < if self.names.len() == 1 { DOUBT_STRAYS } else { MAX_STRAYS }
+        // A false table finds a row now and then in a long text.
+        self.all_strays <= STRAYS_A_ROW * (self.rows + 32)
+            && self.strays < if self.names.len() == 1 { DOUBT_STRAYS } else { MAX_STRAYS }
     }
 }
 
