@@ -272,7 +272,7 @@ pub(crate) fn looks_like_password(value: &[u8]) -> bool {
         && (has_symbol || count_digits(value) > 0 || has_cases())
         && !value.iter().any(|byte| b" \t()[]{}<>\"',;".contains(byte))
         && !matches!(value, [b'/' | b'.' | b'~' | b'$' | b'*' | b'&', ..] | [.., b':' | b'.'])
-        && !value.windows(3).any(|three| three == b"://")
+        && !value.windows(3).any(|three| three == b"://" || three.starts_with("\u{a0}".as_bytes()))
         && !is_file_name(value)
 }
 
@@ -295,7 +295,7 @@ fn is_file_name(value: &[u8]) -> bool {
             || !extension.iter().any(u8::is_ascii_uppercase)
             || extension.len() > 2)
         && (extension.len() > 1 || extension[0].is_ascii_lowercase())
-        && !(Listed::of(extension).is_surname() && !Listed::of(extension).is_common())
+        && (Listed::of(extension).is_common() || !Listed::of(extension).is_surname())
 }
 
 /// Such as a test's `fullName`: several ordinary words in lower case, and no name among them.

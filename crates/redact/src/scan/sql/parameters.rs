@@ -46,17 +46,18 @@ impl Pass<'_> {
         }
     }
 
-    /// Whether the parameters at `start` have a statement: since the last ones, or the same again.
+    /// Whether a statement stands between the last parameters and those at `start`. If none does, a recent one stays known.
     fn find_statement(&mut self, start: usize) -> bool {
         let sql = &mut self.state.sql;
         let floor = std::mem::replace(&mut sql.statements_read, start).min(start);
         let since = floor.max(start.saturating_sub(REACH))..start;
         let is_new = sql.statement.read_last(self.rules, self.text, since);
         let is_recent = start - floor.max(sql.heads_read.min(start)) < REACH / 4;
-        if !is_new && !is_recent && !(sql.statement.is_assumed && sql.heads_read >= floor) {
+        let is_long_insert = sql.statement.is_assumed && sql.heads_read >= floor;
+        if !(is_new || is_recent || is_long_insert) {
             sql.statement.clear();
         }
-        is_new || sql.statement.is_assumed && sql.heads_read >= floor
+        is_new || is_long_insert
     }
 
     /// `('a', 1)`, `["a", 1]` or a list of such.
@@ -66,7 +67,9 @@ impl Pass<'_> {
             return;
         }
         let is_repeat = text[start..end].eq_ignore_ascii_case(b"execute");
-        if !self.find_statement(start) && !(is_repeat && self.state.sql.statement.is_known) {
+        let has_statement =
+            self.find_statement(start) || (is_repeat && self.state.sql.statement.is_known);
+        if !has_statement {
             // Some loggers put the statement last.
             let sql = &mut self.state.sql;
             if bracket < sql.lines_read {

@@ -127,7 +127,9 @@ impl Header {
             dialect.split(text, start..end, false, names);
         }
         let is_first = first < TOP && !has_prefix;
-        if !are_names(text, dialect.delimiter, names) || places.len() > MAX_ALIGNED {
+        let is_statement = has_prefix && text[end - 1] == b';';
+        if is_statement || !are_names(text, dialect.delimiter, names) || places.len() > MAX_ALIGNED
+        {
             return None;
         }
         let header = Self::of_names(rules, text, dialect, names, end, is_first)?;

@@ -98,7 +98,8 @@ impl Pass<'_> {
         let header =
             header.or_else(|| Header::of_first_line(self.rules, text, word_end, &mut tables.cells));
         if let Some(header) = header.filter(|header| {
-            header.dialect.delimiter == Delimiter::Byte(b';') || !is_in_source(text, word_end)
+            (header.is_tight && header.dialect.delimiter == Delimiter::Byte(b';'))
+                || !is_in_source(text, word_end)
         }) {
             self.open_table(header, word_end);
         }
