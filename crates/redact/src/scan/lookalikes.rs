@@ -144,8 +144,14 @@ impl Pass<'_> {
             > 1;
         let is_next_key =
             matches!(text.at(first_end + 1 + second.len()), b':' | b'=') && !is_error_clause;
+        // In `senha: tigre Rua Direita 7` the capital starts another value.
+        let is_next_value = kind == ValueKind::Secret
+            && !ends_clause
+            && first[0].is_ascii_lowercase()
+            && second.at(0).is_ascii_uppercase();
         let is_sentence = is_one_common_word(second)
             && !is_next_key
+            && !is_next_value
             && (ends_clause || kind == ValueKind::Number || key.column(text).is_none());
         let is_proper = first[0].is_ascii_uppercase()
             && match kind {

@@ -25,6 +25,8 @@ const NAME_KEYS: [&str; 7] =
 pub(super) struct NameList {
     pub tokens: Tokens,
     origin: Origin,
+    /// Of its key, or else of its names.
+    quote: Option<Quote>,
     /// The names so far, each followed by a line feed.
     names: Vec<u8>,
     count: usize,
@@ -57,8 +59,7 @@ impl Pass<'_> {
         if let Value::Container { bracket, typed: false, .. } = Value::after(text, &key)
             && text[bracket] != b'{'
         {
-            let tokens = Tokens::quoted_with(text, bracket, key.quote);
-            self.open_names(tokens, Origin::Key);
+            self.open_names(bracket, key.quote, Origin::Key);
         }
     }
 
@@ -83,19 +84,21 @@ impl Pass<'_> {
             let is_sheet =
                 ["values", "rows"].iter().any(|key| text.has_before(key_end, key.as_bytes()));
             self.open_names(
-                Tokens::quoted_with(text, first - 1, Some(quote)),
+                first - 1,
+                Some(quote),
                 if is_sheet { Origin::Sheet } else { Origin::FirstRow },
             );
         }
     }
 
-    fn open_names(&mut self, tokens: Tokens, origin: Origin) {
-        if self.state.listings.is_free(tokens.at) {
+    fn open_names(&mut self, bracket: usize, quote: Option<Quote>, origin: Origin) {
+        if self.state.listings.is_free(bracket) {
             let mut names = std::mem::take(&mut self.state.spare_names);
             names.clear();
             self.walk_listing(Listing::Names(NameList {
-                tokens,
+                tokens: Tokens::quoted_with(self.text, bracket, quote),
                 origin,
+                quote,
                 names,
                 count: 0,
                 depth: 0,
@@ -192,7 +195,11 @@ impl Pass<'_> {
             .skip_back(end, RELATIVE_REACH, |byte| !is_line_end(byte))
             .max(self.state.listings.end);
         let is_rows = |&at: &usize| {
-            text.has(at, b"[[") && text.back(text.skip_back(at, 1, is_blank), 1) == b':'
+            text.has(at, b"[[") && {
+                let after = text.skip_back(at, 1, is_blank);
+                // A key that is quoted otherwise is in another string.
+                text.back(after, 1) == b':' && Quote::before(text, after - 1) == list.quote
+            }
         };
         if let Some((rows, columns)) =
             (start..end).rfind(is_rows).zip(Columns::new(fields.to_vec(), true))

@@ -212,7 +212,8 @@ pub(crate) fn before_margin(text: &[u8], start: usize, end: usize) -> usize {
     let number = line.skip_back(trimmed(end), 6, is_digit);
     let file = line.skip_back(number, 64, |byte| byte > b' ');
     let has_source = number < trimmed(end)
-        && line.has_before(number, b".py:")
+        // Code that is in no file is `<string>` or `<stdin>`.
+        && (line.has_before(number, b".py:") || line.has_before(number, b">:"))
         && file > start
         && line.back(file, 1) == b' ';
     if has_source { trimmed(file) } else { trimmed(end) }

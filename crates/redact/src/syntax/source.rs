@@ -131,6 +131,8 @@ fn line_start(text: &[u8], at: usize) -> Option<usize> {
 fn weight(line: &[u8]) -> usize {
     // A listing or a diff has numbers and signs before each line.
     let first = line.skip(0, |byte| b" \t+>|}".contains(&byte) || is_digit(byte) || byte >= 0x80);
+    // Digits that run into what follows start a date or a phone number.
+    let first = if is_digit(line.back(first, 1)) && line.at(first) == b'-' { 0 } else { first };
     let code = line[first..].trim_ascii_end();
     let word = &code[..code.skip(0, |byte| is_alnum(byte) || byte == b'_')];
     let last = code.back(code.len(), 1);

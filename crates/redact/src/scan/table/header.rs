@@ -105,7 +105,7 @@ impl Header {
             prefix = Prefix::of(&text[first..start]);
             dialect.delimiter = commonest_delimiter(text, start..end, breaks);
         }
-        let has_prefix = start > first;
+        let has_prefix = start > first || !breaks.starts_line(text, first);
         if text.has(start, BYTE_ORDER_MARK) {
             start += BYTE_ORDER_MARK.len();
         }
