@@ -38,6 +38,7 @@ fn a_pause_changes_nothing() {
         "ok\nsen¦ha=tig¦re42 cpf 529.98¦2.247-25\n".into(),
         "{\n  \"name\": \"Xkq Wvz\",\n¦  \"docs\": {\n¦    \"a\": 1\n  },\n  \"cpf\": 529982¦24725\n}\n".into(),
         "{\n  \"name\": \"Xkq Wvz\",\n  \"docs\": {\n    \"a\": 1\n  },\n¦  \"cpf\": 52998224725\n}\n".into(),
+        "{\n  \"name\": \"Xkq Wvz\",\n  \"docs\": [\n    \"a\",\n¦    {\n¦      \"b\": 1\n¦    }\n¦  ],\n  \"cpf\": 52998224725\n}\n".into(),
         "user {\n  name: 'Xkq Wvz',\n¦  cpf: '52998224725'\n}\n".into(),
         format!("{}¦{}¦{}", docker("cpf 529."), docker("982."), docker("247-25\\n")),
         format!("ok\n¦2027-01-02T10:00:00Z std¦out P cpf 529.982.\n¦{cri} F 247-25\n"),

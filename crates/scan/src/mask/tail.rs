@@ -16,7 +16,7 @@ impl Tail {
         self.0.extend_from_slice(&piece[piece.len().saturating_sub(KEPT)..]);
     }
 
-    /// Whether the last finished line is a member that cannot be the end of its object. A stack trace or a YAML
+    /// Whether the last finished line is a part of an object that cannot be its end. A stack trace or a YAML
     /// document may end on any line, so neither counts.
     pub fn is_in_object(&self) -> bool {
         let Some(line) = self.0.rsplit(|&byte| byte == b'\n').nth(1) else { return false };
@@ -29,6 +29,15 @@ impl Tail {
         let is_member = matches!(line.first(), Some(b' ' | b'\t' | b'{'))
             && !key.is_empty()
             && matches!(rest.trim_ascii_start(), [b':' | b'=', ..]);
-        is_member && matches!(member.last(), Some(b',' | b'{' | b'[' | b'('))
+        let is_indented = matches!(line.first(), Some(b' ' | b'\t'));
+        let promises_more = matches!(member.last(), Some(b',' | b'{' | b'[' | b'('));
+        // A bracket is still to close after JSON's indented members and items, and after an inner bracket.
+        let is_inner = match member {
+            [] => !line.trim_ascii().is_empty(),
+            [b'}' | b']', after @ ..] => matches!(after, [] | [b',']),
+            [b'"', ..] => is_member || promises_more,
+            _ => false,
+        };
+        (is_member && promises_more) || (is_indented && is_inner)
     }
 }
