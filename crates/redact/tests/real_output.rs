@@ -139,6 +139,16 @@ fn a_folded_record_is_masked_wherever_its_lines_break() {
 }
 
 #[test]
+fn a_name_in_a_cell_is_masked_with_its_emphasis() {
+    let table =
+        "id,nome,salario\n1,**Zorvath Quill**,5100.50\n2,<b>Wq Zz</b>,7200.00\n3,****,900.10\n";
+    assert_eq!(
+        Redactor::default().redact(table),
+        "id,nome,salario\n1,[NAME],[INCOME]\n2,[NAME],[INCOME]\n3,****,[INCOME]\n"
+    );
+}
+
+#[test]
 fn a_pause_on_a_pipe_loses_no_context() {
     for text in [
         "{\"senha\":\n\"Zorvath\", \"plano\": \"ouro\"}\n",

@@ -35,6 +35,7 @@ const ANSWERS: [&str; 11] = [
 impl RuleSet {
     pub fn bears_out(&self, rule: RuleId, claim: Claim, value: &[u8]) -> bool {
         let kind = self[rule].kind();
+        let value = if kind == ValueKind::Name { without_emphasis(value) } else { value };
         match claim {
             Claim::Certain => is_maskable(kind, value),
             _ if value.len() > MAX_JUDGED => false,
@@ -368,6 +369,19 @@ pub(crate) fn is_spelled_like_name(value: &[u8]) -> bool {
         && !has_hump
         && value.iter().all(is_allowed)
         && (!is_identifier || value.contains(&b' '))
+}
+
+/// The text inside `**…**` or `<b>…</b>`.
+fn without_emphasis(value: &[u8]) -> &[u8] {
+    let inner = match value {
+        [b'*', b'*', inner @ .., b'*', b'*'] => Some(inner),
+        [b'<', ..] => {
+            let start = value.skip(0, |byte| byte != b'>') + 1;
+            memchr::memmem::find(value, b"</").and_then(|end| value.get(start..end))
+        }
+        _ => None,
+    };
+    inner.filter(|inner| !inner.is_empty()).unwrap_or(value)
 }
 
 /// People decorate the names they choose. The halves of an escaped emoji each decode to U+FFFD.
