@@ -200,3 +200,19 @@ fn a_padded_enrolment_number_is_never_taken_for_a_cpf() {
         assert_eq!(labels, vec!["DOCUMENT"; 2000]);
     }
 }
+
+#[test]
+fn a_fields_name_in_brackets_is_no_value() {
+    let redactor = Redactor::default();
+    for text in [
+        "AccessToken: vals.Get(\"access_token\"),",
+        "REFRESH_TOKEN = \"refresh_token\"",
+        "'date_of_birth' => \"Date of Birth\",",
+        "client_secret=kwargs.get(\"client_secret\"),",
+        "{\"billing_address\": [\"postal_code\", \"first_name\"]}",
+        "/** Codes. */\nconst a = f();\nconst b = g();\n  CreditCard: {\n    Conflict: \"91701\",\n  },\n",
+    ] {
+        assert_eq!(redactor.redact(text), text);
+    }
+    assert_eq!(redactor.redact("api_key=SecretStr('my_secret')"), "api_key=SecretStr('[SECRET]')");
+}

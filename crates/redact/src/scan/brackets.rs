@@ -154,11 +154,14 @@ impl Pass<'_> {
             scope.takes = Takes::Data;
         }
         let is_value = key_end.is_some_and(|end| text.has_before(end, b"value"));
-        if !is_key
-            && (is_value
-                || scope.takes != Takes::Data
-                || self.is_data(rule, &text[start..closing.end]))
-        {
+        let value = &text[start..closing.end];
+        let is_taken = match scope.takes {
+            _ if is_value => true,
+            // A table of error codes may stand under `CreditCard`.
+            Takes::Data => self.is_data(rule, value) && !is_short_number(value),
+            Takes::Everything | Takes::Strings => !self.names_field(rule, start, value),
+        };
+        if !is_key && is_taken {
             self.enclosed(rule, key_end, start..closing.end);
         }
         (closing.closed || closing.end == text.len()).then_some(after)
@@ -229,6 +232,10 @@ impl Brackets {
         let opens_record = matches!(text.back(end, 1), b'{' | b'[' | b'(');
         (lines.strays <= MAX_STRAYS && is_line_end(text.at(end)) && !opens_record).then_some(end)
     }
+}
+
+fn is_short_number(value: &[u8]) -> bool {
+    (5..=6).contains(&value.len()) && value.iter().all(u8::is_ascii_digit)
 }
 
 /// A quote straight after a word, or the mask that took its place, closes the string around the scope.

@@ -89,6 +89,9 @@ impl Pass<'_> {
             return false;
         }
         let is_literal = Quote::before(self.text, start).is_some();
+        if is_literal && spells_key(self.text, start, value) {
+            return true;
+        }
         let is_compared = self.text.has_before(start.saturating_sub(1), b"== ");
         let is_doubtful = if is_literal && !is_compared {
             self.is_program_text(rule, start, value)
@@ -117,6 +120,18 @@ impl Pass<'_> {
             }
             _ => self.rules.is_evidence(Field::certain(rule), value),
         }
+    }
+
+    /// Whether a string in brackets is a field's name, as in `api_key=get("api_key")` and `address: ["postal_code"]`.
+    pub(super) fn names_field(&self, rule: RuleId, start: usize, value: &[u8]) -> bool {
+        let is_identifier = value.len() <= MAX_KEY
+            && value.contains(&b'_')
+            && value.iter().all(|&byte| byte.is_ascii_lowercase() || byte == b'_');
+        if !is_identifier || self.rules.field(value, false).is_plain() {
+            return false;
+        }
+        // `my_secret` may well be the secret.
+        self.rules[rule].kind() != ValueKind::Secret || spells_key(self.text, start, value)
     }
 
     /// Whether the string at `start` is one that programs are full of: a label, a constant's own name, a sign, a format.
@@ -212,6 +227,20 @@ impl Pass<'_> {
                 || (is_closed_code && is_compound() && names_key())
         }
     }
+}
+
+/// Whether a value of several words only spells the key before it, as in `REFRESH_TOKEN = "refresh_token"`.
+fn spells_key(text: &[u8], start: usize, value: &[u8]) -> bool {
+    if value.len() > MAX_KEY
+        || count_digits(value) > 0
+        || memchr::memchr2(b'_', b' ', value).is_none()
+    {
+        return false;
+    }
+    let sign = text.skip_back(start, MAX_KEY, |byte| !matches!(byte, b':' | b'='));
+    let end = text.skip_back(sign, MAX_KEY, |byte| b" :=\"'".contains(&byte));
+    let key = &text[text.skip_back(end, MAX_KEY, |byte| is_alnum(byte) || byte == b'_')..end];
+    !key.is_empty() && plain_letters(key).eq(plain_letters(value))
 }
 
 /// `KEY=value` with no blanks and no comma or bracket after it, as a shell or a log has it.
