@@ -19,7 +19,8 @@ impl Tail {
     /// Whether the last finished line is a part of an object that cannot be its end. A stack trace or a YAML
     /// document may end on any line, so neither counts.
     pub fn is_in_object(&self) -> bool {
-        let Some(line) = self.0.rsplit(|&byte| byte == b'\n').nth(1) else { return false };
+        let mut lines = self.0.rsplit(|&byte| byte == b'\n').skip(1);
+        let Some(line) = lines.next() else { return false };
         let member = line.trim_ascii();
         let member = member.strip_prefix(b"{").unwrap_or(member);
         let is_key_byte = |byte: &&u8| {
@@ -29,15 +30,21 @@ impl Tail {
         let is_member = matches!(line.first(), Some(b' ' | b'\t' | b'{'))
             && !key.is_empty()
             && matches!(rest.trim_ascii_start(), [b':' | b'=', ..]);
-        let is_indented = matches!(line.first(), Some(b' ' | b'\t'));
         let promises_more = matches!(member.last(), Some(b',' | b'{' | b'[' | b'('));
-        // A bracket is still to close after JSON's indented members and items, and after an inner bracket.
-        let is_inner = match member {
+        let is_json = match member {
             [] => !line.trim_ascii().is_empty(),
             [b'}' | b']', after @ ..] => matches!(after, [] | [b',']),
             [b'"', ..] => is_member || promises_more,
             _ => false,
         };
-        (is_member && promises_more) || (is_indented && is_inner)
+        // The last member of an inner object is not the last of the outer one.
+        let mut above = lines.map(indentation).take_while(|&width| width > 0);
+        let goes_on =
+            promises_more || member.is_empty() || above.any(|width| width < indentation(line));
+        (is_member && promises_more) || (indentation(line) > 0 && is_json && goes_on)
     }
+}
+
+fn indentation(line: &[u8]) -> usize {
+    line.iter().take_while(|byte| matches!(byte, b' ' | b'\t')).count()
 }
