@@ -2,13 +2,13 @@ use std::cell::Cell;
 use std::fmt;
 
 use crate::render::Renderer;
-use crate::scan::{RELATIVE_REACH, Scanner, Window};
+use crate::scan::{RELATIVE_REACH, ROWS_REACH, Scanner, Window};
 use crate::syntax::bytes::{Around, is_backslash, is_blank, is_line_end};
 use crate::syntax::json::LIST_REACH;
 use crate::{Observer, Redactor};
 
 /// Written text is kept this far back, for the detectors that look behind.
-const HISTORY: usize = LIST_REACH + HELD_BACK;
+const HISTORY: usize = LIST_REACH;
 /// Scanned text is not written for this long, since what follows may still show it to be personal.
 const HELD_BACK: usize = 4 * RELATIVE_REACH;
 /// A line that has not ended is scanned up to this far from its last byte: further than any detector looks ahead.
@@ -115,10 +115,15 @@ impl Stream {
         }
         self.write(
             self.scanned.saturating_sub(2 * RELATIVE_REACH),
-            self.scanned.saturating_sub(HELD_BACK),
+            self.scanned.saturating_sub(self.held_back()),
             out,
             observer,
         );
+    }
+
+    /// Inside a line, rows may be waiting for their names.
+    fn held_back(&self) -> usize {
+        HELD_BACK + if is_line_end(self.buffer.back(self.scanned, 1)) { 0 } else { ROWS_REACH }
     }
 
     fn scan(&mut self, until: usize, seen: usize) {
@@ -148,7 +153,7 @@ impl Stream {
     }
 
     fn forget_old_text(&mut self) {
-        let removed = self.scanned.saturating_sub(HISTORY);
+        let removed = self.scanned.saturating_sub(self.held_back() + HISTORY);
         if removed >= MAX_PIECE {
             let spent = self.scanner.spans()[..self.renderer.spans]
                 .partition_point(|span| span.start < removed);

@@ -36,6 +36,18 @@ fn base64(bytes: &[u8]) -> String {
 }
 
 #[test]
+fn rows_are_masked_by_names_that_come_after_them() {
+    let rows: String = (0..1000).map(|id| format!(r#"[{id},"onça","ouro"],"#)).collect();
+    let result = format!(r#"{{"rows":[{rows}[]],"columns":["id","senha","plano"]}}"#);
+    // The longer line is scanned in pieces.
+    for line in [result.clone(), format!("[{}]", vec![result; 40].join(","))] {
+        assert!(masked(&format!("{line}\n")) == line.replace("onça", "[SECRET]") + "\n");
+    }
+    let others = format!(r#"[{{"a":{{"grid":[{rows}[]]}}}},{{"columns":["id","senha"]}}]"#);
+    assert!(masked(&others) == others);
+}
+
+#[test]
 fn every_row_of_a_long_table_is_masked_and_the_log_around_it_stays() {
     const ROWS: usize = 30_000;
     let forms = [

@@ -34,6 +34,7 @@ pub(crate) mod role {
     pub const PARAMETERS: u32 = 1 << 26;
     pub const COLUMNS: u32 = 1 << 27;
     pub const SEGMENT: u32 = 1 << 28;
+    pub const QUOTED_PRINTABLE: u32 = 1 << 29;
 }
 
 /// What follows a word: something that may make it a key or introduce a value, something that joins it to a longer
@@ -157,6 +158,7 @@ impl Lexicon {
         for (phrases, role) in [
             (&["values", "unnest"][..], role::INSERTED_ROWS),
             (&["from stdin"], role::COPIED_ROWS),
+            (&["quoted printable"], role::QUOTED_PRINTABLE),
             (&["create[ temp][ temporary][ unlogged] table"], role::DEFINITION),
         ] {
             lexicon.add(phrases, |entry, _| entry.roles |= role)?;
@@ -322,7 +324,7 @@ impl Entry {
         self.wakes_in_lower_case = self.wakes_at_hump
             | when(self.label.is_some() || self.is_cue_in_lower_case || self.message.is_some(), ANY)
             | when(self.has(role::COPIED_ROWS | role::DEFINITION | role::PARAMETERS), ENDED | PROSE)
-            | when(self.has(role::INSERTED_ROWS), ENDED)
+            | when(self.has(role::INSERTED_ROWS | role::QUOTED_PRINTABLE), ENDED)
             | when(self.has(role::TITLE | role::PRIVATE_KEY), JOINED)
             // Logs are full of `ms`, so that title needs its dot.
             | when(self.has(role::TITLE | role::PRIVATE_KEY) && !self.has(role::MEASURE), ENDED)

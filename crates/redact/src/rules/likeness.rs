@@ -157,6 +157,11 @@ pub(crate) fn is_maskable(kind: ValueKind, value: &[u8]) -> bool {
         ValueKind::Secret if VAULTS.iter().any(|vault| value.starts_with(vault.as_bytes())) => {
             false
         }
+        ValueKind::Secret
+            if (3..=12).contains(&value.len()) && value.iter().all(|&byte| byte | 0x20 == b'x') =>
+        {
+            false
+        }
         ValueKind::Secret => !value.iter().all(|byte| matches!(byte, b'*' | b' ')),
         _ if !has_substance(value) => false,
         ValueKind::Address => !is_technical_address(value),

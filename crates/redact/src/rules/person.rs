@@ -216,6 +216,9 @@ fn is_name_alone(word: Word, cue: Cue) -> bool {
 /// The end of the given names in "Whitcombe, Robert J". A directory's distinguished name escapes the comma,
 /// as `\,` or `\2C`.
 fn given_names_end(text: &[u8], surname: Word, cue: Cue) -> Option<usize> {
+    if matches!(text.at(surname.end), b'/' | b'^') {
+        return joined_names_end(text, surname);
+    }
     let comma = text.until(surname.end + 8).skip(surname.end, is_backslash);
     let is_escaped = comma > surname.end;
     let comma_end = match text[comma..] {
@@ -245,6 +248,29 @@ fn given_names_end(text: &[u8], surname: Word, cue: Cue) -> Option<usize> {
     let initial =
         Word::at(text, end + 1).filter(|word| word.case == Case::Initial && text.at(end) == b' ');
     is_name.then_some(initial.map_or(end, |word| word.end))
+}
+
+/// The end of the given names in a ticket's `WHITCOMBE/ROBERT` or DICOM's `Whitcombe^Robert^J`.
+fn joined_names_end(text: &[u8], surname: Word) -> Option<usize> {
+    let joint = text[surname.end];
+    let given = Word::at(text, surname.end + 1)
+        .filter(|given| given.case == surname.case && given.evidence.is_some())?;
+    let points = surname.later() + given.first();
+    let mut last = Run::read(text, given, Cue::None).last;
+    if joint == b'/' {
+        let is_in_path =
+            text.back(surname.start, 1) == b'/' || matches!(text.at(last.end), b'/' | b'_');
+        let is_name = given.case == Case::Upper
+            && given.may_be_given()
+            && points >= ENOUGH
+            && surname.later() > 0;
+        return (is_name && !is_in_path).then_some(last.end);
+    }
+    for _ in 0..MAX_WORDS {
+        last = Word::at(text, last.end + 1).filter(|_| text.at(last.end) == b'^').unwrap_or(last);
+    }
+    (matches!(given.case, Case::Title | Case::Upper) && points >= ENOUGH_AFTER_CUE)
+        .then_some(last.end)
 }
 
 /// The next full word, past particles and initials.

@@ -99,7 +99,7 @@ impl Starts {
                 b"0123456789abcdefghijklmnopqrstuvwxyz",
                 &[is_alnum, |byte| byte == b'.', is_alnum],
             ),
-            (bucket::CAPITAL, b" +", &[capital]),
+            (bucket::CAPITAL, b" +/^", &[capital]),
             (bucket::PUNCTUATION, b",.", &[|byte| byte == b' ', capital]),
             (
                 bucket::ESCAPED_COMMA,
@@ -136,7 +136,7 @@ impl Starts {
                 None => byte.is_ascii_alphabetic(),
             });
         }
-        b"@+%&\x1B".iter().for_each(|&byte| starts.add_rare(byte));
+        b"@+%&^\x1B".iter().for_each(|&byte| starts.add_rare(byte));
         starts
     }
 

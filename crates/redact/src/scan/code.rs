@@ -8,7 +8,7 @@ use crate::rules::likeness::{
     is_made_of_words, is_spelled_in_words, looks_like_password, words_of,
 };
 use crate::syntax::bytes::{Around, count_digits, has_substance, is_alnum, is_blank, is_digit};
-use crate::syntax::key::{Key, MAX_KEY, Separator};
+use crate::syntax::key::{Key, MAX_KEY, Separator, is_key_byte};
 use crate::syntax::letters::plain_letters;
 use crate::syntax::lines::ends_any_line;
 use crate::syntax::quote::Quote;
@@ -55,6 +55,13 @@ impl Pass<'_> {
             self.state.done.key = self.state.done.key.max(end);
             return !matches!(value, Value::Quoted { .. }) || Quote::at(text, end).is_some();
         }
+        // TypeScript's `type Gender = 'female' | 'male'`.
+        if text.has_before(key.start, b"type ")
+            && text.has(key.end, b" = ")
+            && is_in_source(text, key.start)
+        {
+            return true;
+        }
         // YAML's `!Ref Name`.
         let tag_end = text.until(start + 16).skip(start + 1, |byte| byte.is_ascii_alphabetic());
         let is_tagged = text.at(start) == b'!'
@@ -89,7 +96,7 @@ impl Pass<'_> {
             return false;
         }
         let is_literal = Quote::before(self.text, start).is_some();
-        if is_literal && spells_key(self.text, start, value) {
+        if is_literal && is_of_several_words(value) && spells_key(self.text, start, value) {
             return true;
         }
         let is_compared = self.text.has_before(start.saturating_sub(1), b"== ");
@@ -143,11 +150,6 @@ impl Pass<'_> {
         if value.len() > MAX_KEY || count_digits(value) > 0 {
             return false;
         }
-        let repeats_key = || {
-            let before: Vec<u8> =
-                plain_letters(&self.text[start.saturating_sub(MAX_KEY)..start]).collect();
-            before.ends_with(&plain_letters(value).collect::<Vec<u8>>())
-        };
         let names_key = || words_of(value).any(|word| !self.rules.field(word, false).is_plain());
         let is_symbol = !value.contains(&b' ') && value.iter().any(|byte| b"_:".contains(byte));
         match self.rules[rule].kind() {
@@ -156,7 +158,7 @@ impl Pass<'_> {
                     || (is_spelled_in_words(value)
                         && (value[0] == b'_'
                             || (is_symbol && !value.iter().any(u8::is_ascii_lowercase))
-                            || repeats_key()
+                            || spells_key(self.text, start, value)
                             || (value.contains(&b' ') && names_key())))
             }
             ValueKind::Name | ValueKind::Address | ValueKind::Code => is_symbol || names_key(),
@@ -168,7 +170,7 @@ impl Pass<'_> {
         let (text, next) = (self.text, self.text.at(path.end));
         let after = text.until(path.end + 4).skip(path.end, is_blank);
         let is_last = ends_any_line(text, after)
-            || (after > path.end && matches!(text.at(after), b'#' | b'/'));
+            || (after > path.end && matches!(text.at(after), b'#' | b'/' | b'%'));
         if next == b' ' && !is_last && is_in(OPERATORS, path.whole) {
             return is_in_source(text, start)
                 || Path::at(text, after).is_some_and(|call| text.at(call.end) == b'(');
@@ -179,10 +181,14 @@ impl Pass<'_> {
                 .any(|sign| text.has(after, sign.as_bytes()));
         let is_closed = b",;)}]".contains(&text.at(after)) && !is_alnum(text.at(after + 1));
         let is_applied = matches!(next, b'(' | b'[' | b'<') || text.has(path.end, b"!(");
+        let is_spaced = key.separator == Separator::Equals && text.back(start, 1) == b' ';
+        // Terraform's names have dashes and indices.
+        if is_spaced && path.has_parts() && is_in(RECEIVERS, path.first) {
+            return true;
+        }
         if !(is_last || is_operation || is_closed || is_applied) || holds_literal(text, path) {
             return false;
         }
-        let is_spaced = key.separator == Separator::Equals && text.back(start, 1) == b' ';
         let is_words = || is_spelled_in_words(path.last);
         let names_key = || is_words() && !self.rules.field(path.last, false).is_plain();
         let is_compound = || words_of(path.last).count() > 1 && is_words();
@@ -190,10 +196,17 @@ impl Pass<'_> {
         // Connection strings and `toString` set a value with a bare `=`, and end it with punctuation too.
         let is_closed_code =
             is_closed && (key.separator == Separator::Colon || path.last.contains(&b'_'));
-        if key.separator == Separator::Colon && is_in(TYPES, path.first) {
+        // `hostvars[item]["password"]`.
+        let is_looked_up = || {
+            let close = text.until(path.end + MAX_KEY).skip(path.end + 1, is_key_byte);
+            text.has(close, b"][") && Quote::at(text, close + 2).is_some()
+        };
+        if (key.separator == Separator::Colon && is_in(TYPES, path.first))
+            || (next == b'[' && is_looked_up())
+        {
             true
         } else if is_applied && !is_made_of_words(path.whole) && !is_in(RECEIVERS, path.first) {
-            text.has(path.end, b"()")
+            text.has(path.end, b"()") || (is_spaced && text.has(path.end, b"($"))
         } else if next == b'(' && is_variable {
             is_spaced || text.at(path.end + 1) == b')' || path.has_parts() || is_compound()
         } else if path.has_parts() {
@@ -229,18 +242,20 @@ impl Pass<'_> {
     }
 }
 
-/// Whether a value of several words only spells the key before it, as in `REFRESH_TOKEN = "refresh_token"`.
+fn is_of_several_words(value: &[u8]) -> bool {
+    memchr::memchr2(b'_', b' ', value.until(MAX_KEY)).is_some()
+}
+
+/// Whether a value only spells the end of the key before it, as in `REFRESH_TOKEN = "refresh_token"`.
 fn spells_key(text: &[u8], start: usize, value: &[u8]) -> bool {
-    if value.len() > MAX_KEY
-        || count_digits(value) > 0
-        || memchr::memchr2(b'_', b' ', value).is_none()
-    {
+    if value.len() > MAX_KEY || count_digits(value) > 0 {
         return false;
     }
     let sign = text.skip_back(start, MAX_KEY, |byte| !matches!(byte, b':' | b'='));
-    let end = text.skip_back(sign, MAX_KEY, |byte| b" :=\"'".contains(&byte));
-    let key = &text[text.skip_back(end, MAX_KEY, |byte| is_alnum(byte) || byte == b'_')..end];
-    !key.is_empty() && plain_letters(key).eq(plain_letters(value))
+    let letters = |words| plain_letters(words).collect::<Vec<u8>>();
+    let is_key =
+        |end: usize| letters(&text[end.saturating_sub(MAX_KEY)..end]).ends_with(&letters(value));
+    has_substance(value) && (is_key(start) || is_key(sign))
 }
 
 /// `KEY=value` with no blanks and no comma or bracket after it, as a shell or a log has it.

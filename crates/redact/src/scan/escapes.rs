@@ -70,16 +70,39 @@ impl Decoded {
 
     /// Undoes only the doubling of quotes in a CSV cell.
     pub fn fill_undoubled(&mut self, text: &[u8], range: Range<usize>) {
-        (self.origin, self.quoting) = (range.start, Some(Quoting::Doubled(0)));
+        let pairs =
+            memchr::memmem::find_iter(&text[range.clone()], b"\"\"").map(|pair| range.start + pair);
+        self.fill_with(text, range.clone(), pairs.map(|at| (at..at + 2, Some(b'"'))));
+        self.quoting = Some(Quoting::Doubled(0));
+    }
+
+    /// Undoes only `=C3` and its like, and the soft line break at `joint`.
+    pub fn fill_quoted_printable(&mut self, text: &[u8], range: Range<usize>, joint: Range<usize>) {
+        let signs = memchr::memchr_iter(b'=', &text[range.clone()]).map(|sign| range.start + sign);
+        let escapes = signs.filter_map(|at| match text.until(range.end).get(at + 1..at + 3) {
+            _ if joint.contains(&at) => Some((joint.clone(), None)),
+            digits => Some((at..at + 3, Some(number(digits?, 16)? as u8))),
+        });
+        self.fill_with(text, range.clone(), escapes);
+    }
+
+    /// Each of the `escapes` stands for one byte or none.
+    fn fill_with(
+        &mut self,
+        text: &[u8],
+        range: Range<usize>,
+        escapes: impl Iterator<Item = (Range<usize>, Option<u8>)>,
+    ) {
+        (self.origin, self.quoting) = (range.start, None);
         self.text.clear();
         self.replacements.clear();
         let mut copied = range.start;
-        for pair in memchr::memmem::find_iter(&text[range.clone()], b"\"\"") {
-            let at = range.start + pair;
-            self.text.extend_from_slice(&text[copied..=at]);
-            let end = self.text.len();
-            self.replacements.push(Replacement { decoded: end - 1..end, original: at..at + 2 });
-            copied = at + 2;
+        for (original, byte) in escapes {
+            self.text.extend_from_slice(&text[copied..original.start]);
+            let start = self.text.len();
+            self.text.extend(byte);
+            copied = original.end;
+            self.replacements.push(Replacement { decoded: start..self.text.len(), original });
         }
         self.text.extend_from_slice(&text[copied..range.end]);
     }

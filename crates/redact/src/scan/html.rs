@@ -1,10 +1,12 @@
 //! HTML tables: a cell is masked by the heading of its column.
 
 use super::Pass;
+use super::columns::Columns;
 use super::listing::Listing;
 use super::scope::Stop;
 use crate::Field;
-use crate::syntax::bytes::{Around, is_backslash, is_line_end};
+use crate::rules::likeness::MAX_JUDGED;
+use crate::syntax::bytes::{Around, is_backslash, is_line_end, skip_space};
 use crate::syntax::key::MAX_KEY;
 use crate::syntax::lines::{ends_any_line, starts_log_record};
 use crate::syntax::quote::ends_json_string;
@@ -21,8 +23,10 @@ const MAX_PIECE: usize = 32 << 10;
 pub(super) struct HtmlTable {
     pub at: usize,
     headings: Vec<Vec<u8>>,
-    /// Empty until the row of headings has ended.
-    fields: Vec<Field>,
+    /// Set once the row of headings has ended.
+    pub columns: Option<Columns>,
+    /// Its headings are in ordinary cells, so a row must bear them out.
+    is_guess: bool,
     /// How many cells the row has opened.
     cells: usize,
     is_one_row: bool,
@@ -37,9 +41,12 @@ impl Pass<'_> {
         let text = self.text;
         let (name, is_closing) = tag_name(text, end);
         if !is_closing
-            || !is_among(name, &["th", "b", "strong", "span"])
+            || !is_among(name, &["th", "td", "b", "strong", "span"])
             || end <= self.state.done.name_list
         {
+            return;
+        }
+        if is_among(name, &["td"]) && self.state.listings.is_free(end) && self.cell_beside(end) {
             return;
         }
         let floor = end.saturating_sub(ROW_REACH).max(self.state.done.name_list);
@@ -47,11 +54,16 @@ impl Pass<'_> {
         let mut tags = memchr::memrchr_iter(b'<', &text[floor..end]).map(|at| floor + at);
         if let Some(at) = tags.find(|&at| is_among(tag_name(text, at).0, &["tr"]))
             && self.state.listings.is_free(at)
+            && (!is_among(name, &["td"])
+                || tags.next().is_some_and(|before| {
+                    is_among(tag_name(text, before).0, &["table", "tbody", "thead"])
+                }))
         {
             let table = HtmlTable {
                 at,
                 headings: Vec::new(),
-                fields: Vec::new(),
+                columns: None,
+                is_guess: false,
                 cells: 0,
                 is_one_row: false,
                 in_cell: false,
@@ -59,6 +71,20 @@ impl Pass<'_> {
             };
             self.walk_listing(Listing::Html(table));
         }
+    }
+
+    /// Masks the next cell if it is plainly a value of the key that ends this one at `end`. Returns whether it is.
+    fn cell_beside(&mut self, end: usize) -> bool {
+        let (text, near) = (self.text, self.text.until(end + 2 * MAX_JUDGED));
+        let key = &text[text.skip_back(end, MAX_KEY, |byte| byte != b'>')..end];
+        let tag = skip_space(near, near.skip(end, |byte| byte != b'>') + 1);
+        let start = near.skip(tag, |byte| byte != b'>' && byte >= b' ') + 1;
+        let value = start..near.skip(start, |byte| byte != b'<' && byte != b'"' && byte >= b' ');
+        let field = self.field(key.trim_ascii(), false);
+        let is_value = near.at(value.end) == b'<'
+            && is_among(tag_name(near, tag).0, &["td"])
+            && self.rules.is_evidence(field, &text[value.clone()]);
+        is_value && self.cell_alone(field, value).is_none()
     }
 
     pub(super) fn walk_html(&mut self, table: &mut HtmlTable) -> Stop {
@@ -93,15 +119,21 @@ impl Pass<'_> {
             }
             table.at = if text.at(end) == b'<' { end } else { escape_end + 1 };
             let content = at..text.skip_back(end, end - at, is_backslash);
-            match table.headings.last_mut() {
+            match (&mut table.columns, table.headings.last_mut()) {
                 _ if !table.in_cell => {}
-                Some(heading) if table.fields.is_empty() => {
-                    heading.extend(text[content].iter().take(MAX_KEY - heading.len()));
+                (Some(columns), _) => {
+                    let field = columns.field(table.cells - 1);
+                    if !columns.is_sure
+                        && self.rules.is_evidence(field, text[content.clone()].trim_ascii())
+                    {
+                        self.confirm(columns, content.start);
+                    }
+                    self.column_cell(columns, field, content);
                 }
-                _ => {
-                    let field = table.fields.get(table.cells - 1).copied().unwrap_or_default();
-                    self.cell_alone(field, content);
+                (None, Some(heading)) => {
+                    heading.extend(text[content].iter().take(MAX_KEY - heading.len()))
                 }
+                (None, None) => {}
             }
         }
         Stop::Paused(table.at)
@@ -113,24 +145,28 @@ impl Pass<'_> {
         if is_among(name, &["th", "td"]) {
             table.in_cell = !is_closing;
             table.cells += usize::from(!is_closing);
-            if table.fields.is_empty() && !is_closing {
-                if is_among(name, &["th"]) {
+            if table.columns.is_none() && !is_closing {
+                table.is_guess |= table.headings.is_empty() && is_among(name, &["td"]);
+                if table.is_guess || is_among(name, &["th"]) {
                     table.headings.push(Vec::new());
                     return table.headings.len() < MAX_COLUMNS;
                 }
                 // A heading beside a cell names that row alone.
                 let [heading] = &table.headings[..] else { return false };
-                table.fields = vec![Field::PLAIN, self.rules.field(heading.trim_ascii(), false)];
-                table.is_one_row = true;
+                let field = self.rules.field(heading.trim_ascii(), false);
+                (table.columns, table.is_one_row) =
+                    (Columns::new(vec![Field::PLAIN, field], true), true);
+                return table.columns.is_some();
             }
         } else if is_among(name, &["tr"]) {
             if table.is_one_row {
                 return false;
             }
             (table.cells, table.in_cell) = (0, false);
-            if table.fields.is_empty() {
-                table.fields =
-                    self.rules.fields(table.headings.iter().map(|name| name.trim_ascii()));
+            if table.columns.is_none() && !table.headings.is_empty() {
+                let fields = self.rules.fields(table.headings.iter().map(|name| name.trim_ascii()));
+                table.columns = Columns::new(fields, !table.is_guess);
+                return table.columns.is_some();
             }
         }
         !is_among(name, &["table"])

@@ -109,6 +109,7 @@ impl Pass<'_> {
             _ => {}
         }
         self.next_item(end);
+        self.listed_option(end);
         if !self.vertical_field(end) {
             self.table_header(end);
         }
@@ -274,6 +275,14 @@ impl Pass<'_> {
                     }
                 }
                 let range = start..self.bare_end(text, Some(rule), key, start);
+                if key.separator == Separator::Equals
+                    && let Some(end) = placeholder_end(text, start)
+                {
+                    return self.trailing_parameters(
+                        key.start - key.quote.map_or(0, Quote::width).min(key.start),
+                        end,
+                    );
+                }
                 if self.is_something_else(rule, key, range.clone())
                     || self.is_part_of_source(rule, start, &text[range.clone()])
                 {
@@ -294,7 +303,8 @@ impl Pass<'_> {
             }
         };
         let value = &text[range.clone()];
-        if self.rules.bears_out(rule, Claim::Certain, value) && !self.is_stand_in(key, value) {
+        if self.rules.bears_out(rule, Claim::Certain, value) && !self.is_stand_in(rule, key, value)
+        {
             self.state.done.value = range.end;
             if kind == ValueKind::Secret {
                 self.state.done.token = self.state.done.token.max(range.end);
@@ -379,6 +389,16 @@ impl Pass<'_> {
             |scheme: &&str| self.text[start..end].eq_ignore_ascii_case(scheme.as_bytes());
         if self.text.at(end) == b' ' && SCHEMES.iter().any(is_scheme) { end + 1 } else { start }
     }
+}
+
+/// The end of the `?` or `$1` of a prepared statement at `start`.
+fn placeholder_end(text: &[u8], start: usize) -> Option<usize> {
+    let end = text.until(start + 3).skip(start + 1, is_digit);
+    let is_placeholder = matches!((text.at(start), end - start), (b'?', 1) | (b'$', 2..));
+    (is_placeholder
+        && b" ),;".contains(&text.at(end))
+        && (text[end] != b',' || !is_alnum(text.at(end + 1))))
+    .then_some(end)
 }
 
 /// `cpf.ts:120` and `tel.example.com:8000`.

@@ -27,6 +27,8 @@ pub(super) struct AwaitedValue {
     /// Its `after` is where the search goes on.
     pub key: Key,
     strays: u8,
+    /// Markdown has opened a block of code since the key.
+    is_fenced: bool,
 }
 
 /// A string that was still open at the end of its line.
@@ -54,18 +56,19 @@ impl Pass<'_> {
         }
         self.state.done.awaited = key.end;
         let key = Key { after: self.text.line_end(line_end), ..*key };
-        self.state.awaited = Some(AwaitedValue { field, key, strays: 0 });
+        self.state.awaited = Some(AwaitedValue { field, key, strays: 0, is_fenced: false });
         self.resume_awaited_value();
     }
 
     pub(super) fn resume_awaited_value(&mut self) {
         let text = self.text;
-        let Some(AwaitedValue { field, mut key, strays }) = self.state.awaited.take() else {
+        let Some(AwaitedValue { field, mut key, strays, is_fenced }) = self.state.awaited.take()
+        else {
             return;
         };
         let line = text.until(self.limit.min(key.after + 32)).skip(key.after, is_line_end);
         if line >= self.limit {
-            self.state.awaited = Some(AwaitedValue { field, key, strays });
+            self.state.awaited = Some(AwaitedValue { field, key, strays, is_fenced });
             return;
         }
         let own_prefix = Breaks::RAW
@@ -73,11 +76,16 @@ impl Pass<'_> {
             .and_then(|own| Some(&text[own..container_prefix_end(text, own)?]));
         let line = line + own_prefix.filter(|prefix| text.has(line, prefix)).map_or(0, <[u8]>::len);
         let start = text.until(line + MAX_LINE).skip(line, is_blank);
-        if starts_log_record(text, line) && text.at(line) != b'{' {
+        if text.has(start, b"```") && !is_fenced {
+            key.after = text.until(line + MAX_LINE).line_end(line);
+            self.state.awaited = Some(AwaitedValue { field, key, strays, is_fenced: true });
+            self.resume_awaited_value();
+        } else if starts_log_record(text, line) && text.at(line) != b'{' {
             key.after = text.until(line + MAX_LINE).line_end(line);
             if key.quote.is_some() && strays < MAX_STRAYS && is_line_end(text.at(key.after)) {
                 self.state.done.awaited = key.after;
-                self.state.awaited = Some(AwaitedValue { field, key, strays: strays + 1 });
+                self.state.awaited =
+                    Some(AwaitedValue { field, key, strays: strays + 1, is_fenced });
                 self.resume_awaited_value();
             }
         } else if self.may_start_value(field, &key, start)

@@ -33,7 +33,10 @@ impl Listings {
                 tuples.tokens.at -= removed;
                 tuples.columns.rebase(removed);
             }
-            Some(Listing::Html(table)) => table.at -= removed,
+            Some(Listing::Html(table)) => {
+                table.at -= removed;
+                table.columns.iter_mut().for_each(|columns| columns.rebase(removed));
+            }
             None => {}
         }
     }

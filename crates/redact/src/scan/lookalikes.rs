@@ -3,7 +3,6 @@
 use std::ops::Range;
 
 use super::Pass;
-use crate::ValueKind;
 use crate::rules::dictionary::Listed;
 use crate::rules::lexicon::role;
 use crate::rules::likeness::{
@@ -15,11 +14,17 @@ use crate::syntax::json::is_boolean;
 use crate::syntax::key::{Key, MAX_KEY, Separator, is_inner_list};
 use crate::syntax::letters::letters_end;
 use crate::syntax::quote::Quote;
+use crate::syntax::source::is_in_source;
 use crate::syntax::template::template_end;
+use crate::syntax::tokens::is_in;
 use crate::syntax::value::is_null;
+use crate::{Category, ValueKind};
 
 /// A schema's `type` is looked for this far into its object.
 const MAX_SCHEMA: usize = 400;
+/// What usage text puts in angle brackets after an option.
+const USAGE: &str = "data file filename key path phrase str string text value";
+
 pub(super) const SCHEMA_TYPES: [&[u8]; 6] =
     [b"string", b"integer", b"number", b"boolean", b"array", b"object"];
 
@@ -60,7 +65,7 @@ impl Pass<'_> {
     }
 
     /// Whether a value, quoted or not, only says what belongs in its place or how credentials are sent.
-    pub(super) fn is_stand_in(&self, key: &Key, value: &[u8]) -> bool {
+    pub(super) fn is_stand_in(&self, rule: RuleId, key: &Key, value: &[u8]) -> bool {
         let name = &self.text[key.start..key.end];
         let is_word_byte =
             |byte: &u8| byte.is_ascii_alphabetic() || matches!(byte, b'_' | b'-' | b'.');
@@ -72,8 +77,22 @@ impl Pass<'_> {
             {
                 true
             }
+            // A comment quotes a parameter's name: "parses the address 'p'".
+            _ if key.separator == Separator::Space && is_in_source(self.text, key.start) => {
+                value.iter().all(|&byte| byte.is_ascii_lowercase() || byte == b'_')
+                    && (self.rules[rule].kind() != ValueKind::Secret || value.len() < 3)
+            }
+            _ if value.windows(2).any(|pair| pair == b"._")
+                && is_program_name(self.rules[rule].kind(), value) =>
+            {
+                true
+            }
             [b'<', words @ .., b'>'] => {
-                words.iter().all(is_word_byte) && !self.rules.field(words, false).is_plain()
+                let is_usage = name.starts_with(b"--")
+                    && words.split(|&byte| byte == b'|').all(|word| is_in(USAGE, word));
+                is_usage
+                    || (words.iter().all(is_word_byte)
+                        && !self.rules.field(words, false).is_plain())
             }
             [b'$', b'{', ..] | [b'{', ..] | [b'<', b'%', ..] => {
                 template_end(value, 0) == Some(value.len())
@@ -81,6 +100,7 @@ impl Pass<'_> {
             // AWS makes a call idempotent with these, while Vault's `client_token` is a secret.
             _ if is_uuid(value) => name.ends_with(b"lientToken") || name.ends_with(b"equestToken"),
             b"read" | b"write" => name == b"id-token",
+            b"always" | b"on_create" => name == b"update_password",
             b"include" | b"same-origin" | b"omit" => name.ends_with(b"credentials"),
             // Usage text repeats the option in capitals: `--api-key API_KEY`.
             [b'A'..=b'Z', _, ..] if name.starts_with(b"--") => {
@@ -90,8 +110,21 @@ impl Pass<'_> {
                 name.back(start, 1) == b'-'
                     && name[start..].iter().map(capital).eq(value.iter().copied())
             }
-            _ => false,
+            _ => self.is_name_of_field(rule, name, value),
         }
+    }
+
+    /// `surname: "Surname"`, or a secret's key said again in full, as in `share_password: *share_password`.
+    fn is_name_of_field(&self, rule: RuleId, name: &[u8], value: &[u8]) -> bool {
+        if self.rules[rule].kind() == ValueKind::Secret {
+            return value.contains(&b'_') && value.strip_prefix(b"*").unwrap_or(value) == name;
+        }
+        let mut phrases = self.rules.lexicon.ending_at(value, value.len());
+        value.len() > 4
+            && phrases.any(|phrase| {
+                phrase.start == 0 && phrase.entry.key.is_some_and(|key| key.rule == rule)
+            })
+            && self.rules[rule].category() != Category::Sensitive
     }
 
     /// Whether `("password", "email")` lists names, where `("password", "abc1")` is a pair.
@@ -238,6 +271,7 @@ fn is_placeholder(value: &[u8]) -> bool {
 /// SQL's `:email` and `@email`.
 fn is_named_parameter(value: &[u8]) -> bool {
     matches!(value, [b':' | b'@', name @ ..] if name.iter().all(|&byte| byte.is_ascii_alphabetic() || byte == b'_'))
+        || matches!(value, [b'@', b'p', number @ ..] | [b'@', number @ ..] if number.len() < 3 && number.iter().copied().all(is_digit))
 }
 
 /// `TokenExpiredError`, `ECONNRESET`, or the next link in a chain of causes.

@@ -23,6 +23,7 @@ mod noise;
 mod numbers;
 mod patterns;
 mod private_key;
+mod quoted_printable;
 #[cfg(test)]
 mod reference;
 mod relatives;
@@ -57,6 +58,7 @@ use crate::syntax::source::is_in_credit;
 use crate::syntax::template::template_end;
 use crate::syntax::value::token_end;
 use crate::{Category, Field};
+pub(crate) use name_list::ROWS_REACH;
 pub(crate) use relatives::RELATIVE_REACH;
 use span::{Basis, Span};
 use state::State;

@@ -6,9 +6,10 @@ use super::columns::Columns;
 use super::listing::Listing;
 use super::relatives::RELATIVE_REACH;
 use super::scope::Stop;
-use super::tuples::{Layout, Tuples};
+use super::tuples::{Layout, ROW_KEYS, Tuples};
 use crate::Field;
 use crate::syntax::bytes::{Around, is_alnum, is_blank, is_line_end};
+use crate::syntax::gap::Gap;
 use crate::syntax::key::{Key, MAX_KEY, is_key_byte};
 use crate::syntax::lines::starts_log_record;
 use crate::syntax::quote::Quote;
@@ -18,6 +19,8 @@ use crate::syntax::value::Value;
 const MAX_COLUMNS: usize = 4096;
 /// How far before a personal name the start of its list is looked for.
 const LIST_REACH: usize = 4096;
+/// How far before their names, on one line, rows are looked for.
+pub(crate) const ROWS_REACH: usize = 32 << 10;
 /// The keys of a column's name, where each column is an object.
 const NAME_KEYS: [&str; 7] =
     ["name", "column_name", "columnName", "field", "label", "text", "nome"];
@@ -39,6 +42,8 @@ pub(super) struct NameList {
     has_name: bool,
     /// The last token opened a list.
     follows_list: bool,
+    /// The last token opened an object, as the first item of a list.
+    follows_item: bool,
 }
 
 /// Why a list is taken for one of names.
@@ -106,6 +111,7 @@ impl Pass<'_> {
                 wants_name: true,
                 has_name: false,
                 follows_list: false,
+                follows_item: false,
             }));
         }
     }
@@ -128,6 +134,12 @@ impl Pass<'_> {
             if let Some(columns) = list.columns.take_if(|_| starts_rows) {
                 return Ok(Tuples::new(before, columns, Layout::Rows));
             }
+            let is_row_key = matches!(&token, Token::Text(key) if is_among(&text[key.clone()], &ROW_KEYS))
+                && text.at(list.tokens.at) == b':';
+            if let Some(columns) = list.columns.take_if(|_| is_row_key && list.follows_item) {
+                return Ok(Tuples::new(before, columns, Layout::InObjects(2)));
+            }
+            list.follows_item = list.follows_list && matches!(token, Token::Open(b'{'));
             list.follows_list = opens_list;
             let goes_on = if list.columns.is_some() {
                 list.seek_rows(token)
@@ -188,12 +200,14 @@ impl Pass<'_> {
         }
     }
 
-    /// Some servers put the rows first. They count as far back as any relative does.
+    /// Some servers put the rows first.
     fn earlier_rows(&mut self, list: &NameList, fields: &[Field]) {
         let (text, end) = (self.text, list.tokens.at);
-        let start = text
-            .skip_back(end, RELATIVE_REACH, |byte| !is_line_end(byte))
-            .max(self.state.listings.end);
+        let start = text.skip_back(
+            end,
+            ROWS_REACH.min(end.saturating_sub(self.state.listings.end)),
+            |byte| !is_line_end(byte),
+        );
         let is_rows = |&at: &usize| {
             text.has(at, b"[[") && {
                 let after = text.skip_back(at, 1, is_blank);
@@ -201,8 +215,13 @@ impl Pass<'_> {
                 text.back(after, 1) == b':' && Quote::before(text, after - 1) == list.quote
             }
         };
+        // Distant rows must lie in the object that holds the names, or in one beside it.
+        let is_related = |&rows: &usize| {
+            end - rows <= RELATIVE_REACH
+                || Gap::between(text, rows, end).is_some_and(|gap| gap.lowest >= -1)
+        };
         if let Some((rows, columns)) =
-            (start..end).rfind(is_rows).zip(Columns::new(fields.to_vec(), true))
+            (start..end).rfind(is_rows).filter(is_related).zip(Columns::new(fields.to_vec(), true))
         {
             let mut tuples = Tuples::new(list.tokens, columns, Layout::Rows);
             tuples.tokens.at = rows + 1;

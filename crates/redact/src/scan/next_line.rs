@@ -48,6 +48,15 @@ impl Pass<'_> {
                 {
                     (start + sign + 3).min(end)..end - usize::from(line.ends_with(b"\""))
                 }
+                // An item of a YAML list, unless it is another option.
+                (b"", b'-') if line.at(1) == b' ' => {
+                    let quotes = usize::from(matches!(line.at(2), b'"' | b'\''));
+                    if line.at(2 + quotes) == b'-' {
+                        end..end
+                    } else {
+                        start + 2 + quotes..end - quotes
+                    }
+                }
                 // An empty part is followed by the boundary.
                 _ if line.starts_with(b"--") => end..end,
                 _ => start..end,

@@ -74,6 +74,8 @@ impl Pass<'_> {
                 || (is_token && !is_hex)
                 || is_rare
                 || (this == b'\\' && is_token_byte(next))
+                || (is_joiner(this)
+                    && [-3, -2, -1, 1, 2].map(byte).iter().all(u8::is_ascii_uppercase))
                 || this == 0xC2
                 || ((this == b' ' || next == b' ' || this == b'\\')
                     && !is_letter(this)

@@ -7,6 +7,7 @@ use super::brackets::Brackets;
 use super::line_break::OpenString;
 use super::lookalikes::{is_complaint, is_program_name};
 use super::private_key::PrivateKey;
+use super::quoted_printable::Body;
 use super::span::Basis;
 use super::yaml::Block;
 use crate::rules::RuleId;
@@ -43,10 +44,11 @@ const CLINICAL: [&str; 20] = [
     "Specimen",
 ];
 
-/// Scopes are opened by three kinds of trigger, which are not handled in one order, so each kind has its lane.
+/// Scopes are opened by four kinds of trigger, which are not handled in one order, so each kind has its lane.
 pub(super) const KEYED: usize = 0;
 pub(super) const DECODED: usize = 1;
 pub(super) const ARMOURED: usize = 2;
+pub(super) const MAILED: usize = 3;
 
 #[derive(Default)]
 pub(super) struct Lane {
@@ -70,6 +72,7 @@ pub(super) enum Syntax {
     NextLine,
     OpenString(OpenString),
     WrappedBase64,
+    QuotedPrintable(Body),
 }
 
 /// Where a walk stopped.
@@ -152,7 +155,11 @@ impl Pass<'_> {
             matches!(value, [b'2', b'0', _, _, b'-', _, _, b'-', _, _])
                 && !matches!(rules[rule].label(), "BIRTH_DATE" | "CARD")
         };
+        // Under a secret's key, a `state` is no part of an address.
+        let is_state =
+            || rules[rule].kind() == ValueKind::Secret && text.has_before(key_end, b" state");
         rules.lexicon.roles_at(text, key_end) & role::KIND != 0
+            || is_state()
             || (is_timestamp(value) && rules[rule].label() != "BIRTH_DATE")
             || (is_number && (is_word() || is_date()))
             || (rules[rule].kind() == ValueKind::Secret && text.has_before(key_end, b"amount"))
@@ -167,6 +174,7 @@ impl Pass<'_> {
             Syntax::NextLine => self.walk_next_line(scope.rule, at),
             Syntax::OpenString(string) => self.walk_open_string(scope.rule, string, at),
             Syntax::WrappedBase64 => self.walk_wrapped(at),
+            Syntax::QuotedPrintable(body) => self.walk_quoted_printable(body, at),
             Syntax::PrivateKey(key) => self.walk_private_key(scope.rule, key, at),
         };
         self.state.lanes[lane] = match stop {

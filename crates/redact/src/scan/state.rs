@@ -24,7 +24,7 @@ pub(super) struct State {
     pub searched: Vec<(RuleId, usize)>,
     /// How far each message was searched for.
     pub messages: Vec<usize>,
-    pub lanes: [Lane; 3],
+    pub lanes: [Lane; 4],
     pub tables: Tables,
     pub listings: Listings,
     /// Room for a list of names, so that clean text allocates nothing.

@@ -7,7 +7,7 @@ use super::columns::Columns;
 use super::scope::Stop;
 use crate::Field;
 use crate::syntax::bytes::{Around, is_blank, is_line_end};
-use crate::syntax::lines::{container_prefix_end, starts_log_record};
+use crate::syntax::lines::{container_prefix_end, line_number_end, starts_log_record};
 use crate::syntax::tokens::{Token, Tokens, is_among};
 
 /// Another writer's lines are passed over, up to this many in a row.
@@ -35,6 +35,10 @@ pub(super) struct Tuples {
     follows_word: bool,
     /// What follows is a cast, such as `::numeric(10, 2)`.
     in_cast: bool,
+    /// The next value is the type of a cell, as in `{"type": "text", "value": "a"}`.
+    expects_type: bool,
+    /// The list has no brackets, and ends with its line.
+    is_bare: bool,
     /// No row has started since the last comma, or since the start.
     expects_row: bool,
     strays: usize,
@@ -50,7 +54,12 @@ pub(super) enum Layout {
     Rows,
     /// One list, in which the columns come round again however it is nested.
     Flat,
+    /// `{"f": [1, "a"]}, {"f": [2, "b"]}`, with this many brackets open around the rows.
+    InObjects(usize),
 }
+
+/// The keys under which an object holds its row: BigQuery's, Neo4j's and others'.
+pub(super) const ROW_KEYS: [&str; 4] = ["f", "row", "cells", "_fields"];
 
 impl Tuples {
     pub fn new(tokens: Tokens, columns: Columns, layout: Layout) -> Self {
@@ -65,11 +74,18 @@ impl Tuples {
             call_field: Field::PLAIN,
             follows_word: false,
             in_cast: false,
+            expects_type: false,
+            is_bare: false,
             expects_row: true,
             strays: 0,
             lines: 0,
             is_sql: false,
         }
+    }
+
+    /// For a flat list with no brackets.
+    pub fn without_brackets(self) -> Self {
+        Self { depth: 1, is_bare: true, ..self }
     }
 }
 
@@ -93,7 +109,8 @@ impl Pass<'_> {
                 continue;
             }
             if starts_line
-                && let Some(end) = container_prefix_end(text, start)
+                && let Some(end) =
+                    container_prefix_end(text, start).or_else(|| line_number_end(text, start))
                 && text.at(text.skip(end, is_blank)) == b'('
             {
                 tuples.tokens.at = end;
@@ -126,7 +143,7 @@ impl Pass<'_> {
                 continue;
             }
             let goes_on = if tuples.depth == 0 {
-                tuples.between_rows(token)
+                tuples.between_rows(text, token)
             } else {
                 self.in_row(tuples, token)
             };
@@ -161,8 +178,12 @@ impl Pass<'_> {
                 (tuples.column, tuples.in_cast) = (tuples.column + 1, false);
             }
             // The key of an object's member.
-            Token::Text(_) if matches!(self.text[tuples.tokens.at..], [b':', next, ..] if next != b':') =>
-                {}
+            Token::Text(key) if matches!(self.text[tuples.tokens.at..], [b':', next, ..] if next != b':') =>
+            {
+                tuples.expects_type = tuples.depth == 2 && &self.text[key] == b"type";
+            }
+            Token::Text(_) if std::mem::take(&mut tuples.expects_type) => {}
+            Token::LineEnd if tuples.is_bare => return false,
             Token::Text(value) => self.tuple_value(tuples, value),
             Token::Number(value) if !tuples.in_cast => self.tuple_value(tuples, value),
             Token::Word(word) => {
@@ -185,7 +206,7 @@ impl Pass<'_> {
     fn tuple_value(&mut self, tuples: &mut Tuples, value: Range<usize>) {
         let columns = &mut tuples.columns;
         let field = match tuples.layout {
-            Layout::Rows => columns.field(tuples.column),
+            Layout::Rows | Layout::InObjects(_) => columns.field(tuples.column),
             Layout::Flat if tuples.literals.is_empty() => {
                 columns.field(tuples.column % columns.fields.len())
             }
@@ -213,11 +234,25 @@ impl Pass<'_> {
 
 impl Tuples {
     /// Returns whether the rows go on.
-    fn between_rows(&mut self, token: Token) -> bool {
+    fn between_rows(&mut self, text: &[u8], token: Token) -> bool {
         match token {
-            Token::Open(b'(' | b'[') if self.expects_row => {
+            Token::Open(bracket)
+                if self.expects_row && (bracket != b'{' || self.layout == Layout::Flat) =>
+            {
                 (self.depth, self.column, self.expects_row, self.strays) = (1, 0, false, 0);
                 (self.in_cast, self.lines) = (false, 0);
+            }
+            _ if let Layout::InObjects(open) = &mut self.layout => {
+                match token {
+                    Token::Open(_) => *open += 1,
+                    Token::Close => *open -= 1,
+                    Token::Text(key) => {
+                        self.expects_row = *open == 2 && is_among(&text[key], &ROW_KEYS)
+                    }
+                    Token::End => return false,
+                    _ => {}
+                }
+                return (1..MAX_DEPTH).contains(open);
             }
             Token::Comma if self.layout == Layout::Rows => self.expects_row = true,
             Token::LineEnd | Token::Sign(b' ') => {}

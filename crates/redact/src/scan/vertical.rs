@@ -121,6 +121,22 @@ impl Pass<'_> {
         }
     }
 
+    /// A key's name ends at `end`. If it is an option in a YAML list of arguments, the next item is its value.
+    pub(super) fn listed_option(&mut self, end: usize) {
+        let text = self.text;
+        let after = end + Quote::at(text, end).map_or(0, Quote::width);
+        if !is_line_end(text.at(after)) {
+            return;
+        }
+        let name = text.skip_back(end, MAX_KEY, is_key_byte);
+        if text.has(name, b"--")
+            && text.has_before(name.saturating_sub(after - end), b"- ")
+            && let Some(rule) = self.certain_rule(name..end)
+        {
+            self.open_scope(Scope { rule, syntax: Syntax::NextLine }, after);
+        }
+    }
+
     fn certain_rule(&mut self, name: Range<usize>) -> Option<RuleId> {
         let field = self.field(&self.text[name], false);
         field.claim.filter(|_| field.is_certain()).map(|(rule, _)| rule)

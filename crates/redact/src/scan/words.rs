@@ -20,7 +20,8 @@ const STARTING_ROLES: u32 = role::PRIVATE_KEY
     | role::INSERTED_ROWS
     | role::COPIED_ROWS
     | role::PARAMETERS
-    | role::COLUMNS;
+    | role::COLUMNS
+    | role::QUOTED_PRINTABLE;
 
 impl Pass<'_> {
     pub(super) fn word(&mut self, end: usize) {
@@ -114,6 +115,9 @@ impl Pass<'_> {
         }
         if has(role::PARAMETERS) {
             self.parameters(start, end);
+        }
+        if has(role::QUOTED_PRINTABLE) {
+            self.quoted_printable(end);
         }
         if has(role::COLUMNS) {
             self.announced_names(end);

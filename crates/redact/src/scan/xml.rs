@@ -70,7 +70,12 @@ impl Pass<'_> {
                 !matches!(text[at], b' ' | b'\t' | b'<' | b'\n' | b'\r')
                     && !is_closing_tag(text, text_at(text, at).end)
             };
-            if at > 0 && is_line_end(text[at - 1]) && is_new_record() {
+            let starts_line = at > 0 && is_line_end(text[at - 1]);
+            // A program may only mention the tag.
+            if starts_line && text.at(skip_space(text, at)) != b'<' && is_in_source(text, at) {
+                return Stop::Closed(at);
+            }
+            if starts_line && is_new_record() {
                 // One line of another writer's, between two that are an element each.
                 let end = text.until(at + MAX_TAG).line_end(at);
                 let follows_tag = text.back(text.skip_back(at, 2, is_line_end), 1) == b'>';

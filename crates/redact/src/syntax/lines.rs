@@ -2,7 +2,9 @@
 
 use std::ops::Range;
 
-use super::bytes::{Around, is_alnum, is_backslash, is_blank, is_digit, is_line_end};
+use super::bytes::{
+    Around, is_alnum, is_backslash, is_blank, is_digit, is_line_end, is_token_byte,
+};
 use super::quote::{MAX_BACKSLASHES, Quote, ends_json_string};
 
 /// A logger's prefix is no longer than this.
@@ -115,38 +117,63 @@ impl Breaks {
     }
 }
 
-/// What a logger writes before every line of one message: a time, a level, a container's name.
+/// What stands before every line of one message.
 #[derive(Clone, Copy)]
-pub(crate) struct Prefix {
-    /// Its first bytes, with all digits alike.
-    opening: [u8; 4],
-    words: u8,
+pub(crate) enum Prefix {
+    /// A logger's: a time, a level, a container's name. `opening` is its first bytes, with all digits alike.
+    Words {
+        opening: [u8; 4],
+        words: u8,
+    },
+    LineNumber,
 }
 
 impl Prefix {
     pub fn of(prefix: &[u8]) -> Option<Self> {
         let words = prefix.split(|&byte| is_blank(byte)).filter(|word| !word.is_empty()).count();
         let words = u8::try_from(words).ok().filter(|&words| words > 0)?;
-        Some(Self { opening: opening(prefix, 0), words })
+        Some(Self::Words { opening: opening_of(prefix, 0), words })
     }
 
     /// Where the message starts, if the line at `start` has such a prefix.
     pub fn end(self, text: &[u8], start: usize) -> Option<usize> {
+        let Self::Words { opening, words } = self else { return line_number_end(text, start) };
         let near = text.until(start + MAX_PREFIX);
         let mut end = start;
-        for _ in 0..self.words {
+        for _ in 0..words {
             let word = near.skip(end, is_blank);
             end = near.skip(word, |byte| byte > b' ');
             if end == word {
                 return None;
             }
         }
-        let has_prefix = opening(near.until(end), start) == self.opening;
+        let has_prefix = opening_of(near.until(end), start) == opening;
         has_prefix.then(|| end + usize::from(is_blank(near.at(end))))
     }
 }
 
-fn opening(text: &[u8], start: usize) -> [u8; 4] {
+/// The end of the number that `cat -n`, `grep -n` or an agent's file viewer has put before the line at `start`.
+pub(crate) fn line_number_end(text: &[u8], start: usize) -> Option<usize> {
+    let near = text.until(start + MAX_PREFIX);
+    let mut first = near.until(start + 8).skip(start, |byte| byte == b' ');
+    let file_end = near.skip_long(start, |byte| is_token_byte(byte) | (byte >= 0x80));
+    if near.at(file_end) == b':' && near[start..file_end].contains(&b'.') {
+        first = file_end + 1;
+    }
+    let end = near.until(first + 8).skip(first, is_digit);
+    let letter = near.skip(end, is_backslash);
+    match near.get(end..)? {
+        _ if end == first || near[first] == b'0' => None,
+        // A time of day.
+        [b':', b'0'..=b'5', b'0'..=b'9', b':', ..] => None,
+        [b':', b' ', ..] => Some(end + 2),
+        [b':' | b'\t', ..] => Some(end + 1),
+        [0xE2, 0x86, 0x92, ..] => Some(end + "→".len()),
+        _ => (letter > end && near.at(letter) == b't').then_some(letter + 1),
+    }
+}
+
+fn opening_of(text: &[u8], start: usize) -> [u8; 4] {
     let start = text.until(start + 4).skip(start, is_blank);
     let word = text.until(text.until(start + 4).skip(start, |byte| byte > b' '));
     std::array::from_fn(|place| match word.at(start + place) {

@@ -138,6 +138,7 @@ fn weight(line: &[u8]) -> usize {
     let last = code.back(code.len(), 1);
     match code {
         [] => 0,
+        [.., b' ', b'*', b'/'] if code[0] != b'*' && holds(code, b"/* ") => 1,
         [b'/', b'*', .., b'*', b'/'] | [b'/', b'/', b' ' | b'/' | b'!', ..] => 1,
         [b'"', b'"', b'"', ..] | [b'/', b'*', ..] | [b'*', b'/', ..] => ENOUGH,
         [b'*'] | [b'*', b' ', b'@', ..] => ENOUGH * usize::from(first > 0),

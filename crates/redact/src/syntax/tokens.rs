@@ -5,6 +5,7 @@ use std::ops::Range;
 use super::bytes::{
     Around, is_alnum, is_backslash, is_blank, is_digit, is_escape_letter, is_line_end,
 };
+use super::lines::ends_any_line;
 use super::quote::{MAX_BACKSLASHES, Quote, ends_json_string};
 
 /// A longer string is read a piece at a time.
@@ -104,6 +105,12 @@ impl Tokens {
                     near.skip(start + 1, |byte| is_alnum(byte) || matches!(byte, b'.' | b'-'));
                 Token::Number(start..self.at)
             }
+            b'$' if text.at(start + 1) == b'$'
+                && let Some(end) = dollar_string_end(text, start + 2) =>
+            {
+                self.at = end + 2;
+                Token::Text(start + 2..end)
+            }
             b'?' => Token::Placeholder(None),
             b'%' if text.at(start + 1) == b's' => {
                 self.at += 1;
@@ -194,6 +201,13 @@ impl Tokens {
             !(run + 1).is_multiple_of(2 * outer.width()) && (run > 0 || text.at(mark + 1) != b'"')
         })
     }
+}
+
+/// Where the content of PostgreSQL's `$$…$$` ends, if it does on this line.
+fn dollar_string_end(text: &[u8], start: usize) -> Option<usize> {
+    let near = text.until(start + MAX_STRING);
+    let stops = |&at: &usize| near.has(at, b"$$") || ends_any_line(text, at);
+    (start..near.len()).find(stops).filter(|&end| text[end] == b'$')
 }
 
 /// Whether a quote that seems to open a string has JSON's punctuation after it, and so closes one.

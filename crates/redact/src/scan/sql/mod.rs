@@ -30,20 +30,31 @@ pub(super) struct Sql {
     statements_read: usize,
     /// No line is read forwards from before this position.
     lines_read: usize,
+    /// No parameters are looked for at the end of a line before this position.
+    trailers_read: usize,
 }
 
 impl Sql {
     pub fn clear(&mut self) {
         self.definitions.clear();
         self.statement.clear();
-        (self.heads_read, self.statements_read, self.lines_read) = (0, 0, 0);
+        self.positions().into_iter().for_each(|position| *position = 0);
     }
 
     pub fn rebase(&mut self, removed: usize) {
         self.definitions.rebase(removed);
-        for position in [&mut self.heads_read, &mut self.statements_read, &mut self.lines_read] {
+        for position in self.positions() {
             *position = position.saturating_sub(removed);
         }
+    }
+
+    fn positions(&mut self) -> [&mut usize; 4] {
+        [
+            &mut self.heads_read,
+            &mut self.statements_read,
+            &mut self.lines_read,
+            &mut self.trailers_read,
+        ]
     }
 }
 
@@ -67,6 +78,14 @@ impl Pass<'_> {
                 head_end = before - words.len();
             }
         }
+        // SQL Server names what it returns before the rows.
+        let clause =
+            text.skip_back(head_end, 256, |byte| is_name_byte(byte) || b" ,*".contains(&byte));
+        if text.back(clause, 1) == b')'
+            && is_among(&text[clause..head_end.min(clause + 8)], &[" output "])
+        {
+            head_end = clause;
+        }
         let Some(head) = self.head(head_end, &["into", "insert", "ignore", "replace"]) else {
             return;
         };
@@ -77,6 +96,13 @@ impl Pass<'_> {
             let mut tuples = Tuples::new(tokens, columns, Layout::Rows);
             tuples.is_sql = true;
             self.walk_listing(Listing::Tuples(tuples));
+        }
+        if text
+            .until(end + 256)
+            .get(end..)
+            .is_some_and(|row| memchr::memchr2(b'$', b'?', row).is_some())
+        {
+            self.trailing_parameters(head.start, end);
         }
     }
 
@@ -120,12 +146,12 @@ impl Pass<'_> {
             let start = text.skip_back(end, MAX_KEY, is_name_byte);
             (start + usize::from(is_escape_letter(text, start))).min(end)..end
         };
-        // A table's name may have blanks or an alias.
-        let words = std::iter::successors(Some(word_before(name_start)), |word| {
+        // A table's name may have blanks or an alias, and `MERGE` leaves it out.
+        let words = std::iter::successors(Some(word_before(name_end)), |word| {
             Some(word_before(word.start))
         });
         let verb = words
-            .take(if list.is_some() { 4 } else { 1 })
+            .take(if list.is_some() { 5 } else { 2 })
             .find(|word| is_among(bare_name(&text[word.clone()]), verbs))?;
         let start = verb.end - bare_name(&text[verb]).len();
         let fields = match list {

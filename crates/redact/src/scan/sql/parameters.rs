@@ -15,6 +15,7 @@ use crate::syntax::tokens::{Token, Tokens};
 
 /// How far from its parameters a statement is looked for, and how far they are read on one line.
 const REACH: usize = 16 << 10;
+const SPRING_INDEX: &[u8] = b" value: column index ";
 
 impl Pass<'_> {
     /// A word such as `parameters` lies at `start..end`.
@@ -28,21 +29,104 @@ impl Pass<'_> {
             first = near.skip(near.skip(end, |byte| byte != b']' && byte >= b' ') + 1, is_blank);
         } else if text[start..end].eq_ignore_ascii_case(b"execute") {
             first = near.skip(near.skip(first, is_key_byte), is_blank);
+        } else if text.has_before(end, b"executesql") {
+            return self.named_parameters(end);
+        } else if text.has(end, SPRING_INDEX) {
+            return self.bound_parameter(start, end + SPRING_INDEX.len());
         } else if first == end {
             return;
+        } else if text.has(first, b"array{") {
+            first += "array".len();
         }
         match text[first.min(text.len())..] {
             [b'$', b'1', ..] | [b'[', b'@', ..] => self.numbered_parameters(start, first),
             [b'[' | b'(', b'0'..=b'9', ..]
                 if text[start..end].eq_ignore_ascii_case(b"parameter") =>
             {
-                self.bound_parameter(start, first);
+                self.bound_parameter(start, first + 1);
             }
             [b'[' | b'(', next, ..] if !matches!(next, b']' | b')') => {
                 self.listed_parameters(start, end, first)
             }
+            [b'{', ..] if is_by_number(text, first) => self.listed_parameters(start, end, first),
             _ if text.has_before(start, b"==> ") => self.typed_parameters(start, first),
             _ => {}
+        }
+    }
+
+    /// Ecto and Sequelize put the values straight after the statement. That holds `start`, and is read on from `from`.
+    pub(in crate::scan) fn trailing_parameters(&mut self, start: usize, from: usize) {
+        let text = self.text;
+        if from < self.state.sql.trailers_read {
+            return;
+        }
+        let mut tokens = Tokens::within(text, start, from);
+        let starts_value = |at: usize| {
+            Quote::at(text, at).is_some()
+                || matches!(text.at(at), b'0'..=b'9' | b'<' | b'~')
+                || text.has(at, b"null,")
+                || text.has(at, b"nil,")
+        };
+        let first = loop {
+            let (token, at) = (tokens.next(text), tokens.at);
+            match token {
+                _ if at > from + REACH => break None,
+                Token::Open(b'[') if text.back(at, 2) == b' ' && starts_value(at) => {
+                    break Some(at - 1);
+                }
+                Token::Sign(b';')
+                    if text.at(at) == b' '
+                        && (starts_value(at + 1) || is_by_number(text, at + 1)) =>
+                {
+                    break Some(at + 1);
+                }
+                // Rails lists pairs of a name and a value.
+                Token::Open(b'[') if text.at(at) == b'[' => break None,
+                Token::Sign(b';') | Token::LineEnd | Token::End => break None,
+                _ => {}
+            }
+        };
+        self.state.sql.trailers_read = tokens.at;
+        let Some(first) = first.filter(|&first| self.state.listings.is_free(first)) else { return };
+        if self.find_statement(first)
+            && let Some(columns) = Columns::new(self.state.sql.statement.placeholders.clone(), true)
+        {
+            tokens.at = first;
+            let tuples = Tuples::new(tokens, columns, Layout::Flat);
+            let is_bare = !matches!(text[first], b'[' | b'{');
+            self.walk_listing(Listing::Tuples(if is_bare {
+                tuples.without_brackets()
+            } else {
+                tuples
+            }));
+        }
+    }
+
+    /// SQL Server's `sp_executesql N'…', N'@p0 int', @p0=1`, after `from`.
+    fn named_parameters(&mut self, from: usize) {
+        let (text, line) = (self.text, self.rest_of_line(from));
+        if !self.state.sql.statement.read_last(self.rules, text, line.clone()) {
+            return;
+        }
+        let named = std::mem::take(&mut self.state.sql.statement.named);
+        let (mut tokens, mut field) = (Tokens::within(text, from, from), Field::PLAIN);
+        while tokens.at < line.end {
+            let start = tokens.at;
+            match tokens.next(text) {
+                Token::Placeholder(_) => {
+                    let name = text[start..tokens.at].trim_ascii_start();
+                    field = named
+                        .iter()
+                        .find(|(_, known)| **known == *name)
+                        .map_or(Field::PLAIN, |&(field, _)| field);
+                }
+                Token::Text(value) | Token::Number(value) => {
+                    self.cell_alone(field, value);
+                }
+                Token::Comma => field = Field::PLAIN,
+                Token::End => break,
+                _ => {}
+            }
         }
     }
 
@@ -81,6 +165,9 @@ impl Pass<'_> {
             }
             sql.statements_read = sql.lines_read;
         }
+        if self.spaced_parameters(bracket) {
+            return;
+        }
         let statement = &self.state.sql.statement;
         let literals = statement.literals.iter().map(|&(field, _)| field);
         let fields = if statement.placeholders.is_empty() {
@@ -99,6 +186,34 @@ impl Pass<'_> {
             }
             self.walk_listing(Listing::Tuples(tuples));
         }
+    }
+
+    /// Go prints a list as `[a 1]`. Returns whether the one at `bracket` is such.
+    fn spaced_parameters(&mut self, bracket: usize) -> bool {
+        let text = self.text;
+        let end = text
+            .until(bracket + REACH)
+            .skip(bracket + 1, |byte| byte >= b' ' && !b"[]\"'\\".contains(&byte));
+        let (list, fields) =
+            (&text[bracket + 1..end], self.state.sql.statement.placeholders.clone());
+        let commas = memchr::memchr_iter(b',', list).count();
+        if text[bracket] != b'['
+            || text.at(end) != b']'
+            || (commas > 0 && commas + 1 >= fields.len())
+        {
+            return false;
+        }
+        if list.split(|&byte| byte == b' ').count() == fields.len() {
+            let mut start = bracket + 1;
+            for (value, field) in list.split(|&byte| byte == b' ').zip(fields) {
+                self.cell_alone(field, start..start + value.len());
+                start += value.len() + 1;
+            }
+        } else if fields.iter().any(|field| field.is_certain()) {
+            // A value holds a blank, so there is no telling them apart.
+            self.cell_alone(self.rules.unnamed_field(), bracket + 1..end);
+        }
+        true
     }
 
     /// PostgreSQL's `$1 = 'a', $2 = '1'` and Entity Framework's `[@p0='a' (Size = 9), …`. With no statement before
@@ -127,22 +242,20 @@ impl Pass<'_> {
         self.state.sql.lines_read = tokens.at;
     }
 
-    /// Hibernate's `[1] as [VARCHAR] - [a]` and `(1:VARCHAR) <- [a]`.
-    fn bound_parameter(&mut self, start: usize, bracket: usize) {
+    /// Hibernate's `[1] as [VARCHAR] - [a]` and `(1:VARCHAR) <- [a]`, and Spring's `1, parameter value [a], value class`.
+    fn bound_parameter(&mut self, start: usize, digits: usize) {
         let text = self.text;
         self.find_statement(start);
-        let number = str::from_utf8(&text[bracket + 1..text.skip(bracket + 1, is_digit)]);
+        let number = str::from_utf8(&text[digits..text.skip(digits, is_digit)]);
         let Some(number) = number.ok().and_then(|number| number.parse().ok()) else { return };
-        let Some(sign) =
-            text.until(bracket + 64)[bracket..].windows(3).position(|sign| sign == b"- [")
-        else {
-            return;
+        let mut signs = text.until(digits + 64)[digits..].windows(3);
+        let Some(sign) = signs.position(|sign| matches!(sign, b"- [" | b"e [")) else { return };
+        let line = self.rest_of_line(digits + sign + 3);
+        let end = match memchr::memmem::rfind(&text[line.clone()], b"], value class") {
+            Some(length) => line.start + length,
+            None => text.skip_back(line.end, 1, |byte| byte == b']').max(line.start),
         };
-        let value = self.rest_of_line(bracket + sign + 3);
-        self.cell_alone(
-            self.placeholder(number),
-            value.start..text.skip_back(value.end, 1, |byte| byte == b']').max(value.start),
-        );
+        self.cell_alone(self.placeholder(number), line.start..end);
     }
 
     /// MyBatis's `a(String), null, 1(Integer)`.
@@ -181,4 +294,10 @@ impl Pass<'_> {
         self.state.sql.lines_read = end;
         start..text.skip_back(end, end - start, is_backslash)
     }
+}
+
+/// Whether an object at `brace` holds values under their numbers, as `{"1": …` and `{"$1": …` do.
+fn is_by_number(text: &[u8], brace: usize) -> bool {
+    text.at(brace) == b'{'
+        && [&b"1"[..], b"$1"].iter().any(|key| Quote::word_end(text, brace + 1, key).is_some())
 }

@@ -21,6 +21,8 @@ const OPERATORS: [&str; 11] =
 pub(super) struct Statement {
     /// The column of each placeholder.
     pub placeholders: Vec<Field>,
+    /// The column of each placeholder that has a name, such as `@p0`.
+    pub named: Vec<(Field, Box<[u8]>)>,
     /// Some loggers write the values into the statement, and list them again after it.
     pub literals: Vec<(Field, Box<[u8]>)>,
     /// Its placeholders are only a guess: an `INSERT`'s columns, over and over.
@@ -33,6 +35,7 @@ pub(super) struct Statement {
 struct Parts<'a> {
     names: Vec<&'a [u8]>,
     placeholders: Vec<Option<usize>>,
+    named: Vec<(usize, &'a [u8])>,
     literals: Vec<(usize, &'a [u8])>,
     has_clause: bool,
     is_insert: bool,
@@ -46,6 +49,7 @@ struct Parts<'a> {
 impl Statement {
     pub fn clear(&mut self) {
         self.placeholders.clear();
+        self.named.clear();
         self.literals.clear();
         (self.is_assumed, self.is_known) = (false, false);
     }
@@ -79,9 +83,11 @@ impl Statement {
         self.clear();
         self.is_known = true;
         self.placeholders.extend(parts.placeholders.into_iter().map(field));
-        let literals = parts.literals.into_iter().filter(|&(name, _)| !fields[name].is_plain());
-        self.literals
-            .extend(literals.take(MAX_LITERALS).map(|(name, value)| (fields[name], value.into())));
+        let personal = |texts: Vec<(usize, &[u8])>| -> Vec<(Field, Box<[u8]>)> {
+            let texts = texts.into_iter().filter(|&(name, _)| !fields[name].is_plain());
+            texts.take(MAX_LITERALS).map(|(name, text)| (fields[name], text.into())).collect()
+        };
+        (self.named, self.literals) = (personal(parts.named), personal(parts.literals));
         true
     }
 }
@@ -107,11 +113,21 @@ impl<'a> Parts<'a> {
                 Token::Text(name) if text.back(name.start, 1) != b'\'' => {
                     self.names.push(&text[name])
                 }
+                // The string that holds the statement has ended.
+                Token::Text(value) if text.has(value.start, b",N'@") => return start,
                 Token::Text(_) if tokens.is_in_string() => return tokens.at,
                 Token::Text(value) | Token::Number(value) => {
                     self.literals.extend(self.name().map(|name| (name, &text[value])));
                 }
-                Token::Placeholder(number) => self.placeholder(number),
+                Token::Placeholder(number) => {
+                    let placeholder = text[start..tokens.at].trim_ascii_start();
+                    self.named.extend(
+                        self.name()
+                            .filter(|_| placeholder[0] == b'@')
+                            .map(|name| (name, placeholder)),
+                    );
+                    self.placeholder(number);
+                }
                 Token::Open(b'(') => {
                     if self.depth == 0 {
                         (self.column, self.first_listed) = (0, self.names.len());

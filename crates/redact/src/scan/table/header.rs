@@ -11,7 +11,9 @@ use crate::syntax::bytes::{
     is_line_end,
 };
 use crate::syntax::letters::letter_at;
-use crate::syntax::lines::{Breaks, Prefix, container_prefix_end, is_level, starts_log_record};
+use crate::syntax::lines::{
+    Breaks, Prefix, container_prefix_end, is_level, line_number_end, starts_log_record,
+};
 use crate::syntax::quote::MAX_BACKSLASHES;
 
 const MAX_HEADER: usize = 32 << 10;
@@ -19,8 +21,20 @@ const MAX_NAME: usize = 120;
 const MAX_ALIGNED: usize = 128;
 /// A header that starts within this many bytes of a text is at its top.
 const TOP: usize = 128;
+const TYPES: [&str; 9] = [
+    "varchar",
+    "nvarchar",
+    "varchar2",
+    "character varying",
+    "char",
+    "integer",
+    "bigint",
+    "string",
+    "str",
+];
 const BYTE_ORDER_MARK: &[u8] = "\u{feff}".as_bytes();
 
+use crate::syntax::tokens::is_among;
 pub(super) struct Header {
     pub dialect: Dialect,
     pub prefix: Option<Prefix>,
@@ -90,7 +104,15 @@ impl Header {
         let mut dialect = Dialect { breaks, delimiter };
         let mut start = first;
         let mut prefix = None;
-        if !breaks.starts_line(text, first) {
+        let numbered = breaks
+            .line_start(text, first)
+            .and_then(|line| line_number_end(text, line))
+            .filter(|&content| (first..word_end).contains(&content) && !is_digit(text[content]));
+        if let Some(content) = numbered {
+            start = content;
+            prefix = Some(Prefix::LineNumber);
+            dialect.delimiter = commonest_delimiter(text, start..end, breaks);
+        } else if !breaks.starts_line(text, first) {
             // A mask stands where a value did, which no header has.
             if rules
                 .mask_end(text, text.skip_back(first, 40, |byte| byte != b'[').saturating_sub(1))
@@ -105,7 +127,7 @@ impl Header {
             prefix = Prefix::of(&text[first..start]);
             dialect.delimiter = commonest_delimiter(text, start..end, breaks);
         }
-        let has_prefix = start > first || !breaks.starts_line(text, first);
+        let has_prefix = numbered.is_none() && (start > first || !breaks.starts_line(text, first));
         if text.has(start, BYTE_ORDER_MARK) {
             start += BYTE_ORDER_MARK.len();
         }
@@ -115,6 +137,10 @@ impl Header {
         if dialect.delimiter != Delimiter::None {
             if dialect.split(text, start..end, false, names) {
                 return None;
+            }
+            // Jira doubles the bars of a header.
+            if text.has(start, b"||") && names.iter().skip(1).step_by(2).all(Range::is_empty) {
+                *names = names.iter().step_by(2).cloned().collect();
             }
         } else if memchr::memmem::find(&text[start..content.end], b"  ").is_some()
             && text[content.clone()].contains(&b' ')
@@ -225,9 +251,12 @@ impl Header {
         });
         let is_padded = |name: &Range<usize>| {
             text.back(text.skip_back(name.start, 1, |byte| matches!(byte, b'\'' | b'"')), 1) == b' '
+                && !text.has_before(name.start, b": ")
         };
         let has_level = names.iter().any(|range| is_level(name(range)))
             && text[names[0].start..end].iter().any(u8::is_ascii_lowercase);
+        // `senha,varchar` is a row of a schema.
+        let has_type = names.iter().any(|range| is_among(name(range), &TYPES));
         // Indented, or with a comma at its end, it is a list in a program.
         let is_loose = !is_first || is_padded(&names[0]) || names[names.len() - 1].is_empty();
         let is_padded = names.iter().any(is_padded);
@@ -239,7 +268,7 @@ impl Header {
             places: Vec::new(),
             fields,
             is_exact,
-            is_tight: has_exact_key && !(is_padded && is_loose) && !has_level,
+            is_tight: has_exact_key && !((is_padded && is_loose) || has_level || has_type),
             is_padded,
             is_first,
         })

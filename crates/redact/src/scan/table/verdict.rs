@@ -81,7 +81,11 @@ impl<'a> Candidate<'a> {
         }
         let is_first_alike = table.profile.misfit(self.text, &self.cells[..1]) == 0;
         if !self.is_whole() && self.cells.len() != table.last_width {
+            // A mask in a plain column was made by another rule, which found no row here.
+            let is_masked = table.columns.field(0).is_plain()
+                && self.rules.mask_end(self.text, self.cells[0].start).is_some();
             return is_first_alike
+                && !is_masked
                 && (table.profile.first() == Look::Number || self.has_evidence());
         }
         let is_phrase = |(_, value): (usize, &[u8])| value.contains(&b' ');
