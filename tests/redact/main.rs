@@ -4,6 +4,7 @@
 mod common;
 mod config;
 mod recording;
+mod source;
 #[path = "../scan/stored.rs"]
 mod stored;
 mod wrapping;

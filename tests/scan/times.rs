@@ -91,6 +91,12 @@ fn a_date_in_the_payload_never_stands_for_the_records_own() {
     for (line, expected) in [
         (format!("20/03/2026 10:00:00 created {old} {CPF}"), OWN),
         (format!("created_at={old} time={OWN} msg={CPF}"), OWN),
+        (format!(r#"msg="due {old}" cpf={CPF} time={OWN}"#), OWN),
+        (format!("[03/20/26 10:00:00] INFO since {old} {CPF}"), OWN),
+        (format!("[GIN] 2026/03/20 - 10:00:00 | 200 | /a?since={old}&b={CPF}"), OWN),
+        (format!("mar 20 10:00:00 web app[7]: since {old} {CPF}"), OWN),
+        (format!("[20-Mar-2026 06:00:00 America/Manaus] since {old} {CPF}"), OWN),
+        (format!(r#"{{"date":"{old}","cpf":"{CPF}","timeMillis":1774000800000}}"#), OWN),
         (format!("I0320 10:00:00.000000 1 main.go:7] since {old} {CPF}"), OWN),
         (format!(r#"{{"user":{{"timestamp":"{old}","cpf":"{CPF}"}},"time":"{OWN}"}}"#), OWN),
         (format!(r#"{{"date":"{old}","cpf":"{CPF}","ts":"{OWN}"}}"#), OWN),

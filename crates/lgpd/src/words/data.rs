@@ -52,6 +52,7 @@ const KINDS: &[(&[&str], &str, &str)] = &[
         "sensitive data (such as race, religion or biometrics)",
     ),
     (&["password"], "senha", "password"),
+    (&["password-hash"], "hash de senha", "hash of a password"),
     (&["service-password"], "senha de sistema", "password of a system"),
     (&["url-password"], "senha em endereço de conexão", "password in a connection URL"),
     (&["command-password"], "senha em linha de comando", "password on a command line"),

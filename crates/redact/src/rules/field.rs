@@ -8,6 +8,7 @@ use super::{RuleId, RuleSet};
 use crate::syntax::bytes::Around;
 use crate::syntax::key::MAX_KEY;
 use crate::syntax::letters::{letter_before, starts_word, word_start};
+use crate::syntax::tokens::is_among;
 use crate::{Category, ValueKind};
 
 /// What a field's name says about its value. It holds only for the [`Redactor`](crate::Redactor) that made it.
@@ -184,7 +185,13 @@ impl RuleSet {
 
     /// The fields of one record, where a personal one vouches for its generic siblings.
     pub fn fields<'a>(&self, keys: impl Iterator<Item = &'a [u8]>) -> Vec<Field> {
-        let mut fields: Vec<Field> = keys.map(|key| self.field(key, false)).collect();
+        let keys: Vec<&[u8]> = keys.collect();
+        // Beside `fail`, `pass` counts tests.
+        let is_tally = keys.iter().any(|key| is_among(key, &["fail", "failed"]));
+        let field = |key: &&[u8]| {
+            if is_tally && is_among(key, &["pass"]) { Field::PLAIN } else { self.field(key, false) }
+        };
+        let mut fields: Vec<Field> = keys.iter().map(field).collect();
         let certain = fields
             .iter()
             .filter_map(|field| field.claim)

@@ -93,7 +93,8 @@ impl Word {
             // A file's extension, a note or a state may touch a surname.
             b'.' | b'(' | b'/' if word.later() >= 2 && !listed.is_common() => false,
             b'.' | b'/' | b':' | b'-' => is_alnum(text.at(end + 1)),
-            byte => matches!(byte, b'_' | b'=' | b'(' | b'@' | b'0'..=b'9'),
+            b'_' => case != Case::Title || !text.at(end + 1).is_ascii_uppercase(),
+            byte => matches!(byte, b'=' | b'(' | b'@' | b'0'..=b'9'),
         };
         (!is_joined).then_some(word)
     }

@@ -99,7 +99,7 @@ impl Starts {
                 b"0123456789abcdefghijklmnopqrstuvwxyz",
                 &[is_alnum, |byte| byte == b'.', is_alnum],
             ),
-            (bucket::CAPITAL, b" +/^", &[capital]),
+            (bucket::CAPITAL, b" +/^_", &[capital]),
             (bucket::PUNCTUATION, b",.", &[|byte| byte == b' ', capital]),
             (
                 bucket::ESCAPED_COMMA,

@@ -9,7 +9,8 @@ use crate::syntax::bytes::{
     Around, control_sequence_end, is_backslash, is_blank, is_escape_letter, is_line_end,
 };
 use crate::syntax::key::{Key, MAX_KEY, is_key_byte};
-use crate::syntax::lines::{Breaks, Prefix, line_number_end};
+use crate::syntax::lines::{Breaks, Prefix};
+use crate::syntax::margin::{content_start, viewer_margin_end};
 use crate::syntax::quote::{Quote, ends_json_string};
 use crate::syntax::value::{is_null, starts_key};
 
@@ -61,15 +62,18 @@ impl Lines {
     /// The prefix is what stands before the indentation of the line that holds `at`.
     fn of(text: &[u8], at: usize) -> Self {
         let prefix = Breaks::RAW.line_start(text, at).and_then(|start| {
-            if line_number_end(text, start).is_some() {
-                return Some(Prefix::LineNumber);
+            if viewer_margin_end(text, start).is_some() {
+                return Some(Prefix::Margin);
             }
             let indentation = text[start..at]
                 .windows(3)
                 .rposition(|three| three[0] != b' ' && three[1..] == *b"  ")?;
             Prefix::of(&text[start..=start + indentation])
         });
-        Self { prefix, strays: 0 }
+        Self {
+            prefix: prefix.or_else(|| content_start(text, at).map(|_| Prefix::Margin)),
+            strays: 0,
+        }
     }
 }
 

@@ -179,9 +179,9 @@ impl Classes {
             | run(&self.rare).this
             | (run(&self.backslash).this & token.after(1))
             | ((space.this | space.after(1) | run(&self.backslash).this) & letter.ends_of(upper.or(high)))
-            // `SURNAME/GIVEN`.
-| (joiner.this & upper.shifted().all_before(3) & upper.after(1) & upper.after(2))
-// A narrow no-break space is three bytes.
+            // `SURNAME/GIVEN` and `Given_Surname`.
+            | (joiner.this & upper.after(1) & letter.ends_of(upper.or(high)))
+            // A narrow no-break space is three bytes.
             | (high.this & high.after(1) & high.after(2) & upper.after(3))
             | (high.this & digit.before(1))
             | (upper.this & digit.shifted().all_before(RECORD_DIGITS));

@@ -76,11 +76,11 @@ impl Decoded {
         self.quoting = Some(Quoting::Doubled(0));
     }
 
-    /// Undoes only `=C3` and its like, and the soft line break at `joint`.
-    pub fn fill_quoted_printable(&mut self, text: &[u8], range: Range<usize>, joint: Range<usize>) {
+    /// Undoes only `=C3` and its like, and soft line breaks.
+    pub fn fill_quoted_printable(&mut self, text: &[u8], range: Range<usize>) {
         let signs = memchr::memchr_iter(b'=', &text[range.clone()]).map(|sign| range.start + sign);
         let escapes = signs.filter_map(|at| match text.until(range.end).get(at + 1..at + 3) {
-            _ if joint.contains(&at) => Some((joint.clone(), None)),
+            _ if let Some(end) = soft_break_end(text.until(range.end), at) => Some((at..end, None)),
             digits => Some((at..at + 3, Some(number(digits?, 16)? as u8))),
         });
         self.fill_with(text, range.clone(), escapes);
@@ -125,6 +125,16 @@ impl Decoded {
         };
         start..end
     }
+}
+
+/// The end of the `=` and the line break, escaped or not, at `at`.
+pub(super) fn soft_break_end(text: &[u8], at: usize) -> Option<usize> {
+    let past = |start: usize, byte: u8, letter: u8| {
+        let end = text.skip(start, is_backslash);
+        (text.get(end) == Some(if end > start { &letter } else { &byte })).then_some(end + 1)
+    };
+    let after = (text.at(at) == b'=').then_some(at + 1)?;
+    past(past(after, b'\r', b'r').unwrap_or(after), b'\n', b'n')
 }
 
 pub(super) fn is_escape(text: &[u8], at: usize) -> bool {

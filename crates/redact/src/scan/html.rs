@@ -3,6 +3,7 @@
 use super::Pass;
 use super::columns::Columns;
 use super::listing::Listing;
+use super::lookalikes::SCHEMA_TYPES;
 use super::scope::Stop;
 use crate::Field;
 use crate::rules::likeness::MAX_JUDGED;
@@ -41,12 +42,12 @@ impl Pass<'_> {
         let text = self.text;
         let (name, is_closing) = tag_name(text, end);
         if !is_closing
-            || !is_among(name, &["th", "td", "b", "strong", "span"])
+            || !is_among(name, &["th", "td", "dt", "b", "strong", "span"])
             || end <= self.state.done.name_list
         {
             return;
         }
-        if is_among(name, &["td"]) && self.state.listings.is_free(end) && self.cell_beside(end) {
+        if self.state.listings.is_free(end) && self.cell_beside(end) {
             return;
         }
         let floor = end.saturating_sub(ROW_REACH).max(self.state.done.name_list);
@@ -73,18 +74,40 @@ impl Pass<'_> {
         }
     }
 
-    /// Masks the next cell if it is plainly a value of the key that ends this one at `end`. Returns whether it is.
+    /// Masks the next cell if it holds the value of the key that ends this one at `end`. Returns whether it does.
     fn cell_beside(&mut self, end: usize) -> bool {
         let (text, near) = (self.text, self.text.until(end + 2 * MAX_JUDGED));
-        let key = &text[text.skip_back(end, MAX_KEY, |byte| byte != b'>')..end];
-        let tag = skip_space(near, near.skip(end, |byte| byte != b'>') + 1);
-        let start = near.skip(tag, |byte| byte != b'>' && byte >= b' ') + 1;
+        // Gives the next text, and whether one of these tags stands before it.
+        let past_tags = |mut at: usize, names: &[&str], is_closing: bool| {
+            let mut is_met = false;
+            while near.at(at) == b'<' {
+                let tag = tag_name(near, at);
+                is_met |= tag.1 == is_closing && is_among(tag.0, names);
+                at = skip_space(near, near.skip(at, |byte| byte != b'>' && byte >= b' ') + 1);
+            }
+            (at, is_met)
+        };
+        let (start, is_cell) = past_tags(end, &["td", "dd"], false);
         let value = start..near.skip(start, |byte| byte != b'<' && byte != b'"' && byte >= b' ');
-        let field = self.field(key.trim_ascii(), false);
-        let is_value = near.at(value.end) == b'<'
-            && is_among(tag_name(near, tag).0, &["td"])
-            && self.rules.is_evidence(field, &text[value.clone()]);
-        is_value && self.cell_alone(field, value).is_none()
+        if !is_cell || near.at(value.end) != b'<' || past_tags(end, &["tr"], false).1 {
+            return false;
+        }
+        let key = text.skip_back(end, MAX_KEY, |byte| byte != b'>');
+        let (field, content) =
+            (self.field(text[key..end].trim_ascii(), false), &text[value.clone()]);
+        // A first row of two words may be the headings.
+        let before = &text[key.saturating_sub(MAX_KEY)..key];
+        let is_pair = || {
+            field.is_certain()
+                && past_tags(value.end, &["tr", "dd"], true).1
+                && ["</tr>", "<dt>"]
+                    .iter()
+                    .any(|tag| memchr::memmem::find(before, tag.as_bytes()).is_some())
+                && self.rules.may_be_value(field, content)
+                && !SCHEMA_TYPES.contains(&content)
+        };
+        (self.rules.is_evidence(field, content) || is_pair())
+            && self.cell_alone(field, value).is_none()
     }
 
     pub(super) fn walk_html(&mut self, table: &mut HtmlTable) -> Stop {

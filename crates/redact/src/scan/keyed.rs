@@ -148,6 +148,8 @@ impl Pass<'_> {
                 self.found(rule, range, Basis::Enclosed);
                 None
             }
+            // The label of a last row.
+            _ if is_among(value, &["total", "subtotal"]) => None,
             Some((rule, claim))
                 if self.rules.bears_out(rule, claim, value)
                     && !is_mere_flag(self.rules[rule].kind(), value) =>

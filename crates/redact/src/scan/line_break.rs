@@ -10,7 +10,8 @@ use crate::Field;
 use crate::rules::RuleId;
 use crate::syntax::bytes::{Around, is_blank, is_digit, is_line_end};
 use crate::syntax::key::{Key, Separator};
-use crate::syntax::lines::{Breaks, before_margin, container_prefix_end, starts_log_record};
+use crate::syntax::lines::{before_margin, starts_log_record};
+use crate::syntax::margin::{content_start, margin_end};
 use crate::syntax::quote::Quote;
 use crate::syntax::source::is_in_source;
 use crate::syntax::value::{starts_key, token_end};
@@ -71,10 +72,17 @@ impl Pass<'_> {
             self.state.awaited = Some(AwaitedValue { field, key, strays, is_fenced });
             return;
         }
-        let own_prefix = Breaks::RAW
-            .line_start(text, key.start)
-            .and_then(|own| Some(&text[own..container_prefix_end(text, own)?]));
-        let line = line + own_prefix.filter(|prefix| text.has(line, prefix)).map_or(0, <[u8]>::len);
+        // Behind a margin, a line that holds no value may still be another writer's.
+        let has_value = |&content: &usize| {
+            content_start(text, key.end).is_some()
+                && !starts_log_record(text, content)
+                && self.may_start_value(
+                    field,
+                    &key,
+                    text.until(content + MAX_LINE).skip(content, is_blank),
+                )
+        };
+        let line = margin_end(text, line).filter(has_value).unwrap_or(line);
         let start = text.until(line + MAX_LINE).skip(line, is_blank);
         if text.has(start, b"```") && !is_fenced {
             key.after = text.until(line + MAX_LINE).line_end(line);

@@ -47,6 +47,9 @@ impl Pass<'_> {
             return !self.is_data(rule, value)
                 || value.contains(&b'/')
                 || value.starts_with(b"Test")
+                || value
+                    .iter()
+                    .all(|byte| matches!(byte, b'a'..=b'z' | b'0'..=b'9' | b'-' | b'_' | b'.'))
                 || is_made_of_words(value) && value[0].is_ascii_lowercase();
         }
         let is_spaced = text.back(range.start, 1) == b' ';
@@ -271,7 +274,7 @@ fn is_placeholder(value: &[u8]) -> bool {
 /// SQL's `:email` and `@email`.
 fn is_named_parameter(value: &[u8]) -> bool {
     matches!(value, [b':' | b'@', name @ ..] if name.iter().all(|&byte| byte.is_ascii_alphabetic() || byte == b'_'))
-        || matches!(value, [b'@', b'p', number @ ..] | [b'@', number @ ..] if number.len() < 3 && number.iter().copied().all(is_digit))
+        || matches!(value, [b'@', b'p' | b'P', number @ ..] | [b'@', number @ ..] if number.len() < 3 && number.iter().copied().all(is_digit))
 }
 
 /// `TokenExpiredError`, `ECONNRESET`, or the next link in a chain of causes.

@@ -123,7 +123,7 @@ impl Pass<'_> {
             let before = list.tokens;
             let is_next_record = is_line_end(text.back(before.at, 1))
                 && (before.is_in_string()
-                    || is_alnum(text[before.at])
+                    || (is_alnum(text[before.at]) && !text.has(before.at + 1, b"ows:"))
                     || starts_log_record(text, before.at));
             let token = if is_next_record { Token::End } else { list.tokens.next(text) };
             if matches!(token, Token::LineEnd | Token::Sign(b' ')) {

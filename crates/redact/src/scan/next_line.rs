@@ -8,7 +8,7 @@ use crate::rules::RuleId;
 use crate::syntax::bytes::{
     Around, is_backslash, is_blank, is_escape_letter, is_line_end, skip_space,
 };
-use crate::syntax::quote::ends_json_string;
+use crate::syntax::quote::{Quote, ends_json_string};
 
 const MAX_LINE: usize = 1024;
 
@@ -50,12 +50,17 @@ impl Pass<'_> {
                 }
                 // An item of a YAML list, unless it is another option.
                 (b"", b'-') if line.at(1) == b' ' => {
-                    let quotes = usize::from(matches!(line.at(2), b'"' | b'\''));
-                    if line.at(2 + quotes) == b'-' {
-                        end..end
-                    } else {
-                        start + 2 + quotes..end - quotes
-                    }
+                    let value = match Quote::at(text, start + 2) {
+                        Some(quote) => {
+                            start + 2 + quote.width()
+                                ..quote.closing(text.until(end), start + 2 + quote.width()).end
+                        }
+                        None => {
+                            start + 2
+                                ..start + memchr::memmem::find(line, b" #").unwrap_or(line.len())
+                        }
+                    };
+                    if text.at(value.start) == b'-' { end..end } else { value }
                 }
                 // An empty part is followed by the boundary.
                 _ if line.starts_with(b"--") => end..end,

@@ -4,6 +4,7 @@ use std::ops::Range;
 
 use super::Pass;
 use super::encoded::Nested;
+use super::escapes::soft_break_end;
 use super::scope::{MAILED, Scope, Stop, Syntax};
 use super::span::{Basis, Span};
 use crate::Field;
@@ -13,10 +14,13 @@ use crate::syntax::lines::{Breaks, Line, starts_log_record};
 /// The format allows 76 characters, and a string around them may escape some.
 const MAX_LINE: usize = 160;
 
+/// Lines are joined up to this length, which stays within what a stream holds back.
+const MAX_JOINED: usize = 1024;
+
 #[derive(Clone, Copy)]
 pub(super) struct Body {
     breaks: Breaks,
-    /// How far back the last line starts, if this one goes on with it.
+    /// How far back the first of the lines starts that the next goes on with.
     joined: usize,
 }
 
@@ -41,7 +45,8 @@ impl Pass<'_> {
             }
             let Some(next) = next else { return Stop::Closed(line.end) };
             body.joined = match text[line] {
-                [.., b'='] => next - at,
+                [.., b'='] if body.joined > MAX_JOINED => next - at,
+                [.., b'='] => body.joined + next - at,
                 [] if body.joined > 0 && body.breaks.is_inside_crlf(text, at) => {
                     body.joined + next - at
                 }
@@ -52,27 +57,29 @@ impl Pass<'_> {
         Stop::Paused(at)
     }
 
-    /// `lines` are one or two, the last of which starts at `last`.
+    /// The last of the `lines` starts at `last`.
     fn mailed_lines(&mut self, lines: Range<usize>, last: usize) {
         let Some(mut nested) = self.take_nested() else { return };
         let (text, Nested { scanner, decoded }) = (self.text, &mut *nested);
-        let sign = memchr::memrchr(b'=', &text[lines.start..last]);
-        let joint = sign.map_or(last, |sign| lines.start + sign)..last;
-        decoded.fill_quoted_printable(text, lines, joint.clone());
+        decoded.fill_quoted_printable(text, lines);
         scanner.scan_whole(self.rules, &decoded.text, Field::PLAIN);
         for inner in scanner.spans() {
             let mut whole = decoded.original(inner.start..inner.end);
             // A string around the message needs its own quotes.
             let quote = text.until(whole.end).skip(whole.start, |byte| byte != b'"');
             whole.end = text.skip_back(quote, quote - whole.start, is_backslash);
-            let parts =
-                [whole.start..whole.end.min(joint.start), whole.start.max(joint.end)..whole.end];
-            let parts = parts.into_iter().filter(|part| !part.is_empty() && whole.end > last);
-            for (part, basis) in parts.zip([inner.basis, Basis::Continuation]) {
-                if !self.is_masks(part.clone()) {
+            let (mut start, mut basis) = (whole.start, inner.basis);
+            while start < whole.end && whole.end > last {
+                let joint = (start..whole.end)
+                    .find_map(|at| Some(at..soft_break_end(text, at)?))
+                    .unwrap_or(whole.end..whole.end);
+                if start < joint.start && !self.is_masks(start..joint.start) {
                     let decoded = Some(inner.value(&decoded.text).into());
-                    self.state.spans.push(Span { decoded, ..Span::new(part, inner.rule, basis) });
+                    self.state
+                        .spans
+                        .push(Span { decoded, ..Span::new(start..joint.start, inner.rule, basis) });
                 }
+                (start, basis) = (joint.end, Basis::Continuation);
             }
         }
         self.state.nested = Some(nested);

@@ -74,8 +74,7 @@ impl Pass<'_> {
                 || (is_token && !is_hex)
                 || is_rare
                 || (this == b'\\' && is_token_byte(next))
-                || (is_joiner(this)
-                    && [-3, -2, -1, 1, 2].map(byte).iter().all(u8::is_ascii_uppercase))
+                || (is_joiner(this) && next.is_ascii_uppercase() && ends_capitalised())
                 || this == 0xC2
                 || ((this == b' ' || next == b' ' || this == b'\\')
                     && !is_letter(this)

@@ -7,7 +7,8 @@ use super::columns::Columns;
 use super::scope::Stop;
 use crate::Field;
 use crate::syntax::bytes::{Around, is_blank, is_line_end};
-use crate::syntax::lines::{container_prefix_end, line_number_end, starts_log_record};
+use crate::syntax::lines::starts_log_record;
+use crate::syntax::margin::margin_end;
 use crate::syntax::tokens::{Token, Tokens, is_among};
 
 /// Another writer's lines are passed over, up to this many in a row.
@@ -105,12 +106,15 @@ impl Pass<'_> {
             }
             let first = text.until(start + 64).skip(start, is_blank);
             if text.has(first, b"-- ") && !tuples.tokens.is_in_string() {
+                // Some loggers put the parameters in a comment after the last row.
+                if tuples.depth == 0 && !tuples.expects_row && !starts_line {
+                    return Stop::Closed(start);
+                }
                 tuples.tokens.at = text.until(first + MAX_LINE).line_end(first);
                 continue;
             }
             if starts_line
-                && let Some(end) =
-                    container_prefix_end(text, start).or_else(|| line_number_end(text, start))
+                && let Some(end) = margin_end(text, start)
                 && text.at(text.skip(end, is_blank)) == b'('
             {
                 tuples.tokens.at = end;

@@ -10,7 +10,7 @@ use crate::syntax::bytes::{
     Around, count_digits, is_blank, is_digit, is_escape_letter, is_line_end,
 };
 use crate::syntax::key::{MAX_KEY, is_key_byte};
-use crate::syntax::lines::ends_any_line;
+use crate::syntax::lines::{Breaks, ends_any_line};
 use crate::syntax::quote::Quote;
 use crate::syntax::tokens::is_among;
 use crate::syntax::value::token_end;
@@ -125,7 +125,7 @@ impl Pass<'_> {
     pub(super) fn listed_option(&mut self, end: usize) {
         let text = self.text;
         let after = end + Quote::at(text, end).map_or(0, Quote::width);
-        if !is_line_end(text.at(after)) {
+        if !is_line_end(text.at(after)) && Breaks::escaped_at(text, after).is_none() {
             return;
         }
         let name = text.skip_back(end, MAX_KEY, is_key_byte);
@@ -148,6 +148,10 @@ impl Pass<'_> {
         let mut lines = above.rsplit(|&byte| byte == b'\n');
         let bars = |line: &[u8]| (0..line.len()).filter(|&at| bar_end(line, at).is_some()).count();
         // A manual's table of Markdown describes its fields.
+        let is_of_values = |line: &[u8]| {
+            let last = line.rsplit(|&byte| byte == b'|').nth(1).unwrap_or_default();
+            bars(line) == 3 && is_among(last.trim_ascii(), &["value", "valor"])
+        };
         let is_like_this = |above: &[u8]| {
             bars(above) == 1 || (bars(above) == 3 && above.starts_with("│".as_bytes()))
         };
@@ -155,7 +159,9 @@ impl Pass<'_> {
         let may_be_value = self.rules.may_be_value(Field::certain(rule), value)
             && self.rules.field(value, false).is_plain()
             && !is_among(value, &["text", "string", "integer", "date", "varchar"]);
-        (may_be_value && lines.clone().next().is_some_and(is_like_this))
+        (may_be_value
+            && (lines.clone().next().is_some_and(is_like_this)
+                || lines.clone().take_while(|line| bars(line) == 3).any(is_of_values)))
             || lines.find(|line| is_heading(line) || bars(line) == 0).is_some_and(is_heading)
     }
 }

@@ -57,10 +57,14 @@ impl Pass<'_> {
         }
     }
 
-    /// `Promise<Token>`, or a `<token>` in a comment.
+    /// `Promise<Token>`, or a `<token>` in a comment or a string of its own.
     fn is_type_parameter(&self, name_end: usize) -> bool {
         let name = self.text.skip_back(name_end, MAX_KEY, |byte| byte != b'<');
-        follows_alnum(self.text, name.saturating_sub(1)) || is_in_source(self.text, name)
+        let is_alone = self.text.back(name, 2) == b'"'
+            && Quote::at(self.text, skip_space(self.text, name_end + 1)).is_some();
+        is_alone
+            || follows_alnum(self.text, name.saturating_sub(1))
+            || is_in_source(self.text, name)
     }
 
     pub(super) fn walk_element(&mut self, rule: RuleId, depth: &mut usize, mut at: usize) -> Stop {
@@ -70,12 +74,7 @@ impl Pass<'_> {
                 !matches!(text[at], b' ' | b'\t' | b'<' | b'\n' | b'\r')
                     && !is_closing_tag(text, text_at(text, at).end)
             };
-            let starts_line = at > 0 && is_line_end(text[at - 1]);
-            // A program may only mention the tag.
-            if starts_line && text.at(skip_space(text, at)) != b'<' && is_in_source(text, at) {
-                return Stop::Closed(at);
-            }
-            if starts_line && is_new_record() {
+            if at > 0 && is_line_end(text[at - 1]) && is_new_record() {
                 // One line of another writer's, between two that are an element each.
                 let end = text.until(at + MAX_TAG).line_end(at);
                 let follows_tag = text.back(text.skip_back(at, 2, is_line_end), 1) == b'>';

@@ -7,6 +7,7 @@ use crate::rules::likeness::is_mere_flag;
 use crate::syntax::bytes::{Around, is_blank, is_line_end};
 use crate::syntax::key::{Key, MAX_KEY, Separator};
 use crate::syntax::lines::starts_log_record;
+use crate::syntax::margin::{content_start, margin_end};
 use crate::syntax::quote::Quote;
 use crate::syntax::value::{is_null, starts_key};
 
@@ -16,6 +17,8 @@ const MAX_STRAYS: u8 = 16;
 pub(super) struct Block {
     key_column: usize,
     holds: Holds,
+    /// Its columns are counted from the end of each line's margin.
+    has_margin: bool,
     /// Another writer's lines since the last of its own.
     strays: u8,
 }
@@ -45,10 +48,22 @@ impl Pass<'_> {
         if memchr::memchr_iter(b' ', name).count() > 2 && !self.rules.is_whole_key(name) {
             return;
         }
+        let own_column = key.column(self.text);
+        let past_margin = || {
+            let content = content_start(self.text, key.end)?;
+            let start = key.start.max(content);
+            let is_first = self.text[content..start].iter().all(|byte| b" -".contains(byte));
+            (is_first && holds != Holds::Word).then_some(start - content)
+        };
         if let Some(key_column) =
-            key.column(self.text).filter(|_| key.separator == Separator::Colon)
+            own_column.or_else(past_margin).filter(|_| key.separator == Separator::Colon)
         {
-            let syntax = Syntax::Block(Block { key_column, holds, strays: 0 });
+            let syntax = Syntax::Block(Block {
+                key_column,
+                holds,
+                has_margin: own_column.is_none(),
+                strays: 0,
+            });
             self.open_scope(Scope { rule, syntax }, self.text.line_end(line_end));
         }
     }
@@ -59,6 +74,10 @@ impl Pass<'_> {
             at = text.until(self.limit).skip(at, is_line_end);
             if at >= self.limit {
                 return Stop::Paused(at);
+            }
+            if block.has_margin {
+                let Some(content) = margin_end(text, at) else { return Stop::Closed(at) };
+                at = content;
             }
             let (first, end) = (text.skip(at, is_blank), text.line_end(at));
             let is_item = text.has(first, b"- ") && block.holds == Holds::Members;

@@ -5,6 +5,7 @@ use std::ops::Range;
 use super::bytes::{Around, is_alnum, is_blank, is_line_end};
 use super::key::{MAX_KEY, is_key_byte};
 use super::lines::starts_log_record;
+use super::margin::viewer_margin_end;
 
 /// How far back the start of a line is looked for.
 const MAX_LINE: usize = 1024;
@@ -164,6 +165,7 @@ struct Line {
 impl Line {
     fn at(text: &[u8], start: usize) -> Self {
         let text = text.until(start + MAX_LINE);
+        let start = viewer_margin_end(text, start).unwrap_or(start);
         let first = text.skip(start, is_blank);
         let is_item = text.has(first, b"- ");
         let content = text.skip(first + if is_item { 2 } else { 0 }, |byte| {

@@ -2,9 +2,8 @@
 
 use std::ops::Range;
 
-use super::bytes::{
-    Around, is_alnum, is_backslash, is_blank, is_digit, is_line_end, is_token_byte,
-};
+use super::bytes::{Around, is_alnum, is_backslash, is_blank, is_digit, is_line_end};
+use super::margin::{container_prefix_end, margin_end};
 use super::quote::{MAX_BACKSLASHES, Quote, ends_json_string};
 
 /// A logger's prefix is no longer than this.
@@ -121,11 +120,9 @@ impl Breaks {
 #[derive(Clone, Copy)]
 pub(crate) enum Prefix {
     /// A logger's: a time, a level, a container's name. `opening` is its first bytes, with all digits alike.
-    Words {
-        opening: [u8; 4],
-        words: u8,
-    },
-    LineNumber,
+    Words { opening: [u8; 4], words: u8 },
+    /// See [`margin_end`].
+    Margin,
 }
 
 impl Prefix {
@@ -137,7 +134,7 @@ impl Prefix {
 
     /// Where the message starts, if the line at `start` has such a prefix.
     pub fn end(self, text: &[u8], start: usize) -> Option<usize> {
-        let Self::Words { opening, words } = self else { return line_number_end(text, start) };
+        let Self::Words { opening, words } = self else { return margin_end(text, start) };
         let near = text.until(start + MAX_PREFIX);
         let mut end = start;
         for _ in 0..words {
@@ -152,27 +149,6 @@ impl Prefix {
     }
 }
 
-/// The end of the number that `cat -n`, `grep -n` or an agent's file viewer has put before the line at `start`.
-pub(crate) fn line_number_end(text: &[u8], start: usize) -> Option<usize> {
-    let near = text.until(start + MAX_PREFIX);
-    let mut first = near.until(start + 8).skip(start, |byte| byte == b' ');
-    let file_end = near.skip_long(start, |byte| is_token_byte(byte) | (byte >= 0x80));
-    if near.at(file_end) == b':' && near[start..file_end].contains(&b'.') {
-        first = file_end + 1;
-    }
-    let end = near.until(first + 8).skip(first, is_digit);
-    let letter = near.skip(end, is_backslash);
-    match near.get(end..)? {
-        _ if end == first || near[first] == b'0' => None,
-        // A time of day.
-        [b':', b'0'..=b'5', b'0'..=b'9', b':', ..] => None,
-        [b':', b' ', ..] => Some(end + 2),
-        [b':' | b'\t', ..] => Some(end + 1),
-        [0xE2, 0x86, 0x92, ..] => Some(end + "→".len()),
-        _ => (letter > end && near.at(letter) == b't').then_some(letter + 1),
-    }
-}
-
 fn opening_of(text: &[u8], start: usize) -> [u8; 4] {
     let start = text.until(start + 4).skip(start, is_blank);
     let word = text.until(text.until(start + 4).skip(start, |byte| byte > b' '));
@@ -180,16 +156,6 @@ fn opening_of(text: &[u8], start: usize) -> [u8; 4] {
         b'0'..=b'9' => b'0',
         byte => byte,
     })
-}
-
-/// The end of Compose's `web-1  | ` at `start`.
-pub(crate) fn container_prefix_end(text: &[u8], start: usize) -> Option<usize> {
-    let near = text.until(start + 96);
-    let name_end = near.skip(start, |byte| is_alnum(byte) || matches!(byte, b'-' | b'_' | b'.'));
-    let number = text.skip_back(name_end, 3, is_digit);
-    let bar = near.skip(name_end, |byte| byte == b' ');
-    let is_numbered = number < name_end && matches!(text.back(number, 1), b'-' | b'_');
-    (is_numbered && number > start + 1 && bar > name_end && text.has(bar, b"| ")).then_some(bar + 2)
 }
 
 pub(crate) fn is_level(word: &[u8]) -> bool {

@@ -8,6 +8,7 @@ pub(crate) mod json;
 pub(crate) mod key;
 pub(crate) mod letters;
 pub(crate) mod lines;
+pub(crate) mod margin;
 pub(crate) mod quote;
 pub(crate) mod source;
 pub(crate) mod template;

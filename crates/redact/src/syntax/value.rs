@@ -144,8 +144,11 @@ fn is_label_tag(text: &[u8], name: usize) -> bool {
 
 /// Skips a closing tag and the opening ones that follow it.
 fn past_tags(text: &[u8], start: usize) -> usize {
-    let (near, mut at) = (text.until(start + MAX_KEY), start);
-    while near.at(at) == b'<' && (at == start || near.at(at + 1) != b'/') {
+    let (near, mut at, mut is_first_cell) = (text.until(start + MAX_KEY), start, true);
+    while near.at(at) == b'<'
+        && (at == start || near.at(at + 1) != b'/' || (is_first_cell && near.has(at, b"</td>")))
+    {
+        is_first_cell &= !near.has(at, b"<td") && !near.has(at, b"</td");
         let close = near.skip(at, |byte| byte != b'>' && !is_line_end(byte));
         if near.at(close) != b'>' {
             return start;

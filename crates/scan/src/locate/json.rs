@@ -5,7 +5,15 @@ use super::{Calendar, Placed, Reading};
 
 /// The keys of a record's time, surest first. A logger writes the first kind, and a payload may have the last.
 const TIME_KEYS: [&[&str]; 3] = [
-    &["@timestamp", "@t", "asctime", "__REALTIME_TIMESTAMP", "timeUnixNano", "time_unix_nano"],
+    &[
+        "@timestamp",
+        "@t",
+        "asctime",
+        "timeMillis",
+        "__REALTIME_TIMESTAMP",
+        "timeUnixNano",
+        "time_unix_nano",
+    ],
     &["timestamp", "time", "ts", "eventTime", "observedTimeUnixNano", "observed_time_unix_nano"],
     &["datetime", "date", "startTimeUnixNano", "start_time_unix_nano"],
 ];

@@ -32,8 +32,12 @@ pub(super) fn own_time(record: &[u8], calendar: &Calendar, is_utc: bool) -> OwnT
     let json = memchr::memchr_iter(b'{', line).find(|&at| line.get(at + 1) == Some(&b'"'));
     for clock in calendar.clocks(&line[..json.unwrap_or(line.len())], is_utc) {
         let before = &line[..clock.start];
-        let is_own =
-            key_before(before).map_or(!ends_in_prose(before), |key| rank_of_key(key).is_some());
+        let is_in_value =
+            || before.rsplit(|&byte| byte == b'"').nth(1).is_some_and(|key| key.ends_with(b"="));
+        let is_own = key_before(before).map_or_else(
+            || !ends_in_prose(before) && !is_in_value(),
+            |key| rank_of_key(key).is_some(),
+        );
         if is_own {
             return OwnTime::Known(clock.reading);
         }

@@ -8,16 +8,17 @@ use jiff::{SignedDuration, Timestamp};
 
 use super::DateOrder;
 
-const MONTHS: [&[u8; 3]; 12] = [
-    b"Jan", b"Feb", b"Mar", b"Apr", b"May", b"Jun", b"Jul", b"Aug", b"Sep", b"Oct", b"Nov", b"Dec",
-];
+/// In English, and as the journal writes them in Portuguese.
+const MONTHS: [&[u8; 36]; 2] =
+    [b"JanFebMarAprMayJunJulAugSepOctNovDec", b"janfevmarabrmaijunjulagosetoutnovdez"];
 
 /// What stands before the time of day. `y`, `m` and `d` are digits, `b` is a month's name, and `e`
 /// is a digit or a space.
-const DATES: [&[u8]; 10] = [
+const DATES: [&[u8]; 11] = [
     b"yyyy-mm-ddT",
     b"yyyy-mm-dd ",
     b"yyyy/mm/dd ",
+    b"yyyy/mm/dd - ",
     b"dd/bbb/yyyy:",
     b"dd-bbb-yyyy ",
     b"dd bbb yyyy ",
@@ -29,10 +30,12 @@ const DATES: [&[u8]; 10] = [
 ];
 
 /// Dates that countries write in either order: with the day first, and with the month first.
-const TWO_WAY_DATES: [[&[u8]; 2]; 6] = [
+const TWO_WAY_DATES: [[&[u8]; 2]; 7] = [
     [b"dd/mm/yyyy ", b"mm/dd/yyyy "],
     [b"dd/mm/yyyy, ", b"mm/dd/yyyy, "],
     [b"dd/mm/yyyy - ", b"mm/dd/yyyy - "],
+    // rich.
+    [b"[dd/mm/yy ", b"[mm/dd/yy "],
     [b"dd-mm-yyyy ", b"mm-dd-yyyy "],
     [b"dd.mm.yyyy ", b"mm.dd.yyyy "],
     [b"dd.mm.yyyy, ", b"mm.dd.yyyy, "],
@@ -156,7 +159,9 @@ impl Calendar {
                     .then_some(Clock { start: before.len(), reading: None });
             };
             read = text.len() - rest.len();
-            let offset = offset(rest).or(is_utc.then_some(Offset::UTC));
+            let offset = offset(rest)
+                .or_else(|| offset_of_place(rest, day.dates[0].to_datetime(time)))
+                .or(is_utc.then_some(Offset::UTC));
             let first = self.instant(day.dates[0].to_datetime(time), offset)?;
             let mut second = first;
             if day.dates[0] != day.dates[1] {
@@ -231,7 +236,8 @@ impl Calendar {
                 b'e' if byte == b' ' => {}
                 b'd' | b'e' => day = day * 10 + digit()?,
                 b'b' if month == 0 => {
-                    month = (1..).zip(MONTHS).find(|(_, name)| text[at..].starts_with(*name))?.0;
+                    let mut names = MONTHS.iter().flat_map(|names| (1..).zip(names.chunks(3)));
+                    month = names.find(|(_, name)| text[at..].starts_with(name))?.0;
                 }
                 b'b' => {}
                 b'L' if b"IWEF".contains(&byte) && before.len() == layout.len() => {}
@@ -240,7 +246,7 @@ impl Calendar {
             }
         }
         if layout.contains(&b'y') {
-            return Date::new(year, month, day).ok();
+            return Date::new(if year < 100 { 2000 + year } else { year }, month, day).ok();
         }
         let latest = self.zone().to_datetime(self.written.checked_add(GRACE).ok()?).date();
         let year = latest.year() - i16::from((month, day) > (latest.month(), latest.day()));
@@ -317,6 +323,17 @@ fn offset(text: &[u8]) -> Option<Offset> {
     let seconds =
         (number(&hours).filter(|&hours| hours <= 14)? * 60 + number(&minutes)?) as i32 * 60;
     Offset::from_seconds(if sign == b'-' { -seconds } else { seconds }).ok()
+}
+
+/// PHP writes ` America/Manaus` after the time.
+fn offset_of_place(text: &[u8], time: DateTime) -> Option<Offset> {
+    let name = text.strip_prefix(b" ")?.split(|byte| b"] ".contains(byte)).next()?;
+    let name = str::from_utf8(name).ok().filter(|name| {
+        name.contains('/')
+            && name.starts_with(char::is_uppercase)
+            && text.get(1 + name.len()) == Some(&b']')
+    })?;
+    Some(time.in_tz(name).ok()?.offset())
 }
 
 fn digits(text: &[u8]) -> (&[u8], &[u8]) {

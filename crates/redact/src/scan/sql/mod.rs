@@ -97,11 +97,10 @@ impl Pass<'_> {
             tuples.is_sql = true;
             self.walk_listing(Listing::Tuples(tuples));
         }
-        if text
+        let sign = text
             .until(end + 256)
-            .get(end..)
-            .is_some_and(|row| memchr::memchr2(b'$', b'?', row).is_some())
-        {
+            .skip_long(end, |byte| (byte != b'$') & (byte != b'?') & (byte >= b' '));
+        if matches!(text.at(sign), b'$' | b'?') {
             self.trailing_parameters(head.start, end);
         }
     }

@@ -7,11 +7,14 @@ use crate::Field;
 use crate::scan::columns::Columns;
 use crate::scan::listing::Listing;
 use crate::scan::tuples::{Layout, Tuples};
-use crate::syntax::bytes::{Around, is_alnum, is_backslash, is_blank, is_digit};
-use crate::syntax::key::is_key_byte;
+use crate::syntax::bytes::{
+    Around, is_alnum, is_backslash, is_blank, is_digit, is_escape_letter, is_line_end,
+};
+use crate::syntax::json::is_number_byte;
+use crate::syntax::key::{MAX_KEY, is_key_byte};
 use crate::syntax::lines::ends_any_line;
 use crate::syntax::quote::Quote;
-use crate::syntax::tokens::{Token, Tokens};
+use crate::syntax::tokens::{Token, Tokens, is_among};
 
 /// How far from its parameters a statement is looked for, and how far they are read on one line.
 const REACH: usize = 16 << 10;
@@ -29,8 +32,8 @@ impl Pass<'_> {
             first = near.skip(near.skip(end, |byte| byte != b']' && byte >= b' ') + 1, is_blank);
         } else if text[start..end].eq_ignore_ascii_case(b"execute") {
             first = near.skip(near.skip(first, is_key_byte), is_blank);
-        } else if text.has_before(end, b"executesql") {
-            return self.named_parameters(end);
+        } else if is_among(&text[start..end], &["varchar", "nvarchar"]) {
+            return self.declared_parameters(start);
         } else if text.has(end, SPRING_INDEX) {
             return self.bound_parameter(start, end + SPRING_INDEX.len());
         } else if first == end {
@@ -49,6 +52,15 @@ impl Pass<'_> {
                 self.listed_parameters(start, end, first)
             }
             [b'{', ..] if is_by_number(text, first) => self.listed_parameters(start, end, first),
+            // Drizzle's `params: a,1`.
+            [b'0'..=b'9' | b'A'..=b'Z' | b'a'..=b'z' | b'$', ..]
+                if &text[start..first] == b"params: "
+                    && (is_line_end(text.back(start, 1)) || is_escape_letter(text, start - 1))
+                    && self.find_statement(start) =>
+            {
+                let list = self.rest_of_line(first);
+                self.unquoted_parameters(list, b',');
+            }
             _ if text.has_before(start, b"==> ") => self.typed_parameters(start, first),
             _ => {}
         }
@@ -63,7 +75,9 @@ impl Pass<'_> {
         let mut tokens = Tokens::within(text, start, from);
         let starts_value = |at: usize| {
             Quote::at(text, at).is_some()
-                || matches!(text.at(at), b'0'..=b'9' | b'<' | b'~')
+                || matches!(text.at(at), b'<' | b'~')
+                || (is_digit(text.at(at))
+                    && b",]\r\n".contains(&text.at(text.until(at + 32).skip(at, is_number_byte))))
                 || text.has(at, b"null,")
                 || text.has(at, b"nil,")
         };
@@ -102,28 +116,40 @@ impl Pass<'_> {
         }
     }
 
-    /// SQL Server's `sp_executesql N'…', N'@p0 int', @p0=1`, after `from`.
-    fn named_parameters(&mut self, from: usize) {
-        let (text, line) = (self.text, self.rest_of_line(from));
-        if !self.state.sql.statement.read_last(self.rules, text, line.clone()) {
+    /// SQL Server's `sp_executesql N'…', N'@p0 varchar(9)', @p0='a'`, whose values may have no names. A type stands at `at`.
+    fn declared_parameters(&mut self, at: usize) {
+        let text = self.text;
+        if at < self.state.sql.lines_read
+            || text.back(text.skip_back(at.saturating_sub(1), MAX_KEY, is_key_byte), 1) != b'@'
+        {
+            return;
+        }
+        let first = text.skip_back(at, REACH / 4, |byte| byte != b'\'' && byte >= b' ');
+        let line = self.rest_of_line(first.max(self.state.sql.lines_read));
+        if !text.has_before(first, b"N'") || !self.find_statement(first - 2) {
             return;
         }
         let named = std::mem::take(&mut self.state.sql.statement.named);
-        let (mut tokens, mut field) = (Tokens::within(text, from, from), Field::PLAIN);
+        let field_of = |name: &[u8]| {
+            named
+                .iter()
+                .find(|(_, known)| **known == *name)
+                .map_or(Field::PLAIN, |&(field, _)| field)
+        };
+        let end = text.until(line.end).skip(first, |byte| byte != b'\'');
+        let words = text[first..end].split(|byte| b" ,".contains(byte));
+        let mut declared = words.filter(|word| word.at(0) == b'@').map(field_of);
+        let (mut tokens, mut field) = (Tokens::within(text, first, end + 1), Field::PLAIN);
         while tokens.at < line.end {
             let start = tokens.at;
             match tokens.next(text) {
+                Token::Comma => field = declared.next().unwrap_or_default(),
                 Token::Placeholder(_) => {
-                    let name = text[start..tokens.at].trim_ascii_start();
-                    field = named
-                        .iter()
-                        .find(|(_, known)| **known == *name)
-                        .map_or(Field::PLAIN, |&(field, _)| field);
+                    field = field_of(text[start..tokens.at].trim_ascii_start())
                 }
                 Token::Text(value) | Token::Number(value) => {
                     self.cell_alone(field, value);
                 }
-                Token::Comma => field = Field::PLAIN,
                 Token::End => break,
                 _ => {}
             }
@@ -191,29 +217,36 @@ impl Pass<'_> {
     /// Go prints a list as `[a 1]`. Returns whether the one at `bracket` is such.
     fn spaced_parameters(&mut self, bracket: usize) -> bool {
         let text = self.text;
-        let end = text
-            .until(bracket + REACH)
-            .skip(bracket + 1, |byte| byte >= b' ' && !b"[]\"'\\".contains(&byte));
-        let (list, fields) =
-            (&text[bracket + 1..end], self.state.sql.statement.placeholders.clone());
-        let commas = memchr::memchr_iter(b',', list).count();
-        if text[bracket] != b'['
-            || text.at(end) != b']'
-            || (commas > 0 && commas + 1 >= fields.len())
-        {
-            return false;
+        let mut depth = 0;
+        let is_inside = |&&byte: &&u8| {
+            depth += i32::from(byte == b'[') - i32::from(byte == b']');
+            depth > 0 && byte >= b' ' && !b"\"'\\".contains(&byte)
+        };
+        let end =
+            bracket + text.until(bracket + REACH)[bracket..].iter().take_while(is_inside).count();
+        let commas = memchr::memchr_iter(b',', &text[bracket..end]).count();
+        let is_spaced = end > bracket
+            && text.at(end) == b']'
+            && (commas == 0 || commas + 1 < self.state.sql.statement.placeholders.len());
+        if is_spaced {
+            self.unquoted_parameters(bracket + 1..end, b' ');
         }
-        if list.split(|&byte| byte == b' ').count() == fields.len() {
-            let mut start = bracket + 1;
-            for (value, field) in list.split(|&byte| byte == b' ').zip(fields) {
+        is_spaced
+    }
+
+    fn unquoted_parameters(&mut self, list: Range<usize>, separator: u8) {
+        let (text, fields) = (self.text, self.state.sql.statement.placeholders.clone());
+        let values = || text[list.clone()].split(|&byte| byte == separator);
+        if values().count() == fields.len() {
+            let mut start = list.start;
+            for (value, field) in values().zip(fields) {
                 self.cell_alone(field, start..start + value.len());
                 start += value.len() + 1;
             }
         } else if fields.iter().any(|field| field.is_certain()) {
-            // A value holds a blank, so there is no telling them apart.
-            self.cell_alone(self.rules.unnamed_field(), bracket + 1..end);
+            // A value holds the separator, so there is no telling them apart.
+            self.cell_alone(self.rules.unnamed_field(), list);
         }
-        true
     }
 
     /// PostgreSQL's `$1 = 'a', $2 = '1'` and Entity Framework's `[@p0='a' (Size = 9), …`. With no statement before

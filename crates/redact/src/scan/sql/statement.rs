@@ -113,8 +113,6 @@ impl<'a> Parts<'a> {
                 Token::Text(name) if text.back(name.start, 1) != b'\'' => {
                     self.names.push(&text[name])
                 }
-                // The string that holds the statement has ended.
-                Token::Text(value) if text.has(value.start, b",N'@") => return start,
                 Token::Text(_) if tokens.is_in_string() => return tokens.at,
                 Token::Text(value) | Token::Number(value) => {
                     self.literals.extend(self.name().map(|name| (name, &text[value])));

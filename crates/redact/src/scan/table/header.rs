@@ -3,38 +3,28 @@
 use std::ops::Range;
 
 use super::cells::{Delimiter, Dialect, Word, colour_code_start, is_rule, trimmed, words};
-use crate::Field;
 use crate::rules::RuleSet;
 use crate::rules::field::Claim;
 use crate::syntax::bytes::{
-    Around, control_sequence_end, count_digits, is_alnum, is_backslash, is_blank, is_digit,
-    is_line_end,
+    Around, control_sequence_end, count_digits, has_substance, is_alnum, is_backslash, is_blank,
+    is_digit, is_line_end,
 };
 use crate::syntax::letters::letter_at;
-use crate::syntax::lines::{
-    Breaks, Prefix, container_prefix_end, is_level, line_number_end, starts_log_record,
-};
+use crate::syntax::lines::{Breaks, Prefix, is_level, starts_log_record};
+use crate::syntax::margin::{container_prefix_end, viewer_margin_end};
 use crate::syntax::quote::MAX_BACKSLASHES;
+use crate::syntax::tokens::is_among;
+use crate::{Field, ValueKind};
 
 const MAX_HEADER: usize = 32 << 10;
 const MAX_NAME: usize = 120;
 const MAX_ALIGNED: usize = 128;
 /// A header that starts within this many bytes of a text is at its top.
 const TOP: usize = 128;
-const TYPES: [&str; 9] = [
-    "varchar",
-    "nvarchar",
-    "varchar2",
-    "character varying",
-    "char",
-    "integer",
-    "bigint",
-    "string",
-    "str",
-];
+const TYPES: [&str; 8] =
+    ["varchar", "nvarchar", "varchar2", "character varying", "integer", "bigint", "string", "str"];
 const BYTE_ORDER_MARK: &[u8] = "\u{feff}".as_bytes();
 
-use crate::syntax::tokens::is_among;
 pub(super) struct Header {
     pub dialect: Dialect,
     pub prefix: Option<Prefix>,
@@ -106,11 +96,11 @@ impl Header {
         let mut prefix = None;
         let numbered = breaks
             .line_start(text, first)
-            .and_then(|line| line_number_end(text, line))
+            .and_then(|line| viewer_margin_end(text, line))
             .filter(|&content| (first..word_end).contains(&content) && !is_digit(text[content]));
         if let Some(content) = numbered {
-            start = content;
-            prefix = Some(Prefix::LineNumber);
+            start = content + usize::from(text.has_before(content + 1, b": "));
+            prefix = Some(Prefix::Margin);
             dialect.delimiter = commonest_delimiter(text, start..end, breaks);
         } else if !breaks.starts_line(text, first) {
             // A mask stands where a value did, which no header has.
@@ -159,7 +149,15 @@ impl Header {
             return None;
         }
         let header = Self::of_names(rules, text, dialect, names, end, is_first)?;
-        let is_tight = header.is_tight && !has_prefix;
+        // Under another lone word it is an item of a list, such as that of a folder.
+        let is_item = names.len() == 1 && follows_lone_word(text, breaks, first);
+        let is_secret = |(rule, _)| rules[rule].kind() == ValueKind::Secret;
+        if is_item && header.fields[0].claim.is_some_and(is_secret) {
+            return None;
+        }
+        let has_number =
+            first > 0 && names.iter().any(|name| is_digit(text.at(name.start)) && !name.is_empty());
+        let is_tight = header.is_tight && !(has_prefix || is_item || has_number);
         // Under a line of as many cells it is a row.
         let is_row = || {
             let above_end = text.skip_back(first, 2, is_line_end);
@@ -286,6 +284,23 @@ fn is_header_byte(byte: u8) -> bool {
         & (byte != b'\\')
 }
 
+/// Whether the line above the one at `start` is a single word, and no title or rule.
+fn follows_lone_word(text: &[u8], breaks: Breaks, start: usize) -> bool {
+    let end = match breaks.backslashes {
+        0 => text.skip_back(start, 1 + usize::from(text.has_before(start, b"\r\n")), is_line_end),
+        backslashes if text.back(start, 1) == b'n' => start - 1 - backslashes,
+        _ => return false,
+    };
+    let above = breaks.line_start(text, end).map_or(&[][..], |above| &text[above..end]);
+    let is_word = has_substance(above) && !above.iter().any(|byte| b" \t,;:".contains(byte));
+    end < start && (is_word || is_folder(above))
+}
+
+/// `ls` heads each folder's files with its path.
+pub(super) fn is_folder(line: &[u8]) -> bool {
+    matches!(line, [b'/' | b'.', .., b':'])
+}
+
 /// Whether it ends with a word in lower case and a full stop, and has no delimiter but the comma.
 fn ends_sentence(text: &[u8]) -> bool {
     let Some(words) = text.strip_suffix(b".") else { return false };
@@ -363,10 +378,12 @@ fn are_names(text: &[u8], delimiter: Delimiter, names: &[Range<usize>]) -> bool 
         name.windows(5).any(|five| five.iter().all(|byte| matches!(byte, b'-'..=b'9')))
     };
     let is_name = |name: &[u8]| {
+        let is_path = name.contains(&b'/') && name.contains(&b'.') && !name.contains(&b' ');
         let opens = name.iter().filter(|&&byte| byte == b'(').count();
         name.len() <= MAX_NAME
             && !has_number(name)
             && !name.contains(&b'"')
+            && !is_path
             && opens == name.iter().filter(|&&byte| byte == b')').count()
             && !matches!(name, [b'\'', ..] | [b'/', b'/' | b'*', ..] | [.., b']' | b'}'])
     };

@@ -15,6 +15,7 @@ use crate::Field;
 use crate::syntax::bytes::Around;
 use crate::syntax::key::is_key_byte;
 use crate::syntax::lines::{Breaks, Prefix};
+use crate::syntax::margin::viewer_margin_end;
 use crate::syntax::source::is_in_source;
 use cells::{Delimiter, Dialect};
 use header::{Header, end_of_names};
@@ -128,9 +129,12 @@ impl Pass<'_> {
         rest: Range<usize>,
     ) {
         let delimiter = if is_csv { Delimiter::Byte(b',') } else { Delimiter::Tab };
+        let line = breaks.line_start(self.text, rest.start);
         let header = Header {
             dialect: Dialect { breaks, delimiter },
-            prefix: None,
+            prefix: line
+                .and_then(|line| viewer_margin_end(self.text, line))
+                .map(|_| Prefix::Margin),
             next: rest.end,
             names: vec![0..0; fields.len()],
             places: Vec::new(),

@@ -3,11 +3,13 @@
 use std::ops::Range;
 
 use super::cells::{Delimiter, is_rule, split_aligned, trimmed};
+use super::header::is_folder;
 use super::profile::Look;
 use super::verdict::{Candidate, Verdict};
 use super::{Pass, Table};
 use crate::syntax::bytes::{Around, is_digit};
 use crate::syntax::lines::{Line, starts_log_record};
+use crate::syntax::tokens::is_in;
 
 /// A longer line is read a piece at a time.
 const MAX_LINE: usize = 32 << 10;
@@ -23,6 +25,8 @@ const MAX_CELL_LINES: usize = 1000;
 const MAX_MASKED_LINES: usize = 32;
 /// A value with more delimiters than this has its last parts judged as the cells before them.
 const MAX_SURPLUS: usize = 16;
+
+const TYPES: &str = "--- bigint bool boolean date double f32 f64 i32 i64 int16 int32 int64 integer str timestamp varchar";
 
 /// A cell that goes on in the next line.
 #[derive(Clone, Copy)]
@@ -69,10 +73,16 @@ impl Pass<'_> {
             }
             return true;
         }
-        if is_footer(content) {
+        if is_footer(content) || (table.names.len() == 1 && is_folder(content)) {
             return false;
         }
         let (verdict, opened) = self.split_and_judge(table, line.clone(), cells, is_cut);
+        // DuckDB and polars give each column's type under its name.
+        let is_type = |cell: &Range<usize>| cell.is_empty() || is_in(TYPES, &text[cell.clone()]);
+        if table.rows == 0 && table.dialect.delimiter == Delimiter::Bar && cells.iter().all(is_type)
+        {
+            return true;
+        }
         if table.open_cell.is_none() && self.candidate(table, cells, false).is_other_header() {
             // Its rows may be this table's after all, if they show it.
             (table.columns.is_sure, table.strays) = (false, DOUBT_STRAYS);

@@ -10,6 +10,7 @@ use crate::rules::RuleSet;
 use crate::rules::field::Claim;
 use crate::syntax::bytes::{Around, count_digits, is_alnum, is_line_end};
 use crate::syntax::lines::{is_level, starts_log_record};
+use crate::syntax::tokens::is_among;
 
 /// So many delimiters as the header has do not come by chance.
 const WIDE: usize = 5;
@@ -84,9 +85,13 @@ impl<'a> Candidate<'a> {
             // A mask in a plain column was made by another rule, which found no row here.
             let is_masked = table.columns.field(0).is_plain()
                 && self.rules.mask_end(self.text, self.cells[0].start).is_some();
-            return is_first_alike
-                && !is_masked
-                && (table.profile.first() == Look::Number || self.has_evidence());
+            let holds_numbers = table.profile.first() == Look::Number
+                && table
+                    .columns
+                    .field(0)
+                    .claim
+                    .is_none_or(|(rule, _)| self.rules[rule].kind() == ValueKind::Number);
+            return is_first_alike && !is_masked && (holds_numbers || self.has_evidence());
         }
         let is_phrase = |(_, value): (usize, &[u8])| value.contains(&b' ');
         let is_next =
@@ -181,6 +186,7 @@ impl<'a> Candidate<'a> {
                 self.rules.bears_out(rule, Claim::Likely, value) || (is_export && may_be_value)
             }
             ValueKind::Address | ValueKind::Code => is_export && is_short(),
+            ValueKind::Secret if is_plural(&table.names[0]) => false,
             ValueKind::Secret => {
                 may_be_value || (is_export && table.columns.is_sure && is_short() && follows_word())
             }
@@ -235,4 +241,9 @@ impl<'a> Candidate<'a> {
                 })
             })
     }
+}
+
+/// A folder or a table is called `secrets`, and a column `secret`.
+fn is_plural(name: &[u8]) -> bool {
+    is_among(name, &["secrets", "tokens", "credentials", "cookies"])
 }
