@@ -31,12 +31,11 @@ fn main() -> io::Result<()> {
         vec![0; 4 * SLOTS].try_into().expect("the length is the array's");
     for (list, bit) in LISTS {
         for entry in list.lines() {
-            let letters = entry.bytes().filter(|&byte| byte != b' ');
-            assert!(
-                !entry.is_empty() && letters.clone().all(|byte| byte.is_ascii_lowercase()),
-                "{entry:?} is not a to z alone"
-            );
-            let Place { lists, slot, tag } = find(&table, fingerprint(letters));
+            let fingerprint =
+                fingerprint(entry.replace(' ', "").as_bytes()).filter(|_| !entry.is_empty());
+            let fingerprint =
+                fingerprint.unwrap_or_else(|| panic!("{entry:?} is not a to z alone"));
+            let Place { lists, slot, tag } = find(&table, fingerprint);
             table.as_chunks_mut().0[slot] = (tag | lists | bit).to_le_bytes();
         }
     }

@@ -75,6 +75,11 @@ impl Builder {
     }
 
     pub fn build(self) -> Result<Redactor, Error> {
+        crate::simd::check_variable()?;
+        self.compile()
+    }
+
+    pub(crate) fn compile(self) -> Result<Redactor, Error> {
         if let Some(error) = self.error {
             return Err(error);
         }

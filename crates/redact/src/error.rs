@@ -8,4 +8,6 @@ pub enum Error {
     UnknownRule { id: String },
     #[error("{0}")]
     Toml(String),
+    #[error("SIGILO_SIMD is `{0}`; it may be `avx512`, `avx2` or `sse`")]
+    BadSimdLevel(String),
 }

@@ -4,7 +4,7 @@ use std::hash::BuildHasher;
 
 use rustc_hash::FxBuildHasher;
 
-const SLOTS: usize = 256;
+const SLOTS: usize = 512;
 
 /// Holds texts of up to `LONGEST` bytes. A newcomer pushes out whatever had its slot.
 pub(crate) struct Recent<T, const LONGEST: usize>(Vec<Slot<T, LONGEST>>);

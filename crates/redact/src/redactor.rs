@@ -134,7 +134,7 @@ impl Default for Redactor {
     /// The default rules, compiled once for the process.
     fn default() -> Self {
         static DEFAULT: LazyLock<Redactor> =
-            LazyLock::new(|| Redactor::builder().build().expect("the built-in rules are valid"));
+            LazyLock::new(|| Redactor::builder().compile().expect("the built-in rules are valid"));
         DEFAULT.clone()
     }
 }

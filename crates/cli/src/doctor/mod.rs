@@ -42,6 +42,8 @@ enum Check {
     Capture,
     /// What the eBPF hooks need of the kernel and of this process
     Ebpf,
+    /// The vector instructions that masking uses
+    Simd,
     /// Who owns the home and may enter it
     Home,
     /// The keys and their modes
@@ -133,6 +135,9 @@ impl Check {
         let findings = match (self, &setup.home) {
             (Self::Capture, _) => capture::packets().map(|finding| vec![finding]),
             (Self::Ebpf, _) => capture::ebpf().map(|finding| vec![finding]),
+            (Self::Simd, _) => {
+                Ok(vec![Finding::ok(format!("masking uses {}", sigilo_redact::simd_level()))])
+            }
             (Self::Config, _) => Ok(settings::check(setup)),
             (_, Err(error)) => Err(anyhow::anyhow!("{error}")),
             (Self::Home, Ok(home)) => modes::home(home),

@@ -4,13 +4,16 @@ use super::word_table::{
     COMMON, GIVEN, NAMESAKE, NAMESAKE_ENDING, OFFICE, PLACE, RARE_GIVEN, RARE_SURNAME, RARE_WORD,
     SLOTS, SURNAME, TERM, find, fingerprint,
 };
-use crate::syntax::letters::plain_letters;
+use crate::syntax::letters::letters_into;
 
 static TABLE: &[u8; 4 * SLOTS] = include_bytes!(concat!(env!("OUT_DIR"), "/words.bin"));
 
 /// The short lists, of frequent names and words. Keys and values are judged by these alone, since a password may be
 /// any word of the full dictionary.
 const FREQUENT: u32 = GIVEN | SURNAME | COMMON;
+
+/// No entry has more letters.
+const LONGEST: usize = 63;
 
 /// The lists that hold a word. `patterns/words/README.md` describes each.
 #[derive(Clone, Copy)]
@@ -21,13 +24,15 @@ impl Listed {
     pub const NAME: Self = Self(GIVEN | SURNAME);
 
     pub fn of(word: &[u8]) -> Self {
-        let is_plain = word.iter().all(u8::is_ascii_alphabetic);
-        let fingerprint = if is_plain {
-            fingerprint(word.iter().copied())
-        } else {
-            fingerprint(plain_letters(word))
-        };
-        Self(find(TABLE, fingerprint).lists)
+        fingerprint(word)
+            .map_or_else(|| Self::of_letters_in(word), |print| Self(find(TABLE, print).lists))
+    }
+
+    fn of_letters_in(text: &[u8]) -> Self {
+        Self(
+            fingerprint(letters_into(&mut [0; LONGEST + 1], text))
+                .map_or(0, |print| find(TABLE, print).lists),
+        )
     }
 
     pub fn is_given(self) -> bool {

@@ -1,15 +1,22 @@
 //! What a key's name says about its value.
 
+use std::cell::RefCell;
+
 use super::dictionary::Listed;
 use super::lexicon::{Entry, EntryId, Phrase, role};
 use super::person::is_particle;
 use super::spec::Detector;
 use super::{RuleId, RuleSet};
+use crate::recent::Recent;
 use crate::syntax::bytes::Around;
 use crate::syntax::key::MAX_KEY;
 use crate::syntax::letters::{letter_before, starts_word, word_start};
 use crate::syntax::tokens::is_among;
 use crate::{Category, ValueKind};
+
+thread_local! {
+ static FIELDS: RefCell<Recent<Field, 46>> = RefCell::default();
+}
 
 /// What a field's name says about its value. It holds only for the [`Redactor`](crate::Redactor) that made it.
 #[derive(Clone, Copy, Debug, Default, Eq, PartialEq)]
@@ -64,8 +71,22 @@ impl Field {
 }
 
 impl RuleSet {
-    /// Reads a key from its last word to its first. `in_prose` says that words before a space may not belong to it.
+    /// `in_prose` says that words before a space may not belong to the key.
     pub fn field(&self, key: &[u8], in_prose: bool) -> Field {
+        let context = 2 * self.serial + u64::from(in_prose);
+        let remembered = |fields: &RefCell<Recent<Field, 46>>| {
+            let known = fields.borrow().get(context, key);
+            known.unwrap_or_else(|| {
+                let field = self.read_key(key, in_prose);
+                fields.borrow_mut().insert(context, key, field);
+                field
+            })
+        };
+        FIELDS.try_with(remembered).unwrap_or_else(|_| self.read_key(key, in_prose))
+    }
+
+    /// From its last word to its first.
+    fn read_key(&self, key: &[u8], in_prose: bool) -> Field {
         let key = &key[key.len().saturating_sub(MAX_KEY)..];
         let mut field = Field::PLAIN;
         let mut tail = Qualifiers::default();

@@ -370,11 +370,13 @@ impl KeyUse {
 }
 
 /// The kind of follower that the word ending at `end` has.
-#[inline]
+#[inline(always)]
 pub(crate) fn follower(text: &[u8], end: usize) -> u8 {
     match [0, 1, 2].map(|place| text.at(end + place)) {
         // A path such as `client::pool`.
         [b':', b':', _] => 0,
+        // The word goes on.
+        [0xC3, 0xA0..=0xB6, _] => 0,
         // A tag's attributes follow it like prose.
         [b' ', b'a'..=b'z', _]
             if matches!(text.back(text.skip_back(end, 8, is_alnum), 1), b'<' | b':' | b'-') =>

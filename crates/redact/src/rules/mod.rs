@@ -14,7 +14,7 @@ pub(crate) mod shapes;
 pub(crate) mod spec;
 mod spelling;
 pub(crate) mod starts;
-mod word_filter;
+pub(crate) mod word_filter;
 mod word_table;
 
 use std::ops::Index;

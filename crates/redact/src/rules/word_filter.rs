@@ -1,20 +1,34 @@
-//! Tells from a word's last four bytes whether the lexicon may hold it: an automaton that runs without a branch.
+//! Tells from a word's last bytes whether the lexicon may hold it: an automaton that runs backwards without a branch.
 
 use std::fmt;
 
-use super::lexicon::{ANY, Entry, Lexicon, is_separator, possible_followers};
+use super::lexicon::{ANY, Entry, Lexicon, is_separator};
+use crate::syntax::letters::{UNACCENTED, is_continuation};
 
-const DEPTH: usize = 4;
+/// No more letters of a phrase than this are read.
+const DEPTH: usize = 8;
+/// A step gives the next state, and below it the followers before which a phrase has just been found.
+const SHIFT: u32 = ANY.count_ones();
+const STATES: usize = 1 << (16 - SHIFT);
+/// The state in which no phrase can be found any more, and the first one.
+const DEAD: usize = 0;
+const ROOT: usize = 1;
 
-/// The states before the root are verdicts, which no byte changes: the followers before which a phrase was found.
-const ROOT: u16 = ANY as u16 + 1;
-
-/// A small letter's column is its place in the alphabet.
+/// A small letter's column is its place in the alphabet, so text in lower case reads one cache line of each row.
 const ROW: usize = 64;
 const BREAK: usize = 0;
 const SEPARATOR: usize = 27;
 const BEYOND_ASCII: usize = 28;
+/// The first byte of most accented letters in UTF-8, and `Ã` in Latin-1.
+const LEAD: usize = 29;
+/// The first byte of any other letter, whose later bytes have been read as something else.
+const RARE_LEAD: usize = 30;
 const CAPITAL: usize = 32;
+/// The columns of the bytes that end these letters, when they have an accent.
+const ACCENTED: [(u8, usize); 6] =
+    [(b'a', 31), (b'c', 59), (b'e', 60), (b'i', 61), (b'o', 62), (b'u', 63)];
+/// So many words are read in step, since each byte waits for a load that the one before has chosen.
+pub(crate) const BATCH: usize = 8;
 
 static COLUMNS: [u8; 256] = {
     let (mut table, mut index) = ([0; 256], 0);
@@ -23,7 +37,10 @@ static COLUMNS: [u8; 256] = {
             byte @ b'a'..=b'z' => byte & 31,
             byte @ b'A'..=b'Z' => (byte & 31) + CAPITAL as u8,
             byte if is_separator(byte) => SEPARATOR as u8,
-            0x80.. => BEYOND_ASCII as u8,
+            byte @ 0x80..0xC0 => accented_column(UNACCENTED[byte as usize - 0x80]) as u8,
+            0xC3 => LEAD as u8,
+            0xC4..=0xC6 | 0xCC | 0xE1 => RARE_LEAD as u8,
+            0xC0.. => BEYOND_ASCII as u8,
             _ => BREAK as u8,
         };
         index += 1;
@@ -31,84 +48,107 @@ static COLUMNS: [u8; 256] = {
     table
 };
 
-pub(crate) struct WordFilter {
-    next: Vec<[u16; ROW]>,
+const fn accented_column(plain: u8) -> usize {
+    let mut rest = ACCENTED.as_slice();
+    while let [(letter, column), later @ ..] = rest {
+        if *letter == plain {
+            return *column;
+        }
+        rest = later;
+    }
+    BEYOND_ASCII
 }
 
-/// The followers that matter to the phrases at a node of the trie.
+pub(crate) struct WordFilter {
+    steps: Box<[[u16; ROW]; STATES]>,
+}
+
+/// The followers that matter at a state.
 #[derive(Clone, Copy, Default)]
 struct Wakes {
+    /// Those of the phrase that is whole here, when it starts with a capital, after no letter, and after one.
+    capitalised: u8,
     apart: u8,
-    at_hump: u8,
     glued: u8,
-    /// Those of every phrase at the node or beyond it.
+    /// Those of every phrase here or beyond.
     any: u8,
+    has_children: bool,
 }
 
 impl WordFilter {
     pub fn of(lexicon: &Lexicon) -> Self {
-        let mut next = Vec::with_capacity(1 << 11);
-        next.extend((0..ROOT).chain([0]).map(|verdict| [verdict; ROW]));
-        let mut filter = Self { next };
-        let mut wakes = vec![Wakes::default(); filter.next.len()];
+        let steps = vec![[0; ROW]; STATES].try_into().expect("it has that length");
+        let (mut filter, mut wakes) = (Self { steps }, vec![Wakes::default(); ROOT + 1]);
         lexicon.entries().iter().for_each(|entry| filter.insert(entry, &mut wakes));
-        (usize::from(ROOT)..wakes.len()).for_each(|node| filter.complete(node, &wakes));
+        (DEAD..wakes.len()).for_each(|state| filter.complete(state, &wakes));
         filter
     }
 
-    /// Whether a phrase that `next` may follow can end in these bytes. Anything beyond ASCII can.
+    /// For each word, the followers before which a phrase may end with its bytes: all, if they are too few to tell.
     #[inline(always)]
-    pub fn may_hold(&self, word: [u8; DEPTH], next: u8) -> bool {
-        let state = word
-            .iter()
-            .rev()
-            .fold(ROOT, |state, &byte| self.step(state, COLUMNS[usize::from(byte)]));
-        state & (u16::from(possible_followers(next)) | !(ROOT - 1)) != 0
-    }
-
-    #[inline(always)]
-    fn step(&self, state: u16, column: u8) -> u16 {
-        self.next[usize::from(state)][usize::from(column) % ROW]
+    pub fn followers<const N: usize>(&self, words: [&[u8; N]; BATCH]) -> [u8; BATCH] {
+        let (mut steps, mut found) = ([(ROOT << SHIFT) as u16; BATCH], [0; BATCH]);
+        for place in (0..N).rev() {
+            for lane in 0..BATCH {
+                let column = usize::from(COLUMNS[usize::from(words[lane][place])]);
+                steps[lane] = self.steps[usize::from(steps[lane] >> SHIFT)][column % ROW];
+                found[lane] |= steps[lane] as u8;
+            }
+        }
+        for lane in 0..BATCH {
+            let is_open =
+                (usize::from(steps[lane] >> SHIFT) != DEAD) | is_continuation(words[lane][0]);
+            found[lane] = (found[lane] & ANY) | (ANY * u8::from(is_open));
+        }
+        found
     }
 
     fn insert(&mut self, entry: &Entry, wakes: &mut Vec<Wakes>) {
         let any = entry.wakes_apart | entry.wakes_at_hump | entry.wakes_glued;
-        let mut node = usize::from(ROOT);
-        for column in entry.letters.iter().rev().take(DEPTH).map(|letter| usize::from(letter & 31))
-        {
-            if any == 0 {
+        if any == 0 {
+            return;
+        }
+        let mut state = ROOT;
+        for (depth, letter) in entry.letters.iter().rev().enumerate() {
+            wakes[state].any |= any;
+            let child = &mut self.steps[state][usize::from(letter & 31)];
+            if *child == 0 && (depth == DEPTH || wakes.len() == STATES) {
+                // The rest of the phrase is taken on trust.
+                let Wakes { capitalised, glued, .. } = &mut wakes[state];
+                (*capitalised, *glued) = (*capitalised | any, *glued | any);
                 return;
             }
-            if self.next[node][column] == 0 {
-                self.next[node][column] = self.next.len() as u16;
-                self.next.push([0; ROW]);
+            if *child == 0 {
+                *child = wakes.len() as u16;
                 wakes.push(Wakes::default());
             }
-            node = usize::from(self.next[node][column]);
-            wakes[node].any |= any;
+            wakes[state].has_children = true;
+            state = usize::from(*child);
         }
-        if entry.letters.len() <= DEPTH {
-            wakes[node] = Wakes {
-                apart: entry.wakes_apart,
-                at_hump: entry.wakes_at_hump,
-                glued: entry.wakes_glued,
-                ..wakes[node]
-            };
-        }
+        let here = &mut wakes[state];
+        (here.any, here.capitalised) = (here.any | any, here.capitalised | any);
+        here.apart |= entry.wakes_in_lower_case;
+        here.glued |= entry.wakes_glued;
     }
 
-    /// Turns a node's children into its whole row. A verdict must cover the longer phrases that it cuts short.
-    fn complete(&mut self, node: usize, wakes: &[Wakes]) {
-        let (row, here) = (&mut self.next[node], wakes[node]);
+    /// Turns a state's children into its whole row.
+    fn complete(&mut self, state: usize, wakes: &[Wakes]) {
+        let (row, here) = (&mut self.steps[state], wakes[state]);
         for letter in 1..=26 {
-            let (child, there) = (row[letter], wakes[usize::from(row[letter])]);
-            row[letter] = if here.glued == 0 { child } else { here.any.into() };
-            row[letter + CAPITAL] =
-                if here.glued == 0 && there.at_hump != 0 { there.any.into() } else { row[letter] };
+            let (child, there) = (row[letter] << SHIFT, wakes[usize::from(row[letter])]);
+            row[letter] = child | u16::from(there.glued);
+            row[letter + CAPITAL] = child | u16::from(there.capitalised);
         }
-        row[BEYOND_ASCII] = ANY.into();
+        for (letter, column) in ACCENTED {
+            // The byte may also end something that is no letter.
+            row[column] = row[usize::from(letter & 31) + CAPITAL] | u16::from(here.apart);
+        }
+        row[LEAD] = (state << SHIFT) as u16 | u16::from(wakes[usize::from(row[1] >> SHIFT)].any);
+        row[RARE_LEAD] = ANY.into();
+        row[BEYOND_ASCII] = here.any.into();
         row[BREAK] = here.apart.into();
-        row[SEPARATOR] = if here.apart == 0 { node as u16 } else { here.any.into() };
+        let next = if here.has_children { state } else { DEAD };
+        row[SEPARATOR] = (next << SHIFT) as u16 | u16::from(here.apart);
     }
 }
 

@@ -26,13 +26,34 @@ pub struct Place {
     pub tag: u32,
 }
 
-/// Takes ASCII letters in either case.
-pub fn fingerprint(letters: impl Iterator<Item = u8>) -> u64 {
-    let number = letters
-        .fold(1_u64, |number, letter| number.wrapping_mul(29).wrapping_add(u64::from(letter & 31)));
-    number.wrapping_mul(0x9E37_79B9_7F4A_7C15)
+/// Takes ASCII letters in either case, and gives `None` for anything else. Most words are read in two loads that overlap,
+/// since the end of a loop over their letters could not be foreseen.
+#[inline]
+pub fn fingerprint(word: &[u8]) -> Option<u64> {
+    const EACH: u64 = u64::MAX / 0xFF;
+    let mix = |number: Option<u64>, bytes: [u8; 8]| {
+        let lower = u64::from_le_bytes(bytes) | (0x20 * EACH);
+        let is_letter = lower.wrapping_add(0x1F * EACH) & !lower.wrapping_add(0x05 * EACH) & !lower;
+        let product = u128::from(number? ^ lower) * 0x9E37_79B9_7F4A_7C15;
+        (is_letter & (0x80 * EACH) == 0x80 * EACH)
+            .then_some(product as u64 ^ (product >> 64) as u64)
+    };
+    let seed = Some((word.len() as u64).wrapping_mul(0xFF51_AFD7_ED55_8CCD));
+    let number = match *word {
+        [] => seed,
+        _ if let Some(&last) = word.last_chunk() => {
+            mix(word.as_chunks().0.iter().copied().fold(seed, mix), last)
+        }
+        [a, b, c, d, ..] if let [.., e, f, g, h] = *word => mix(seed, [a, b, c, d, e, f, g, h]),
+        [first, ..] => mix(
+            seed,
+            [first, word[word.len() / 2], word[word.len() - 1], b'a', b'a', b'a', b'a', b'a'],
+        ),
+    };
+    number.map(|number| number.wrapping_mul(0x9E37_79B9_7F4A_7C15))
 }
 
+#[inline]
 pub fn find(table: &[u8; 4 * SLOTS], fingerprint: u64) -> Place {
     let mut slot = (((fingerprint >> 32) * SLOTS as u64) >> 32) as usize;
     let tag = (fingerprint >> 8) as u32 & !LISTS;

@@ -47,7 +47,7 @@ impl Pass<'_> {
         let text = self.text;
         // A password may hold an `@`, so what an earlier one learned of this word still holds.
         let known = std::mem::replace(&mut self.state.done.url, at);
-        let start = text.skip_back(at, MAX_CREDENTIALS.min(at - known.min(at)), |byte| {
+        let start = text.skip_back_long(at, MAX_CREDENTIALS.min(at - known.min(at)), |byte| {
             (byte > b' ') & (byte != b'"') & (byte != b'\\') & (byte != b'<') & (byte != b'>')
         });
         let word = &text[start..at];
@@ -149,10 +149,11 @@ fn is_message_id(text: &[u8], start: usize) -> bool {
 }
 
 fn local_part_start(text: &[u8], at: usize) -> usize {
-    let mut start = at;
+    let is_plain = |byte| is_domain_byte(byte) | (byte == b'_') | (byte == b'+');
+    let mut start = text.skip_back_long(at, MAX_LOCAL_PART, is_plain);
     while at - start < MAX_LOCAL_PART {
         start -= match text.back(start, 1) {
-            b'0'..=b'9' | b'a'..=b'z' | b'A'..=b'Z' | b'.' | b'_' | b'+' | b'-' => 1,
+            byte if is_plain(byte) => 1,
             // O'Neil and D'Ávila.
             b'\'' if matches!(text.back(start, 2) | 0x20, b'o' | b'd') => 1,
             0x80.. if let Some(letter) = letter_before(text, start) => letter.width,

@@ -168,7 +168,7 @@ impl Classes {
             digit.this & stops & is_long & !is_date & !is_dotted & hex.not().all_before(4);
 
         let tokens = alnum.this & !alnum.before(1) & !token.not().any_within_token();
-        let maybe_base64 = tokens & upper.any_within_token();
+        let maybe_base64 = tokens & upper.any_within_token() & !dot.any_within_token();
         let starts = maybe_base64
             | (tokens
                 & !(hash.this
@@ -258,12 +258,15 @@ impl<S: Simd> Run<S> {
 
     /// Whether all of the `count` bits that end at each position are set.
     #[inline(always)]
-    fn all_before(self, count: usize) -> u64x8<S> {
-        let mut all = self.this;
-        for by in 1..count as u32 {
-            all &= self.before(by);
+    fn all_before(mut self, count: usize) -> u64x8<S> {
+        let mut covered = 1;
+        while covered < count as u32 {
+            let by = covered.min(count as u32 - covered);
+            (self.previous, self.this) =
+                (self.previous & self.previous << by, self.this & self.before(by));
+            covered += by;
         }
-        all
+        self.this
     }
 
     /// Whether any bit is set over the length of a token from each position.

@@ -9,6 +9,7 @@ use crate::rules::likeness::{
 };
 use crate::syntax::bytes::{Around, count_digits, has_substance, is_alnum, is_blank, is_digit};
 use crate::syntax::key::{Key, MAX_KEY, Separator, is_key_byte};
+use crate::syntax::letters::letters_into;
 use crate::syntax::letters::plain_letters;
 use crate::syntax::lines::ends_any_line;
 use crate::syntax::quote::Quote;
@@ -92,14 +93,20 @@ impl Pass<'_> {
 
     /// Whether a value that starts at `start` is doubtful enough, and its lines are source code.
     pub(super) fn is_part_of_source(&self, rule: RuleId, start: usize, value: &[u8]) -> bool {
-        if start_of_text_line(self.text, start).is_none() {
+        let is_literal = Quote::before(self.text, start).is_some();
+        let is_compared = self.text.has_before(start.saturating_sub(1), b"== ");
+        // Most values are plainly data, which is quicker to see than what their line is.
+        let holds = |wanted: fn(u8) -> bool| value.skip_long(0, |byte| !wanted(byte)) < value.len();
+        let is_plain = is_literal
+            && !is_compared
+            && holds(is_digit)
+            && !holds(|byte| (byte == b'%') | (byte == b'{'));
+        if is_plain || start_of_text_line(self.text, start).is_none() {
             return false;
         }
-        let is_literal = Quote::before(self.text, start).is_some();
         if is_literal && is_of_several_words(value) && spells_key(self.text, start, value) {
             return true;
         }
-        let is_compared = self.text.has_before(start.saturating_sub(1), b"== ");
         let is_doubtful = if is_literal && !is_compared {
             self.is_program_text(rule, start, value)
         } else {
@@ -252,9 +259,10 @@ fn spells_key(text: &[u8], start: usize, value: &[u8]) -> bool {
         return false;
     }
     let sign = text.skip_back(start, MAX_KEY, |byte| !matches!(byte, b':' | b'='));
-    let letters = |words| plain_letters(words).collect::<Vec<u8>>();
-    let is_key =
-        |end: usize| letters(&text[end.saturating_sub(MAX_KEY)..end]).ends_with(&letters(value));
+    let (mut key, mut own) = ([0; MAX_KEY], [0; MAX_KEY]);
+    let own = letters_into(&mut own, value);
+    let mut is_key =
+        |end: usize| letters_into(&mut key, &text[end.saturating_sub(MAX_KEY)..end]).ends_with(own);
     has_substance(value) && (is_key(start) || is_key(sign))
 }
 

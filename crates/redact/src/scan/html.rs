@@ -94,7 +94,7 @@ impl Pass<'_> {
         }
         let key = text.skip_back(end, MAX_KEY, |byte| byte != b'>');
         let (field, content) =
-            (self.field(text[key..end].trim_ascii(), false), &text[value.clone()]);
+            (self.rules.field(text[key..end].trim_ascii(), false), &text[value.clone()]);
         // A first row of two words may be the headings.
         let before = &text[key.saturating_sub(MAX_KEY)..key];
         let is_pair = || {

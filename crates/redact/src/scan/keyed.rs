@@ -55,6 +55,12 @@ impl Pass<'_> {
             key = self.key_with_more_words(end);
         }
         let Some(key) = &key else {
+            // A call such as `auth.token.refresh(…)` is no column, and none of its words is a key.
+            if text.at(end) == b'(' && text[word_end..end].contains(&b'.') {
+                self.state.done.key = end;
+                self.person_type(end);
+                return false;
+            }
             if is_certain {
                 self.state.done.key = end;
                 self.mention(word_end, end);
@@ -65,7 +71,7 @@ impl Pass<'_> {
             return false;
         };
         self.state.done.key = key.end;
-        let field = self.field(&text[key.start..key.end], key.quote.is_none());
+        let field = self.rules.field(&text[key.start..key.end], key.quote.is_none());
         if field == Field::PLAIN {
             return false;
         }
@@ -88,9 +94,10 @@ impl Pass<'_> {
         let text = self.text;
         for (head, rest) in STEMS {
             let (start, end) = (at.wrapping_sub(head.len()), at + rest.len());
-            let is_stem = text.get(start..end).is_some_and(|stem| {
-                is_among(&stem[..head.len()], &[head]) && is_among(&stem[head.len()..], &[rest])
-            });
+            let is_stem = text[at] | 0x20 == rest.as_bytes()[0]
+                && text.get(start..end).is_some_and(|stem| {
+                    is_among(&stem[..head.len()], &[head]) && is_among(&stem[head.len()..], &[rest])
+                });
             if is_stem
                 && text.at(end).is_ascii_alphabetic()
                 && !starts_word(text, end)
@@ -159,15 +166,6 @@ impl Pass<'_> {
             }
             _ => Some(range),
         }
-    }
-
-    pub(super) fn field(&mut self, key: &[u8], in_prose: bool) -> Field {
-        let context = 2 * self.rules.serial + u64::from(in_prose);
-        self.state.fields.get(context, key).unwrap_or_else(|| {
-            let field = self.rules.field(key, in_prose);
-            self.state.fields.insert(context, key, field);
-            field
-        })
     }
 
     /// `Endereço de entrega:` goes on after the word that woke the scanner.
@@ -336,6 +334,7 @@ impl Pass<'_> {
                     start..if closing.closed { end } else { before_margin(near, start, end) };
                 let spans = self.state.spans.len();
                 self.cell(field, value.clone());
+                self.pass_over_name(spans, value.end);
                 let may_go_on = !closing.closed || line_end_after_part(near, quote, end).is_some();
                 if let Some(span) = self.state.spans.get(spans).filter(|_| may_go_on) {
                     self.clue(Kind::FirstPart(span.rule), value);
@@ -353,6 +352,18 @@ impl Pass<'_> {
                     self.await_value(field, key, line_end);
                 }
             }
+        }
+    }
+
+    /// If the span with this index is a name, its words up to `end` need not be weighed again as prose.
+    pub(super) fn pass_over_name(&mut self, span: usize, end: usize) {
+        if self
+            .state
+            .spans
+            .get(span)
+            .is_some_and(|span| self.rules[span.rule].kind() == ValueKind::Name)
+        {
+            self.state.done.name = self.state.done.name.max(end);
         }
     }
 

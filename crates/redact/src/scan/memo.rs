@@ -1,33 +1,22 @@
-//! Remembers which words the lexicon does not hold. Logs repeat a small vocabulary, so one look-up settles nearly every word.
+//! Remembers the endings of words that the lexicon does not hold. One look-up then settles most words of a log.
 
 use crate::rules::RuleSet;
-use crate::rules::lexicon::{follower, possible_followers};
+use crate::rules::lexicon::possible_followers;
+use crate::rules::word_filter::BATCH;
 
-/// A short ending is a word's last seven bytes and the one after it, which rule out most words.
-pub(super) const SHORT: usize = 8;
-/// A long one has this many bytes up to the word's end, and three after.
-pub(super) const LONG_BEFORE: usize = 13;
-const LONG: usize = 16;
-
-const SHORT_BITS: u32 = 12;
-const LONG_BITS: u32 = 9;
+/// An ending is a word's last seven bytes and the one after it.
+pub(super) const ENDING: usize = 8;
+const SLOT_BITS: u32 = 12;
 
 pub(super) struct Memo {
     /// Of the rules that it was filled under.
     serial: u64,
-    ruled_out: [u64; 1 << SHORT_BITS],
-    verdicts: [Known; 1 << LONG_BITS],
-}
-
-#[derive(Clone, Copy)]
-struct Known {
-    key: [u64; 2],
-    may_hold: bool,
+    ruled_out: [u64; 1 << SLOT_BITS],
 }
 
 impl Memo {
     pub fn new() -> Self {
-        Self { serial: 0, ruled_out: [0; _], verdicts: [Known { key: [0; 2], may_hold: true }; _] }
+        Self { serial: 0, ruled_out: [0; _] }
     }
 
     /// Forgets everything if the rules are not those of the last call.
@@ -35,61 +24,37 @@ impl Memo {
     pub fn switch_to(&mut self, rules: &RuleSet) {
         if std::mem::replace(&mut self.serial, rules.serial) != rules.serial {
             self.ruled_out.fill(0);
-            self.verdicts.iter_mut().for_each(|known| (known.key, known.may_hold) = ([0; 2], true));
         }
     }
 
     #[inline(always)]
-    pub fn has_ruled_out(&self, ending: [u8; SHORT]) -> bool {
+    pub fn has_ruled_out(&self, ending: [u8; ENDING]) -> bool {
         let key = key(ending);
-        self.ruled_out[slot(key, SHORT_BITS)] == key
+        self.ruled_out[slot(key)] == key
     }
 
-    /// Rules out most new endings, random ones above all, without a branch.
+    /// Whether the lexicon may hold words that end so.
     #[inline(always)]
-    pub fn passes_glance(&mut self, rules: &RuleSet, ending: [u8; SHORT]) -> bool {
-        let (key, [_, _, _, word @ .., next]) = (key(ending), ending);
-        let passes = rules.word_filter.may_hold(word, next);
-        let known = &mut self.ruled_out[slot(key, SHORT_BITS)];
-        *known = std::hint::select_unpredictable(passes, *known, key);
-        passes
-    }
-
-    #[inline(always)]
-    pub fn may_hold(&mut self, rules: &RuleSet, ending: [u8; LONG]) -> bool {
-        let halves = ending.as_chunks().0;
-        let key = [key(halves[0]), key(halves[1])];
-        let slot = slot(key[0].rotate_left(7) ^ key[1], LONG_BITS);
-        if self.verdicts[slot].key != key {
-            self.verdicts[slot] = Known { key, may_hold: self.consult(rules, &ending) };
+    pub fn judge(&mut self, rules: &RuleSet, endings: [&[u8; ENDING]; BATCH]) -> [bool; BATCH] {
+        let followers = rules.word_filter.followers(endings.map(|[word @ .., _]| word));
+        let mut verdicts = [false; BATCH];
+        for lane in 0..BATCH {
+            verdicts[lane] = followers[lane] & possible_followers(endings[lane][ENDING - 1]) != 0;
+            let key = key(*endings[lane]);
+            let known = &mut self.ruled_out[slot(key)];
+            *known = std::hint::select_unpredictable(verdicts[lane], *known, key);
         }
-        self.verdicts[slot].may_hold
-    }
-
-    #[inline(never)]
-    fn consult(&mut self, rules: &RuleSet, ending: &[u8; LONG]) -> bool {
-        let mut phrases = rules.lexicon.waking_at(ending, LONG_BEFORE);
-        let followers =
-            phrases.by_ref().fold(0, |followers, phrase| followers | phrase.followers(ending));
-        // What a byte beyond ASCII is depends on the one before it.
-        let first_seen =
-            phrases.start.saturating_sub(usize::from(!ending[phrases.start].is_ascii()));
-        let short_start = LONG_BEFORE + 1 - SHORT;
-        if first_seen >= short_start && followers & possible_followers(ending[LONG_BEFORE]) == 0 {
-            let key = key(std::array::from_fn(|place| ending[short_start + place]));
-            self.ruled_out[slot(key, SHORT_BITS)] = key;
-        }
-        first_seen == 0 || followers & follower(ending, LONG_BEFORE) != 0
+        verdicts
     }
 }
 
 /// Multiplying by an odd number loses nothing, so the product is both the hash and the whole key.
 #[inline(always)]
-fn key(bytes: [u8; 8]) -> u64 {
+fn key(bytes: [u8; ENDING]) -> u64 {
     u64::from_le_bytes(bytes).wrapping_mul(0xFF51_AFD7_ED55_8CCD)
 }
 
 #[inline(always)]
-fn slot(key: u64, bits: u32) -> usize {
-    (key >> (64 - bits)) as usize
+fn slot(key: u64) -> usize {
+    (key >> (64 - SLOT_BITS)) as usize
 }

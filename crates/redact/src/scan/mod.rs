@@ -106,7 +106,7 @@ impl Scanner {
     fn with(triggers: Box<Triggers>) -> Self {
         Self {
             triggers,
-            level: Level::new(),
+            level: crate::simd::level(),
             state: State::default(),
             #[cfg(test)]
             use_reference: false,

@@ -64,7 +64,9 @@ impl Pass<'_> {
                     (1..).map(|back| byte(-back)).take_while(|&byte| is_letter(byte)).last();
                 first.is_some_and(|first| !first.is_ascii_lowercase())
             };
-            let maybe_base64 = is_token && ahead().any(|byte| byte.is_ascii_uppercase());
+            let maybe_base64 = is_token
+                && ahead().any(|byte| byte.is_ascii_uppercase())
+                && ahead().all(|byte| byte != b'.');
             let is_hex = starts_like_hash(&text[at..]);
             let pair = [text.back(at, 1), this].map(|byte| byte | (byte >> 1 & 0x20));
             let follows_digits = last(RECORD_DIGITS + 1).skip(1).all(|byte| byte.is_ascii_digit());

@@ -55,8 +55,9 @@ impl Pass<'_> {
     /// A key's name used as a value may describe a sibling: `{"type":"CPF","number":…}`, `<field name="cpf">…`.
     pub(super) fn mention(&mut self, word_end: usize, end: usize) {
         let text = self.text;
-        let start = text
-            .skip_back(word_end, MAX_KEY, |byte| is_key_byte(byte) || matches!(byte, b'/' | b':'));
+        let start = text.skip_back_long(word_end, MAX_KEY, |byte| {
+            is_key_byte(byte) | (byte == b'/') | (byte == b':')
+        });
         let is_punctuation = |byte| {
             is_blank(byte)
                 || is_backslash(byte)
@@ -114,7 +115,7 @@ impl Pass<'_> {
     /// `idType` and `tipoId` speak of the sibling `id`, a key too common to be looked at by itself.
     fn namesake(&mut self, rule: RuleId, key_end: usize, value_end: usize) {
         let text = self.text;
-        let key = &text[text.skip_back(key_end, MAX_KEY, is_key_byte)..key_end];
+        let key = &text[text.skip_back_long(key_end, MAX_KEY, is_key_byte)..key_end];
         let is_type =
             |word: &[u8]| word.eq_ignore_ascii_case(b"type") || word.eq_ignore_ascii_case(b"tipo");
         let stem = match key.len() {
@@ -154,7 +155,7 @@ impl Pass<'_> {
         let text = self.text;
         let bracket = end + usize::from(text.at(end) == b' ');
         if matches!(text.at(bracket), b'(' | b'{' | b'[') {
-            let name = &text[text.skip_back(end, MAX_KEY, is_alnum)..end];
+            let name = &text[text.skip_back_long(end, MAX_KEY, is_alnum)..end];
             let field = self.rules.field(name, false);
             if name.at(0).is_ascii_uppercase()
                 && matches!(field.claim, Some((_, Claim::Person { .. })))

@@ -142,7 +142,7 @@ impl Pass<'_> {
         let is_word = || {
             let is_constant = !value.iter().any(u8::is_ascii_uppercase)
                 || !value.iter().any(u8::is_ascii_lowercase);
-            let key = &text[text.skip_back(key_end, MAX_KEY, is_key_byte)..key_end];
+            let key = &text[text.skip_back_long(key_end, MAX_KEY, is_key_byte)..key_end];
             is_constant
                 && value.split(|byte| b"_.-".contains(byte)).all(is_one_common_word)
                 && rules.field(key, false) == Field::PLAIN

@@ -10,8 +10,6 @@ use super::scope::Lane;
 use super::span::Span;
 use super::sql::Sql;
 use super::table::Tables;
-use crate::Field;
-use crate::recent::Recent;
 use crate::rules::RuleId;
 
 #[derive(Default)]
@@ -19,7 +17,6 @@ pub(super) struct State {
     pub spans: Vec<Span>,
     pub clues: Vec<Clue>,
     pub done: Done,
-    pub fields: Recent<Field, 46>,
     /// How far each woken rule's pattern was searched.
     pub searched: Vec<(RuleId, usize)>,
     /// How far each message was searched for.

@@ -4,12 +4,14 @@
 //! `reference.rs` says the same a byte at a time.
 
 use fearless_simd::prelude::*;
-use fearless_simd::{Level, dispatch, mask8x64, u8x64, u16x32, u64x8};
+use fearless_simd::{Level, dispatch, u8x64};
 
 use super::classes::{BLOCK, BLOCKS, Classes, LANES, Marks, Mask};
-use super::memo::{LONG_BEFORE, Memo, SHORT};
+use super::memo::{ENDING, Memo};
+use crate::rules::RuleSet;
+use crate::rules::lexicon::follower;
 use crate::rules::starts::{TOKEN_LENGTH, bucket};
-use crate::rules::{RuleSet, set_bits};
+use crate::rules::word_filter::BATCH;
 use crate::syntax::bytes::Around;
 
 /// A stripe with a block of context on each side.
@@ -18,6 +20,9 @@ pub(super) const STRIPE: usize = WINDOW - 2 * BLOCK;
 
 /// Up to this many positions, setting up vectors costs more than it saves.
 const FEW: usize = 12;
+
+/// The last look at a word reads this many bytes, which may hold other words of a phrase.
+const PHRASE: usize = 12;
 
 /// A window, after the byte that precedes it.
 type Source = [u8; 1 + WINDOW + 4];
@@ -103,10 +108,8 @@ impl Triggers {
         let lists = &mut self.lists;
         lists.memo.switch_to(rules);
         lists.origin = from.wrapping_sub(BLOCK);
-        dispatch!(level, simd => {
-            lists.mark(simd, rules, source, length);
-            lists.sift(simd, rules, source, length);
-        });
+        dispatch!(level, simd => lists.mark(simd, rules, source, length));
+        dispatch!(level, simd => lists.sift(simd, rules, source, length));
     }
 
     /// Calls `handle` for each trigger, in the order of the text.
@@ -162,63 +165,64 @@ impl Lists {
     #[inline(always)]
     fn sift<S: Simd>(&mut self, simd: S, rules: &RuleSet, source: &Source, length: usize) {
         let Self { plain, memo, marks, verdicts, unsifted: [all, doubtful], .. } = self;
-        let short = |last: usize| array(plain, BLOCK + last + 2 - SHORT);
-        let long = |last: usize| array(plain, BLOCK + last + 1 - LONG_BEFORE);
-        all.fill(simd, &mut marks.words, length);
-        doubtful.sift(simd, all, verdicts, |last| !memo.has_ruled_out(short(last)));
-        all.sift(simd, doubtful, verdicts, |last| memo.passes_glance(rules, short(last)));
-        self.words.sift(simd, all, verdicts, |last| memo.may_hold(rules, long(last)));
+        let ending = |last: usize| array(plain, BLOCK + last + 2 - ENDING);
+        all.fill::<12>(&mut marks.words, length);
+        doubtful.sift(simd, all, verdicts, |last| !memo.has_ruled_out(*ending(last)));
+        all.sift_batches(
+            simd,
+            doubtful,
+            verdicts,
+            #[inline(always)]
+            |lasts| memo.judge(rules, lasts.map(ending)),
+        );
+        self.words.sift_batches(
+            simd,
+            all,
+            verdicts,
+            #[inline(always)]
+            |lasts| {
+                let phrases = lasts.map(|last| array::<PHRASE>(plain, BLOCK + last + 1 - PHRASE));
+                let followers = rules.word_filter.followers(phrases);
+                std::array::from_fn(|lane| followers[lane] & follower(source, lasts[lane] + 2) != 0)
+            },
+        );
 
-        all.fill(simd, &mut marks.numbers, length);
+        all.fill::<3>(&mut marks.numbers, length);
         self.numbers.sift(simd, all, verdicts, |last| {
             shape_buckets(rules, marks, last)
                 & rules.shapes.allowing_thirteenth(source[last.wrapping_sub(11) % WINDOW])
                 != 0
         });
-        all.fill(simd, &mut marks.starts, length);
+        all.fill::<4>(&mut marks.starts, length);
         self.starts.sift(simd, all, verdicts, |at| {
-            start_buckets(rules, array(source, 1 + at), marks, at) != 0
+            start_buckets(rules, *array(source, 1 + at), marks, at) != 0
         });
     }
 }
 
 impl Positions {
-    /// Lists the bits of a stripe of `length` bytes.
+    /// Lists the bits of a stripe of `length` bytes. They are written `STEP` at a time, be there so many or not, since a
+    /// loop whose end cannot be foreseen costs more.
     #[inline(always)]
-    fn fill<S: Simd>(&mut self, simd: S, mask: &mut Mask, length: usize) {
-        let last = length.div_ceil(BLOCK);
+    fn fill<const STEP: usize>(&mut self, mask: &mut Mask, length: usize) {
+        let last = length.div_ceil(BLOCK).min(BLOCKS - 1);
         mask.0[last] &= !0 >> (last * BLOCK - length);
         let mut count = 0;
-        for first in (1..last + 1).step_by(64) {
-            // Half the blocks have no number, and half no start.
-            let mut occupied = 0;
-            for offset in (0..64.min(last + 1 - first)).step_by(LANES) {
-                let masks = u64x8::from_slice(simd, &mask.0[first + offset..][..LANES]);
-                occupied |= masks.simd_ne(u64x8::splat(simd, 0)).to_bitmask() << offset;
-            }
-            for block in set_bits(occupied & !0 >> (first + 63).saturating_sub(last))
-                .map(|offset| first + offset)
-            {
-                count += self.list_block(simd, count, block, mask.0[block % BLOCKS]);
+        for block in 1..last + 1 {
+            let (mut bits, mut free) = (mask.0[block], count);
+            count += bits.count_ones() as usize;
+            loop {
+                for position in &mut self.list[free % WINDOW..][..STEP] {
+                    *position = (block * BLOCK) as u16 + bits.trailing_zeros() as u16;
+                    bits &= bits.wrapping_sub(1);
+                }
+                if bits == 0 {
+                    break;
+                }
+                free += STEP;
             }
         }
         self.count = count;
-    }
-
-    /// Writes the block's positions from `count` on, and returns how many there are.
-    #[inline(always)]
-    fn list_block<S: Simd>(&mut self, simd: S, count: usize, block: usize, bits: u64) -> usize {
-        let offsets =
-            u8x64::from_fn(simd, |lane| lane as u8).compress(mask8x64::from_bitmask(simd, bits));
-        let base = u16x32::splat(simd, (block * BLOCK) as u16);
-        let free = &mut self.list[count % WINDOW..][..BLOCK];
-        (offsets.split().0.widen().0 + base.split().0).store_slice(&mut free[..16]);
-        if bits.count_ones() > 16 {
-            let (first, second) = offsets.widen();
-            (first + base).store_slice(&mut free[..32]);
-            (second + base).store_slice(&mut free[32..]);
-        }
-        bits.count_ones() as usize
     }
 
     #[inline(always)]
@@ -244,7 +248,30 @@ impl Positions {
         for (verdict, &position) in verdicts.iter_mut().zip(&all.list[..total]) {
             *verdict = is_kept(usize::from(position) % WINDOW).into();
         }
-        let mut count = 0;
+        self.keep(simd, all, verdicts);
+    }
+
+    /// [`sift`](Self::sift) for a test of several positions at once. The last batch is filled up with stale ones.
+    #[inline(always)]
+    fn sift_batches<S: Simd>(
+        &mut self,
+        simd: S,
+        all: &Self,
+        verdicts: &mut Verdicts,
+        mut are_kept: impl FnMut([usize; BATCH]) -> [bool; BATCH],
+    ) {
+        let batches = all.list.as_chunks::<BATCH>().0.iter().take(all.count.div_ceil(BATCH));
+        for (verdicts, positions) in verdicts.as_chunks_mut().0.iter_mut().zip(batches) {
+            *verdicts =
+                are_kept(positions.map(|position| usize::from(position) % WINDOW)).map(u8::from);
+        }
+        self.keep(simd, all, verdicts);
+    }
+
+    /// Becomes those of `all` whose verdict is not zero.
+    #[inline(always)]
+    fn keep<S: Simd>(&mut self, simd: S, all: &Self, verdicts: &Verdicts) {
+        let (total, mut count) = (all.count.min(WINDOW), 0);
         for first in (0..total).step_by(BLOCK) {
             let flags =
                 u8x64::from_slice(simd, &verdicts[first..][..BLOCK]).simd_ne(u8x64::splat(simd, 0));
@@ -278,6 +305,6 @@ fn start_buckets(rules: &RuleSet, next: [u8; 4], marks: &Marks, at: usize) -> u6
 }
 
 #[inline(always)]
-fn array<const N: usize>(bytes: &[u8], start: usize) -> [u8; N] {
-    *bytes[start..].first_chunk().expect("the buffers have room past the window")
+fn array<const N: usize>(bytes: &[u8], start: usize) -> &[u8; N] {
+    bytes[start..].first_chunk().expect("the buffers have room past the window")
 }

@@ -30,8 +30,9 @@ impl Pass<'_> {
         if bar.is_none() && sign == end && text.at(end) != b'\t' && !is_numbered {
             return false;
         }
-        let start = text
-            .skip_back(end, MAX_KEY, |byte| is_key_byte(byte) || (bar.is_some() && byte == b' '));
+        let start = text.skip_back_long(end, MAX_KEY, |byte| {
+            is_key_byte(byte) | (bar.is_some() & (byte == b' '))
+        });
         let start = start + usize::from(is_escape_letter(text, start));
         let line =
             text.skip_back(start, MAX_KEY, |byte| b" |)\"".contains(&byte) || is_digit(byte));
@@ -98,7 +99,7 @@ impl Pass<'_> {
         if text.at(comma) != b',' {
             return;
         }
-        let name = text.skip_back(end, MAX_KEY, is_key_byte);
+        let name = text.skip_back_long(end, MAX_KEY, is_key_byte);
         let (first, near) =
             (comma + 1 + usize::from(text.at(comma + 1) == b' '), text.until(comma + MAX_LINE));
         let value = match quote {
@@ -128,7 +129,7 @@ impl Pass<'_> {
         if !is_line_end(text.at(after)) && Breaks::escaped_at(text, after).is_none() {
             return;
         }
-        let name = text.skip_back(end, MAX_KEY, is_key_byte);
+        let name = text.skip_back_long(end, MAX_KEY, is_key_byte);
         if text.has(name, b"--")
             && text.has_before(name.saturating_sub(after - end), b"- ")
             && let Some(rule) = self.certain_rule(name..end)
@@ -137,8 +138,8 @@ impl Pass<'_> {
         }
     }
 
-    fn certain_rule(&mut self, name: Range<usize>) -> Option<RuleId> {
-        let field = self.field(&self.text[name], false);
+    fn certain_rule(&self, name: Range<usize>) -> Option<RuleId> {
+        let field = self.rules.field(&self.text[name], false);
         field.claim.filter(|_| field.is_certain()).map(|(rule, _)| rule)
     }
 

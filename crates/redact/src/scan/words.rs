@@ -1,10 +1,12 @@
 //! What a word from the lexicon sets off: a key, a label in prose, a cue for a name or a pattern.
 
 use super::Pass;
+use crate::ValueKind;
 use crate::rules::lexicon::{follower, role};
 use crate::rules::person::Cue;
 use crate::rules::{RuleId, is_label_byte};
 use crate::syntax::bytes::{Around, is_alnum, is_digit, is_line_end};
+use crate::syntax::key::{MAX_KEY, is_key_byte};
 use crate::syntax::letters::{letter_at, letter_before, letters_end, starts_word};
 use crate::syntax::quote::{Quote, ends_json_string};
 
@@ -28,6 +30,11 @@ impl Pass<'_> {
         let (text, rules) = (self.text, self.rules);
         // A private key's header may be the value, or its first line, with the key itself on the lines below.
         if end <= self.state.done.token.max(self.state.done.value) && !text.has(end, b"-----") {
+            return;
+        }
+        if text.at(end) == b'>'
+            && text.has_before(text.skip_back_long(end, MAX_KEY, is_key_byte), b"</")
+        {
             return;
         }
         let next = follower(text, end);
@@ -78,6 +85,13 @@ impl Pass<'_> {
             return;
         }
         for &rule in cue_of {
+            // `TokenFilter` announces no secret.
+            if text.at(end).is_ascii_alphabetic()
+                && rules[rule].built_in
+                && rules[rule].kind() == ValueKind::Secret
+            {
+                continue;
+            }
             self.wake(rule, end);
         }
         if let Some(rule) = label {

@@ -44,7 +44,11 @@ impl Pass<'_> {
                 || text.back(first, 1) != b' '
                 || first > tag.end + 1);
         if is_closed {
-            self.cell(field, content);
+            let spans = self.state.spans.len();
+            self.cell(field, content.clone());
+            if content.start == name_end + 1 {
+                self.pass_over_name(spans, content.end);
+            }
         } else if (has_children || (first == tag.end && text.at(content.end) != b'<'))
             && !(field.is_certain() && self.is_type_parameter(name_end))
         {
@@ -144,7 +148,9 @@ fn text_at(text: &[u8], start: usize) -> std::ops::Range<usize> {
     let start = start + if is_cdata { CDATA.len() } else { 0 };
     let mut end = start;
     loop {
-        end = text.skip(end, |byte| !matches!(byte, b'<' | b']' | b'"' | b'\n' | b'\r'));
+        end = text.skip_long(end, |byte| {
+            (byte != b'<') & (byte != b']') & (byte != b'"') & !is_line_end(byte)
+        });
         let stops = match text.at(end) {
             b'<' => !is_cdata,
             b']' => is_cdata && text.has(end, b"]]>"),

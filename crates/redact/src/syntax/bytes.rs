@@ -16,6 +16,8 @@ pub(crate) trait Around {
     fn skip_long(&self, from: usize, wanted: impl Fn(u8) -> bool) -> usize;
     /// The start of the run of `wanted` bytes that ends at `end`, cut at `most` bytes.
     fn skip_back(&self, end: usize, most: usize, wanted: impl Fn(u8) -> bool) -> usize;
+    /// [`skip_back`](Self::skip_back) as [`skip_long`](Self::skip_long) does it.
+    fn skip_back_long(&self, end: usize, most: usize, wanted: impl Fn(u8) -> bool) -> usize;
     fn has(&self, index: usize, literal: &[u8]) -> bool;
     fn has_before(&self, index: usize, literal: &[u8]) -> bool;
     /// The text without what lies past `end`.
@@ -64,6 +66,19 @@ impl Around for [u8] {
     }
 
     #[inline]
+    fn skip_back_long(&self, end: usize, most: usize, wanted: impl Fn(u8) -> bool) -> usize {
+        let (floor, mut start) = (end.saturating_sub(most), end);
+        while let Some(bytes) = self.get(..start).and_then(<[u8]>::last_chunk::<16>) {
+            let stops = u128::from_le_bytes(bytes.map(|byte| if wanted(byte) { 0 } else { 0xFF }));
+            start -= stops.leading_zeros() as usize / 8;
+            if stops != 0 || start <= floor {
+                return start.max(floor);
+            }
+        }
+        self.skip_back(start, start - floor, wanted)
+    }
+
+    #[inline]
     fn has(&self, index: usize, literal: &[u8]) -> bool {
         self.get(index..).is_some_and(|rest| rest.starts_with(literal))
     }
@@ -101,8 +116,13 @@ pub(crate) fn is_digit(byte: u8) -> bool {
 }
 
 #[inline]
+pub(crate) fn is_ascii_letter(byte: u8) -> bool {
+    (byte | 0x20).wrapping_sub(b'a') < 26
+}
+
+#[inline]
 pub(crate) fn is_alnum(byte: u8) -> bool {
-    ((byte | 0x20).wrapping_sub(b'a') < 26) | (byte.wrapping_sub(b'0') < 10)
+    is_ascii_letter(byte) | (byte.wrapping_sub(b'0') < 10)
 }
 
 #[inline]

@@ -113,9 +113,12 @@ pub(crate) fn is_key_byte(byte: u8) -> bool {
 /// Where a key starts. With `spaces` it may be several words, as in `Nome da mãe:`.
 fn key_start(text: &[u8], end: usize, spaces: bool) -> usize {
     let inside = |byte| {
-        is_key_byte(byte) || matches!(byte, b'[' | b']') || (spaces && matches!(byte, b' ' | b'/'))
+        is_key_byte(byte)
+            | (byte == b'[')
+            | (byte == b']')
+            | (spaces & ((byte == b' ') | (byte == b'/')))
     };
-    let start = text.skip_back(end, MAX_KEY, inside);
+    let start = text.skip_back_long(end, MAX_KEY, inside);
     let start = start + usize::from(is_escape_letter(text, start));
     let start = start + if text.has(start, "\u{feff}".as_bytes()) { 3 } else { 0 };
     let first = text.until(end).skip(start, |byte| matches!(byte, b' ' | b'[' | b']'));
@@ -184,10 +187,11 @@ fn opens_word(text: &[u8], at: usize) -> bool {
 }
 
 fn is_tag_name(text: &[u8], end: usize) -> bool {
-    text.back(text.skip_back(end, MAX_KEY, |byte| is_key_byte(byte) || byte == b':'), 1) == b'<'
+    text.back(text.skip_back_long(end, MAX_KEY, |byte| is_key_byte(byte) | (byte == b':')), 1)
+        == b'<'
 }
 
 fn is_option(text: &[u8], end: usize) -> bool {
-    let start = text.skip_back(end, MAX_KEY, is_key_byte);
+    let start = text.skip_back_long(end, MAX_KEY, is_key_byte);
     text.at(start) == b'-' && end - start > 3
 }

@@ -1,9 +1,10 @@
 //! Letters without their case or accents. UTF-8 (composed or not) and Latin-1 read alike, so nothing is detected.
 
-use super::bytes::{Around, is_escape_letter};
+use super::bytes::{Around, is_ascii_letter, is_escape_letter};
 
 /// Latin-1 from `À` to `ÿ`, unaccented; `*` is not a letter.
-const UNACCENTED: &[u8; 64] = b"aaaaaaaceeeeiiiidnooooo*ouuuuytsaaaaaaaceeeeiiiidnooooo*ouuuuyty";
+pub(crate) const UNACCENTED: &[u8; 64] =
+    b"aaaaaaaceeeeiiiidnooooo*ouuuuytsaaaaaaaceeeeiiiidnooooo*ouuuuyty";
 
 /// Latin Extended-A, from `Ā` to `ſ`, unaccented.
 const EXTENDED: &[u8; 128] = b"AaAaAaCcCcCcCcDdDdEeEeEeEeEeGgGgGgGgHhHhIiIiIiIiIiIiJjKkkLlLlLlL\
@@ -52,7 +53,7 @@ pub(crate) fn letter_before(text: &[u8], end: usize) -> Option<Letter> {
 /// The end of the letters that start at `start`.
 pub(crate) fn letters_end(text: &[u8], mut start: usize) -> usize {
     loop {
-        start = text.skip(start, |byte| byte.is_ascii_alphabetic());
+        start = text.skip_long(start, is_ascii_letter);
         let Some(letter) = letter_at(text, start) else { return start };
         start += letter.width;
     }
@@ -60,7 +61,7 @@ pub(crate) fn letters_end(text: &[u8], mut start: usize) -> usize {
 
 /// The start of the letters that end at `end`, looking back no further than any real word.
 pub(crate) fn letters_start(text: &[u8], end: usize) -> usize {
-    let mut start = text.skip_back(end, MAX_WORD, |byte| byte.is_ascii_alphabetic());
+    let mut start = text.skip_back_long(end, MAX_WORD, is_ascii_letter);
     start += usize::from(is_escape_letter(text, start));
     while let Some(letter) = letter_before(text, start).filter(|_| end - start < MAX_WORD) {
         start -= letter.width;
@@ -100,6 +101,13 @@ pub(crate) fn plain_letters(text: &[u8]) -> impl Iterator<Item = u8> {
         }
         None
     })
+}
+
+/// As many of the [`plain_letters`] as there is room for.
+pub(crate) fn letters_into<'a>(room: &'a mut [u8], text: &[u8]) -> &'a [u8] {
+    let count =
+        room.iter_mut().zip(plain_letters(text)).map(|(place, letter)| *place = letter).count();
+    &room[..count]
 }
 
 #[inline]

@@ -106,7 +106,32 @@ impl Breaks {
 
     /// The start of the line that holds `at`, if it is no further back than a logger's prefix is long.
     pub fn line_start(self, text: &[u8], at: usize) -> Option<usize> {
-        (at.saturating_sub(MAX_PREFIX)..=at).rfind(|&start| self.starts_line(text, start))
+        let (floor, mut start) = (at.saturating_sub(MAX_PREFIX), at);
+        loop {
+            start = self.back_to_possible_start(text, start, floor, |_| true);
+            if self.starts_line(text, start) {
+                return Some(start);
+            }
+            start = start.checked_sub(1).filter(|&start| start >= floor)?;
+        }
+    }
+
+    /// Goes back over `wanted` bytes after which no line starts, as far as `floor`.
+    #[inline]
+    pub fn back_to_possible_start(
+        self,
+        text: &[u8],
+        at: usize,
+        floor: usize,
+        wanted: impl Fn(u8) -> bool,
+    ) -> usize {
+        let is_escaped = self != Self::RAW;
+        let may_break = |byte| {
+            is_line_end(byte)
+                | (is_escaped
+                    & ((byte == b'n') | (byte == b'r') | (byte == b'"') | (byte == b'\'')))
+        };
+        text.skip_back_long(at, at - floor, |byte| wanted(byte) & !may_break(byte))
     }
 
     /// Whether an empty line at `at` is only the second half of a CRLF.

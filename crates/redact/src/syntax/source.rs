@@ -83,6 +83,14 @@ pub(crate) fn is_in_credit(text: &[u8], at: usize) -> bool {
         "maintained by",
         "thanks to",
     ];
+    // A value in a record follows its own punctuation.
+    if matches!(text.back(at, 1), b';' | b',' | b'=')
+        || (text.back(at, 1) == b'>' && text.back(at, 2) != b'"')
+        || text.has_before(at, b"\":\"")
+        || text.has_before(at, b"\": \"")
+    {
+        return false;
+    }
     let Some(start) = line_start(text, at) else { return false };
     let first = text.until(at).skip(start, is_blank);
     // `Author:` at the margin is a commit's, and `* Author:` an item of a list.

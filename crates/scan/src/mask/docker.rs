@@ -5,9 +5,17 @@ use std::borrow::Cow;
 use serde::Deserialize;
 use serde_json::value::RawValue;
 
+use sigilo_redact::Redactor;
+
 use super::envelope::{Around, Envelope, Spelling, number, parse};
 
-const OPENING: &[u8] = br#"{"log":""#;
+pub(super) const OPENING: &[u8] = br#"{"log":""#;
+
+/// Whether no rule of the user's could mask what Docker writes around a message.
+pub(super) fn keeps_own_fields(redactor: &Redactor) -> bool {
+    !redactor.has_user_patterns()
+        && ["log", "stream", "time"].iter().all(|name| redactor.field(name).is_plain())
+}
 
 /// Any layout, as log shippers write it.
 pub(super) fn as_json(line: &[u8]) -> Option<Envelope<'_>> {
@@ -29,22 +37,27 @@ pub(super) fn as_written(line: &[u8]) -> Option<Envelope<'_>> {
     let stream = ["stdout", "stderr"].into_iter().find(|name| name.as_bytes() == stream)?;
     let time = rest.strip_prefix(br#"","time":""#)?.strip_suffix(b"\"}\n")?;
     let is_plain = time.iter().all(|byte| (b'+'..=b'Z').contains(byte));
+    let is_time = matches!(time, [_, _, _, _, b'-', _, _, b'-', _, _, b'T', _, _, b':', _, _, b':', _, _, fraction @ .., b'Z'] if fraction.len() <= 10);
     (is_plain && str::from_utf8(&message).is_ok()).then(|| Envelope {
         writer: number(Some(stream)),
         place,
         spelling: Spelling::JsonString,
         message: Cow::Owned(message),
         implies_line_end: false,
-        around: Around::Fields,
+        around: if is_time { Around::DockersFields } else { Around::Fields },
         time: None,
     })
 }
 
 /// The rest of a JSON string, and what follows its closing quote. `None` also for an escape beyond ASCII.
 fn unescape(mut text: &[u8]) -> Option<(Vec<u8>, &[u8])> {
+    let content = text.strip_suffix(b"\n").unwrap_or(text);
+    if content.iter().fold(false, |any, &byte| any | (byte < b' ')) {
+        return None;
+    }
     let mut plain = Vec::with_capacity(text.len());
     loop {
-        let length = text.iter().position(|byte| matches!(byte, ..b' ' | b'"' | b'\\'))?;
+        let length = memchr::memchr2(b'"', b'\\', text)?;
         plain.extend_from_slice(&text[..length]);
         let (byte, rest) = match &text[length..] {
             [b'"', rest @ ..] => return Some((plain, rest)),

@@ -45,6 +45,8 @@ pub(super) enum Around {
     /// So many bytes at the start. What follows them has room for nothing personal.
     Prefix(usize),
     Fields,
+    /// Only the two that Docker writes: a stream's name and a time.
+    DockersFields,
 }
 
 impl<'a> Envelope<'a> {
@@ -71,6 +73,7 @@ impl<'a> Envelope<'a> {
             place: prefix.len() + self.place.start..prefix.len() + self.place.end,
             around: match self.around {
                 Around::Prefix(length) => Around::Prefix(prefix.len() + length),
+                Around::DockersFields => Around::Fields,
                 other => other,
             },
             ..self

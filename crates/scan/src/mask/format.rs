@@ -92,7 +92,11 @@ impl Format {
         let behind = |start, open: &dyn Fn(&'a [u8]) -> Option<Envelope<'a>>| {
             Some(open(&record[start..])?.behind(&record[..start]))
         };
-        cri(record)
+        // In a file of Docker's own, nearly every line is found here.
+        (self.is_docker && record.starts_with(docker::OPENING))
+            .then(|| self.docker(record, true))
+            .flatten()
+            .or_else(|| cri(record))
             .or_else(|| {
                 let start = json_start(record)?;
                 behind(start, &|json| self.docker(json, self.is_docker && start <= 3))

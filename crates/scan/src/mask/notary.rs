@@ -11,6 +11,7 @@ use sigilo_redact::{Field, Finding, Observer, Redactor, Subject, Subjects, Token
 use super::Masker;
 use super::audit::Audit;
 use super::base64::{Part, Run, Runs};
+use super::docker;
 use super::masked::{Mark, MarkTime, Masked};
 use crate::ReadError;
 use crate::locate::{Calendar, Locator};
@@ -25,6 +26,7 @@ const UNREAD: &str = "[UNREAD]";
 
 pub(super) struct Notary {
     pub redactor: Redactor,
+    pub keeps_dockers_fields: bool,
     purpose: Purpose,
     /// How many packed values are around the text.
     depth: u8,
@@ -60,7 +62,8 @@ impl Purpose {
 
 impl Notary {
     pub fn new(redactor: &Redactor, purpose: Purpose) -> Self {
-        Self { redactor: redactor.clone(), purpose, depth: 0 }
+        let keeps_dockers_fields = docker::keeps_own_fields(redactor);
+        Self { redactor: redactor.clone(), keeps_dockers_fields, purpose, depth: 0 }
     }
 
     pub fn for_another_text(&self) -> Self {
@@ -69,7 +72,7 @@ impl Notary {
             Purpose::Note { key, calendar, .. } => Purpose::note(key, calendar),
             Purpose::Audit(audit) => Purpose::audit(Arc::clone(&audit.auditor)),
         };
-        Self { redactor: self.redactor.clone(), purpose, depth: self.depth }
+        Self { redactor: self.redactor.clone(), purpose, ..*self }
     }
 
     /// Whether each finding leaves a mark. Inside a packed value, the marks tell whether to mask it.

@@ -12,11 +12,11 @@ use crate::ReadError;
 use crate::text::Text;
 
 /// A line with one of these near its start may be Docker's, the journal's, or a full or partial one of CRI's. Each
-/// has what must stand before it, if anything.
-static CUES: LazyLock<[(Finder<'static>, &[&str]); 4]> = LazyLock::new(|| {
-    let streams: &[&str] = &[" stdout", " stderr"];
-    [("\"log\":\"", &[""][..]), ("__REALTIME_TIMESTAMP", &[""]), (" F ", streams), (" P ", streams)]
-        .map(|(cue, before)| (Finder::new(cue), before))
+/// has what must follow it, if anything.
+static CUES: LazyLock<[(Finder<'static>, &[&str]); 3]> = LazyLock::new(|| {
+    let streams: &[&str] = &["out F ", "out P ", "err F ", "err P "];
+    [("\"log\":\"", &[""][..]), ("__REALTIME_TIMESTAMP", &[""]), (" std", streams)]
+        .map(|(cue, after)| (Finder::new(cue), after))
 });
 
 pub(super) struct Plain {
@@ -83,10 +83,13 @@ impl Plain {
 
 /// The start of the first line that has a cue.
 fn first_envelope(piece: &[u8], is_mid_line: bool) -> Option<usize> {
-    let starts = CUES.iter().filter_map(|(finder, before)| {
-        let is_cue = |&at: &usize| before.iter().any(|word| piece[..at].ends_with(word.as_bytes()));
-        let mut cues = finder.find_iter(piece).filter(is_cue);
-        cues.find_map(|at| line_start(piece, at + finder.needle().len() - 1, is_mid_line))
+    let starts = CUES.iter().filter_map(|(finder, endings)| {
+        finder.find_iter(piece).find_map(|at| {
+            let end = at + finder.needle().len();
+            let ending =
+                endings.iter().find(|ending| piece[end..].starts_with(ending.as_bytes()))?;
+            line_start(piece, end + ending.len() - 1, is_mid_line)
+        })
     });
     starts.min()
 }

@@ -58,7 +58,8 @@ impl Writer {
     /// Masks what was pushed, as far as that is certain.
     pub fn catch_up(&mut self) {
         if let Some(lane) = self.lane.as_mut().filter(|_| !self.joined.is_empty()) {
-            lane.push(&std::mem::take(&mut self.joined), &mut self.masked);
+            lane.push(&self.joined, &mut self.masked);
+            self.joined.clear();
         }
     }
 
@@ -167,7 +168,8 @@ impl Record {
         match around {
             Around::Nothing | Around::Prefix(0) => {}
             Around::Prefix(length) => record.mask_prefix(length, notary, found),
-            Around::Fields => record.mask_fields(notary, found),
+            Around::DockersFields if notary.keeps_dockers_fields => {}
+            Around::Fields | Around::DockersFields => record.mask_fields(notary, found),
         }
         Self { field_marks: std::mem::take(&mut found.marks), ..record }
     }

@@ -71,7 +71,7 @@ impl Statement {
                 && !follows_alnum(text, at)
         };
         let (mut from, mut last) = (range.start, None);
-        while let Some(start) = (from..text.len()).find(is_verb) {
+        while let Some(start) = possible_verbs(text, from).find(is_verb) {
             let mut tokens = Tokens::within(text, start, start + 6);
             let mut parts = Parts { is_insert: text[start] | 0x20 == b'i', ..Parts::default() };
             from = parts.read(text, &mut tokens);
@@ -90,6 +90,26 @@ impl Statement {
         (self.named, self.literals) = (personal(parts.named), personal(parts.literals));
         true
     }
+}
+
+/// The places from `from` on where six letters may be a verb, by their first and last, and a blank follows.
+fn possible_verbs(text: &[u8], from: usize) -> impl Iterator<Item = usize> {
+    const STEP: usize = 16;
+    (from..text.len())
+        .step_by(STEP)
+        .filter(move |&at| {
+            text[at..].first_chunk::<{ STEP + 6 }>().is_none_or(|bytes| {
+                (0..STEP).fold(false, |any, place| {
+                    let (first, last) = (bytes[place] | 0x20, bytes[place + 5] | 0x20);
+                    let is_first =
+                        (first == b'i') | (first == b'u') | (first == b's') | (first == b'd');
+                    any | (is_first
+                        & ((last == b't') | (last == b'e'))
+                        & (bytes[place + 6] <= b' '))
+                })
+            })
+        })
+        .flat_map(move |at| at..text.len().min(at + STEP))
 }
 
 impl<'a> Parts<'a> {

@@ -86,7 +86,12 @@ impl Header {
             match colour_code_start(text, first) {
                 _ if first <= floor => return None,
                 Some(code) => first = code,
-                None if is_header_byte(text[first - 1]) || text[first - 1] == b'\\' => first -= 1,
+                None if is_header_byte(text[first - 1]) || text[first - 1] == b'\\' => {
+                    // A colour code ends in `m`.
+                    first = breaks.back_to_possible_start(text, first - 1, floor, |byte| {
+                        is_header_byte(byte) & (byte != b'm')
+                    });
+                }
                 None => break,
             }
         }
