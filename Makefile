@@ -46,6 +46,7 @@ fuzz:
 	@scripts/setup.sh build fuzz
 	fuzz/run 300
 
+# `SIGILO_SIMD=avx512 make bench` times the widest vectors.
 bench:
 	@scripts/setup.sh build bench
-	cargo bench --no-fail-fast --workspace --bench '*'
+	SIGILO_SIMD=$(or $(SIGILO_SIMD),avx2) cargo bench --no-fail-fast --workspace --bench '*'

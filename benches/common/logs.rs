@@ -16,11 +16,25 @@ const MESSAGES: [&str; 8] = [
 const MODULES: [&str; 4] =
     ["rmcp::service", "hyper_util::client::legacy::pool", "payroll::sync", "sqlx::postgres"];
 
-pub struct Logs(Rng);
+/// With the words of its messages, unless they are the few fixed ones.
+pub struct Logs(Rng, Vec<&'static str>);
 
 impl Logs {
     pub fn new() -> Self {
-        Self(Rng::with_seed(2027))
+        Self(Rng::with_seed(2027), Vec::new())
+    }
+
+    /// No message comes twice, so nothing that is remembered of one serves for the next but its words.
+    pub fn with_wide_vocabulary() -> Self {
+        let mut logs = Self::new();
+        logs.1.extend(sigilo_patterns::COMMON_WORDS.lines());
+        logs.0.shuffle(&mut logs.1);
+        logs
+    }
+
+    /// As frequent as its rank makes it in real text.
+    pub fn word(&mut self) -> &'static str {
+        self.1[(self.1.len() as f64).powf(self.0.f64()) as usize - 1]
     }
 
     /// JSON, text and access-log lines, of which the share `personal` hold one to three values.
@@ -35,8 +49,11 @@ impl Logs {
         text
     }
 
-    pub fn message(&mut self) -> &'static str {
-        MESSAGES[self.0.usize(..MESSAGES.len())]
+    pub fn message(&mut self) -> String {
+        if self.1.is_empty() {
+            return MESSAGES[self.0.usize(..MESSAGES.len())].to_owned();
+        }
+        (0..self.0.u8(3..9)).map(|_| self.word()).collect::<Vec<_>>().join(" ")
     }
 
     /// Each `#` becomes a digit, `x` a hexadecimal digit, `a` a small letter and `?` any letter or digit.
@@ -119,7 +136,7 @@ impl Logs {
     }
 
     /// Draws until the check digits fit.
-    fn valid(&mut self, template: &str) -> String {
+    pub fn valid(&mut self, template: &str) -> String {
         let redactor = sigilo_redact::Redactor::default();
         std::iter::repeat_with(|| self.fill(template))
             .find(|value| redactor.redact(value) != *value)
@@ -155,6 +172,9 @@ pub fn hostile(length: usize) -> Vec<(&'static str, String)> {
         ("open brackets", "\"endereco\":".to_owned() + &repeated("[")),
         ("generic keys", repeated(r#"{"name":"Item","number":"12345"},"#)),
         ("a key every 6 bytes", repeated("cpf=1 ")),
+        ("headers", repeated("id,senha\n")),
+        ("indented keys", repeated("  senha: a\n")),
+        ("statements", repeated("INSERT INTO t (senha) VALUES ")),
         ("names", repeated("Marina Teles Duarte, ")),
     ]
 }

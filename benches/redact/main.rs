@@ -1,7 +1,10 @@
 //! Times `sigilo redact` against ripgrep and the library against a multi-pattern regex, all on one thread.
 
+#[path = "../common/dependencies.rs"]
+mod dependencies;
 #[path = "../common/logs.rs"]
 mod logs;
+mod shapes;
 
 use std::hint::black_box;
 use std::process::{Command, Stdio};
@@ -31,8 +34,7 @@ const PEER_PATTERNS: [&str; 16] = [
     r"\b[sr]k_live_[A-Za-z\d]{20,}",
     r#"(?i:passw(?:or)?d|senha|secret|api_key)[\\"]*[=:][ \\"]*[^\s"\\&,]+"#,
 ];
-const LOGS: [(&str, f64); 2] = [("ordinary", 0.02), ("dense", 1.0)];
-const ROUNDS: usize = 7;
+const ROUNDS: usize = 5;
 const MEGABYTE: usize = 1_000_000;
 
 fn main() {
@@ -44,25 +46,23 @@ fn main() {
         .syntax(syntax::Config::new().unicode(false).utf8(false))
         .build_many(&PEER_PATTERNS)
         .unwrap();
-    let texts = LOGS.map(|(name, personal)| (name, Logs::new().text(16 * MEGABYTE, personal)));
+    let texts = shapes::all(16 * MEGABYTE);
 
-    println!("{:<28} {:>12} {:>12} {:>7}", "command, 128 MB", "sigilo MB/s", "ripgrep", "ratio");
+    println!("vectors: {}\n", sigilo_redact::simd_level());
+    println!("{:<28} {:>12} {:>12} {:>7}", "command, 48 MB", "sigilo MB/s", "ripgrep", "ratio");
     for (name, text) in &texts {
-        commands(name, &text.repeat(8));
+        commands(name, &text.repeat((48 * MEGABYTE).div_ceil(text.len())));
     }
     println!("\n{:<28} {:>12} {:>12} {:>7}", "library", "sigilo ns", "regex ns", "ratio");
-    let mut logs = Logs::new();
-    let short: Vec<&str> = (0..10_000).map(|_| logs.message()).collect();
-    library("short, repeating", &short, &redactor, &regex);
-    let unique: Vec<String> =
-        (0..10_000).map(|number| format!("{} #{number}", logs.message())).collect();
+    let mut logs = Logs::with_wide_vocabulary();
+    let short: Vec<String> = (0..10_000).map(|_| logs.message()).collect();
     library(
         "short, each new",
-        &unique.iter().map(String::as_str).collect::<Vec<_>>(),
+        &short.iter().map(String::as_str).collect::<Vec<_>>(),
         &redactor,
         &regex,
     );
-    for (name, text) in &texts {
+    for (name, text) in &texts[..2] {
         for (size, length) in [("1 KB", 1000), ("64 KB", 64_000)] {
             let cuts: Vec<usize> = (0..text.len() / 4)
                 .step_by(length)
@@ -72,9 +72,9 @@ fn main() {
             library(&format!("{size}, {name}"), &calls, &redactor, &regex);
         }
     }
-    println!("\n{:<28} {:>12} {:>12}", "hostile, one stream", "1 MB, MB/s", "16 MB");
+    println!("\n{:<28} {:>12} {:>12}", "hostile, one stream", "1 MB, MB/s", "8 MB");
     for ((name, small), (_, large)) in
-        logs::hostile(MEGABYTE).iter().zip(logs::hostile(16 * MEGABYTE))
+        logs::hostile(MEGABYTE).iter().zip(logs::hostile(8 * MEGABYTE))
     {
         println!(
             "{name:<28} {:>12.0} {:>12.0}",

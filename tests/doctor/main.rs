@@ -118,7 +118,9 @@ fn it_changes_nothing() {
         let shown =
             String::from_utf8(scratch.shell("sigilo doctor").output().unwrap().stdout).unwrap();
         assert_eq!(String::from_utf8(scratch.snapshot()), String::from_utf8(before));
-        for check in "capture ebpf home keys config ledger spool disk shipping servers".split(' ') {
+        for check in
+            "capture ebpf simd home keys config ledger spool disk shipping servers".split(' ')
+        {
             assert!(
                 shown.lines().any(|line| line.split_whitespace().nth(1) == Some(check)),
                 "{shown}"

@@ -149,3 +149,14 @@ fn a_webhooks_own_file_is_closed_and_a_fix_keeps_the_configuration() {
     scratch.write("other.toml", format!("[ship.ocsf]\nfile = {:?}", scratch.path("ocsf.jsonl")));
     scratch.cure("--config other.toml shipping", "lacks 1 event");
 }
+
+#[test]
+#[cfg(target_arch = "x86_64")]
+fn the_vector_level_is_named_and_can_be_capped() {
+    let scratch = Scratch::new();
+    scratch.run("SIGILO_SIMD=sse sigilo doctor simd | grep 'masking uses sse'");
+    scratch.run("echo 529.982.247-25 | SIGILO_SIMD=sse sigilo redact | grep -F '[CPF]'");
+    let refused = scratch.shell("echo | SIGILO_SIMD=avx3 sigilo redact").output().unwrap();
+    assert_eq!(refused.status.code(), Some(2));
+    assert!(String::from_utf8_lossy(&refused.stderr).contains("SIGILO_SIMD is `avx3`"));
+}

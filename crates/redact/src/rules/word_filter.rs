@@ -157,3 +157,30 @@ impl fmt::Debug for WordFilter {
         formatter.debug_struct("WordFilter").finish_non_exhaustive()
     }
 }
+
+#[test]
+fn no_spelling_of_a_phrase_is_filtered_out() {
+    let rules = crate::Redactor::default().rules;
+    let mut random = fastrand::Rng::with_seed(3);
+    let contexts = ["", " ", "x", "X", "7", "\"", "│", "é", "ł", "ạ"];
+    for entry in rules.lexicon.entries().iter().cycle().take(40_000) {
+        let mut text =
+            format!("            {}", contexts[random.usize(..contexts.len())]).into_bytes();
+        for &letter in &entry.letters {
+            let accented = (0..64).filter(|&index| UNACCENTED[usize::from(index)] == letter);
+            match (random.u8(..12), random.choice(accented.collect::<Vec<u8>>())) {
+                (0, Some(index)) => text.extend([0xC3, 0x80 + index]),
+                (1, Some(index)) => text.push(0xC0 + index),
+                (2, _) => text.extend([letter, 0xCC, 0x81]),
+                (3, _) => text.extend([b'_', letter]),
+                (4 | 5, _) => text.push(letter.to_ascii_uppercase()),
+                _ => text.push(letter),
+            }
+        }
+        let phrases = rules.lexicon.waking_at(&text, text.len());
+        let needed = phrases.fold(0, |needed, phrase| needed | phrase.followers(&text));
+        let short = rules.word_filter.followers::<7>([text.last_chunk().unwrap(); BATCH]);
+        let long = rules.word_filter.followers::<12>([text.last_chunk().unwrap(); BATCH]);
+        assert_eq!(short[0] & long[0] & needed, needed, "{}", text.escape_ascii());
+    }
+}

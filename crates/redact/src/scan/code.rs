@@ -13,7 +13,7 @@ use crate::syntax::letters::letters_into;
 use crate::syntax::letters::plain_letters;
 use crate::syntax::lines::ends_any_line;
 use crate::syntax::quote::Quote;
-use crate::syntax::source::{is_in_source, start_of_text_line};
+use crate::syntax::source::start_of_text_line;
 use crate::syntax::template::template_end;
 use crate::syntax::tokens::is_in;
 use crate::syntax::value::Value;
@@ -43,6 +43,10 @@ struct Path<'a> {
 }
 
 impl Pass<'_> {
+    pub(super) fn is_in_source(&self, at: usize) -> bool {
+        self.state.neighbours.is_in_source(self.text, at)
+    }
+
     /// Whether the value is a template, an expression or a type, whatever the lines around it are.
     pub(super) fn is_code(&mut self, key: &Key, value: &Value) -> bool {
         let text = self.text;
@@ -59,7 +63,7 @@ impl Pass<'_> {
         // TypeScript's `type Gender = 'female' | 'male'`.
         if text.has_before(key.start, b"type ")
             && text.has(key.end, b" = ")
-            && is_in_source(text, key.start)
+            && self.is_in_source(key.start)
         {
             return true;
         }
@@ -83,7 +87,7 @@ impl Pass<'_> {
                 (names_key
                     || count_digits(value) < 2
                         && value.iter().all(|byte| !b" !@#$%*".contains(byte)))
-                    && is_in_source(text, key.start)
+                    && self.is_in_source(key.start)
             }
             Value::Container { typed, .. } => typed,
             Value::Bare { start } => !is_digit(text.at(start)),
@@ -99,7 +103,10 @@ impl Pass<'_> {
         let holds = |wanted: fn(u8) -> bool| value.skip_long(0, |byte| !wanted(byte)) < value.len();
         let is_plain = is_literal
             && !is_compared
-            && holds(is_digit)
+            && (holds(is_digit)
+                || (self.rules[rule].kind() == ValueKind::Word
+                    && holds(|byte| byte == b'@')
+                    && !holds(is_blank)))
             && !holds(|byte| (byte == b'%') | (byte == b'{'));
         if is_plain || start_of_text_line(self.text, start).is_none() {
             return false;
@@ -112,7 +119,7 @@ impl Pass<'_> {
         } else {
             !self.is_data(rule, value) && !is_setting(self.text, start..start + value.len())
         };
-        is_doubtful && is_in_source(self.text, start)
+        is_doubtful && self.is_in_source(start)
     }
 
     /// Whether a value would be taken for one of the rule's even in source code, and with no key.
@@ -179,7 +186,7 @@ impl Pass<'_> {
         let is_last = ends_any_line(text, after)
             || (after > path.end && matches!(text.at(after), b'#' | b'/' | b'%'));
         if next == b' ' && !is_last && is_in(OPERATORS, path.whole) {
-            return is_in_source(text, start)
+            return self.is_in_source(start)
                 || Path::at(text, after).is_some_and(|call| text.at(call.end) == b'(');
         }
         let is_operation = after > path.end

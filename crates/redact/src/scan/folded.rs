@@ -70,7 +70,7 @@ impl Pass<'_> {
         if at < folded.at || folded.column.is_some() {
             return;
         }
-        let line_start = |end: usize| text.skip_back(end, MAX_LINE, |byte| !is_line_end(byte));
+        let line_start = |end: usize| text.skip_back_long(end, MAX_LINE, |byte| !is_line_end(byte));
         let mut start = line_start(at);
         let end = text.until(at + MAX_LINE).line_end(at);
         folded.at = end + 1;
@@ -197,9 +197,10 @@ impl Visible {
                 (0x1B, b']') => line.skip(at + 2, |byte| byte != 0x1B) + 2,
                 (0x1B, _) => control_sequence_end(line, at + 1).unwrap_or(at + 1),
                 _ => {
-                    self.bytes.push(byte);
-                    self.origins.push(at);
-                    at + 1
+                    let end = line.skip_long(at, |byte| byte != 0x1B);
+                    self.bytes.extend_from_slice(&line[at..end]);
+                    self.origins.extend(at..end);
+                    end
                 }
             };
         }
@@ -207,7 +208,7 @@ impl Visible {
     }
 
     fn indent(&self) -> usize {
-        self.bytes.skip(0, |byte| byte == b' ')
+        self.bytes.skip_long(0, |byte| byte == b' ')
     }
 
     fn width(&self) -> usize {

@@ -21,7 +21,6 @@ use crate::syntax::key::{Key, MAX_KEY, Separator, is_doubled_key_end, is_key_byt
 use crate::syntax::letters::{letters_end, starts_word};
 use crate::syntax::lines::before_margin;
 use crate::syntax::quote::Quote;
-use crate::syntax::source::is_in_source;
 use crate::syntax::template::template_end;
 use crate::syntax::tokens::is_among;
 use crate::syntax::value::{Value, is_null, token_end};
@@ -207,7 +206,7 @@ impl Pass<'_> {
                 let closing = self.string_end(rule, quote, start);
                 let mut end = closing.end;
                 if !closing.closed && end < text.len() && is_line_end(text[end]) {
-                    if is_in_source(text, start) {
+                    if self.is_in_source(start) {
                         return;
                     }
                     let syntax = Syntax::OpenString(OpenString::new(quote));
@@ -227,7 +226,7 @@ impl Pass<'_> {
             }
             Value::Container { bracket, .. } if is_schema(text, bracket) => return,
             Value::Below { line_end, scalar } => {
-                if key.quote.is_none() && !is_in_source(text, key.start) {
+                if key.quote.is_none() && !self.is_in_source(key.start) {
                     self.open_block(
                         rule,
                         key,
@@ -241,7 +240,7 @@ impl Pass<'_> {
                 if self.is_container(rule, key, start, bracket) =>
             {
                 let level = key.quote.filter(|quote| quote.mark == b'"');
-                let takes = if is_in_source(text, key.start) {
+                let takes = if self.is_in_source(key.start) {
                     Takes::Data
                 } else if typed && kind == ValueKind::Secret {
                     Takes::Strings
@@ -340,7 +339,7 @@ impl Pass<'_> {
                     self.clue(Kind::FirstPart(span.rule), value);
                 }
             }
-            Value::Bare { start } if is_in_source(near, start) => {}
+            Value::Bare { start } if self.is_in_source(start) => {}
             Value::Bare { start } => self.cell(
                 field,
                 start..self.bare_end(near, field.claim.map(|(rule, _)| rule), key, start),

@@ -13,7 +13,6 @@ use crate::syntax::key::{Key, Separator};
 use crate::syntax::lines::{before_margin, starts_log_record};
 use crate::syntax::margin::{content_start, margin_end};
 use crate::syntax::quote::Quote;
-use crate::syntax::source::is_in_source;
 use crate::syntax::value::{starts_key, token_end};
 
 const MAX_LINE: usize = 4096;
@@ -97,7 +96,7 @@ impl Pass<'_> {
                 self.resume_awaited_value();
             }
         } else if self.may_start_value(field, &key, start)
-            && (key.quote.is_some() || !is_in_source(text, key.start))
+            && (key.quote.is_some() || !self.is_in_source(key.start))
         {
             if strays == 0 {
                 self.keyed_value(field, &Key { after: start, ..key });

@@ -14,7 +14,6 @@ use crate::syntax::json::is_boolean;
 use crate::syntax::key::{Key, MAX_KEY, Separator, is_inner_list};
 use crate::syntax::letters::letters_end;
 use crate::syntax::quote::Quote;
-use crate::syntax::source::is_in_source;
 use crate::syntax::template::template_end;
 use crate::syntax::tokens::is_in;
 use crate::syntax::value::is_null;
@@ -81,11 +80,12 @@ impl Pass<'_> {
                 true
             }
             // A comment quotes a parameter's name: "parses the address 'p'".
-            _ if key.separator == Separator::Space && is_in_source(self.text, key.start) => {
+            _ if key.separator == Separator::Space && self.is_in_source(key.start) => {
                 value.iter().all(|&byte| byte.is_ascii_lowercase() || byte == b'_')
                     && (self.rules[rule].kind() != ValueKind::Secret || value.len() < 3)
             }
-            _ if value.windows(2).any(|pair| pair == b"._")
+            _ if value.skip_long(0, |byte| byte != b'_') < value.len()
+                && value.windows(2).any(|pair| pair == b"._")
                 && is_program_name(self.rules[rule].kind(), value) =>
             {
                 true

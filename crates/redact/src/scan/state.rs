@@ -11,12 +11,14 @@ use super::span::Span;
 use super::sql::Sql;
 use super::table::Tables;
 use crate::rules::RuleId;
+use crate::syntax::source::Neighbours;
 
 #[derive(Default)]
 pub(super) struct State {
     pub spans: Vec<Span>,
     pub clues: Vec<Clue>,
     pub done: Done,
+    pub neighbours: Neighbours,
     /// How far each woken rule's pattern was searched.
     pub searched: Vec<(RuleId, usize)>,
     /// How far each message was searched for.
@@ -83,6 +85,7 @@ impl State {
         self.tables.clear();
         self.sql.clear();
         self.folded.clear();
+        self.neighbours.clear();
         self.done = Done::default();
         self.lanes = Default::default();
         self.listings = Listings::default();
@@ -97,6 +100,7 @@ impl State {
         self.listings.rebase(removed);
         self.sql.rebase(removed);
         self.folded.rebase(removed);
+        self.neighbours.clear();
         let keys = self.awaited.iter_mut().map(|awaited| &mut awaited.key);
         let positions = (self.done.positions().into_iter())
             .chain(self.spans.iter_mut().flat_map(|span| [&mut span.start, &mut span.end]))

@@ -10,7 +10,6 @@ use crate::syntax::bytes::{Around, follows_alnum, is_backslash, is_line_end, ski
 use crate::syntax::key::MAX_KEY;
 use crate::syntax::lines::starts_log_record;
 use crate::syntax::quote::{Quote, ends_json_string};
-use crate::syntax::source::is_in_source;
 
 const MAX_TAG: usize = 1024;
 const CDATA: &[u8] = b"<![CDATA[";
@@ -66,9 +65,7 @@ impl Pass<'_> {
         let name = self.text.skip_back(name_end, MAX_KEY, |byte| byte != b'<');
         let is_alone = self.text.back(name, 2) == b'"'
             && Quote::at(self.text, skip_space(self.text, name_end + 1)).is_some();
-        is_alone
-            || follows_alnum(self.text, name.saturating_sub(1))
-            || is_in_source(self.text, name)
+        is_alone || follows_alnum(self.text, name.saturating_sub(1)) || self.is_in_source(name)
     }
 
     pub(super) fn walk_element(&mut self, rule: RuleId, depth: &mut usize, mut at: usize) -> Stop {

@@ -93,21 +93,25 @@ impl Around for [u8] {
         &self[..end.min(self.len())]
     }
 
+    #[inline]
     fn line_end(&self, from: usize) -> usize {
-        self.get(from..)
-            .and_then(|rest| memchr::memchr2(b'\n', b'\r', rest))
-            .map_or(self.len(), |end| from + end)
+        // Most lines are too short to repay a call.
+        let near = self.until(from + 64).skip_long(from, |byte| !is_line_end(byte));
+        if near < from + 64 {
+            return near.min(self.len());
+        }
+        memchr::memchr2(b'\n', b'\r', &self[near..]).map_or(self.len(), |end| near + end)
     }
 }
 
 #[inline]
 pub(crate) fn is_line_end(byte: u8) -> bool {
-    matches!(byte, b'\n' | b'\r')
+    (byte == b'\n') | (byte == b'\r')
 }
 
 #[inline]
 pub(crate) fn is_blank(byte: u8) -> bool {
-    matches!(byte, b' ' | b'\t')
+    (byte == b' ') | (byte == b'\t')
 }
 
 #[inline]

@@ -2,7 +2,9 @@
 
 use std::ops::Range;
 
-use super::bytes::{Around, is_alnum, is_backslash, is_blank, is_digit, is_line_end};
+use super::bytes::{
+    Around, is_alnum, is_ascii_letter, is_backslash, is_blank, is_digit, is_line_end,
+};
 use super::margin::{container_prefix_end, margin_end};
 use super::quote::{MAX_BACKSLASHES, Quote, ends_json_string};
 
@@ -191,7 +193,7 @@ pub(crate) fn is_level(word: &[u8]) -> bool {
 pub(crate) fn starts_log_record(text: &[u8], start: usize) -> bool {
     let first = start + usize::from(text.at(start) == b'[');
     let near = text.until(first + 32);
-    let word_end = near.skip(first, |byte| byte.is_ascii_alphabetic());
+    let word_end = near.skip_long(first, is_ascii_letter);
     let has_clock = || {
         let colon = near.skip_long(first, |byte| (byte != b':') & !is_line_end(byte));
         // Apache writes a colon between the year and the hour.
@@ -221,20 +223,23 @@ pub(crate) fn starts_log_record(text: &[u8], start: usize) -> bool {
 pub(crate) fn before_margin(text: &[u8], start: usize, end: usize) -> usize {
     let line = text.until(end);
     let trimmed = |mut end: usize| loop {
-        end = line.skip_back(end, end - start, is_blank);
+        end = line.skip_back_long(end, end - start, is_blank);
         if !line[start..end].ends_with(" │".as_bytes()) {
             return end;
         }
         end -= "│".len();
     };
-    let number = line.skip_back(trimmed(end), 6, is_digit);
+    let last = trimmed(end);
+    let number = line.skip_back(last, 6, is_digit);
+    if number == last {
+        return last;
+    }
     let file = line.skip_back(number, 64, |byte| byte > b' ');
-    let has_source = number < trimmed(end)
-        // Code that is in no file is `<string>` or `<stdin>`.
-        && (line.has_before(number, b".py:") || line.has_before(number, b">:"))
+    // Code that is in no file is `<string>` or `<stdin>`.
+    let has_source = (line.has_before(number, b".py:") || line.has_before(number, b">:"))
         && file > start
         && line.back(file, 1) == b' ';
-    if has_source { trimmed(file) } else { trimmed(end) }
+    if has_source { trimmed(file) } else { last }
 }
 
 /// Whether the byte at `at` ends a line, escaped or not, or a JSON string around it.

@@ -17,7 +17,11 @@ pub(crate) fn margin_end(text: &[u8], start: usize) -> Option<usize> {
 /// The end of Compose's `web-1  | ` at `start`.
 pub(crate) fn container_prefix_end(text: &[u8], start: usize) -> Option<usize> {
     let near = text.until(start + 96);
-    let name_end = near.skip(start, |byte| is_alnum(byte) || matches!(byte, b'-' | b'_' | b'.'));
+    let name_end = near
+        .skip_long(start, |byte| is_alnum(byte) | (byte == b'-') | (byte == b'_') | (byte == b'.'));
+    if name_end == start {
+        return None;
+    }
     let number = text.skip_back(name_end, 3, is_digit);
     let bar = near.skip(name_end, |byte| byte == b' ');
     let is_numbered = number < name_end && matches!(text.back(number, 1), b'-' | b'_');

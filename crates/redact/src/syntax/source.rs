@@ -1,5 +1,7 @@
 //! Tells source code from logs and data by the look of its lines.
 
+use std::cell::Cell;
+
 use super::bytes::{Around, is_alnum, is_backslash, is_blank, is_digit, is_line_end};
 use super::lines::{ends_any_line, starts_log_record};
 use super::tokens::is_in;
@@ -9,6 +11,7 @@ const MAX_LINE: usize = 256;
 /// This many lines above one have a say, and this many of them must be statements or comments.
 const NEIGHBOURS: usize = 16;
 const ENOUGH: usize = 2;
+const SLOTS: usize = 128;
 
 /// A line that starts with one of these is a statement, if it is punctuated like one.
 const KEYWORDS: &str = "abstract assert async await case class const def del elif else elsif except export final fn for \
@@ -21,9 +24,54 @@ const DECLARING: &str = "def end pub readonly attr_reader attr_accessor";
 /// A line that is one of these heads a part of a docstring.
 const HEADINGS: &str = "Args: Arguments: Attributes: Example: Parameters: Raises: Returns: Yields:";
 
-/// Whether the line that holds `at` is source code, or a comment in it.
-pub(crate) fn is_in_source(text: &[u8], at: usize) -> bool {
-    start_of_text_line(text, at).is_some_and(|start| is_source_line(text, start, at))
+/// What the lines that were last looked at say. The keys of one record all ask about the same lines above them.
+pub(crate) struct Neighbours {
+    known: [Cell<Option<Neighbour>>; SLOTS],
+    is_used: Cell<bool>,
+}
+
+#[derive(Clone, Copy)]
+struct Neighbour {
+    /// The start of the line below it, and its own.
+    below: usize,
+    start: usize,
+    weight: usize,
+    /// It is neither empty nor an item of a list.
+    has_say: bool,
+}
+
+impl Default for Neighbours {
+    fn default() -> Self {
+        Self { known: [const { Cell::new(None) }; _], is_used: Cell::new(false) }
+    }
+}
+
+impl Neighbours {
+    /// To be called when the text changes.
+    pub fn clear(&mut self) {
+        if self.is_used.get() {
+            *self = Self::default();
+        }
+    }
+
+    /// Whether the line that holds `at` is source code, or a comment in it.
+    pub fn is_in_source(&self, text: &[u8], at: usize) -> bool {
+        start_of_text_line(text, at).is_some_and(|start| is_source_line(text, start, at, self))
+    }
+
+    /// The line above the one at `below`, unless it is a record of a log.
+    fn above(&self, text: &[u8], below: usize) -> Option<Neighbour> {
+        let slot = &self.known[below.wrapping_mul(0x9E37_79B9) >> 20 & (SLOTS - 1)];
+        slot.get().filter(|known| known.below == below).or_else(|| {
+            let end = text.skip_back(below.checked_sub(1)?, 8, is_backslash);
+            let start = line_start(text, end).filter(|&start| !starts_log_record(text, start))?;
+            let line = text[start..end].trim_ascii();
+            let has_say = !line.is_empty() && !line.starts_with(b"* ");
+            slot.set(Some(Neighbour { below, start, weight: weight(&text[start..end]), has_say }));
+            self.is_used.set(true);
+            slot.get()
+        })
+    }
 }
 
 /// The start of the line that holds `at`, unless it is plainly a record of a log.
@@ -32,7 +80,7 @@ pub(crate) fn start_of_text_line(text: &[u8], at: usize) -> Option<usize> {
         .filter(|&start| !matches!(text.at(start), b'{' | b'<') && !starts_log_record(text, start))
 }
 
-fn is_source_line(text: &[u8], mut start: usize, at: usize) -> bool {
+fn is_source_line(text: &[u8], mut start: usize, at: usize, neighbours: &Neighbours) -> bool {
     let most = text.len().min(start + MAX_LINE);
     let is_escaped = !is_line_end(text.back(start, 1));
     let ends =
@@ -48,21 +96,16 @@ fn is_source_line(text: &[u8], mut start: usize, at: usize) -> bool {
     }
     let (mut lines, mut total) = (0, 0);
     for _ in 0..2 * NEIGHBOURS {
-        let end = text.skip_back(start.saturating_sub(1), 8, is_backslash);
-        let Some(above) = line_start(text, end).filter(|_| start > 0 && lines < NEIGHBOURS) else {
+        let Some(above) = (lines < NEIGHBOURS).then(|| neighbours.above(text, start)).flatten()
+        else {
             break;
         };
-        if starts_log_record(text, above) {
-            break;
-        }
-        let line = text[above..end].trim_ascii();
-        // An item of a list, or a line of a comment whose start is further up.
-        lines += usize::from(!line.is_empty() && !line.starts_with(b"* "));
-        total += weight(&text[above..end]);
+        lines += usize::from(above.has_say);
+        total += above.weight;
         if total >= ENOUGH {
             return true;
         }
-        start = above;
+        start = above.start;
     }
     false
 }

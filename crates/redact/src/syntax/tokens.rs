@@ -91,7 +91,7 @@ impl Tokens {
         self.at = start + 1;
         let word_end = |from: usize| {
             text.until(from + 256)
-                .skip(from, |byte| is_alnum(byte) || matches!(byte, b'_' | 0x80..))
+                .skip_long(from, |byte| is_alnum(byte) | (byte == b'_') | (byte >= 0x80))
         };
         match text.at(start) {
             b'\n' | b'\r' => Token::LineEnd,
@@ -125,7 +125,7 @@ impl Tokens {
                 let number = str::from_utf8(&text[start + 1..self.at]).ok();
                 Token::Placeholder(number.and_then(|number| number.parse().ok()))
             }
-            _ if word_end(start) > start => {
+            first if is_alnum(first) || matches!(first, b'_' | 0x80..) => {
                 self.at = word_end(start);
                 Token::Word(start..self.at)
             }
@@ -220,6 +220,7 @@ fn closes_unnoticed(text: &[u8], mark: usize) -> bool {
 }
 
 /// Whether `word` is one of `keywords`, in any case.
+#[inline]
 pub(crate) fn is_among(word: &[u8], keywords: &[&str]) -> bool {
     keywords.iter().any(|keyword| word.eq_ignore_ascii_case(keyword.as_bytes()))
 }

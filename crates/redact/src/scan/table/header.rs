@@ -153,6 +153,14 @@ impl Header {
         {
             return None;
         }
+        let is_sentence = dialect.delimiter == Delimiter::Byte(b',')
+            && names.iter().any(|name| is_padded(text, name))
+            && names
+                .iter()
+                .any(|name| text[name.clone()].iter().filter(|&&byte| byte == b' ').count() > 3);
+        if is_sentence && !is_first {
+            return None;
+        }
         let header = Self::of_names(rules, text, dialect, names, end, is_first)?;
         // Under another lone word it is an item of a list, such as that of a folder.
         let is_item = names.len() == 1 && follows_lone_word(text, breaks, first);
@@ -177,12 +185,7 @@ impl Header {
                     && cells.len() == names.len()
             })
         };
-        let is_sentence = || {
-            names.iter().any(|name| memchr::memchr_iter(b' ', &text[name.clone()]).count() > 3)
-                && header.is_padded
-                && dialect.delimiter == Delimiter::Byte(b',')
-        };
-        (is_tight || names.len() == 1 || !(is_row() || is_sentence())).then_some(Self {
+        (is_tight || names.len() == 1 || !(is_row() || is_sentence)).then_some(Self {
             prefix,
             places,
             is_tight,
@@ -252,17 +255,13 @@ impl Header {
         let has_exact_key = fields.iter().zip(&is_exact).any(|(field, &is_exact)| {
             is_exact && matches!(field.claim, Some((_, Claim::Certain | Claim::Likely)))
         });
-        let is_padded = |name: &Range<usize>| {
-            text.back(text.skip_back(name.start, 1, |byte| matches!(byte, b'\'' | b'"')), 1) == b' '
-                && !text.has_before(name.start, b": ")
-        };
         let has_level = names.iter().any(|range| is_level(name(range)))
             && text[names[0].start..end].iter().any(u8::is_ascii_lowercase);
         // `senha,varchar` is a row of a schema.
         let has_type = names.iter().any(|range| is_among(name(range), &TYPES));
         // Indented, or with a comma at its end, it is a list in a program.
-        let is_loose = !is_first || is_padded(&names[0]) || names[names.len() - 1].is_empty();
-        let is_padded = names.iter().any(is_padded);
+        let is_loose = !is_first || is_padded(text, &names[0]) || names[names.len() - 1].is_empty();
+        let is_padded = names.iter().any(|name| is_padded(text, name));
         Some(Self {
             dialect,
             prefix: None,
@@ -276,6 +275,11 @@ impl Header {
             is_first,
         })
     }
+}
+
+fn is_padded(text: &[u8], name: &Range<usize>) -> bool {
+    text.back(text.skip_back(name.start, 1, |byte| matches!(byte, b'\'' | b'"')), 1) == b' '
+        && !text.has_before(name.start, b": ")
 }
 
 #[inline]
@@ -318,14 +322,22 @@ fn ends_sentence(text: &[u8]) -> bool {
 fn commonest_delimiter(text: &[u8], line: Range<usize>, breaks: Breaks) -> Delimiter {
     const DELIMITERS: [Delimiter; 4] =
         [Delimiter::Byte(b';'), Delimiter::Tab, Delimiter::Byte(b','), Delimiter::Bar];
-    let count = |delimiter: Delimiter| {
-        let [first, second] = delimiter.first_bytes().unwrap_or_default();
-        let candidates = memchr::memchr2_iter(first, second, &text[line.clone()]);
-        candidates
-            .filter_map(|at| Dialect { breaks, delimiter }.delimiter_end(text, line.start + at))
-            .count()
+    let may_start = |byte: u8| {
+        (byte == b';')
+            | (byte == b',')
+            | (byte == b'\t')
+            | (byte == b'\\')
+            | (byte == b'|')
+            | (byte == 0xE2)
     };
-    let counts = DELIMITERS.map(count);
+    let (near, mut counts) = (text.until(line.end), [0_usize; 4]);
+    let mut at = near.skip_long(line.start, |byte| !may_start(byte));
+    while at < line.end {
+        for (count, delimiter) in counts.iter_mut().zip(DELIMITERS) {
+            *count += usize::from(Dialect { breaks, delimiter }.delimiter_end(text, at).is_some());
+        }
+        at = near.skip_long(at + 1, |byte| !may_start(byte));
+    }
     let commonest = DELIMITERS.into_iter().zip(counts).rev().max_by_key(|&(_, count)| count);
     commonest.filter(|&(_, count)| count > 0).map_or(Delimiter::None, |(delimiter, _)| delimiter)
 }

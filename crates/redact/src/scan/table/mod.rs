@@ -16,7 +16,6 @@ use crate::syntax::bytes::Around;
 use crate::syntax::key::is_key_byte;
 use crate::syntax::lines::{Breaks, Prefix};
 use crate::syntax::margin::viewer_margin_end;
-use crate::syntax::source::is_in_source;
 use cells::{Delimiter, Dialect};
 use header::{Header, end_of_names};
 use profile::Profile;
@@ -100,7 +99,7 @@ impl Pass<'_> {
             header.or_else(|| Header::of_first_line(self.rules, text, word_end, &mut tables.cells));
         if let Some(header) = header.filter(|header| {
             (header.is_tight && header.dialect.delimiter == Delimiter::Byte(b';'))
-                || !is_in_source(text, word_end)
+                || !self.is_in_source(word_end)
         }) {
             self.open_table(header, word_end);
         }

@@ -3,6 +3,7 @@
 use std::ops::Range;
 
 use crate::rules::likeness::is_empty_marker;
+use crate::syntax::bytes::Around;
 
 /// From the narrowest to the widest.
 #[derive(Clone, Copy, PartialEq, PartialOrd)]
@@ -17,10 +18,14 @@ pub(super) enum Look {
 
 impl Look {
     pub fn of(cell: &[u8]) -> Self {
-        let is_mask = cell.first() == Some(&b'[') && cell.last() == Some(&b']');
-        if cell.is_empty() || (!is_mask && is_empty_marker(cell)) {
+        if !is_mask(cell) && is_empty_marker(cell) { Self::Empty } else { Self::by_bytes(cell) }
+    }
+
+    /// Never narrower than [`of`](Self::of), and quicker.
+    fn by_bytes(cell: &[u8]) -> Self {
+        if cell.is_empty() {
             Self::Empty
-        } else if is_mask || cell.iter().all(|byte| matches!(byte, b'+'..=b'9')) {
+        } else if is_mask(cell) || cell.iter().all(|byte| matches!(byte, b'+'..=b'9')) {
             Self::Number
         } else if cell.contains(&b' ') {
             Self::Phrase
@@ -28,6 +33,10 @@ impl Look {
             Self::Word
         }
     }
+}
+
+fn is_mask(cell: &[u8]) -> bool {
+    matches!(cell, [b'[', .., b']'])
 }
 
 /// The widest look of each column.
@@ -40,7 +49,14 @@ impl Profile {
 
     pub fn learn(&mut self, text: &[u8], cells: &[Range<usize>]) {
         for (widest, cell) in self.0.iter_mut().zip(cells) {
-            if *widest != Look::Phrase {
+            let has_blank =
+                || text.until(cell.end + 16).skip_long(cell.start, |byte| byte != b' ') < cell.end;
+            let may_widen = match *widest {
+                Look::Phrase => false,
+                Look::Word => has_blank(),
+                _ => Look::by_bytes(&text[cell.clone()]) > *widest,
+            };
+            if may_widen {
                 let look = Look::of(&text[cell.clone()]);
                 *widest = if look > *widest { look } else { *widest };
             }
