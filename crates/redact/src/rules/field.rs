@@ -208,7 +208,9 @@ impl RuleSet {
     pub fn fields<'a>(&self, keys: impl Iterator<Item = &'a [u8]>) -> Vec<Field> {
         let keys: Vec<&[u8]> = keys.collect();
         // Beside `fail`, `pass` counts tests.
-        let is_tally = keys.iter().any(|key| is_among(key, &["fail", "failed"]));
+        let has = |names: &[&str]| keys.iter().any(|key| is_among(key, names));
+        let is_tally =
+            has(&["fail", "failed"]) && !has(&["user", "username", "login", "usuario", "email"]);
         let field = |key: &&[u8]| {
             if is_tally && is_among(key, &["pass"]) { Field::PLAIN } else { self.field(key, false) }
         };

@@ -2,8 +2,10 @@
 
 use super::dictionary::Listed;
 use super::name_word::{Case, Word};
-use crate::syntax::bytes::{Around, is_backslash};
+use crate::syntax::bytes::{Around, is_alnum, is_backslash};
+use crate::syntax::key::{MAX_KEY, is_key_byte};
 use crate::syntax::letters::{letter_at, letters_start};
+use crate::syntax::tokens::is_in;
 
 const MAX_WORDS: usize = 8;
 const MAX_ACRONYM: usize = 4;
@@ -98,9 +100,21 @@ pub(crate) fn past_spaces(text: &[u8], at: usize) -> Option<usize> {
     match text.get(at..)? {
         [0xC2, 0xA0, b' ', ..] | [0xE2, 0x80, 0xAF, ..] => Some(at + 3),
         [0xC2, 0xA0, ..] | [b' ', b' ', ..] => Some(at + 2),
-        [b' ' | b'+', ..] | [b'_', b'A'..=b'Z', b'a'..=b'z' | 0xC3, ..] => Some(at + 1),
+        [b' ' | b'+', ..] => Some(at + 1),
+        [b'_', b'A'..=b'Z', b'a'..=b'z' | 0xC3, ..] if has_extension(text, at) => Some(at + 1),
         _ => None,
     }
+}
+
+/// Whether the word that holds `at` ends as the name of a document or a picture does.
+fn has_extension(text: &[u8], at: usize) -> bool {
+    let near = text.until(at + MAX_KEY);
+    let dot = near.skip(at, |byte| is_key_byte(byte) && byte != b'.');
+    near.at(dot) == b'.'
+        && is_in(
+            "csv doc docx eml heic jpeg jpg json odt pdf pfx png txt xls xlsx xml zip",
+            near.get(dot + 1..near.skip(dot + 1, is_alnum)).unwrap_or_default(),
+        )
 }
 
 impl Run {

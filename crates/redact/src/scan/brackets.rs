@@ -6,11 +6,11 @@ use super::scope::Stop;
 use crate::rules::RuleId;
 use crate::rules::likeness::is_mere_flag;
 use crate::syntax::bytes::{
-    Around, control_sequence_end, is_backslash, is_blank, is_escape_letter, is_line_end,
+    Around, control_sequence_end, is_backslash, is_blank, is_digit, is_escape_letter, is_line_end,
 };
 use crate::syntax::key::{Key, MAX_KEY, is_key_byte};
 use crate::syntax::lines::{Breaks, Prefix};
-use crate::syntax::margin::{content_start, viewer_margin_end};
+use crate::syntax::margin::{Margin, follows_omission};
 use crate::syntax::quote::{Quote, ends_json_string};
 use crate::syntax::value::{is_null, starts_key};
 
@@ -61,19 +61,15 @@ impl Brackets {
 impl Lines {
     /// The prefix is what stands before the indentation of the line that holds `at`.
     fn of(text: &[u8], at: usize) -> Self {
-        let prefix = Breaks::RAW.line_start(text, at).and_then(|start| {
-            if viewer_margin_end(text, start).is_some() {
-                return Some(Prefix::Margin);
-            }
+        let margin = Margin::before(text, at);
+        let words = Breaks::RAW.line_start(text, at).and_then(|start| {
             let indentation = text[start..at]
                 .windows(3)
                 .rposition(|three| three[0] != b' ' && three[1..] == *b"  ")?;
-            Prefix::of(&text[start..=start + indentation])
+            let has_more = margin.is_none_or(|(_, content)| start + indentation >= content);
+            Prefix::of(&text[start..=start + indentation]).filter(|_| has_more)
         });
-        Self {
-            prefix: prefix.or_else(|| content_start(text, at).map(|_| Prefix::Margin)),
-            strays: 0,
-        }
+        Self { prefix: words.or(margin.map(|(margin, _)| Prefix::Margin(margin))), strays: 0 }
     }
 }
 
@@ -229,7 +225,16 @@ impl Brackets {
         // After a stray line, an indented one may be its stack trace.
         let first = text.skip(message, is_blank);
         let is_member = b"\"'}]){[".contains(&text.at(first)) || starts_key(text, first, b":=");
-        if continues_record(text, message) && (lines.strays == 0 || is_member) {
+        let has_margin = matches!(lines.prefix, Some(Prefix::Margin(_)));
+        if has_margin && follows_omission(text, start) {
+            return None;
+        }
+        // Every line has the margin, so it does not show that one belongs.
+        let belongs = match has_margin {
+            true => message > start && (is_member || is_digit(text.at(first))),
+            false => lines.strays == 0 || is_member,
+        };
+        if continues_record(text, message) && belongs {
             lines.strays = 0;
             return Some(message);
         }

@@ -218,6 +218,15 @@ impl Pass<'_> {
                 if self.is_part_of_source(rule, start, &text[start..end]) {
                     return;
                 }
+                // Terraform's plan has `"old" -> "new"`.
+                let after = end + quote.width() + " -> ".len();
+                if closing.closed
+                    && text.has_before(after, b" -> ")
+                    && Quote::at(text, after) == Some(quote)
+                {
+                    let new = after + quote.width();
+                    self.cell_alone(Field::certain(rule), new..quote.closing(text, new).end);
+                }
                 self.past_scheme(kind, start).min(end)..end
             }
             // PHP's `var_dump`.

@@ -11,7 +11,7 @@ use crate::rules::RuleId;
 use crate::syntax::bytes::{Around, is_blank, is_digit, is_line_end};
 use crate::syntax::key::{Key, Separator};
 use crate::syntax::lines::{before_margin, starts_log_record};
-use crate::syntax::margin::{content_start, margin_end};
+use crate::syntax::margin::{Margin, follows_omission};
 use crate::syntax::quote::Quote;
 use crate::syntax::value::{starts_key, token_end};
 
@@ -73,15 +73,16 @@ impl Pass<'_> {
         }
         // Behind a margin, a line that holds no value may still be another writer's.
         let has_value = |&content: &usize| {
-            content_start(text, key.end).is_some()
-                && !starts_log_record(text, content)
+            !starts_log_record(text, content)
                 && self.may_start_value(
                     field,
                     &key,
                     text.until(content + MAX_LINE).skip(content, is_blank),
                 )
         };
-        let line = margin_end(text, line).filter(has_value).unwrap_or(line);
+        let own = Margin::before(text, key.end).filter(|_| !follows_omission(text, line));
+        let line =
+            own.and_then(|(margin, _)| margin.end(text, line)).filter(has_value).unwrap_or(line);
         let start = text.until(line + MAX_LINE).skip(line, is_blank);
         if text.has(start, b"```") && !is_fenced {
             key.after = text.until(line + MAX_LINE).line_end(line);

@@ -46,9 +46,10 @@ impl Pass<'_> {
             return !self.is_data(rule, value)
                 || value.contains(&b'/')
                 || value.starts_with(b"Test")
-                || value
-                    .iter()
-                    .all(|byte| matches!(byte, b'a'..=b'z' | b'0'..=b'9' | b'-' | b'_' | b'.'))
+                || (key.column(text) == Some(0)
+                    && value.iter().all(
+                        |byte| matches!(byte, b'a'..=b'z' | b'0'..=b'9' | b'-' | b'_' | b'.'),
+                    ))
                 || is_made_of_words(value) && value[0].is_ascii_lowercase();
         }
         let is_spaced = text.back(range.start, 1) == b' ';

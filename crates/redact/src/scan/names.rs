@@ -11,9 +11,6 @@ use crate::rules::spec::Detector;
 use crate::syntax::bytes::{Around, is_digit};
 use crate::syntax::letters::{letter_at, letters_end, letters_start, plain_letters};
 use crate::syntax::quote::Quote;
-use crate::syntax::tokens::is_in;
-
-const TIME_ZONES: &str = "Africa America Antarctica Asia Atlantic Australia Europe Indian Pacific";
 
 impl Pass<'_> {
     /// A capitalised word ends at `end`, and another follows a space, a comma or a dot.
@@ -95,12 +92,6 @@ fn is_named_by_word_before(text: &[u8], name: Range<usize>) -> bool {
     if is_one_of(&text[previous.clone()], &["de"]) {
         let seat = word_before(text, previous.start);
         return is_one_of(&text[seat], &["comarca", "municipio", "prefeitura"]);
-    }
-    let path = &text[text
-        .skip_back(name.start, 32, |byte| byte.is_ascii_alphabetic() || byte == b'/')
-        ..name.start];
-    if path.split(|&byte| byte == b'/').any(|step| is_in(TIME_ZONES, step)) {
-        return true;
     }
     // Unicode's `ARABIC LETTER ALEF MAKSURA`.
     if matches!(&text[previous.clone()], b"LETTER" | b"CHARACTER" | b"SIGN" | b"LIGATURE") {

@@ -7,7 +7,7 @@ use crate::rules::likeness::is_mere_flag;
 use crate::syntax::bytes::{Around, is_blank, is_line_end};
 use crate::syntax::key::{Key, MAX_KEY, Separator};
 use crate::syntax::lines::starts_log_record;
-use crate::syntax::margin::{content_start, margin_end};
+use crate::syntax::margin::{Margin, follows_omission};
 use crate::syntax::quote::Quote;
 use crate::syntax::value::{is_null, starts_key};
 
@@ -17,8 +17,8 @@ const MAX_STRAYS: u8 = 16;
 pub(super) struct Block {
     key_column: usize,
     holds: Holds,
-    /// Its columns are counted from the end of each line's margin.
-    has_margin: bool,
+    /// Its columns are counted from the end of this.
+    margin: Option<Margin>,
     /// Another writer's lines since the last of its own.
     strays: u8,
 }
@@ -48,22 +48,17 @@ impl Pass<'_> {
         if memchr::memchr_iter(b' ', name).count() > 2 && !self.rules.is_whole_key(name) {
             return;
         }
-        let own_column = key.column(self.text);
+        let own_column = key.column(self.text).map(|column| (column, None));
         let past_margin = || {
-            let content = content_start(self.text, key.end)?;
+            let (margin, content) = Margin::before(self.text, key.end)?;
             let start = key.start.max(content);
             let is_first = self.text[content..start].iter().all(|byte| b" -".contains(byte));
-            (is_first && holds != Holds::Word).then_some(start - content)
+            (is_first && holds != Holds::Word).then_some((start - content, Some(margin)))
         };
-        if let Some(key_column) =
+        if let Some((key_column, margin)) =
             own_column.or_else(past_margin).filter(|_| key.separator == Separator::Colon)
         {
-            let syntax = Syntax::Block(Block {
-                key_column,
-                holds,
-                has_margin: own_column.is_none(),
-                strays: 0,
-            });
+            let syntax = Syntax::Block(Block { key_column, holds, margin, strays: 0 });
             self.open_scope(Scope { rule, syntax }, self.text.line_end(line_end));
         }
     }
@@ -75,8 +70,11 @@ impl Pass<'_> {
             if at >= self.limit {
                 return Stop::Paused(at);
             }
-            if block.has_margin {
-                let Some(content) = margin_end(text, at) else { return Stop::Closed(at) };
+            if let Some(margin) = block.margin {
+                let Some(content) = margin.end(text, at).filter(|_| !follows_omission(text, at))
+                else {
+                    return Stop::Closed(at);
+                };
                 at = content;
             }
             let (first, end) = (text.skip(at, is_blank), text.line_end(at));

@@ -5,7 +5,7 @@ use std::ops::Range;
 use super::bytes::{
     Around, is_alnum, is_ascii_letter, is_backslash, is_blank, is_digit, is_line_end,
 };
-use super::margin::{container_prefix_end, margin_end};
+use super::margin::{Margin, container_prefix_end, viewer_margin_end};
 use super::quote::{MAX_BACKSLASHES, Quote, ends_json_string};
 
 /// A logger's prefix is no longer than this.
@@ -147,9 +147,11 @@ impl Breaks {
 #[derive(Clone, Copy)]
 pub(crate) enum Prefix {
     /// A logger's: a time, a level, a container's name. `opening` is its first bytes, with all digits alike.
-    Words { opening: [u8; 4], words: u8 },
-    /// See [`margin_end`].
-    Margin,
+    Words {
+        opening: [u8; 4],
+        words: u8,
+    },
+    Margin(Margin),
 }
 
 impl Prefix {
@@ -159,9 +161,19 @@ impl Prefix {
         Some(Self::Words { opening: opening_of(prefix, 0), words })
     }
 
+    /// The margin of the line at `start`, if a viewer has put it there.
+    pub fn of_viewer(text: &[u8], start: usize) -> Option<Self> {
+        viewer_margin_end(text, start)
+            .and(Margin::at(text, start))
+            .map(|(margin, _)| Self::Margin(margin))
+    }
+
     /// Where the message starts, if the line at `start` has such a prefix.
     pub fn end(self, text: &[u8], start: usize) -> Option<usize> {
-        let Self::Words { opening, words } = self else { return margin_end(text, start) };
+        let (opening, words) = match self {
+            Self::Words { opening, words } => (opening, words),
+            Self::Margin(margin) => return margin.end(text, start),
+        };
         let near = text.until(start + MAX_PREFIX);
         let mut end = start;
         for _ in 0..words {

@@ -1,15 +1,56 @@
 //! What a viewer or a collector of logs puts before every line, whatever the line holds.
 
-use super::bytes::{Around, is_alnum, is_backslash, is_digit, is_token_byte};
+use super::bytes::{Around, is_alnum, is_backslash, is_digit, is_line_end, is_token_byte};
 
 /// No margin is longer.
 const MAX_MARGIN: usize = 256;
+
+/// Whose margin it is: a number made of its letters, which name the file, the container or the program.
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) struct Margin(u32);
+
+impl Margin {
+    /// That of the line which holds `at`, and where the line's content starts.
+    pub fn before(text: &[u8], at: usize) -> Option<(Self, usize)> {
+        let line = line_start(text, at)?;
+        Self::at(text, line).filter(|&(_, content)| content <= at)
+    }
+
+    pub fn at(text: &[u8], start: usize) -> Option<(Self, usize)> {
+        let end = margin_end(text, start)?;
+        let letters = text[start..end].iter().filter(|byte| byte.is_ascii_alphabetic());
+        let number = letters
+            .fold(0_u32, |number, &letter| number.wrapping_mul(31).wrapping_add(letter.into()));
+        Some((Self(number), end))
+    }
+
+    /// Where the content starts, if the line at `start` has this margin.
+    pub fn end(self, text: &[u8], start: usize) -> Option<usize> {
+        Self::at(text, start).filter(|&(margin, _)| margin == self).map(|(_, end)| end)
+    }
+}
+
+/// Whether the numbers of the line at `start` and of the one above show that `grep` left out lines between them.
+pub(crate) fn follows_omission(text: &[u8], start: usize) -> bool {
+    let number = |line: usize| {
+        let last = text.skip_back(viewer_margin_end(text, line)?, 3, |byte| !is_digit(byte));
+        str::from_utf8(&text[text.skip_back(last, 8, is_digit)..last]).ok()?.parse::<u32>().ok()
+    };
+    let above = || number(line_start(text, text.skip_back(start, 2, is_line_end))?);
+    number(start).is_some_and(|own| above().is_some_and(|above| own != above + 1))
+}
 
 /// The end of the margin, of any kind, of the line at `start`.
 pub(crate) fn margin_end(text: &[u8], start: usize) -> Option<usize> {
     let stamped = |start| time_end(text, start).map(|end| source_end(text, end).unwrap_or(end));
     match container_prefix_end(text, start) {
         Some(end) => stamped(end).or(Some(end)),
+        // A line that a diff adds.
+        None if text.at(start) == b'+'
+            && !matches!(text.at(start + 1), b'+' | b'-' | b'0'..=b'9') =>
+        {
+            Some(start + 1)
+        }
         None => stamped(start).or_else(|| viewer_margin_end(text, start)),
     }
 }
@@ -40,6 +81,14 @@ pub(crate) fn viewer_margin_end(text: &[u8], start: usize) -> Option<usize> {
         return number_end(near, name_end + 1)
             .or((near.at(name_end + 1) > b' ').then_some(name_end + 1));
     }
+    // Around a match, `grep` writes `a.yml-13-`.
+    let number = near.skip_back(name_end.saturating_sub(1), 8, is_digit);
+    if near.has_before(name_end, b"-")
+        && near.back(number, 1) == b'-'
+        && near[start.min(number)..number].contains(&b'.')
+    {
+        return number_end(near, number);
+    }
     number_end(near, near.until(start + 8).skip(start, |byte| byte == b' '))
 }
 
@@ -62,7 +111,22 @@ fn number_end(text: &[u8], first: usize) -> Option<usize> {
 fn time_end(text: &[u8], start: usize) -> Option<usize> {
     let clock = match text.get(start..)? {
         [b'2', b'0', _, _, b'-', _, _, b'-', _, _, b'T', _, _, b':', ..] => start + 11,
-        [b'A'..=b'Z', _, _, b' ', _, b'0'..=b'9', b' ', _, _, b':', _, _, b':', ..] => start + 7,
+        [
+            b'A'..=b'Z' | b'a'..=b'z',
+            _,
+            _,
+            b' ',
+            _,
+            b'0'..=b'9',
+            b' ',
+            _,
+            _,
+            b':',
+            _,
+            _,
+            b':',
+            ..,
+        ] => start + 7,
         _ => return None,
     };
     let end = text.until(clock + 32).skip(clock, |byte| matches!(byte, b'+'..=b':' | b'Z'));
@@ -74,18 +138,17 @@ fn source_end(text: &[u8], start: usize) -> Option<usize> {
     let near = text.until(start + MAX_MARGIN);
     let host_end = near.skip(start, is_token_byte);
     let program_end = near.skip(host_end + 1, is_token_byte);
+    // Syslog may leave out the process, and has no `Z` or zone in its time.
+    if near.at(host_end) == b' ' && near.has(program_end, b": ") && near.back(start, 10) == b' ' {
+        return Some(program_end + 2);
+    }
     let number_end = near.skip(program_end + 1, is_digit);
     let is_source =
         near.at(host_end) == b' ' && near.at(program_end) == b'[' && near.has(number_end, b"]: ");
     is_source.then_some(number_end + 3)
 }
 
-/// Where the content of the line that holds `at` starts, if the line has a margin.
-pub(crate) fn content_start(text: &[u8], at: usize) -> Option<usize> {
-    let floor = at.saturating_sub(2 * MAX_MARGIN);
-    let line = match memchr::memrchr2(b'\n', b'\r', &text[floor..at]) {
-        Some(end) => floor + end + 1,
-        None => (floor == 0).then_some(0)?,
-    };
-    margin_end(text, line).filter(|&content| content <= at)
+fn line_start(text: &[u8], at: usize) -> Option<usize> {
+    let start = text.skip_back_long(at, 2 * MAX_MARGIN, |byte| !is_line_end(byte));
+    is_line_end(text.back(start, 1)).then_some(start)
 }

@@ -127,8 +127,7 @@ pub(crate) fn is_in_credit(text: &[u8], at: usize) -> bool {
         "thanks to",
     ];
     // A value in a record follows its own punctuation.
-    if matches!(text.back(at, 1), b';' | b',' | b'=')
-        || (text.back(at, 1) == b'>' && text.back(at, 2) != b'"')
+    if matches!(text.back(at, 1), b';' | b'=')
         || text.has_before(at, b"\":\"")
         || text.has_before(at, b"\": \"")
     {
@@ -182,8 +181,9 @@ fn line_start(text: &[u8], at: usize) -> Option<usize> {
 fn weight(line: &[u8]) -> usize {
     // A listing or a diff has numbers and signs before each line.
     let first = line.skip(0, |byte| b" \t+>|}".contains(&byte) || is_digit(byte) || byte >= 0x80);
-    // Digits that run into what follows start a date or a phone number.
-    let first = if is_digit(line.back(first, 1)) && line.at(first) == b'-' { 0 } else { first };
+    // Digits that run into what follows start a date, a document or a phone number.
+    let first =
+        if is_digit(line.back(first, 1)) && b"-./".contains(&line.at(first)) { 0 } else { first };
     let code = line[first..].trim_ascii_end();
     let word = &code[..code.skip(0, |byte| is_alnum(byte) || byte == b'_')];
     let last = code.back(code.len(), 1);

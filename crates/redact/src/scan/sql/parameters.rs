@@ -10,7 +10,6 @@ use crate::scan::tuples::{Layout, Tuples};
 use crate::syntax::bytes::{
     Around, is_alnum, is_backslash, is_blank, is_digit, is_escape_letter, is_line_end,
 };
-use crate::syntax::json::is_number_byte;
 use crate::syntax::key::{MAX_KEY, is_key_byte};
 use crate::syntax::lines::ends_any_line;
 use crate::syntax::quote::Quote;
@@ -33,7 +32,24 @@ impl Pass<'_> {
         } else if text[start..end].eq_ignore_ascii_case(b"execute") {
             first = near.skip(near.skip(first, is_key_byte), is_blank);
         } else if is_among(&text[start..end], &["varchar", "nvarchar"]) {
-            return self.declared_parameters(start);
+            let is_declared =
+                text.back(text.skip_back(start.saturating_sub(1), MAX_KEY, is_key_byte), 1) == b'@';
+            if is_declared && start >= self.state.sql.lines_read {
+                self.declared_parameters(
+                    text.skip_back(start, REACH / 4, |byte| byte != b'\'' && byte >= b' '),
+                );
+            }
+            return;
+        } else if text.has_before(end, b"executesql") {
+            // If the statement has several lines, only a type shows where its parameters are.
+            let from = end.max(self.state.sql.trailers_read);
+            let line = text.until(text.until(end + REACH).line_end(from));
+            self.state.sql.trailers_read = line.len();
+            if let Some(quote) = line.get(from..).and_then(|rest| memchr::memmem::find(rest, b"'@"))
+            {
+                self.declared_parameters(from + quote + 1);
+            }
+            return;
         } else if text.has(end, SPRING_INDEX) {
             return self.bound_parameter(start, end + SPRING_INDEX.len());
         } else if first == end {
@@ -42,6 +58,7 @@ impl Pass<'_> {
             first += "array".len();
         }
         match text[first.min(text.len())..] {
+            _ if self.rules.mask_end(text, first).is_some() => {}
             [b'$', b'1', ..] | [b'[', b'@', ..] => self.numbered_parameters(start, first),
             [b'[' | b'(', b'0'..=b'9', ..]
                 if text[start..end].eq_ignore_ascii_case(b"parameter") =>
@@ -77,7 +94,7 @@ impl Pass<'_> {
             Quote::at(text, at).is_some()
                 || matches!(text.at(at), b'<' | b'~')
                 || (is_digit(text.at(at))
-                    && b",]\r\n".contains(&text.at(text.until(at + 32).skip(at, is_number_byte))))
+                    && b",]\r\n".contains(&text.at(number_or_time_end(text, at))))
                 || text.has(at, b"null,")
                 || text.has(at, b"nil,")
         };
@@ -116,17 +133,10 @@ impl Pass<'_> {
         }
     }
 
-    /// SQL Server's `sp_executesql N'…', N'@p0 varchar(9)', @p0='a'`, whose values may have no names. A type stands at `at`.
-    fn declared_parameters(&mut self, at: usize) {
-        let text = self.text;
-        if at < self.state.sql.lines_read
-            || text.back(text.skip_back(at.saturating_sub(1), MAX_KEY, is_key_byte), 1) != b'@'
-        {
-            return;
-        }
-        let first = text.skip_back(at, REACH / 4, |byte| byte != b'\'' && byte >= b' ');
-        let line = self.rest_of_line(first.max(self.state.sql.lines_read));
-        if !text.has_before(first, b"N'") || !self.find_statement(first - 2) {
+    /// SQL Server's `sp_executesql N'…', N'@p0 varchar(9)', @p0='a'`, whose values may have no names. They are declared from `first` on.
+    fn declared_parameters(&mut self, first: usize) {
+        let (text, line) = (self.text, self.rest_of_line(first));
+        if line.is_empty() || !text.has_before(first, b"'") || !self.find_statement(first - 1) {
             return;
         }
         let named = std::mem::take(&mut self.state.sql.statement.named);
@@ -333,4 +343,12 @@ impl Pass<'_> {
 fn is_by_number(text: &[u8], brace: usize) -> bool {
     text.at(brace) == b'{'
         && [&b"1"[..], b"$1"].iter().any(|key| Quote::word_end(text, brace + 1, key).is_some())
+}
+
+/// A UUID counts as a number.
+fn number_or_time_end(text: &[u8], start: usize) -> usize {
+    let is_part = |byte: u8| byte.is_ascii_hexdigit() || b".-+:TZ".contains(&byte);
+    let near = text.until(start + 48);
+    let end = near.skip(start, is_part);
+    if near.at(end) == b' ' && near.at(end + 3) == b':' { near.skip(end + 1, is_part) } else { end }
 }

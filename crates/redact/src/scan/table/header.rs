@@ -105,7 +105,7 @@ impl Header {
             .filter(|&content| (first..word_end).contains(&content) && !is_digit(text[content]));
         if let Some(content) = numbered {
             start = content + usize::from(text.has_before(content + 1, b": "));
-            prefix = Some(Prefix::Margin);
+            prefix = breaks.line_start(text, first).and_then(|line| Prefix::of_viewer(text, line));
             dialect.delimiter = commonest_delimiter(text, start..end, breaks);
         } else if !breaks.starts_line(text, first) {
             // A mask stands where a value did, which no header has.
@@ -158,18 +158,23 @@ impl Header {
             && names
                 .iter()
                 .any(|name| text[name.clone()].iter().filter(|&&byte| byte == b' ').count() > 3);
-        if is_sentence && !is_first {
+        // An indented list goes on after its comma.
+        let goes_on = is_blank(text.at(start)) && text.back(end, 1) == b',';
+        if (is_sentence || goes_on) && !is_first {
             return None;
         }
         let header = Self::of_names(rules, text, dialect, names, end, is_first)?;
         // Under another lone word it is an item of a list, such as that of a folder.
-        let is_item = names.len() == 1 && follows_lone_word(text, breaks, first);
+        let is_item =
+            names.len() == 1 && !header.is_padded && follows_lone_word(text, breaks, first);
         let is_secret = |(rule, _)| rules[rule].kind() == ValueKind::Secret;
         if is_item && header.fields[0].claim.is_some_and(is_secret) {
             return None;
         }
-        let has_number =
-            first > 0 && names.iter().any(|name| is_digit(text.at(name.start)) && !name.is_empty());
+        let has_number = first > 0
+            && names.iter().any(|name| {
+                is_digit(text.at(name.start)) && (count_digits(&text[name.clone()]) > 1)
+            });
         let is_tight = header.is_tight && !(has_prefix || is_item || has_number);
         // Under a line of as many cells it is a row.
         let is_row = || {
@@ -368,7 +373,8 @@ fn aligned_names(
     places: &mut Vec<Range<usize>>,
 ) -> Option<()> {
     let is_sentence = text[line.clone()].iter().any(|byte| b"\"'#*/&;".contains(byte));
-    if is_sentence {
+    // The options of a program's help are lined up too.
+    if is_sentence || text[line.clone()].trim_ascii_start().starts_with(b"-") {
         return None;
     }
     let is_lower_case = !text[line.clone()].iter().any(u8::is_ascii_uppercase);
@@ -395,7 +401,9 @@ fn are_names(text: &[u8], delimiter: Delimiter, names: &[Range<usize>]) -> bool 
         name.windows(5).any(|five| five.iter().all(|byte| matches!(byte, b'-'..=b'9')))
     };
     let is_name = |name: &[u8]| {
-        let is_path = name.contains(&b'/') && name.contains(&b'.') && !name.contains(&b' ');
+        let is_path = name.contains(&b'/')
+            && name.contains(&b'.')
+            && !name.iter().any(|byte| matches!(byte, b' ' | b'A'..=b'Z'));
         let opens = name.iter().filter(|&&byte| byte == b'(').count();
         name.len() <= MAX_NAME
             && !has_number(name)

@@ -15,7 +15,6 @@ use crate::Field;
 use crate::syntax::bytes::Around;
 use crate::syntax::key::is_key_byte;
 use crate::syntax::lines::{Breaks, Prefix};
-use crate::syntax::margin::viewer_margin_end;
 use cells::{Delimiter, Dialect};
 use header::{Header, end_of_names};
 use profile::Profile;
@@ -131,9 +130,7 @@ impl Pass<'_> {
         let line = breaks.line_start(self.text, rest.start);
         let header = Header {
             dialect: Dialect { breaks, delimiter },
-            prefix: line
-                .and_then(|line| viewer_margin_end(self.text, line))
-                .map(|_| Prefix::Margin),
+            prefix: line.and_then(|line| Prefix::of_viewer(self.text, line)),
             next: rest.end,
             names: vec![0..0; fields.len()],
             places: Vec::new(),

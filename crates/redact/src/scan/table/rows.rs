@@ -7,7 +7,7 @@ use super::header::is_folder;
 use super::profile::Look;
 use super::verdict::{Candidate, Verdict};
 use super::{Pass, Table};
-use crate::syntax::bytes::{Around, is_digit};
+use crate::syntax::bytes::{Around, is_blank, is_digit};
 use crate::syntax::lines::{Line, starts_log_record};
 use crate::syntax::tokens::is_in;
 
@@ -140,8 +140,10 @@ impl Pass<'_> {
         cells.clear();
         if table.dialect.delimiter == Delimiter::Blanks {
             let is_lined_up = split_aligned(text, line.clone(), &table.places, cells);
+            // A frame's columns are as wide as their cells.
+            let overruns = cells[0].is_empty() && !is_blank(text.at(line.start));
             let is_in_frame = table.is_framed && !starts_log_record(text, line.start);
-            let verdict = if is_lined_up || is_in_frame {
+            let verdict = if (is_lined_up || is_in_frame) && !(table.is_framed && overruns) {
                 self.candidate(table, cells, false).verdict()
             } else {
                 Verdict::Stray
