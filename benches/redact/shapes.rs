@@ -55,7 +55,8 @@ impl Maker {
     }
 
     fn stack_trace(&mut self) -> String {
-        let mut trace = format!("java.io.IOException: {}\n", self.logs.message());
+        let (message, cpf) = (self.logs.message(), self.logs.valid("###.###.###-##"));
+        let mut trace = format!("java.io.IOException: {message} {cpf}\n");
         for _ in 0..24 {
             let [package, first, second, method] = [(); 4].map(|()| self.logs.word());
             let (class, line) =
