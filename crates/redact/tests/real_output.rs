@@ -48,6 +48,13 @@ fn rows_are_masked_by_names_that_come_after_them() {
 }
 
 #[test]
+fn a_mail_with_endless_carriage_returns_passes_through() {
+    let mail =
+        format!("Content-Transfer-Encoding: quoted-printable\n\na={}b=C3\n", "\r".repeat(400_000));
+    assert!(masked(&mail) == mail);
+}
+
+#[test]
 fn every_row_of_a_long_table_is_masked_and_the_log_around_it_stays() {
     const ROWS: usize = 30_000;
     let forms = [

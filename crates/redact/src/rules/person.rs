@@ -95,7 +95,8 @@ pub(crate) fn is_particle(word: &[u8]) -> bool {
     word.len() <= 3 && PARTICLES.iter().any(|particle| word.eq_ignore_ascii_case(particle))
 }
 
-/// One space or two. A query string writes them as `+`, a file's name as `_`, and a word processor may make one unbreakable.
+/// One space or two. A query string writes them as `+`, a file's name as `_`, and a word processor may make one
+/// unbreakable.
 pub(crate) fn past_spaces(text: &[u8], at: usize) -> Option<usize> {
     match text.get(at..)? {
         [0xC2, 0xA0, b' ', ..] | [0xE2, 0x80, 0xAF, ..] => Some(at + 3),

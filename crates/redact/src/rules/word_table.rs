@@ -26,8 +26,8 @@ pub struct Place {
     pub tag: u32,
 }
 
-/// Takes ASCII letters in either case, and gives `None` for anything else. Most words are read in two loads that overlap,
-/// since the end of a loop over their letters could not be foreseen.
+/// Takes ASCII letters in either case, and gives `None` for anything else. Most words are read in two loads that
+/// overlap, since the end of a loop over their letters could not be foreseen.
 #[inline]
 pub fn fingerprint(word: &[u8]) -> Option<u64> {
     const EACH: u64 = u64::MAX / 0xFF;

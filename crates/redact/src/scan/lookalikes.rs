@@ -272,10 +272,16 @@ fn is_placeholder(value: &[u8]) -> bool {
     }
 }
 
-/// SQL's `:email` and `@email`.
+/// SQL's `:email`, `@email` and `@p0`.
 fn is_named_parameter(value: &[u8]) -> bool {
+    let is_numbered = match value {
+        [b'@', b'p' | b'P', number @ ..] | [b'@', number @ ..] => {
+            number.len() < 3 && count_digits(number) == number.len()
+        }
+        _ => false,
+    };
     matches!(value, [b':' | b'@', name @ ..] if name.iter().all(|&byte| byte.is_ascii_alphabetic() || byte == b'_'))
-        || matches!(value, [b'@', b'p' | b'P', number @ ..] | [b'@', number @ ..] if number.len() < 3 && number.iter().copied().all(is_digit))
+        || is_numbered
 }
 
 /// `TokenExpiredError`, `ECONNRESET`, or the next link in a chain of causes.

@@ -47,7 +47,9 @@ impl Pass<'_> {
             body.joined = match text[line] {
                 [.., b'='] if body.joined > MAX_JOINED => next - at,
                 [.., b'='] => body.joined + next - at,
-                [] if body.joined > 0 && body.breaks.is_inside_crlf(text, at) => {
+                [] if (1..2 * MAX_JOINED).contains(&body.joined)
+                    && body.breaks.is_inside_crlf(text, at) =>
+                {
                     body.joined + next - at
                 }
                 _ => 0,

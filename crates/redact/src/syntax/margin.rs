@@ -111,22 +111,11 @@ fn number_end(text: &[u8], first: usize) -> Option<usize> {
 fn time_end(text: &[u8], start: usize) -> Option<usize> {
     let clock = match text.get(start..)? {
         [b'2', b'0', _, _, b'-', _, _, b'-', _, _, b'T', _, _, b':', ..] => start + 11,
-        [
-            b'A'..=b'Z' | b'a'..=b'z',
-            _,
-            _,
-            b' ',
-            _,
-            b'0'..=b'9',
-            b' ',
-            _,
-            _,
-            b':',
-            _,
-            _,
-            b':',
-            ..,
-        ] => start + 7,
+        [_, _, _, b' ', _, b'0'..=b'9', b' ', _, _, b':', _, _, b':', ..]
+            if text[start].is_ascii_alphabetic() =>
+        {
+            start + 7
+        }
         _ => return None,
     };
     let end = text.until(clock + 32).skip(clock, |byte| matches!(byte, b'+'..=b':' | b'Z'));

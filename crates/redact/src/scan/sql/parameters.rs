@@ -133,7 +133,8 @@ impl Pass<'_> {
         }
     }
 
-    /// SQL Server's `sp_executesql N'…', N'@p0 varchar(9)', @p0='a'`, whose values may have no names. They are declared from `first` on.
+    /// SQL Server's `sp_executesql N'…', N'@p0 varchar(9)', @p0='a'`, whose values may have no names.
+    /// They are declared from `first` on.
     fn declared_parameters(&mut self, first: usize) {
         let (text, line) = (self.text, self.rest_of_line(first));
         if line.is_empty() || !text.has_before(first, b"'") || !self.find_statement(first - 1) {
@@ -285,7 +286,8 @@ impl Pass<'_> {
         self.state.sql.lines_read = tokens.at;
     }
 
-    /// Hibernate's `[1] as [VARCHAR] - [a]` and `(1:VARCHAR) <- [a]`, and Spring's `1, parameter value [a], value class`.
+    /// Hibernate's `[1] as [VARCHAR] - [a]` and `(1:VARCHAR) <- [a]`, and Spring's
+    /// `1, parameter value [a], value class`.
     fn bound_parameter(&mut self, start: usize, digits: usize) {
         let text = self.text;
         self.find_statement(start);

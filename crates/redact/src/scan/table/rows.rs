@@ -26,7 +26,8 @@ const MAX_MASKED_LINES: usize = 32;
 /// A value with more delimiters than this has its last parts judged as the cells before them.
 const MAX_SURPLUS: usize = 16;
 
-const TYPES: &str = "--- bigint bool boolean date double f32 f64 i32 i64 int16 int32 int64 integer str timestamp varchar";
+const TYPES: &str = "--- bigint bool boolean date double f32 f64 i32 i64 int16 int32 int64 integer \
+    str timestamp varchar";
 
 /// A cell that goes on in the next line.
 #[derive(Clone, Copy)]
