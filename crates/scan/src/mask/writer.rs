@@ -58,8 +58,7 @@ impl Writer {
     /// Masks what was pushed, as far as that is certain.
     pub fn catch_up(&mut self) {
         if let Some(lane) = self.lane.as_mut().filter(|_| !self.joined.is_empty()) {
-            lane.push(&self.joined, &mut self.masked);
-            self.joined.clear();
+            lane.push(&std::mem::take(&mut self.joined), &mut self.masked);
         }
     }
 
