@@ -235,3 +235,14 @@ fn a_fields_name_in_brackets_is_no_value() {
     }
     assert_eq!(redactor.redact("api_key=SecretStr('my_secret')"), "api_key=SecretStr('[SECRET]')");
 }
+
+#[test]
+fn a_value_is_not_mistaken_for_its_key_or_a_label() {
+    for (text, expected) in [
+        ("  \"full_name\": \"Иван Петров\",\n", "  \"full_name\": \"[NAME]\",\n"),
+        ("password: \"мой пароль\"\n", "password: \"[SECRET]\"\n"),
+        ("id,senha\n7,total\n", "id,senha\n7,[SECRET]\n"),
+    ] {
+        assert_eq!(masked(text), expected);
+    }
+}

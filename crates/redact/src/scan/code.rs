@@ -270,7 +270,8 @@ fn spells_key(text: &[u8], start: usize, value: &[u8]) -> bool {
     let own = letters_into(&mut own, value);
     let mut is_key =
         |end: usize| letters_into(&mut key, &text[end.saturating_sub(MAX_KEY)..end]).ends_with(own);
-    has_substance(value) && (is_key(start) || is_key(sign))
+    // Of a value in another script next to no letters are left, and any key ends with those.
+    own.len() * 2 > value.len() && (is_key(start) || is_key(sign))
 }
 
 /// `KEY=value` with no blanks and no comma or bracket after it, as a shell or a log has it.

@@ -155,7 +155,12 @@ impl Pass<'_> {
                 None
             }
             // The label of a last row.
-            _ if is_among(value, &["total", "subtotal"]) => None,
+            Some((rule, _))
+                if self.rules[rule].kind() != ValueKind::Secret
+                    && is_among(value, &["total", "subtotal"]) =>
+            {
+                None
+            }
             Some((rule, claim))
                 if self.rules.bears_out(rule, claim, value)
                     && !is_mere_flag(self.rules[rule].kind(), value) =>
