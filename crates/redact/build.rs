@@ -31,8 +31,10 @@ fn main() -> io::Result<()> {
         vec![0; 4 * SLOTS].try_into().expect("the length is the array's");
     for (list, bit) in LISTS {
         for entry in list.lines() {
-            let fingerprint =
-                fingerprint(entry.replace(' ', "").as_bytes()).filter(|_| !entry.is_empty());
+            let letters = entry.replace(' ', "");
+            let is_plain =
+                !entry.is_empty() && letters.bytes().all(|byte| byte.is_ascii_lowercase());
+            let fingerprint = fingerprint(letters.as_bytes()).filter(|_| is_plain);
             let fingerprint =
                 fingerprint.unwrap_or_else(|| panic!("{entry:?} is not a to z alone"));
             let Place { lists, slot, tag } = find(&table, fingerprint);

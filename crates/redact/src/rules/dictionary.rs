@@ -24,15 +24,8 @@ impl Listed {
     pub const NAME: Self = Self(GIVEN | SURNAME);
 
     pub fn of(word: &[u8]) -> Self {
-        fingerprint(word)
-            .map_or_else(|| Self::of_letters_in(word), |print| Self(find(TABLE, print).lists))
-    }
-
-    fn of_letters_in(text: &[u8]) -> Self {
-        Self(
-            fingerprint(letters_into(&mut [0; LONGEST + 1], text))
-                .map_or(0, |print| find(TABLE, print).lists),
-        )
+        let of_its_letters = || fingerprint(letters_into(&mut [0; LONGEST + 1], word));
+        Self(fingerprint(word).or_else(of_its_letters).map_or(0, |print| find(TABLE, print).lists))
     }
 
     pub fn is_given(self) -> bool {

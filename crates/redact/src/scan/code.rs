@@ -9,8 +9,7 @@ use crate::rules::likeness::{
 };
 use crate::syntax::bytes::{Around, count_digits, has_substance, is_alnum, is_blank, is_digit};
 use crate::syntax::key::{Key, MAX_KEY, Separator, is_key_byte};
-use crate::syntax::letters::letters_into;
-use crate::syntax::letters::plain_letters;
+use crate::syntax::letters::{letters_into, plain_letters};
 use crate::syntax::lines::ends_any_line;
 use crate::syntax::quote::Quote;
 use crate::syntax::source::start_of_text_line;

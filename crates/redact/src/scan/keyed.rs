@@ -287,7 +287,6 @@ impl Pass<'_> {
                         return;
                     }
                 }
-                let range = start..self.bare_end(text, Some(rule), key, start);
                 if key.separator == Separator::Equals
                     && let Some(end) = placeholder_end(text, start)
                 {
@@ -296,6 +295,7 @@ impl Pass<'_> {
                         end,
                     );
                 }
+                let range = start..self.bare_end(text, Some(rule), key, start);
                 if self.is_something_else(rule, key, range.clone())
                     || self.is_part_of_source(rule, start, &text[range.clone()])
                 {

@@ -99,13 +99,13 @@ impl Header {
         let mut dialect = Dialect { breaks, delimiter };
         let mut start = first;
         let mut prefix = None;
-        let numbered = breaks
-            .line_start(text, first)
+        let line = breaks.line_start(text, first);
+        let numbered = line
             .and_then(|line| viewer_margin_end(text, line))
             .filter(|&content| (first..word_end).contains(&content) && !is_digit(text[content]));
         if let Some(content) = numbered {
             start = content + usize::from(text.has_before(content + 1, b": "));
-            prefix = breaks.line_start(text, first).and_then(|line| Prefix::of_viewer(text, line));
+            prefix = line.and_then(|line| Prefix::of_viewer(text, line));
             dialect.delimiter = commonest_delimiter(text, start..end, breaks);
         } else if !breaks.starts_line(text, first) {
             // A mask stands where a value did, which no header has.
@@ -116,7 +116,7 @@ impl Header {
                 return None;
             }
             start = past_prefix(dialect, text.until(end), first).filter(|&at| at < word_end)?;
-            prefix = breaks.line_start(text, first).and_then(|line| Prefix::of(&text[line..start]));
+            prefix = line.and_then(|line| Prefix::of(&text[line..start]));
         } else if let Some(message) = container_prefix_end(text, first) {
             start = message.min(end);
             prefix = Prefix::of(&text[first..start]);
