@@ -1,49 +1,47 @@
-//! Answers for short texts that came by lately. Keys, messages and tool names recur in line after line.
+//! What the keys that came by lately say. Records have the same ones, line after line.
 
-use std::hash::BuildHasher;
+use crate::Field;
+use crate::syntax::set::{WIDTH, padded};
 
-use rustc_hash::FxBuildHasher;
+const SLOT_BITS: u32 = 10;
+const LONGEST: usize = 3 * WIDTH;
 
-const SLOTS: usize = 512;
+/// A newcomer pushes out whatever had its slot.
+#[derive(Default)]
+pub(crate) struct RecentKeys(Vec<Slot>);
 
-/// Holds texts of up to `LONGEST` bytes. A newcomer pushes out whatever had its slot.
-pub(crate) struct Recent<T, const LONGEST: usize>(Vec<Slot<T, LONGEST>>);
-
-#[derive(Clone, Copy)]
-struct Slot<T, const LONGEST: usize> {
-    /// Whatever else the answer depended on, such as the rules.
+#[derive(Clone, Copy, Default)]
+struct Slot {
+    /// The key's start, middle and end, which overlap in all but the longest.
+    parts: [u128; 3],
+    /// Its length, and whatever else the answer depended on.
     context: u64,
-    answer: Option<T>,
-    length: u8,
-    bytes: [u8; LONGEST],
+    field: Field,
 }
 
-impl<T: Copy, const LONGEST: usize> Recent<T, LONGEST> {
+impl RecentKeys {
+    /// `read` is asked if the key is not known under this `context`.
     #[inline]
-    pub fn get(&self, context: u64, text: &[u8]) -> Option<T> {
-        let slot = self.0.get(Self::index(text)?)?;
-        slot.answer.filter(|_| slot.context == context && slot.bytes[..slot.length.into()] == *text)
-    }
-
-    #[inline]
-    pub fn insert(&mut self, context: u64, text: &[u8], answer: T) {
-        let Some(index) = Self::index(text) else { return };
+    pub fn field(&mut self, context: u64, key: &[u8], read: impl FnOnce() -> Field) -> Field {
+        let parts = match key.len() {
+            ..=WIDTH => [padded(key), 0, 0],
+            length @ ..=LONGEST => {
+                [0, (length - WIDTH) / 2, length - WIDTH].map(|at| padded(&key[at..at + WIDTH]))
+            }
+            _ => return read(),
+        };
         if self.0.is_empty() {
-            self.0 = vec![Slot { context: 0, answer: None, length: 0, bytes: [0; LONGEST] }; SLOTS];
+            self.0 = vec![Slot::default(); 1 << SLOT_BITS];
         }
-        let slot = &mut self.0[index];
-        (slot.context, slot.answer, slot.length) = (context, Some(answer), text.len() as u8);
-        slot.bytes[..text.len()].copy_from_slice(text);
-    }
-
-    #[inline]
-    fn index(text: &[u8]) -> Option<usize> {
-        (text.len() <= LONGEST).then(|| FxBuildHasher.hash_one(text) as usize % SLOTS)
-    }
-}
-
-impl<T, const LONGEST: usize> Default for Recent<T, LONGEST> {
-    fn default() -> Self {
-        Self(Vec::new())
+        let (mixed, context) =
+            (parts[0] ^ parts[2].rotate_left(8), context << 8 | (key.len() as u64 + 1));
+        let hash =
+            (mixed as u64).wrapping_mul(0xFF51_AFD7_ED55_8CCD) ^ (mixed >> 64) as u64 ^ context;
+        let slot =
+            &mut self.0[(hash.wrapping_mul(0x9E37_79B9_7F4A_7C15) >> (64 - SLOT_BITS)) as usize];
+        if slot.parts != parts || slot.context != context {
+            *slot = Slot { parts, context, field: read() };
+        }
+        slot.field
     }
 }

@@ -3,7 +3,6 @@ use std::cell::Cell;
 use std::fmt;
 use std::sync::{Arc, LazyLock};
 
-use crate::recent::Recent;
 use crate::render::Renderer;
 use crate::rules::RuleSet;
 use crate::scan::Scanner;
@@ -15,15 +14,9 @@ pub struct Redactor {
     pub(crate) rules: Arc<RuleSet>,
 }
 
-/// A thread's working memory, so that once it is warm clean text allocates nothing.
-struct Workspace {
-    scanner: Scanner,
-    /// Texts that were found clean.
-    clean: Recent<(), 118>,
-}
-
 thread_local! {
-    static WORKSPACE: Cell<Option<Box<Workspace>>> = const { Cell::new(None) };
+    /// A thread's working memory, so that once it is warm clean text allocates nothing.
+    static SCANNER: Cell<Option<Box<Scanner>>> = const { Cell::new(None) };
 }
 
 impl Redactor {
@@ -90,42 +83,18 @@ impl Redactor {
 
     /// `None` if there is nothing to mask.
     fn mask(&self, field: Field, text: &[u8], observer: &mut impl Observer) -> Option<Vec<u8>> {
-        let kept = WORKSPACE.try_with(Cell::take).ok().flatten();
-        let mut workspace = kept.unwrap_or_else(Workspace::new);
-        let masked = workspace.mask(&self.rules, field, text, observer);
-        // During the thread's teardown there is nowhere to keep it.
-        let _ = WORKSPACE.try_with(|kept| kept.set(Some(workspace)));
-        masked
-    }
-}
-
-impl Workspace {
-    #[cold]
-    fn new() -> Box<Self> {
-        Box::new(Self { scanner: Scanner::new(), clean: Recent::default() })
-    }
-
-    fn mask(
-        &mut self,
-        rules: &RuleSet,
-        field: Field,
-        text: &[u8],
-        observer: &mut impl Observer,
-    ) -> Option<Vec<u8>> {
-        if field.is_plain() && self.clean.get(rules.serial, text).is_some() {
-            return None;
-        }
-        self.scanner.scan_whole(rules, text, field);
-        let spans = self.scanner.spans();
+        let kept = SCANNER.try_with(Cell::take).ok().flatten();
+        let (mut scanner, rules) = (kept.unwrap_or_else(|| Box::new(Scanner::new())), &*self.rules);
+        scanner.scan_whole(rules, text, field);
+        let spans = scanner.spans();
         let masked = (!spans.is_empty()).then(|| {
             let mut out = Vec::with_capacity(text.len() + 64);
             Renderer::default().render(rules, text, spans, text.len(), &mut out, observer);
             out
         });
-        if masked.is_none() {
-            self.clean.insert(rules.serial, text, ());
-        }
-        self.scanner.trim();
+        scanner.trim();
+        // During the thread's teardown there is nowhere to keep it.
+        let _ = SCANNER.try_with(|kept| kept.set(Some(scanner)));
         masked
     }
 }

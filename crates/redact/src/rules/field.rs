@@ -7,7 +7,7 @@ use super::lexicon::{Entry, EntryId, Phrase, role};
 use super::person::is_particle;
 use super::spec::Detector;
 use super::{RuleId, RuleSet};
-use crate::recent::Recent;
+use crate::recent::RecentKeys;
 use crate::syntax::bytes::Around;
 use crate::syntax::key::MAX_KEY;
 use crate::syntax::letters::{letter_before, starts_word, word_start};
@@ -15,7 +15,7 @@ use crate::syntax::tokens::is_among;
 use crate::{Category, ValueKind};
 
 thread_local! {
- static FIELDS: RefCell<Recent<Field, 46>> = RefCell::default();
+    static FIELDS: RefCell<RecentKeys> = RefCell::default();
 }
 
 /// What a field's name says about its value. It holds only for the [`Redactor`](crate::Redactor) that made it.
@@ -74,15 +74,10 @@ impl RuleSet {
     /// `in_prose` says that words before a space may not belong to the key.
     pub fn field(&self, key: &[u8], in_prose: bool) -> Field {
         let context = 2 * self.serial + u64::from(in_prose);
-        let remembered = |fields: &RefCell<Recent<Field, 46>>| {
-            let known = fields.borrow().get(context, key);
-            known.unwrap_or_else(|| {
-                let field = self.read_key(key, in_prose);
-                fields.borrow_mut().insert(context, key, field);
-                field
-            })
-        };
-        FIELDS.try_with(remembered).unwrap_or_else(|_| self.read_key(key, in_prose))
+        let read = || self.read_key(key, in_prose);
+        FIELDS
+            .try_with(|recent| recent.borrow_mut().field(context, key, read))
+            .unwrap_or_else(|_| read())
     }
 
     /// From its last word to its first.
@@ -149,7 +144,7 @@ impl RuleSet {
                 }
             };
             end = previous_word_end(key, start);
-            if in_prose && tail.has_other_subject && key[end..start].contains(&b' ') {
+            if in_prose && tail.has_other_subject && key[end..start].has_any(b" ") {
                 break;
             }
         }

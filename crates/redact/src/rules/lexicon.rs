@@ -4,10 +4,18 @@ use serde::Deserialize;
 
 use super::RuleId;
 use super::spec::spellings;
-use crate::syntax::bytes::{Around, is_alnum};
+use crate::syntax::bytes::{Around, is_alnum, is_ascii_letter};
 use crate::syntax::letters::{letter_before, plain_letters, starts_word};
+use crate::syntax::set::set;
 
 pub(crate) type EntryId = u16;
+/// The root is zero.
+pub(crate) type NodeId = u16;
+
+/// No shorter phrase has a blank or a digit among its letters: `c in` is no `cin`, and `0x1d4dd` no `ddd`.
+pub(crate) const SHORTEST_PARTED: usize = 4;
+/// No more separators than this stand between two letters of a phrase.
+pub(crate) const MAX_SEPARATORS: usize = 3;
 
 /// What the vocabulary says of a phrase; `patterns/vocabulary.toml` explains each.
 pub(crate) mod role {
@@ -43,6 +51,9 @@ pub(crate) const ENDED: u8 = 1;
 pub(crate) const JOINED: u8 = 2;
 pub(crate) const PROSE: u8 = 4;
 pub(crate) const ANY: u8 = ENDED | JOINED | PROSE;
+
+/// Stands among the followers of every node that leads to a phrase.
+const PHRASE: u8 = ANY + 1;
 
 #[derive(Debug, Default)]
 pub(crate) struct Entry {
@@ -84,10 +95,10 @@ pub(crate) struct Lexicon {
 #[derive(Debug, Default)]
 #[repr(align(64))]
 struct Node {
-    children: [u16; 26],
+    children: [NodeId; 26],
     entry: EntryId,
-    /// Whether a phrase here or further on wakes the scanner.
-    leads_to_waking: bool,
+    /// The followers before which a phrase here or further on wakes the scanner, and [`PHRASE`]. The root has none.
+    followers: u8,
 }
 
 pub(crate) struct Phrase<'a> {
@@ -99,12 +110,13 @@ pub(crate) struct Phrase<'a> {
 pub(crate) struct Phrases<'a, 't> {
     lexicon: &'a Lexicon,
     text: &'t [u8],
-    node: usize,
-    only_waking: bool,
+    node: NodeId,
+    /// No further is read than the phrases need that have one of these bits among their followers.
+    wanted: u8,
     /// A blank or a digit stands among the letters so far.
     is_parted: bool,
     /// How far back the text has been read.
-    pub start: usize,
+    start: usize,
 }
 
 #[derive(Deserialize)]
@@ -184,14 +196,28 @@ impl Lexicon {
 
     /// To be called after the last [`add`](Self::add).
     pub fn mark_waking_paths(&mut self) {
-        for entry in self.entries.iter().filter(|entry| entry.wakes_apart | entry.wakes_glued != 0)
-        {
+        for entry in &self.entries {
             entry.letters.iter().rev().fold(0, |node: usize, letter| {
                 let child = usize::from(self.nodes[node].children[usize::from(letter - b'a')]);
-                self.nodes[child].leads_to_waking = true;
+                self.nodes[child].followers |= entry.wakes() | PHRASE;
                 child
             });
         }
+    }
+
+    /// The nodes one letter further back that lead to a phrase that wakes the scanner, each after that letter's index.
+    pub fn waking_children(&self, node: NodeId) -> impl Iterator<Item = (usize, NodeId)> {
+        let children = self.nodes[usize::from(node)].children.iter().copied().enumerate();
+        children.filter(|&(_, child)| child != 0 && self.followers_from(child) != 0)
+    }
+
+    pub fn followers_from(&self, node: NodeId) -> u8 {
+        if node == 0 { ANY } else { self.nodes[usize::from(node)].followers & ANY }
+    }
+
+    /// An empty one where no phrase ends.
+    pub fn entry_at(&self, node: NodeId) -> &Entry {
+        &self.entries[usize::from(self.nodes[usize::from(node)].entry)]
     }
 
     pub fn entries(&self) -> &[Entry] {
@@ -201,13 +227,19 @@ impl Lexicon {
     /// The phrases that end at `end`, shortest first, wherever they start.
     #[inline]
     pub fn ending_at<'a, 't>(&'a self, text: &'t [u8], end: usize) -> Phrases<'a, 't> {
-        Phrases { lexicon: self, text, node: 0, only_waking: false, is_parted: false, start: end }
+        Phrases { lexicon: self, text, node: 0, wanted: PHRASE, is_parted: false, start: end }
     }
 
-    /// [`ending_at`](Self::ending_at), reading no further than the phrases that wake the scanner need.
+    /// [`ending_at`](Self::ending_at), reading no further than the phrases need that wake the scanner before
+    /// `follower`.
     #[inline]
-    pub fn waking_at<'a, 't>(&'a self, text: &'t [u8], end: usize) -> Phrases<'a, 't> {
-        Phrases { only_waking: true, ..self.ending_at(text, end) }
+    pub fn waking_at<'a, 't>(
+        &'a self,
+        text: &'t [u8],
+        end: usize,
+        follower: u8,
+    ) -> Phrases<'a, 't> {
+        Phrases { wanted: follower, ..self.ending_at(text, end) }
     }
 
     /// The roles of the phrases that end at `end` and start a word.
@@ -246,41 +278,66 @@ impl<'a> Iterator for Phrases<'a, '_> {
 
     #[inline(always)]
     fn next(&mut self) -> Option<Phrase<'a>> {
-        let (text, Lexicon { nodes, entries }) = (self.text, self.lexicon);
-        let mut separators = 0;
         loop {
-            let byte = text.back(self.start, 1);
-            let plain = if byte.is_ascii_alphabetic() && text.back(self.start, 2) != b'\\' {
-                self.start -= 1;
-                byte | 0x20
-            } else if let Some(letter) = letter_before(text, self.start) {
-                self.start -= letter.width;
-                let Some(plain) = letter.plain else { continue };
-                plain
-            } else if is_separator(byte) && separators < 3 && self.node != 0 {
-                (self.start, separators) = (self.start - 1, separators + 1);
-                self.is_parted |= byte == b' ' || byte.is_ascii_digit();
-                continue;
-            } else {
-                self.start = self.start.saturating_sub(1);
-                return None;
-            };
-            separators = 0;
-            self.node = usize::from(nodes[self.node].children[usize::from(plain - b'a')]);
-            match nodes[self.node].entry {
-                _ if self.node == 0 || (self.only_waking && !nodes[self.node].leads_to_waking) => {
+            let id = self.next_entry()?;
+            let entry = &self.lexicon.entries[usize::from(id)];
+            if !self.is_parted || entry.letters.len() >= SHORTEST_PARTED {
+                return Some(Phrase { start: self.start, id, entry });
+            }
+        }
+    }
+}
+
+impl Phrases<'_, '_> {
+    /// On its own, the loop has the registers to itself.
+    #[inline(never)]
+    fn next_entry(&mut self) -> Option<EntryId> {
+        let (nodes, wanted) = (&self.lexicon.nodes[..], self.wanted);
+        let (mut unread, mut node) = (self.text.get(..self.start)?, &nodes[usize::from(self.node)]);
+        loop {
+            let letter;
+            (letter, unread) = match unread {
+                [earlier @ .., byte]
+                    if is_ascii_letter(*byte)
+                        && earlier.last().is_some_and(|&last| last != b'\\') =>
+                {
+                    (byte | 0x20, earlier)
+                }
+                [.., byte]
+                    if byte.is_ascii() && !is_ascii_letter(*byte) && !is_separator(*byte) =>
+                {
                     return None;
                 }
-                0 => {}
-                // `c in` is no `cin`, and `0x1d4dd` no `ddd`.
-                id if self.is_parted && entries[usize::from(id)].letters.len() < 4 => {}
-                id => {
-                    return Some(Phrase {
-                        start: self.start,
-                        id,
-                        entry: &entries[usize::from(id)],
-                    });
+                _ => {
+                    let (letter, start) =
+                        self.letter_further_back(unread.len(), node.followers == 0)?;
+                    (letter, &unread[..start])
                 }
+            };
+            let child = *node.children.get(usize::from(letter - b'a'))?;
+            node = nodes.get(usize::from(child)).filter(|node| node.followers & wanted != 0)?;
+            if node.entry != 0 {
+                (self.start, self.node) = (unread.len(), child);
+                return Some(node.entry);
+            }
+        }
+    }
+
+    /// A letter of any kind before `end`, and its start. Separators may come between, but not after a phrase's last.
+    #[inline(never)]
+    fn letter_further_back(&mut self, mut end: usize, is_last: bool) -> Option<(u8, usize)> {
+        let mut separators = 0;
+        loop {
+            let byte = self.text.back(end, 1);
+            if is_separator(byte) && separators < MAX_SEPARATORS && !is_last {
+                (end, separators) = (end - 1, separators + 1);
+                self.is_parted |= byte == b' ' || byte.is_ascii_digit();
+                continue;
+            }
+            let letter = letter_before(self.text, end)?;
+            end -= letter.width;
+            if let Some(plain) = letter.plain {
+                return Some((plain, end));
             }
         }
     }
@@ -289,14 +346,14 @@ impl<'a> Iterator for Phrases<'a, '_> {
 impl Phrase<'_> {
     /// The followers before which the scanner has to look at the phrase, given how it starts.
     #[inline]
-    pub fn followers(&self, text: &[u8]) -> u8 {
-        match letter_before(text, self.start) {
-            None if text[self.start].is_ascii_lowercase() => self.entry.wakes_in_lower_case,
-            None => self.entry.wakes_apart,
-            Some(_) if starts_word(text, self.start) => {
+    pub fn followers(&self, text: &[u8], follows_letter: bool) -> u8 {
+        match follows_letter {
+            false if text[self.start].is_ascii_lowercase() => self.entry.wakes_in_lower_case,
+            false => self.entry.wakes_apart,
+            true if starts_word(text, self.start) => {
                 self.entry.wakes_at_hump | self.entry.wakes_glued
             }
-            Some(_) => self.entry.wakes_glued,
+            true => self.entry.wakes_glued,
         }
     }
 }
@@ -313,6 +370,11 @@ impl Entry {
 
     pub fn is_key(&self) -> bool {
         self.key.is_some() || self.weak_key.is_some()
+    }
+
+    /// The followers before which it wakes the scanner, however it starts.
+    pub fn wakes(&self) -> u8 {
+        self.wakes_apart | self.wakes_glued
     }
 
     fn update_wakes(&mut self) {
@@ -372,14 +434,18 @@ impl KeyUse {
 /// The kind of follower that the word ending at `end` has.
 #[inline(always)]
 pub(crate) fn follower(text: &[u8], end: usize) -> u8 {
-    match [0, 1, 2].map(|place| text.at(end + place)) {
+    let next = text.get(end..).and_then(<[u8]>::first_chunk).copied();
+    match next.unwrap_or_else(|| [0, 1, 2].map(|place| text.at(end + place))) {
         // A path such as `client::pool`.
         [b':', b':', _] => 0,
         // The word goes on.
         [0xC3, 0xA0..=0xB6, _] => 0,
         // A tag's attributes follow it like prose.
         [b' ', b'a'..=b'z', _]
-            if matches!(text.back(text.skip_back(end, 8, is_alnum), 1), b'<' | b':' | b'-') =>
+            if matches!(
+                text.back(text.skip_back_long(end, 8, set!(is_alnum)), 1),
+                b'<' | b':' | b'-'
+            ) =>
         {
             ENDED
         }
@@ -409,6 +475,6 @@ pub(crate) fn possible_followers(byte: u8) -> u8 {
 }
 
 /// What may stand between the words of a phrase.
-pub(crate) const fn is_separator(byte: u8) -> bool {
+fn is_separator(byte: u8) -> bool {
     matches!(byte, b'_' | b'-' | b'.' | b' ' | b'/' | b'0'..=b'9')
 }

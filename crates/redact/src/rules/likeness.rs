@@ -5,9 +5,10 @@ use super::field::Claim;
 use super::lexicon::role;
 use super::person::{self, Cue};
 use super::{RuleId, RuleSet};
-use crate::syntax::bytes::{Around, count_digits, has_substance, is_alnum};
+use crate::syntax::bytes::{Around, count_digits, has_substance, is_alnum, is_ascii_letter};
 use crate::syntax::json::is_boolean;
 use crate::syntax::lines::starts_log_record;
+use crate::syntax::set::set;
 use crate::syntax::tokens::is_among;
 use crate::syntax::value::is_null;
 use crate::{Field, ValueKind};
@@ -66,10 +67,8 @@ impl RuleSet {
                 count_digits(value) > 2 && (labelled() || self.is_plausible(rule, value))
             }
             ValueKind::Secret => looks_like_password(value),
-            ValueKind::Word if self[rule].built_in => {
-                value.contains(&b'@') && !value.contains(&b' ')
-            }
-            ValueKind::Word => count_digits(value) > 0 && !value.contains(&b' '),
+            ValueKind::Word if self[rule].built_in => value.has_any(b"@") && !value.has_any(b" "),
+            ValueKind::Word => count_digits(value) > 0 && !value.has_any(b" "),
             ValueKind::Name => self.is_unmistakable(rule, value, Cue::Word),
             ValueKind::Address => {
                 self.is_unmistakable(rule, value, Cue::Word)
@@ -92,8 +91,8 @@ impl RuleSet {
                 true
             }
             ValueKind::Number => count_digits(value) * 3 > value.len(),
-            ValueKind::Word if self[rule].built_in => value.contains(&b'@'),
-            ValueKind::Word | ValueKind::Secret => !value.contains(&b' '),
+            ValueKind::Word if self[rule].built_in => value.has_any(b"@"),
+            ValueKind::Word | ValueKind::Secret => !value.has_any(b" "),
             ValueKind::Name => is_spelled_like_name(value) && !is_sentence(value),
             ValueKind::Address | ValueKind::Code => !starts_log_record(value, 0),
         }
@@ -121,8 +120,7 @@ impl RuleSet {
                 is_maskable(ValueKind::Address, value) && !(is_status && is_one_common_word(value))
             }
             ValueKind::Number => {
-                count_digits(value) * 2 > value.len()
-                    && (value.len() < 24 || !value.contains(&b'-'))
+                count_digits(value) * 2 > value.len() && (value.len() < 24 || !value.has_any(b"-"))
             }
             ValueKind::Code => self[rule].labelled.is_none() && has_substance(value),
             ValueKind::Word => false,
@@ -166,9 +164,9 @@ pub(crate) fn is_maskable(kind: ValueKind, value: &[u8]) -> bool {
         _ if !has_substance(value) => false,
         ValueKind::Address => !is_technical_address(value),
         // A repository's `full_name`.
-        ValueKind::Name if value.contains(&b' ') => !is_description(value),
+        ValueKind::Name if value.has_any(b" ") => !is_description(value),
         ValueKind::Name => {
-            !value.contains(&b'/')
+            !value.has_any(b"/")
                 && !is_file_name(value)
                 && !value.windows(4).any(|four| four == b".so.")
         }
@@ -226,7 +224,7 @@ pub(crate) fn is_empty_marker(value: &[u8]) -> bool {
     let is_filler = |byte: &u8| b"-*#_?. ".contains(byte);
     let is_wrapping = |byte: u8| b"[]<>()*_ ".contains(&byte);
     if let [b'<', name @ .., b'>'] = value
-        && name.contains(&b'_')
+        && name.has_any(b"_")
     {
         return name.iter().all(|&byte| byte.is_ascii_uppercase() || byte == b'_');
     }
@@ -265,8 +263,7 @@ pub(crate) fn is_timestamp(value: &[u8]) -> bool {
 
 /// One word with letters and a digit or a symbol, which is no path, address, time or id.
 pub(crate) fn looks_like_password(value: &[u8]) -> bool {
-    let has_symbol = value.iter().skip(1).any(|byte| b"!@#$%*&^+".contains(byte));
-    let letters = value.iter().filter(|byte| byte.is_ascii_alphabetic()).count();
+    let has_symbol = || value[1..].has_any(b"!@#$%*&^+");
     let has_cases = || {
         value.iter().skip(1).any(u8::is_ascii_uppercase)
             && value.iter().any(u8::is_ascii_lowercase)
@@ -274,11 +271,14 @@ pub(crate) fn looks_like_password(value: &[u8]) -> bool {
             && !is_spelled_in_words(value)
     };
     (6..=MAX_JUDGED).contains(&value.len())
-        && letters >= 3
-        && (has_symbol || count_digits(value) > 0 || has_cases())
-        && !value.iter().any(|byte| b" \t()[]{}<>\"',;".contains(byte))
+        && value.count_of(set!(is_ascii_letter)) >= 3
+        && (has_symbol() || count_digits(value) > 0 || has_cases())
+        && !value.has_any(b" \t()[]{}<>\"',;")
         && !matches!(value, [b'/' | b'.' | b'~' | b'$' | b'*' | b'&', ..] | [.., b':' | b'.'])
-        && !value.windows(3).any(|three| three == b"://" || three.starts_with("\u{a0}".as_bytes()))
+        && !(value.has_any(b":\xC2")
+            && value
+                .windows(3)
+                .any(|three| three == b"://" || three.starts_with("\u{a0}".as_bytes())))
         && !is_file_name(value)
 }
 
@@ -287,7 +287,7 @@ fn is_path(value: &[u8]) -> bool {
     const ROOTS: [&str; 10] =
         ["/etc/", "/run/", "/var/", "/usr/", "/home/", "/opt/", "/tmp/", "~/", "./", "../"];
     ROOTS.iter().any(|root| value.starts_with(root.as_bytes()))
-        || (value.contains(&b'/') && is_file_name(value))
+        || (value.has_any(b"/") && is_file_name(value))
 }
 
 fn is_file_name(value: &[u8]) -> bool {
@@ -320,7 +320,7 @@ fn is_sentence(value: &[u8]) -> bool {
             && !person::is_particle(word)
             && !Listed::of(word).may_be_name()
     };
-    value.contains(&b' ') && value.split(|&byte| byte == b' ').any(is_ordinary)
+    value.has_any(b" ") && value.split(|&byte| byte == b' ').any(is_ordinary)
 }
 
 /// A flag about a value is not the value, except where the flag is the sensitive fact.
@@ -363,17 +363,17 @@ pub(crate) fn is_spelled_in_words(value: &[u8]) -> bool {
 pub(crate) fn is_spelled_like_name(value: &[u8]) -> bool {
     let is_identifier = value.at(0).is_ascii_lowercase()
         && value.iter().any(|byte| matches!(byte, b'-' | b'.' | b'A'..=b'Z'));
-    let is_allowed = |&byte: &u8| {
-        byte.is_ascii_alphabetic() || matches!(byte, b' ' | b'-' | b'.' | b',' | b'\'' | 0x80..)
-    };
     // `NightlyExport`, but not `McDonald`.
-    let has_hump = value
-        .windows(5)
-        .any(|five| five[1..4].iter().all(u8::is_ascii_lowercase) && five[4].is_ascii_uppercase());
+    let is_hump = |capital: usize| value[capital - 3..capital].iter().all(u8::is_ascii_lowercase);
+    let capital = |from: usize| {
+        Some(value.find_any(from, set!(|byte| byte.is_ascii_uppercase())))
+            .filter(|&at| at < value.len())
+    };
     value.len() > 1
-        && !has_hump
-        && value.iter().all(is_allowed)
-        && (!is_identifier || value.contains(&b' '))
+        && value.has_only(set!(|byte| is_ascii_letter(byte)
+            || matches!(byte, b' ' | b'-' | b'.' | b',' | b'\'' | 0x80..)))
+        && !std::iter::successors(capital(4), |&at| capital(at + 1)).any(is_hump)
+        && (!is_identifier || value.has_any(b" "))
 }
 
 /// The text inside `**…**` or `<b>…</b>`.

@@ -49,7 +49,8 @@ pub(crate) struct RuleSet {
     pub unguided: Vec<RuleId>,
     pub has_user_patterns: bool,
     pub token_key: Option<TokenKey>,
-    detectors: Vec<(Detector, RuleId)>,
+    /// By each detector's number.
+    detectors: Vec<Option<RuleId>>,
     labels: FxHashSet<Vec<u8>>,
     /// Each allowed value as each rule would normalise it.
     allowed: FxHashSet<(RuleId, Vec<u8>)>,
@@ -78,6 +79,13 @@ impl RuleSet {
             Layouts::built_in(&rules, &mut tables.lexicon).expect("the built-in layouts are valid");
         tables.lexicon.mark_waking_paths();
         let enabled = || (0..).zip(&rules).filter(|(_, rule)| rule.enabled);
+        let mut detectors = Vec::new();
+        for (id, detector) in
+            enabled().filter_map(|(id, rule)| Some((id, rule.spec.detector? as usize)))
+        {
+            detectors.resize(detectors.len().max(detector + 1), None);
+            detectors[detector].get_or_insert(id);
+        }
         static SERIALS: AtomicU64 = AtomicU64::new(0);
         Ok(Self {
             serial: SERIALS.fetch_add(1, Ordering::Relaxed),
@@ -90,7 +98,7 @@ impl RuleSet {
                 .filter(|(_, rule)| rule.pattern.is_some() && !rule.spec.has_triggers())
                 .map(|(id, _)| id)
                 .collect(),
-            detectors: enabled().filter_map(|(id, rule)| Some((rule.spec.detector?, id))).collect(),
+            detectors,
             labels: rules.iter().map(|rule| rule.label().as_bytes().to_vec()).collect(),
             allowed: enabled()
                 .flat_map(|(id, rule)| {
@@ -106,8 +114,9 @@ impl RuleSet {
     }
 
     /// The enabled rule that `detector` reports under.
+    #[inline]
     pub fn detector(&self, detector: Detector) -> Option<RuleId> {
-        self.detectors.iter().find(|(known, _)| *known == detector).map(|&(_, rule)| rule)
+        *self.detectors.get(detector as usize)?
     }
 
     /// The rule that takes `value` over from one whose keys several kinds of value share.
@@ -205,7 +214,7 @@ fn stand_ins(rules: &[Rule], rule: &Rule) -> Result<Vec<RuleId>, String> {
     Ok(enabled)
 }
 
-pub(crate) fn is_label_byte(byte: u8) -> bool {
+pub(crate) const fn is_label_byte(byte: u8) -> bool {
     matches!(byte, b'A'..=b'Z' | b'0'..=b'9' | b'_')
 }
 

@@ -4,6 +4,7 @@ use super::dictionary::Listed;
 use super::name_evidence::Evidence;
 use crate::syntax::bytes::{Around, is_alnum};
 use crate::syntax::letters::{letter_at, letters_end, vietnamese};
+use crate::syntax::set::set;
 
 const MAX_WORD: usize = 40;
 
@@ -47,11 +48,9 @@ impl Word {
             return None;
         }
         let rest = &text[start + first.width..first_end];
-        let case = match (
-            first.upper,
-            rest.iter().any(u8::is_ascii_uppercase),
-            rest.iter().any(u8::is_ascii_lowercase),
-        ) {
+        let has_upper = rest.has_any(set!(|byte| byte.is_ascii_uppercase()));
+        let is_mixed = has_upper && rest.iter().any(u8::is_ascii_lowercase);
+        let case = match (first.upper, has_upper, is_mixed) {
             (true, ..) if end == start + first.width => Case::Initial,
             // al-Rashid and d'Ávila.
             (false, false, _)
@@ -136,7 +135,7 @@ fn second_syllable_end(text: &[u8], start: usize, hyphen: usize) -> Option<usize
 
 /// The lists drop accents, so they take many Vietnamese names for ordinary words.
 fn is_vietnamese(word: &[u8]) -> bool {
-    !word.is_ascii()
+    word.has_any(set!(|byte| matches!(byte, 0xC4..=0xC6 | 0xE1)))
         && (0..word.len()).any(|at| {
             vietnamese(&word[at..]).is_some()
                 || matches!(word[at..], [0xC4, 0x83 | 0x90 | 0xA9, ..] | [0xC5, 0xA9, ..])

@@ -1,8 +1,9 @@
-//! What the next four bytes may begin: a vendor's token, an escape, an address, a surname.
+//! What a position may begin: a vendor's token, an escape, an address, a surname.
 
 use super::RuleId;
 use crate::syntax::bytes::{Around, is_alnum, is_token_byte};
 use crate::syntax::entities;
+use crate::syntax::set::padded;
 
 /// Buckets that the scanner's own detectors answer. The rest hold rules' literals.
 pub(crate) mod bucket {
@@ -48,18 +49,24 @@ pub(crate) const STEMS: [(&str, &str); 6] =
 /// A prefix counts only where this many token bytes follow its start.
 pub(crate) const TOKEN_LENGTH: usize = 15;
 
+/// So many bytes before a position, and so many from it on, tell what may start there.
+pub(crate) const BEFORE: usize = 2;
+pub(crate) const AFTER: usize = 4;
+
 #[derive(Debug)]
 pub(crate) struct Literal {
     pub rule: RuleId,
     /// Wakes the rule's pattern nearby instead of anchoring it.
     pub is_marker: bool,
     text: Vec<u8>,
+    /// Which of its first eight bytes are fixed, and those bytes.
+    opening: (u64, u64),
 }
 
 #[derive(Debug)]
 pub(crate) struct Starts {
-    /// For each of four positions and each byte, the buckets that allow it.
-    allowing: Box<[[u64; 256]; 4]>,
+    /// For each place around a start and each byte, the buckets that allow it.
+    allowing: Box<[[u64; 256]; BEFORE + AFTER]>,
     buckets: Vec<Vec<Literal>>,
     /// Indexed by a byte's low four bits; bit `n` is set if the byte with high bits `n` always starts something.
     pub rare_bytes: [u8; 16],
@@ -70,7 +77,12 @@ type Allowed = fn(u8) -> bool;
 impl Starts {
     pub fn new() -> Self {
         let buckets = (0..64).map(|_| Vec::new()).collect();
-        let mut starts = Self { allowing: Box::new([[0; 256]; 4]), buckets, rare_bytes: [0; 16] };
+        let mut allowing = Box::new([[0; 256]; _]);
+        for table in &mut allowing[..BEFORE] {
+            table.fill(!(bucket::STEM | bucket::RECORD));
+            (b'0'..=b'9').for_each(|digit| table[usize::from(digit)] |= bucket::RECORD);
+        }
+        let mut starts = Self { allowing, buckets, rare_bytes: [0; 16] };
         let hex: Allowed = |byte| byte.is_ascii_hexdigit();
         let capital: Allowed = |byte| matches!(byte, b'A'..=b'Z' | 0xC0..);
         let built_in: [(u64, &[u8], &[Allowed]); 14] = [
@@ -130,7 +142,13 @@ impl Starts {
                 }
             });
         }
-        for (_, rest) in STEMS {
+        for (head, rest) in STEMS {
+            for (table, letter) in
+                starts.allowing.iter_mut().zip(head[head.len() - BEFORE..].bytes())
+            {
+                table[usize::from(letter)] |= bucket::STEM;
+                table[usize::from(letter.to_ascii_uppercase())] |= bucket::STEM;
+            }
             starts.allow(bucket::STEM, |place, byte| match rest.as_bytes().get(place) {
                 Some(letter) => byte.eq_ignore_ascii_case(letter),
                 None => byte.is_ascii_alphabetic(),
@@ -169,22 +187,34 @@ impl Starts {
             let buckets =
                 if is_marker { bucket::MARKERS } else { bucket::LITERALS & !bucket::MARKERS };
             let index = buckets.trailing_zeros() + u32::from(text[0]) % buckets.count_ones();
-            for place in 0..4 {
+            for place in 0..AFTER {
                 let bytes = match text.get(place) {
                     Some(b'#') => b'0'..=b'9',
                     Some(&byte) => byte..=byte,
                     None => 0..=u8::MAX,
                 };
-                bytes.for_each(|byte| self.allowing[place][usize::from(byte)] |= 1 << index);
+                bytes.for_each(|byte| {
+                    self.allowing[BEFORE + place][usize::from(byte)] |= 1 << index
+                });
             }
-            self.buckets[index as usize].push(Literal { rule, is_marker, text: text.to_vec() });
+            let is_fixed = |place: usize| text.get(place).is_some_and(|&mark| mark != b'#');
+            let fixed =
+                u64::from_le_bytes(std::array::from_fn(|place| 0xFF * u8::from(is_fixed(place))));
+            let opening = (fixed, fixed & padded(text) as u64);
+            self.buckets[index as usize].push(Literal {
+                rule,
+                is_marker,
+                text: text.to_vec(),
+                opening,
+            });
         }
         Ok(())
     }
 
     #[inline(always)]
-    pub fn candidates(&self, next: [u8; 4]) -> u64 {
-        (0..4).fold(!0, |buckets, place| buckets & self.allowing[place][usize::from(next[place])])
+    pub fn candidates(&self, around: &[u8; BEFORE + AFTER]) -> u64 {
+        (self.allowing.iter().zip(around))
+            .fold(!0, |buckets, (table, &byte)| buckets & table[usize::from(byte)])
     }
 
     pub fn literals_at(
@@ -193,19 +223,21 @@ impl Starts {
         text: &[u8],
         start: usize,
     ) -> impl Iterator<Item = &Literal> {
-        super::set_bits(buckets & bucket::LITERALS).flat_map(|bucket| &self.buckets[bucket]).filter(
-            move |literal| {
+        let first = padded(&text[start..]) as u64;
+        let opens_alike = move |literal: &&Literal| first & literal.opening.0 == literal.opening.1;
+        super::set_bits(buckets & bucket::LITERALS)
+            .flat_map(move |bucket| self.buckets[bucket].iter().filter(opens_alike))
+            .filter(move |literal| {
                 let fits = |(&mark, &byte): (&u8, &u8)| {
                     byte == mark || (mark == b'#' && byte.is_ascii_digit())
                 };
                 text.get(start..start + literal.text.len())
                     .is_some_and(|found| literal.text.iter().zip(found).all(fits))
-            },
-        )
+            })
     }
 
     fn allow(&mut self, bucket: u64, is_allowed: impl Fn(usize, u8) -> bool) {
-        for (place, table) in self.allowing.iter_mut().enumerate() {
+        for (place, table) in self.allowing[BEFORE..].iter_mut().enumerate() {
             (0..=u8::MAX)
                 .filter(|&byte| is_allowed(place, byte))
                 .for_each(|byte| table[usize::from(byte)] |= bucket);

@@ -1,186 +1,207 @@
-//! Tells from a word's last bytes whether the lexicon may hold it: an automaton that runs backwards without a branch.
+//! Tells from a word's last bytes whether the lexicon holds it: an automaton that runs backwards without a branch.
 
 use std::fmt;
 
-use super::lexicon::{ANY, Entry, Lexicon, is_separator};
-use crate::syntax::letters::{UNACCENTED, is_continuation};
+use rustc_hash::FxHashMap;
 
-/// No more letters of a phrase than this are read.
-const DEPTH: usize = 8;
-/// A step gives the next state, and below it the followers before which a phrase has just been found.
-const SHIFT: u32 = ANY.count_ones();
-const STATES: usize = 1 << (16 - SHIFT);
-/// The state in which no phrase can be found any more, and the first one.
-const DEAD: usize = 0;
-const ROOT: usize = 1;
+use super::lexicon::{ANY, Lexicon, NodeId, SHORTEST_PARTED};
 
-/// A small letter's column is its place in the alphabet, so text in lower case reads one cache line of each row.
-const ROW: usize = 64;
-const BREAK: usize = 0;
-const SEPARATOR: usize = 27;
-const BEYOND_ASCII: usize = 28;
-/// The first byte of most accented letters in UTF-8, and `Ã` in Latin-1.
-const LEAD: usize = 29;
-/// The first byte of any other letter, whose later bytes have been read as something else.
-const RARE_LEAD: usize = 30;
-const CAPITAL: usize = 32;
-/// The columns of the bytes that end these letters, when they have an accent.
-const ACCENTED: [(u8, usize); 6] =
-    [(b'a', 31), (b'c', 59), (b'e', 60), (b'i', 61), (b'o', 62), (b'u', 63)];
-/// So many words are read in step, since each byte waits for a load that the one before has chosen.
-pub(crate) const BATCH: usize = 8;
+/// What the automaton reads in place of a byte. A small letter is its place in the alphabet, so text in lower case
+/// reads one cache line of each row.
+pub(crate) mod column {
+    use crate::rules::lexicon::{ENDED, JOINED, PROSE};
 
-static COLUMNS: [u8; 256] = {
-    let (mut table, mut index) = ([0; 256], 0);
-    while index < 256 {
-        table[index] = match index as u8 {
-            byte @ b'a'..=b'z' => byte & 31,
-            byte @ b'A'..=b'Z' => (byte & 31) + CAPITAL as u8,
-            byte if is_separator(byte) => SEPARATOR as u8,
-            byte @ 0x80..0xC0 => accented_column(UNACCENTED[byte as usize - 0x80]) as u8,
-            0xC3 => LEAD as u8,
-            0xC4..=0xC6 | 0xCC | 0xE1 => RARE_LEAD as u8,
-            0xC0.. => BEYOND_ASCII as u8,
-            _ => BREAK as u8,
-        };
-        index += 1;
-    }
-    table
-};
+    /// No phrase goes on past it.
+    pub const BREAK: u8 = 0;
+    /// Punctuation inside a phrase, or a later byte of a character that may yet be a letter.
+    pub const JOINER: u8 = 27;
+    pub const BLANK: u8 = 28;
+    /// The second byte of an accented letter.
+    pub const ACCENT: u8 = 29;
+    /// The first byte of a rarer letter, which is taken for any.
+    pub const UNKNOWN: u8 = 30;
+    /// Added to a capital or an accented letter.
+    pub const CAPITAL: u8 = 32;
+    /// Read as a blank is, but another kind of follower.
+    pub const DIGIT: u8 = 32;
 
-const fn accented_column(plain: u8) -> usize {
-    let mut rest = ACCENTED.as_slice();
-    while let [(letter, column), later @ ..] = rest {
-        if *letter == plain {
-            return *column;
-        }
-        rest = later;
-    }
-    BEYOND_ASCII
+    /// The kinds of follower that may start with each column.
+    pub static FOLLOWERS: [u8; 256] = {
+        let mut table = [ENDED | JOINED; 256];
+        (table[BREAK as usize], table[BLANK as usize]) = (ENDED | PROSE, ENDED | PROSE);
+        table[DIGIT as usize] = JOINED;
+        table
+    };
 }
+
+/// No byte has this column. It holds the followers that the state has found or may still find.
+const POSSIBLE: usize = 31;
+const ROW: usize = 64;
+/// A state is its row's number times this, so that one address computation finds a step.
+const STRIDE: usize = 8;
+const ROWS: usize = (1 << 16) / STRIDE;
+/// Any state and any byte are within it, which spares the checks of bounds.
+const STEPS: usize = (1 << 16) * (ROW / STRIDE) + 256;
+const PAIRS: usize = 1 << 16;
+/// The first rows are final: each one's number is the followers that were found.
+const ROOT: usize = ANY as usize + 1;
+/// The rest of a longer phrase is taken on trust.
+const DEPTH: usize = 9;
 
 pub(crate) struct WordFilter {
-    steps: Box<[[u16; ROW]; STATES]>,
+    /// The pairs and then the steps, from `start`, where a cache line does. Pages that stay zero are never touched.
+    memory: Vec<u16>,
+    start: usize,
 }
 
-/// The followers that matter at a state.
-#[derive(Clone, Copy, Default)]
-struct Wakes {
-    /// Those of the phrase that is whole here, when it starts with a capital, after no letter, and after one.
-    capitalised: u8,
-    apart: u8,
-    glued: u8,
-    /// Those of every phrase here or beyond.
-    any: u8,
-    has_children: bool,
+#[derive(Clone, Copy)]
+pub(crate) struct Automaton<'a> {
+    /// The state after the last two columns.
+    pairs: &'a [u16; PAIRS],
+    steps: &'a [u16; STEPS],
+}
+
+#[derive(Clone, Copy)]
+pub(crate) struct State(u16);
+
+/// What a state stands for.
+#[derive(Clone, Copy, Default, Eq, Hash, PartialEq)]
+struct Reading {
+    node: NodeId,
+    depth: u8,
+    found: u8,
+    /// What a letter before it would add to `found`, and what anything else would.
+    if_glued: u8,
+    if_apart: u8,
+    is_parted: bool,
+}
+
+struct Builder<'a> {
+    lexicon: &'a Lexicon,
+    /// By row, from [`ROOT`].
+    readings: Vec<Reading>,
+    rows: FxHashMap<Reading, usize>,
 }
 
 impl WordFilter {
     pub fn of(lexicon: &Lexicon) -> Self {
-        let steps = vec![[0; ROW]; STATES].try_into().expect("it has that length");
-        let (mut filter, mut wakes) = (Self { steps }, vec![Wakes::default(); ROOT + 1]);
-        lexicon.entries().iter().for_each(|entry| filter.insert(entry, &mut wakes));
-        (DEAD..wakes.len()).for_each(|state| filter.complete(state, &wakes));
-        filter
+        let mut memory = vec![0; PAIRS + STEPS + ROW];
+        let start = memory.as_ptr().align_offset(2 * ROW).min(ROW);
+        let (pairs, steps) = memory[start..].split_at_mut(PAIRS);
+        let rows = FxHashMap::with_capacity_and_hasher(ROWS / 2, Default::default());
+        let mut builder = Builder { lexicon, readings: vec![Reading::default()], rows };
+        for (number, row) in steps.as_chunks_mut::<ROW>().0.iter_mut().enumerate() {
+            match number.checked_sub(ROOT).map(|index| builder.readings.get(index)) {
+                None => {
+                    row.fill(state(number));
+                    row[POSSIBLE] = number as u16;
+                }
+                Some(Some(&reading)) => builder.fill(row, reading),
+                Some(None) => break,
+            }
+        }
+        for last in (0..ROW).filter(|&last| last != POSSIBLE) {
+            let row = usize::from(steps[ROOT * ROW + last]) / STRIDE;
+            pairs[last << 8..][..ROW].copy_from_slice(&steps[row * ROW..][..ROW]);
+        }
+        Self { memory, start }
     }
 
-    /// For each word, the followers before which a phrase may end with its bytes: all, if they are too few to tell.
     #[inline(always)]
-    pub fn followers<const N: usize>(&self, words: [&[u8; N]; BATCH]) -> [u8; BATCH] {
-        let (mut steps, mut found) = ([(ROOT << SHIFT) as u16; BATCH], [0; BATCH]);
-        for place in (0..N).rev() {
-            for lane in 0..BATCH {
-                let column = usize::from(COLUMNS[usize::from(words[lane][place])]);
-                steps[lane] = self.steps[usize::from(steps[lane] >> SHIFT)][column % ROW];
-                found[lane] |= steps[lane] as u8;
-            }
-        }
-        for lane in 0..BATCH {
-            let is_open =
-                (usize::from(steps[lane] >> SHIFT) != DEAD) | is_continuation(words[lane][0]);
-            found[lane] = (found[lane] & ANY) | (ANY * u8::from(is_open));
-        }
-        found
+    pub fn automaton(&self) -> Automaton<'_> {
+        let (pairs, rest) =
+            self.memory[self.start..].split_first_chunk().expect("it has that room");
+        Automaton { pairs, steps: rest.first_chunk().expect("it has that room") }
+    }
+}
+
+impl Automaton<'_> {
+    /// Reads the columns that end with a word's last.
+    #[inline(always)]
+    pub fn read<const N: usize>(self, columns: &[u8; N]) -> State {
+        let pair = usize::from(u16::from_le_bytes([columns[N - 2], columns[N - 1]]));
+        columns[..N - 2]
+            .iter()
+            .rfold(State(self.pairs[pair]), |state, &column| self.step(state, column))
     }
 
-    fn insert(&mut self, entry: &Entry, wakes: &mut Vec<Wakes>) {
-        let any = entry.wakes_apart | entry.wakes_at_hump | entry.wakes_glued;
-        if any == 0 {
-            return;
-        }
-        let mut state = ROOT;
-        for (depth, letter) in entry.letters.iter().rev().enumerate() {
-            wakes[state].any |= any;
-            let child = &mut self.steps[state][usize::from(letter & 31)];
-            if *child == 0 && (depth == DEPTH || wakes.len() == STATES) {
-                // The rest of the phrase is taken on trust.
-                let Wakes { capitalised, glued, .. } = &mut wakes[state];
-                (*capitalised, *glued) = (*capitalised | any, *glued | any);
-                return;
-            }
-            if *child == 0 {
-                *child = wakes.len() as u16;
-                wakes.push(Wakes::default());
-            }
-            wakes[state].has_children = true;
-            state = usize::from(*child);
-        }
-        let here = &mut wakes[state];
-        (here.any, here.capitalised) = (here.any | any, here.capitalised | any);
-        here.apart |= entry.wakes_in_lower_case;
-        here.glued |= entry.wakes_glued;
+    #[inline(always)]
+    pub fn step(self, state: State, column: u8) -> State {
+        State(self.steps[usize::from(state.0) * (ROW / STRIDE) + usize::from(column)])
     }
 
-    /// Turns a state's children into its whole row.
-    fn complete(&mut self, state: usize, wakes: &[Wakes]) {
-        let (row, here) = (&mut self.steps[state], wakes[state]);
-        for letter in 1..=26 {
-            let (child, there) = (row[letter] << SHIFT, wakes[usize::from(row[letter])]);
-            row[letter] = child | u16::from(there.glued);
-            row[letter + CAPITAL] = child | u16::from(there.capitalised);
-        }
-        for (letter, column) in ACCENTED {
-            // The byte may also end something that is no letter.
-            row[column] = row[usize::from(letter & 31) + CAPITAL] | u16::from(here.apart);
-        }
-        row[LEAD] = (state << SHIFT) as u16 | u16::from(wakes[usize::from(row[1] >> SHIFT)].any);
-        row[RARE_LEAD] = ANY.into();
-        row[BEYOND_ASCII] = here.any.into();
-        row[BREAK] = here.apart.into();
-        let next = if here.has_children { state } else { DEAD };
-        row[SEPARATOR] = (next << SHIFT) as u16 | u16::from(here.apart);
+    /// The followers before which a phrase ends with what was read, or may once more is read.
+    #[inline(always)]
+    pub fn followers(self, state: State) -> u8 {
+        self.step(state, POSSIBLE as u8).0 as u8
     }
+}
+
+impl Builder<'_> {
+    fn fill(&mut self, row: &mut [u16; ROW], here: Reading) {
+        let (glued, apart) = (here.found | here.if_glued, here.found | here.if_apart);
+        row.fill(state(glued.into()));
+        for (letter, node) in self.lexicon.waking_children(here.node) {
+            let (entry, depth) = (self.lexicon.entry_at(node), here.depth + 1);
+            let counts =
+                if here.is_parted && usize::from(depth) < SHORTEST_PARTED { 0 } else { ANY };
+            let there = Reading { node, depth, found: glued, if_glued: 0, if_apart: 0, ..here };
+            row[letter + 1] = self.state(Reading {
+                if_glued: entry.wakes_glued & counts,
+                if_apart: entry.wakes_in_lower_case & counts,
+                ..there
+            });
+            row[letter + 1 + usize::from(column::CAPITAL)] =
+                self.state(Reading { found: glued | (entry.wakes() & counts), ..there });
+        }
+        let past = Reading { found: apart, if_glued: 0, if_apart: 0, ..here };
+        let (possible, parted) =
+            (self.possible(here), self.state(Reading { is_parted: true, ..past }));
+        for (column, next) in [
+            (column::BREAK, state(apart.into())),
+            (column::JOINER, self.state(past)),
+            (column::BLANK, parted),
+            (column::DIGIT, parted),
+            (column::ACCENT, self.state(here)),
+            (column::UNKNOWN, state(possible.into())),
+        ] {
+            row[usize::from(column)] = next;
+        }
+        row[POSSIBLE] = possible.into();
+    }
+
+    fn possible(&self, reading: Reading) -> u8 {
+        // A rarer letter's later bytes have passed for punctuation, so the phrase here may still be glued to it.
+        reading.found | self.lexicon.followers_from(reading.node)
+    }
+
+    fn state(&mut self, mut reading: Reading) -> u16 {
+        reading.if_glued &= !reading.found;
+        reading.if_apart &= !reading.found;
+        reading.is_parted &= usize::from(reading.depth) + 1 < SHORTEST_PARTED;
+        let (possible, next) = (self.possible(reading), ROOT + self.readings.len());
+        if reading == Reading::default() {
+            return state(ROOT);
+        }
+        if possible == reading.found || usize::from(reading.depth) > DEPTH {
+            return state(possible.into());
+        }
+        state(*self.rows.entry(reading).or_insert_with(|| {
+            if next == ROWS {
+                return possible.into();
+            }
+            self.readings.push(reading);
+            next
+        }))
+    }
+}
+
+fn state(row: usize) -> u16 {
+    (row * STRIDE) as u16
 }
 
 impl fmt::Debug for WordFilter {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
         formatter.debug_struct("WordFilter").finish_non_exhaustive()
-    }
-}
-
-#[test]
-fn no_spelling_of_a_phrase_is_filtered_out() {
-    let rules = crate::Redactor::default().rules;
-    let mut random = fastrand::Rng::with_seed(3);
-    let contexts = ["", " ", "x", "X", "7", "\"", "│", "é", "ł", "ạ"];
-    for entry in rules.lexicon.entries().iter().cycle().take(40_000) {
-        let mut text =
-            format!("            {}", contexts[random.usize(..contexts.len())]).into_bytes();
-        for &letter in &entry.letters {
-            let accented = (0..64).filter(|&index| UNACCENTED[usize::from(index)] == letter);
-            match (random.u8(..12), random.choice(accented.collect::<Vec<u8>>())) {
-                (0, Some(index)) => text.extend([0xC3, 0x80 + index]),
-                (1, Some(index)) => text.push(0xC0 + index),
-                (2, _) => text.extend([letter, 0xCC, 0x81]),
-                (3, _) => text.extend([b'_', letter]),
-                (4 | 5, _) => text.push(letter.to_ascii_uppercase()),
-                _ => text.push(letter),
-            }
-        }
-        let phrases = rules.lexicon.waking_at(&text, text.len());
-        let needed = phrases.fold(0, |needed, phrase| needed | phrase.followers(&text));
-        let short = rules.word_filter.followers::<7>([text.last_chunk().unwrap(); BATCH]);
-        let long = rules.word_filter.followers::<12>([text.last_chunk().unwrap(); BATCH]);
-        assert_eq!(short[0] & long[0] & needed, needed, "{}", text.escape_ascii());
     }
 }

@@ -8,6 +8,7 @@ use crate::rules::likeness::words_of;
 use crate::rules::spec::Detector;
 use crate::syntax::bytes::{Around, count_digits, is_alnum, is_backslash, is_digit};
 use crate::syntax::letters::{letter_at, letter_before};
+use crate::syntax::set::set;
 
 const MAX_LOCAL_PART: usize = 64;
 const MAX_DOMAIN: usize = 255;
@@ -47,19 +48,28 @@ impl Pass<'_> {
         let text = self.text;
         // A password may hold an `@`, so what an earlier one learned of this word still holds.
         let known = std::mem::replace(&mut self.state.done.url, at);
-        let start = text.skip_back_long(at, MAX_CREDENTIALS.min(at - known.min(at)), |byte| {
-            (byte > b' ') & (byte != b'"') & (byte != b'\\') & (byte != b'<') & (byte != b'>')
-        });
+        let start = text.skip_back_long(
+            at,
+            MAX_CREDENTIALS.min(at - known.min(at)),
+            set!(|byte| (byte > b' ')
+                & (byte != b'"')
+                & (byte != b'\\')
+                & (byte != b'<')
+                & (byte != b'>')),
+        );
         let word = &text[start..at];
         if start == known && self.state.done.password_end == known && known > 0 {
             let is_same_password = !word.iter().any(|byte| matches!(byte, b'?' | b',' | b';'))
                 && !word.windows(2).any(|pair| pair == b"//");
-            if is_same_password && !(word.contains(&b'.') && word.contains(&b'/')) {
+            if is_same_password && !(word.has_any(b".") && word.has_any(b"/")) {
                 self.state.done.password_end = at;
                 return Some(known - 1..at);
             }
         }
-        let scheme_end = memchr::memrchr_iter(b':', word).find(|&colon| word.has(colon, b"://"));
+        let has_colon = text.back_to_any(at, word.len(), b":") > start;
+        let scheme_end = has_colon
+            .then(|| memchr::memrchr_iter(b':', word).find(|&colon| word.has(colon, b"://")))
+            .flatten();
         let user = match scheme_end {
             Some(scheme_end) => start + scheme_end + 3,
             // Go's MySQL driver has no scheme.
@@ -72,11 +82,11 @@ impl Pass<'_> {
         if user_end == at {
             // A login may itself hold an `@`, as in `ana@firm.example:password@host`, so the next one reads it again.
             let goes_on = text.at(text.until(at + MAX_DOMAIN).skip(at + 1, is_domain_byte)) == b':';
-            if goes_on && !text[user..at].contains(&b'@') {
+            if goes_on && !text[user..at].has_any(b"@") {
                 self.state.done.url = known;
             }
             // A name alone is a login, unless it is a token or an address.
-            let is_address = goes_on && text[user..at].contains(&b'.');
+            let is_address = goes_on && text[user..at].has_any(b".");
             return (!is_address).then_some(if is_token(&text[user..at]) {
                 user..at
             } else {
@@ -88,7 +98,7 @@ impl Pass<'_> {
             && port_end <= user_end + 6
             && matches!(text.at(port_end), b'/' | b'?');
         // As in `ssh://git@host:team/project@v2`.
-        let is_path = text[user..user_end].contains(&b'@') && text[user_end..at].contains(&b'/');
+        let is_path = text[user..user_end].has_any(b"@") && text[user_end..at].has_any(b"/");
         if text[user_end] != b':' || is_port || is_path {
             return None;
         }
@@ -104,12 +114,12 @@ fn is_token(login: &[u8]) -> bool {
 }
 
 fn email(text: &[u8], at: usize) -> Option<Range<usize>> {
-    let mut end = at + 1;
-    while end - at < MAX_DOMAIN && (is_domain_byte(text.at(end)) || letter_at(text, end).is_some())
+    let near = text.until(at + MAX_DOMAIN);
+    let mut end = near.skip_long(at + 1, set!(is_domain_byte));
+    while end - at < MAX_DOMAIN
+        && let Some(letter) = letter_at(text, end)
     {
-        end = text
-            .until(at + MAX_DOMAIN)
-            .skip_long(end + letter_at(text, end).map_or(1, |letter| letter.width), is_domain_byte);
+        end = near.skip_long(end + letter.width, set!(is_domain_byte));
     }
     // The domain ends with the last label that is all letters: "ana@example.com.Depois", "ana@example.com-2".
     let mut labels = text[at + 1..end].rsplit(|&byte| byte == b'.');
@@ -149,11 +159,10 @@ fn is_message_id(text: &[u8], start: usize) -> bool {
 }
 
 fn local_part_start(text: &[u8], at: usize) -> usize {
-    let is_plain = |byte| is_domain_byte(byte) | (byte == b'_') | (byte == b'+');
-    let mut start = text.skip_back_long(at, MAX_LOCAL_PART, is_plain);
+    let mut start = text.skip_back_long(at, MAX_LOCAL_PART, set!(is_local_byte));
     while at - start < MAX_LOCAL_PART {
         start -= match text.back(start, 1) {
-            byte if is_plain(byte) => 1,
+            byte if is_local_byte(byte) => 1,
             // O'Neil and D'Ávila.
             b'\'' if matches!(text.back(start, 2) | 0x20, b'o' | b'd') => 1,
             0x80.. if let Some(letter) = letter_before(text, start) => letter.width,
@@ -180,6 +189,10 @@ fn ends_colour_code(text: &[u8], start: usize) -> bool {
         && introducers.iter().any(|introducer| text.has_before(parameters, introducer))
 }
 
-fn is_domain_byte(byte: u8) -> bool {
+const fn is_local_byte(byte: u8) -> bool {
+    is_domain_byte(byte) || matches!(byte, b'_' | b'+')
+}
+
+const fn is_domain_byte(byte: u8) -> bool {
     is_alnum(byte) | (byte == b'.') | (byte == b'-')
 }

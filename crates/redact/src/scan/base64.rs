@@ -5,8 +5,10 @@ use super::noise::{is_random, stands_in_text};
 use super::span::{Basis, Span};
 use super::{Pass, Unfinished};
 use crate::Field;
+use crate::rules::set_bits;
 use crate::rules::spec::Detector;
 use crate::syntax::bytes::{Around, is_escape_letter, is_token_byte};
+use crate::syntax::set::set;
 
 /// A longer run is judged a piece at a time, and masked from the first piece that holds anything.
 const MAX_PIECE: usize = 48 << 10;
@@ -35,7 +37,7 @@ impl Pass<'_> {
             return;
         }
         self.aws_secret_key(text.skip_back(at, 2, |byte| matches!(byte, b'/' | b'+')));
-        let Some(offset) = text.get(at..at + SAMPLE).and_then(alignment_of_text) else { return };
+        let Some(offset) = text[at..].first_chunk().and_then(alignment_of_text) else { return };
         self.base64_from(at, at + offset);
         self.open_wrapped(at..self.state.done.base64);
     }
@@ -72,7 +74,7 @@ impl Pass<'_> {
         let (text, Nested { scanner, decoded }) = (self.text, &mut *nested);
         let mut first_found = None;
         let run_end = loop {
-            let piece_end = text.until(piece + MAX_PIECE).skip_long(piece, is_base64);
+            let piece_end = text.until(piece + MAX_PIECE).skip_long(piece, set!(is_base64));
             decoded.text.clear();
             decode(&text[piece..piece_end], &mut decoded.text);
             scanner.scan_whole(self.rules, &decoded.text, Field::PLAIN);
@@ -93,7 +95,7 @@ impl Pass<'_> {
             if piece >= self.limit {
                 self.state.base64_piece = Some(piece).filter(|_| first_found.is_none());
                 break if first_found.is_some() {
-                    text.skip_long(piece, is_base64)
+                    text.skip_long(piece, set!(is_base64))
                 } else {
                     piece_end
                 };
@@ -113,28 +115,27 @@ impl Pass<'_> {
     }
 }
 
-pub(super) fn is_base64(byte: u8) -> bool {
+pub(super) const fn is_base64(byte: u8) -> bool {
     is_token_byte(byte) & (byte != b'.')
 }
 
 /// How many characters to skip so that the sample decodes to text, if any number does.
-fn alignment_of_text(sample: &[u8]) -> Option<usize> {
-    let (mut bits, mut seen) = (0_u128, 0);
-    for &byte in sample {
-        seen |= SEXTETS[usize::from(byte)];
-        bits = bits << 6 | u128::from(SEXTETS[usize::from(byte)]);
-    }
-    if seen == INVALID {
+fn alignment_of_text(sample: &[u8; SAMPLE]) -> Option<usize> {
+    let sextets = sample.map(|byte| SEXTETS[usize::from(byte)]);
+    if sextets.iter().fold(0, |seen, sextet| seen | sextet) == INVALID {
         return None;
     }
-    (0..4).find(|offset| {
-        let bytes = (bits >> (6 * (3 - offset))).to_be_bytes();
-        // In text the first byte beyond ASCII, if any, starts an accented letter or a byte-order mark.
+    let join =
+        |sextets: &[u8]| sextets.iter().fold(0, |bits, &sextet| bits << 6 | u64::from(sextet));
+    let bits = u128::from(join(&sextets[..5])) << 60 | u128::from(join(&sextets[5..]));
+    // In text the first byte beyond ASCII, if any, starts an accented letter or a byte-order mark.
+    let may_be_text = |offset: usize| {
         let eight = (bits >> (6 * (3 - offset) + 8)) as u64;
-        let first_high = (eight & 0x8080_8080_8080_8080).leading_zeros();
-        matches!(eight.unbounded_shl(first_high) >> 56, 0 | 0xC3 | 0xEF)
-            && reads_as_text(&bytes[7..])
-    })
+        let first_high = eight << ((eight & 0x8080_8080_8080_8080).leading_zeros() % 64) >> 56;
+        u64::from((first_high < 0x80) | (first_high == 0xC3) | (first_high == 0xEF)) << offset
+    };
+    set_bits(may_be_text(0) | may_be_text(1) | may_be_text(2) | may_be_text(3))
+        .find(|offset| reads_as_text(&(bits >> (6 * (3 - offset))).to_be_bytes()[7..]))
 }
 
 fn reads_as_text(bytes: &[u8]) -> bool {

@@ -12,6 +12,7 @@ use crate::syntax::key::{Key, MAX_KEY, Separator, is_key_byte};
 use crate::syntax::letters::{letters_into, plain_letters};
 use crate::syntax::lines::ends_any_line;
 use crate::syntax::quote::Quote;
+use crate::syntax::set::set;
 use crate::syntax::source::start_of_text_line;
 use crate::syntax::template::template_end;
 use crate::syntax::tokens::is_in;
@@ -67,10 +68,10 @@ impl Pass<'_> {
             return true;
         }
         // YAML's `!Ref Name`.
-        let tag_end = text.until(start + 16).skip(start + 1, |byte| byte.is_ascii_alphabetic());
-        let is_tagged = text.at(start) == b'!'
-            && text.at(tag_end) == b' '
-            && is_in(TAGS, &text[start + 1..tag_end]);
+        let is_tagged = text.at(start) == b'!' && {
+            let end = text.until(start + 16).skip(start + 1, |byte| byte.is_ascii_alphabetic());
+            text.at(end) == b' ' && is_in(TAGS, &text[start + 1..end])
+        };
         is_tagged || Path::at(text, start).is_some_and(|path| self.is_expression(key, start, &path))
     }
 
@@ -82,7 +83,7 @@ impl Pass<'_> {
                 let value = &text[start..quote.closing(text.until(start + MAX_KEY), start).end];
                 let names_key = value.len() < 20
                     && !self.rules.field(value, false).is_plain()
-                    && value.contains(&b'_');
+                    && value.has_any(b"_");
                 (names_key
                     || count_digits(value) < 2
                         && value.iter().all(|byte| !b" !@#$%*".contains(byte)))
@@ -99,14 +100,13 @@ impl Pass<'_> {
         let is_literal = Quote::before(self.text, start).is_some();
         let is_compared = self.text.has_before(start.saturating_sub(1), b"== ");
         // Most values are plainly data, which is quicker to see than what their line is.
-        let holds = |wanted: fn(u8) -> bool| value.skip_long(0, |byte| !wanted(byte)) < value.len();
         let is_plain = is_literal
             && !is_compared
-            && (holds(is_digit)
+            && (value.has_any(set!(is_digit))
                 || (self.rules[rule].kind() == ValueKind::Word
-                    && holds(|byte| byte == b'@')
-                    && !holds(is_blank)))
-            && !holds(|byte| (byte == b'%') | (byte == b'{'));
+                    && value.has_any(b"@")
+                    && !value.has_any(set!(is_blank))))
+            && !value.has_any(b"%{");
         if is_plain || start_of_text_line(self.text, start).is_none() {
             return false;
         }
@@ -145,7 +145,7 @@ impl Pass<'_> {
     /// Whether a string in brackets is a field's name, as in `api_key=get("api_key")` and `address: ["postal_code"]`.
     pub(super) fn names_field(&self, rule: RuleId, start: usize, value: &[u8]) -> bool {
         let is_identifier = value.len() <= MAX_KEY
-            && value.contains(&b'_')
+            && value.has_any(b"_")
             && value.iter().all(|&byte| byte.is_ascii_lowercase() || byte == b'_');
         if !is_identifier || self.rules.field(value, false).is_plain() {
             return false;
@@ -164,7 +164,7 @@ impl Pass<'_> {
             return false;
         }
         let names_key = || words_of(value).any(|word| !self.rules.field(word, false).is_plain());
-        let is_symbol = !value.contains(&b' ') && value.iter().any(|byte| b"_:".contains(byte));
+        let is_symbol = !value.has_any(b" ") && value.iter().any(|byte| b"_:".contains(byte));
         match self.rules[rule].kind() {
             ValueKind::Secret => {
                 value.len() < 3
@@ -172,7 +172,7 @@ impl Pass<'_> {
                         && (value[0] == b'_'
                             || (is_symbol && !value.iter().any(u8::is_ascii_lowercase))
                             || spells_key(self.text, start, value)
-                            || (value.contains(&b' ') && names_key())))
+                            || (value.has_any(b" ") && names_key())))
             }
             ValueKind::Name | ValueKind::Address | ValueKind::Code => is_symbol || names_key(),
             ValueKind::Number | ValueKind::Word => !self.is_data(rule, value),
@@ -284,7 +284,7 @@ fn is_setting(text: &[u8], value: Range<usize>) -> bool {
 /// Letters with a digit or a capital among them and a symbol that no expression has, as generated passwords are.
 fn is_jumble(value: &[u8]) -> bool {
     let has_symbol = value.iter().skip(1).any(|byte| b"!@#$%^&*".contains(byte));
-    let is_word = value.len() >= 8 && !value.contains(&b' ') && !is_made_of_words(value);
+    let is_word = value.len() >= 8 && !value.has_any(b" ") && !is_made_of_words(value);
     is_word
         && (has_symbol || words_of(value).count() * 4 >= value.len())
         && value.iter().any(u8::is_ascii_uppercase)

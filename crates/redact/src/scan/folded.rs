@@ -8,6 +8,7 @@ use crate::Field;
 use crate::syntax::bytes::{Around, control_sequence_end, is_line_end};
 use crate::syntax::letters::is_continuation;
 use crate::syntax::lines::{before_margin, is_level};
+use crate::syntax::set::set;
 
 /// With its colour codes.
 const MAX_LINE: usize = 1024;
@@ -70,7 +71,8 @@ impl Pass<'_> {
         if at < folded.at || folded.column.is_some() {
             return;
         }
-        let line_start = |end: usize| text.skip_back_long(end, MAX_LINE, |byte| !is_line_end(byte));
+        let line_start =
+            |end: usize| text.skip_back_long(end, MAX_LINE, set!(|byte| !is_line_end(byte)));
         let mut start = line_start(at);
         let end = text.until(at + MAX_LINE).line_end(at);
         folded.at = end + 1;
@@ -197,7 +199,7 @@ impl Visible {
                 (0x1B, b']') => line.skip(at + 2, |byte| byte != 0x1B) + 2,
                 (0x1B, _) => control_sequence_end(line, at + 1).unwrap_or(at + 1),
                 _ => {
-                    let end = line.skip_long(at, |byte| byte != 0x1B);
+                    let end = line.find_any(at, b"\x1B");
                     self.bytes.extend_from_slice(&line[at..end]);
                     self.origins.extend(at..end);
                     end
@@ -208,7 +210,7 @@ impl Visible {
     }
 
     fn indent(&self) -> usize {
-        self.bytes.skip_long(0, |byte| byte == b' ')
+        self.bytes.skip_long(0, set!(|byte| byte == b' '))
     }
 
     fn width(&self) -> usize {

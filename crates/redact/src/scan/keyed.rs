@@ -21,6 +21,7 @@ use crate::syntax::key::{Key, MAX_KEY, Separator, is_doubled_key_end, is_key_byt
 use crate::syntax::letters::{letters_end, starts_word};
 use crate::syntax::lines::before_margin;
 use crate::syntax::quote::Quote;
+use crate::syntax::set::set;
 use crate::syntax::template::template_end;
 use crate::syntax::tokens::is_among;
 use crate::syntax::value::{Value, is_null, token_end};
@@ -47,7 +48,7 @@ impl Pass<'_> {
         if word_end <= self.state.done.key {
             return self.state.done.value > word_end;
         }
-        let end = text.until(word_end + MAX_KEY).skip_long(word_end, is_key_byte);
+        let end = text.until(word_end + MAX_KEY).skip_long(word_end, set!(is_key_byte));
         // It is read where it was written: a copy made this soon would stall the processor.
         let mut key = Key::ending_at(text, end);
         if key.is_none() {
@@ -55,7 +56,7 @@ impl Pass<'_> {
         }
         let Some(key) = &key else {
             // A call such as `auth.token.refresh(…)` is no column, and none of its words is a key.
-            if text.at(end) == b'(' && text[word_end..end].contains(&b'.') {
+            if text.at(end) == b'(' && text[word_end..end].has_any(b".") {
                 self.state.done.key = end;
                 self.person_type(end);
                 return false;
@@ -91,16 +92,18 @@ impl Pass<'_> {
     /// `at` may be inside a key that has another word glued to its end.
     pub(super) fn glued_key(&mut self, at: usize) {
         let text = self.text;
-        for (head, rest) in STEMS {
+        for &(head, rest) in STEMS.iter().filter(|(_, rest)| text[at] | 0x20 == rest.as_bytes()[0])
+        {
             let (start, end) = (at.wrapping_sub(head.len()), at + rest.len());
-            let is_stem = text[at] | 0x20 == rest.as_bytes()[0]
-                && text.get(start..end).is_some_and(|stem| {
+            let is_stem = || {
+                text.get(start..end).is_some_and(|stem| {
                     is_among(&stem[..head.len()], &[head]) && is_among(&stem[head.len()..], &[rest])
-                });
-            if is_stem
-                && text.at(end).is_ascii_alphabetic()
+                })
+            };
+            if text.at(end).is_ascii_alphabetic()
                 && !starts_word(text, end)
                 && end > self.state.done.value.max(self.state.done.key)
+                && is_stem()
             {
                 self.keyed(letters_end(text.until(end + 32), end), false);
             }
@@ -174,8 +177,8 @@ impl Pass<'_> {
 
     /// `Endereço de entrega:` goes on after the word that woke the scanner.
     fn key_with_more_words(&self, mut end: usize) -> Option<Key> {
-        let colon = self.text.until(end + 48).skip_long(end, |byte| byte != b':');
-        if self.text.at(colon) != b':' {
+        let has_colon = || self.text.at(self.text.until(end + 48).find_any(end, b":")) == b':';
+        if self.text.at(end) != b' ' || !has_colon() {
             return None;
         }
         for _ in 0..3 {
@@ -409,8 +412,10 @@ impl Pass<'_> {
         if kind != ValueKind::Secret {
             return start;
         }
-        let end =
-            self.text.until(start + 17).skip_long(start, |byte| is_alnum(byte) | (byte == b'-'));
+        let end = self
+            .text
+            .until(start + 17)
+            .skip_long(start, set!(|byte| is_alnum(byte) | (byte == b'-')));
         let is_scheme =
             |scheme: &&str| self.text[start..end].eq_ignore_ascii_case(scheme.as_bytes());
         if self.text.at(end) == b' ' && SCHEMES.iter().any(is_scheme) { end + 1 } else { start }
@@ -432,11 +437,11 @@ fn is_line_or_port(text: &[u8], key: &Key, start: usize) -> bool {
     start == key.end + 1
         && key.separator == Separator::Colon
         && (1..=5).contains(&(text.skip(start, is_digit) - start))
-        && text[key.start..key.end].contains(&b'.')
+        && text[key.start..key.end].has_any(b".")
 }
 
 /// In `a=b=c` the first word is judged as a key in its turn, so reading on would go over the text again and again.
 fn holds_key(text: &[u8], start: usize) -> bool {
-    let sign = text.skip_long(start, is_key_byte);
+    let sign = text.skip_long(start, set!(is_key_byte));
     text.at(sign) == b'=' && is_alnum(text.at(sign + 1))
 }

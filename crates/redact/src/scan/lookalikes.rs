@@ -14,6 +14,7 @@ use crate::syntax::json::is_boolean;
 use crate::syntax::key::{Key, MAX_KEY, Separator, is_inner_list};
 use crate::syntax::letters::letters_end;
 use crate::syntax::quote::Quote;
+use crate::syntax::set::set;
 use crate::syntax::template::template_end;
 use crate::syntax::tokens::is_in;
 use crate::syntax::value::is_null;
@@ -35,7 +36,7 @@ impl Pass<'_> {
         if value.is_empty()
             || is_null(value)
             || is_mere_flag(kind, value)
-            || is_placeholder(&value[..value.until(MAX_KEY).skip_long(0, |byte| byte != b' ')])
+            || is_placeholder(&value[..value.until(MAX_KEY).find_any(0, b" ")])
         {
             return true;
         }
@@ -44,7 +45,7 @@ impl Pass<'_> {
             && key.separator == Separator::Colon
         {
             return !self.is_data(rule, value)
-                || value.contains(&b'/')
+                || value.has_any(b"/")
                 || value.starts_with(b"Test")
                 || (key.column(text) == Some(0)
                     && value.iter().all(
@@ -85,7 +86,7 @@ impl Pass<'_> {
                 value.iter().all(|&byte| byte.is_ascii_lowercase() || byte == b'_')
                     && (self.rules[rule].kind() != ValueKind::Secret || value.len() < 3)
             }
-            _ if value.skip_long(0, |byte| byte != b'_') < value.len()
+            _ if value.has_any(b"_")
                 && value.windows(2).any(|pair| pair == b"._")
                 && is_program_name(self.rules[rule].kind(), value) =>
             {
@@ -121,10 +122,11 @@ impl Pass<'_> {
     /// `surname: "Surname"`, or a secret's key said again in full, as in `share_password: *share_password`.
     fn is_name_of_field(&self, rule: RuleId, name: &[u8], value: &[u8]) -> bool {
         if self.rules[rule].kind() == ValueKind::Secret {
-            return value.contains(&b'_') && value.strip_prefix(b"*").unwrap_or(value) == name;
+            return value.has_any(b"_") && value.strip_prefix(b"*").unwrap_or(value) == name;
         }
         let mut phrases = self.rules.lexicon.ending_at(value, value.len());
         value.len() > 4
+            && !value.has_any(b"@")
             && phrases.any(|phrase| {
                 phrase.start == 0 && phrase.entry.key.is_some_and(|key| key.rule == rule)
             })
@@ -143,7 +145,7 @@ impl Pass<'_> {
             text.skip_back(key.start, MAX_KEY, |byte| b"\"'\\b".contains(&byte)),
         );
         let is_key = count_digits(value) == 0
-            && !value.contains(&b' ')
+            && !value.has_any(b" ")
             && self.rules.is_whole_key(value)
             && !self.rules.field(value, false).is_plain();
         text.at(key.start) != b'-'
@@ -155,9 +157,9 @@ impl Pass<'_> {
     /// Whether a sentence goes on after the colon, as in "invalid password: too short".
     fn is_prose(&self, kind: ValueKind, key: &Key, range: Range<usize>) -> bool {
         let (text, value) = (self.text, &self.text[range.clone()]);
-        let first_end = text.until(range.end).skip_long(range.start, |byte| byte != b' ');
+        let first_end = text.until(range.end).find_any(range.start, b" ");
         let first = &text[range.start..first_end];
-        let ends_clause = key.quote.is_none() && text[key.start..key.end].contains(&b' ');
+        let ends_clause = key.quote.is_none() && text[key.start..key.end].has_any(b" ");
         match kind {
             ValueKind::Number if key.quote.is_none() && count_digits(value) == 0 => return true,
             ValueKind::Word if ends_clause && letters_end(first, 0) == first.len() => return true,
@@ -226,8 +228,9 @@ pub(super) fn is_schema(text: &[u8], brace: usize) -> bool {
     if !KEYWORDS.iter().any(|keyword| Quote::word_end(text, first, keyword).is_some()) {
         return false;
     }
-    let end =
-        text.until(brace + MAX_SCHEMA).skip_long(brace, |byte| (byte != b'}') & (byte >= b' '));
+    let end = text
+        .until(brace + MAX_SCHEMA)
+        .skip_long(brace, set!(|byte| (byte != b'}') & (byte >= b' ')));
     let object = &text[brace..end];
     let value_of = |name: &'static [u8]| {
         memchr::memchr_iter(quote.mark, object).find_map(|mark| {
@@ -257,8 +260,8 @@ pub(super) fn is_complaint(value: &[u8]) -> bool {
 pub(super) fn is_program_name(kind: ValueKind, value: &[u8]) -> bool {
     let is_path = value.windows(2).any(|pair| pair == b"._")
         || value.iter().filter(|&&byte| byte == b'.').count() > 1;
-    let has_joints = value.contains(&b'_') && (is_path || kind == ValueKind::Number);
-    has_joints && value.len() <= MAX_KEY && !value.contains(&b' ') && is_spelled_in_words(value)
+    let has_joints = value.has_any(b"_") && (is_path || kind == ValueKind::Number);
+    has_joints && value.len() <= MAX_KEY && !value.has_any(b" ") && is_spelled_in_words(value)
 }
 
 /// `%s`, `$1`, `?` and `{}`, in a template or a prepared statement.
@@ -305,10 +308,11 @@ fn is_http_error(word: &[u8]) -> bool {
 /// Java's `android.os.BinderProxy@2bd79ce`.
 fn is_object_reference(value: &[u8]) -> bool {
     let value = value.until(MAX_KEY);
-    let class_end = value.skip_long(0, |byte| is_alnum(byte) | (byte == b'.') | (byte == b'$'));
+    let class_end =
+        value.skip_long(0, set!(|byte| is_alnum(byte) | (byte == b'.') | (byte == b'$')));
     let hash_end = value.skip(class_end + 1, |byte| matches!(byte, b'0'..=b'9' | b'a'..=b'f'));
     value.at(class_end) == b'@'
-        && value[..class_end].contains(&b'.')
+        && value[..class_end].has_any(b".")
         && hash_end > class_end + 4
         && !is_alnum(value.at(hash_end))
 }

@@ -1,12 +1,10 @@
-//! Remembers the endings of words that the lexicon does not hold. One look-up then settles most words of a log.
+//! Remembers the endings of words that the lexicon does not hold. One look-up then settles most words of a text.
 
 use crate::rules::RuleSet;
-use crate::rules::lexicon::possible_followers;
-use crate::rules::word_filter::BATCH;
 
-/// An ending is a word's last seven bytes and the one after it.
+/// An ending is the columns of a word's last seven bytes and of the one after it.
 pub(super) const ENDING: usize = 8;
-const SLOT_BITS: u32 = 12;
+const SLOT_BITS: u32 = 13;
 
 pub(super) struct Memo {
     /// Of the rules that it was filled under.
@@ -15,9 +13,7 @@ pub(super) struct Memo {
 }
 
 impl Memo {
-    pub fn new() -> Self {
-        Self { serial: 0, ruled_out: [0; _] }
-    }
+    pub const EMPTY: Self = Self { serial: 0, ruled_out: [0; _] };
 
     /// Forgets everything if the rules are not those of the last call.
     #[inline]
@@ -33,18 +29,11 @@ impl Memo {
         self.ruled_out[slot(key)] == key
     }
 
-    /// Whether the lexicon may hold words that end so.
     #[inline(always)]
-    pub fn judge(&mut self, rules: &RuleSet, endings: [&[u8; ENDING]; BATCH]) -> [bool; BATCH] {
-        let followers = rules.word_filter.followers(endings.map(|[word @ .., _]| word));
-        let mut verdicts = [false; BATCH];
-        for lane in 0..BATCH {
-            verdicts[lane] = followers[lane] & possible_followers(endings[lane][ENDING - 1]) != 0;
-            let key = key(*endings[lane]);
-            let known = &mut self.ruled_out[slot(key)];
-            *known = std::hint::select_unpredictable(verdicts[lane], *known, key);
-        }
-        verdicts
+    pub fn note(&mut self, ending: [u8; ENDING], is_possible: bool) {
+        let key = key(ending);
+        let known = &mut self.ruled_out[slot(key)];
+        *known = std::hint::select_unpredictable(is_possible, *known, key);
     }
 }
 

@@ -15,6 +15,7 @@ mod layouts;
 mod line_break;
 mod listing;
 mod lookalikes;
+mod masks;
 mod memo;
 mod name_list;
 mod names;
@@ -22,6 +23,7 @@ mod next_line;
 mod noise;
 mod numbers;
 mod patterns;
+mod positions;
 mod private_key;
 mod quoted_printable;
 #[cfg(test)]

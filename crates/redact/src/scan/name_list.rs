@@ -13,6 +13,7 @@ use crate::syntax::gap::Gap;
 use crate::syntax::key::{Key, MAX_KEY, is_key_byte};
 use crate::syntax::lines::starts_log_record;
 use crate::syntax::quote::Quote;
+use crate::syntax::set::set;
 use crate::syntax::tokens::{Token, Tokens, is_among};
 use crate::syntax::value::Value;
 
@@ -77,8 +78,15 @@ impl Pass<'_> {
         }
         let reach = LIST_REACH.min(end - self.state.done.name_list);
         self.state.done.name_list = end;
-        let is_in_list = |byte: u8| is_key_byte(byte) || b" \t\r\n\"'\\,/".contains(&byte);
-        let first = text.skip_back(end, reach, is_in_list);
+        let first = text.skip_back_long(
+            end,
+            reach,
+            set!(|byte| is_key_byte(byte)
+                || matches!(
+                    byte,
+                    b' ' | b'\t' | b'\r' | b'\n' | b'"' | b'\'' | b'\\' | b',' | b'/'
+                )),
+        );
         if !matches!(text.back(first, 1), b'[' | b'(') {
             return;
         }

@@ -4,6 +4,7 @@ use std::ops::Range;
 
 use super::Pass;
 use super::span::Basis;
+use crate::ValueKind;
 use crate::rules::dictionary::Listed;
 use crate::rules::name_word::Word;
 use crate::rules::person::{self, Cue};
@@ -12,11 +13,17 @@ use crate::syntax::bytes::{Around, is_digit};
 use crate::syntax::letters::{letter_at, letters_end, letters_start, plain_letters};
 use crate::syntax::quote::Quote;
 
+/// So many of a row's last masks are looked through for a name.
+const CELLS: usize = 16;
+
 impl Pass<'_> {
     /// A capitalised word ends at `end`, and another follows a space, a comma or a dot.
     pub(super) fn name_around(&mut self, end: usize) {
         let text = self.text;
         if end <= self.state.done.name.max(self.state.done.value) {
+            return;
+        }
+        if self.is_in_named_cell(end) {
             return;
         }
         let start = letters_start(text, end);
@@ -37,6 +44,24 @@ impl Pass<'_> {
         }
         let cue = if follows_office(text, start) { Cue::Office } else { Cue::None };
         self.name_in_prose(start, cue);
+    }
+
+    /// Whether a table masks a whole cell around `at` as a name, which prose could not make any longer.
+    fn is_in_named_cell(&mut self, at: usize) -> bool {
+        if !self.state.tables.is_open() {
+            return false;
+        }
+        let text = self.text;
+        self.table_rows(at);
+        let is_wall = |byte: u8| matches!(byte, b';' | b',' | b'\t' | b'|' | b'"' | b'\n' | b'\r');
+        let name = self.state.spans.iter().rev().take(CELLS).find(|span| {
+            (span.start..span.end).contains(&at)
+                && self.rules[span.rule].kind() == ValueKind::Name
+                && is_wall(text.back(span.start, 1))
+                && is_wall(text.at(span.end))
+                && (text.at(span.end) != b',' || person::past_spaces(text, span.end + 1).is_none())
+        });
+        name.inspect(|name| self.state.done.name = name.end - 1).is_some()
     }
 
     fn name_in_prose(&mut self, start: usize, cue: Cue) {

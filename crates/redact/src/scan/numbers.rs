@@ -93,7 +93,7 @@ impl Pass<'_> {
         };
         if let Some(end) = end.filter(|end| !is_decimal(end)) {
             // "(+55) 11…" starts at its bracket.
-            let is_bracketed = text.back(plus, 1) == b'(' && text[plus..plus + 5].contains(&b')');
+            let is_bracketed = text.back(plus, 1) == b'(' && text[plus..plus + 5].has_any(b")");
             self.found(rule, plus - usize::from(is_bracketed)..end, Basis::Punctuated);
         }
     }
@@ -151,7 +151,7 @@ fn stands_alone(text: &[u8], shape: &Shape, range: &Range<usize>) -> bool {
     let goes_on = |joint: u8, beyond: u8, group: usize| match joint {
         b' ' => group == 4 && is_one_joint(joint),
         b'-' => is_one_joint(joint) && (is_digit(beyond) || (value.len() < 11 && is_alnum(beyond))),
-        b'.' => is_digit(beyond) && !value.contains(&b'-'),
+        b'.' => is_digit(beyond) && !value.has_any(b"-"),
         _ => false,
     };
     let group_start = text.skip_back(range.start.saturating_sub(1), 5, is_digit);

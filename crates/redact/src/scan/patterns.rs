@@ -9,6 +9,7 @@ use crate::rules::RuleId;
 use crate::rules::spec::Detector;
 use crate::syntax::bytes::{Around, follows_alnum, is_digit, is_token_byte};
 use crate::syntax::quote::is_between_strings;
+use crate::syntax::set::set;
 
 /// How far a match may reach before and after its cue.
 const AROUND_CUE: (usize, usize) = (192, 512);
@@ -162,18 +163,12 @@ pub(super) fn is_inside_number(text: &[u8], start: usize) -> bool {
 /// "run", "way" and "via" are everyday words. In an address, the one that ends at `end` has nothing but words
 /// between it and a capital or a house number.
 fn may_be_in_address(text: &[u8], end: usize) -> bool {
-    let is_plain = |byte: u8| {
-        (byte.wrapping_sub(b'a') < 26)
-            | (byte == b' ')
-            | (byte == b',')
-            | (byte == b'.')
-            | (byte >= 0x80)
-    };
+    let is_plain = set!(|byte| matches!(byte, b'a'..=b'z' | b' ' | b',' | b'.' | 0x80..));
     let is_marked = |byte: u8| byte.is_ascii_uppercase() || byte.is_ascii_digit();
     let later = text.until(end + 64).skip_long(end, is_plain);
     let is_marked_later = later < end + 64 && is_marked(text.at(later));
     let start = end.saturating_sub(48);
     is_marked_later
         || (text.until(end).skip_long(start, is_plain) < end
-            && is_marked(text.back(text.skip_back(end, 48, is_plain), 1)))
+            && is_marked(text.back(text.skip_back_long(end, 48, is_plain), 1)))
 }

@@ -101,6 +101,6 @@ fn run_end(text: &[u8], mut at: usize) -> usize {
     }
 }
 
-fn is_base64(byte: u8) -> bool {
+const fn is_base64(byte: u8) -> bool {
     is_alnum(byte) || matches!(byte, b'+' | b'/' | b'=')
 }

@@ -40,7 +40,7 @@ impl Pass<'_> {
             if line.len() >= MAX_LINE || starts_log_record(text, at) {
                 return Stop::Closed(at);
             }
-            if !line.is_empty() && (body.joined > 0 || text[line.clone()].contains(&b'=')) {
+            if !line.is_empty() && (body.joined > 0 || text[line.clone()].has_any(b"=")) {
                 self.mailed_lines(at - body.joined..line.end, at);
             }
             let Some(next) = next else { return Stop::Closed(line.end) };

@@ -7,7 +7,7 @@ use super::classes::{HASH_LENGTH, NOISE_LENGTH};
 use super::layouts::RECORD_DIGITS;
 use super::triggers::Hit;
 use crate::rules::shapes::may_end_shape;
-use crate::rules::starts::{RARE_PAIRS, TOKEN_LENGTH, bucket, starts_like_hash};
+use crate::rules::starts::{BEFORE, RARE_PAIRS, TOKEN_LENGTH, bucket, starts_like_hash};
 use crate::syntax::bytes::{Around, is_alnum, is_escape_letter, is_token_byte};
 
 impl Pass<'_> {
@@ -84,8 +84,10 @@ impl Pass<'_> {
                 || ((0..3).all(|offset| !byte(offset).is_ascii()) && byte(3).is_ascii_uppercase())
                 || (!this.is_ascii() && previous.is_ascii_digit());
             if is_start {
-                let built_in =
-                    self.rules.starts.candidates(std::array::from_fn(|place| text.at(at + place)));
+                let built_in = self
+                    .rules
+                    .starts
+                    .candidates(&std::array::from_fn(|place| text.back(at + place, BEFORE)));
                 let base64 = if maybe_base64 { bucket::BASE64 } else { 0 };
                 self.start(Hit { at, buckets: built_in | base64 | bucket::LITERALS });
             }

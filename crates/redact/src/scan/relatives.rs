@@ -14,6 +14,7 @@ use crate::syntax::gap::Gap;
 use crate::syntax::json::is_boolean;
 use crate::syntax::key::{Key, MAX_KEY, is_key_byte};
 use crate::syntax::quote::Quote;
+use crate::syntax::set::set;
 use crate::syntax::value::Value;
 use crate::{Field, ValueKind};
 
@@ -55,9 +56,11 @@ impl Pass<'_> {
     /// A key's name used as a value may describe a sibling: `{"type":"CPF","number":…}`, `<field name="cpf">…`.
     pub(super) fn mention(&mut self, word_end: usize, end: usize) {
         let text = self.text;
-        let start = text.skip_back_long(word_end, MAX_KEY, |byte| {
-            is_key_byte(byte) | (byte == b'/') | (byte == b':')
-        });
+        let start = text.skip_back_long(
+            word_end,
+            MAX_KEY,
+            set!(|byte| is_key_byte(byte) | (byte == b'/') | (byte == b':')),
+        );
         let is_punctuation = |byte| {
             is_blank(byte)
                 || is_backslash(byte)
@@ -115,7 +118,7 @@ impl Pass<'_> {
     /// `idType` and `tipoId` speak of the sibling `id`, a key too common to be looked at by itself.
     fn namesake(&mut self, rule: RuleId, key_end: usize, value_end: usize) {
         let text = self.text;
-        let key = &text[text.skip_back_long(key_end, MAX_KEY, is_key_byte)..key_end];
+        let key = &text[text.skip_back_long(key_end, MAX_KEY, set!(is_key_byte))..key_end];
         let is_type =
             |word: &[u8]| word.eq_ignore_ascii_case(b"type") || word.eq_ignore_ascii_case(b"tipo");
         let stem = match key.len() {
@@ -155,10 +158,10 @@ impl Pass<'_> {
         let text = self.text;
         let bracket = end + usize::from(text.at(end) == b' ');
         if matches!(text.at(bracket), b'(' | b'{' | b'[') {
-            let name = &text[text.skip_back_long(end, MAX_KEY, is_alnum)..end];
-            let field = self.rules.field(name, false);
+            let name = &text[text.skip_back_long(end, MAX_KEY, set!(is_alnum))..end];
             if name.at(0).is_ascii_uppercase()
-                && matches!(field.claim, Some((_, Claim::Person { .. })))
+                && let field @ Field { claim: Some((_, Claim::Person { .. })), .. } =
+                    self.rules.field(name, false)
             {
                 self.clue(Kind::Parent(field), bracket..bracket);
             }
@@ -293,7 +296,7 @@ impl Pass<'_> {
         let name_end = text.skip(name, |byte| is_key_byte(byte) || byte == b':');
         text.back(own.start - quote.width(), 1) == b'='
             && text.back(name, 1) == b'<'
-            && (other < name || text[own.end.min(other)..other].contains(&b'>'))
+            && (other < name || text[own.end.min(other)..other].has_any(b">"))
             && self.rules.lexicon.roles_at(text, name_end) & (role::PERSON | role::PARTY) == 0
     }
 

@@ -17,6 +17,7 @@ use crate::rules::likeness::{is_one_common_word, is_timestamp};
 use crate::rules::spec::Detector;
 use crate::syntax::bytes::{Around, count_digits};
 use crate::syntax::key::{Key, MAX_KEY, is_key_byte};
+use crate::syntax::set::set;
 use crate::syntax::value::Value;
 use crate::{Category, Field, ValueKind};
 
@@ -142,7 +143,7 @@ impl Pass<'_> {
         let is_word = || {
             let is_constant = !value.iter().any(u8::is_ascii_uppercase)
                 || !value.iter().any(u8::is_ascii_lowercase);
-            let key = &text[text.skip_back_long(key_end, MAX_KEY, is_key_byte)..key_end];
+            let key = &text[text.skip_back_long(key_end, MAX_KEY, set!(is_key_byte))..key_end];
             is_constant
                 && value.split(|byte| b"_.-".contains(byte)).all(is_one_common_word)
                 && rules.field(key, false) == Field::PLAIN

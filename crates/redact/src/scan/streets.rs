@@ -15,6 +15,7 @@ use crate::rules::name_word::{Case, Word};
 use crate::rules::person::is_particle;
 use crate::syntax::bytes::{Around, follows_alnum, is_digit};
 use crate::syntax::letters::{letter_at, letters_start};
+use crate::syntax::set::set;
 
 const ENOUGH: u8 = 3;
 const MAX_STREET: usize = 160;
@@ -125,8 +126,11 @@ impl Pass<'_> {
         let text = self.text;
         let suffix_start = letters_start(text, suffix_end);
         // Most of these words have no number before them, which is cheaper to see than to read a name.
-        let words_start =
-            text.skip_back(suffix_start, MAX_NAME, |byte| !is_digit(byte) && byte != b'\n');
+        let words_start = text.skip_back_long(
+            suffix_start,
+            MAX_NAME,
+            set!(|byte| !is_digit(byte) && byte != b'\n'),
+        );
         if !is_digit(text.back(words_start, 1)) || text.at(words_start) != b' ' {
             return;
         }

@@ -4,28 +4,28 @@
 //! `reference.rs` says the same a byte at a time.
 
 use fearless_simd::prelude::*;
-use fearless_simd::{Level, dispatch, u8x64};
+use fearless_simd::{Level, dispatch, u8x16};
 
-use super::classes::{BLOCK, BLOCKS, Classes, LANES, Marks, Mask};
+use super::classes::{Classes, Marks, high_columns};
+use super::masks::{BLOCK, BLOCKS, WINDOW};
 use super::memo::{ENDING, Memo};
+use super::positions::{Positions, Verdicts};
 use crate::rules::RuleSet;
-use crate::rules::lexicon::follower;
-use crate::rules::starts::{TOKEN_LENGTH, bucket};
-use crate::rules::word_filter::BATCH;
+use crate::rules::lexicon::{MAX_SEPARATORS, possible_followers};
+use crate::rules::starts::{AFTER, BEFORE, TOKEN_LENGTH, bucket};
+use crate::rules::word_filter::{Automaton, column};
 use crate::syntax::bytes::Around;
 
-/// A stripe with a block of context on each side.
-const WINDOW: usize = BLOCKS * BLOCK;
 pub(super) const STRIPE: usize = WINDOW - 2 * BLOCK;
 
-/// Up to this many positions, setting up vectors costs more than it saves.
-const FEW: usize = 12;
-
 /// The last look at a word reads this many bytes, which may hold other words of a phrase.
-const PHRASE: usize = 12;
+const PHRASE: usize = 11;
+
+/// A window as the word filter reads it, between blocks of padding.
+type Columns = [u8; BLOCK + WINDOW + BLOCK];
 
 /// A window, after the byte that precedes it.
-type Source = [u8; 1 + WINDOW + 4];
+type Source = [u8; 1 + WINDOW + 8];
 
 pub(super) enum Trigger {
     /// The end of a word that the lexicon may hold.
@@ -50,8 +50,7 @@ pub(super) struct Triggers {
 
 #[repr(C, align(64))]
 struct Lists {
-    /// The window with all digits alike and escapes blanked, after a block of padding.
-    plain: [u8; BLOCK + WINDOW + BLOCK],
+    columns: Columns,
     memo: Memo,
     classes: Classes,
     marks: Marks,
@@ -64,25 +63,17 @@ struct Lists {
     origin: usize,
 }
 
-type Verdicts = [u8; WINDOW + BLOCK];
-
-struct Positions {
-    list: [u16; WINDOW + BLOCK],
-    count: usize,
-}
-
 impl Triggers {
     pub fn new() -> Box<Self> {
-        let positions = || Positions { list: [0; WINDOW + BLOCK], count: 0 };
         let lists = Lists {
-            plain: [0; _],
-            memo: Memo::new(),
+            columns: [0; _],
+            memo: Memo::EMPTY,
             classes: Classes::default(),
             marks: Marks::default(),
-            words: positions(),
-            numbers: positions(),
-            starts: positions(),
-            unsifted: [positions(), positions()],
+            words: Positions::EMPTY,
+            numbers: Positions::EMPTY,
+            starts: Positions::EMPTY,
+            unsifted: [Positions::EMPTY; 2],
             verdicts: [0; _],
             origin: 0,
         };
@@ -128,13 +119,12 @@ impl Triggers {
                 taken[1] += 1;
             } else if start < word {
                 let at = origin.wrapping_add(start);
-                let next = text[at..]
-                    .first_chunk()
+                let around = (text.get(at.wrapping_sub(BEFORE)..).and_then(<[u8]>::first_chunk))
                     .copied()
-                    .unwrap_or_else(|| std::array::from_fn(|place| text.at(at + place)));
+                    .unwrap_or_else(|| std::array::from_fn(|place| text.back(at + place, BEFORE)));
                 handle(Trigger::Start(Hit {
                     at,
-                    buckets: start_buckets(rules, next, marks, start),
+                    buckets: start_buckets(rules, &around, marks, start),
                 }));
                 taken[2] += 1;
             } else if word < WINDOW {
@@ -150,146 +140,88 @@ impl Triggers {
 impl Lists {
     #[inline(always)]
     fn mark<S: Simd>(&mut self, simd: S, rules: &RuleSet, source: &Source, length: usize) {
-        let (last, rare) = (length.div_ceil(BLOCK), rules.starts.rare_bytes);
+        let (last, rare, width) = (length.div_ceil(BLOCK), rules.starts.rare_bytes, S::u8s::LEN);
         for block in 0..(last + 2).min(BLOCKS) {
-            let start = block * BLOCK;
-            let plain = self.classes.classify(simd, &rare, block, &source[start..][..=BLOCK]);
-            plain.store_slice(&mut self.plain[BLOCK + start..][..BLOCK]);
+            for start in (0..BLOCK / width).map(|part| block * BLOCK + part * width) {
+                let columns = self.classes.classify(simd, &rare, start, &source[start..][..=width]);
+                columns.store_slice(&mut self.columns[BLOCK + start..][..width]);
+            }
+        }
+        for block in (0..(last + 2).min(BLOCKS)).filter(|&block| self.classes.has_high(block)) {
+            for start in (0..BLOCK / width).map(|part| block * BLOCK + part * width) {
+                let room = &mut self.columns[BLOCK + start..][..width];
+                let high = high_columns(simd, &source[start..][..width + 2]);
+                (S::u8s::from_slice(simd, room) | high).store_slice(room);
+            }
         }
         self.classes.mark_context(&mut self.marks);
-        for first in (1..last + 1).step_by(LANES) {
-            self.classes.mark(simd, first, &mut self.marks);
+        for previous in (0..last).step_by(S::u64s::LEN) {
+            self.classes.mark(simd, previous, &mut self.marks);
+        }
+        for mask in [&mut self.marks.words, &mut self.marks.numbers, &mut self.marks.starts] {
+            mask.set_block(last, mask.block(last) & !0 >> (last * BLOCK - length));
         }
     }
 
     #[inline(always)]
     fn sift<S: Simd>(&mut self, simd: S, rules: &RuleSet, source: &Source, length: usize) {
-        let Self { plain, memo, marks, verdicts, unsifted: [all, doubtful], .. } = self;
-        let ending = |last: usize| array(plain, BLOCK + last + 2 - ENDING);
-        all.fill::<12>(&mut marks.words, length);
-        doubtful.sift(simd, all, verdicts, |last| !memo.has_ruled_out(*ending(last)));
-        all.sift_batches(
+        let Self { columns, memo, marks, verdicts, unsifted: [all, fewer], .. } = self;
+        let (blocks, filter) = (length.div_ceil(BLOCK), rules.word_filter.automaton());
+        let ending = |last: usize| *array::<ENDING>(columns, BLOCK + last + 2 - ENDING);
+        all.fill_dense(simd, &marks.words, blocks);
+        fewer.sift(simd, all, verdicts, |last| !memo.has_ruled_out(ending(last)));
+        all.sift(
             simd,
-            doubtful,
+            fewer,
             verdicts,
             #[inline(always)]
-            |lasts| memo.judge(rules, lasts.map(ending)),
+            |last| {
+                let state =
+                    filter.read::<{ ENDING - 1 }>(array(columns, BLOCK + last + 2 - ENDING));
+                let next = column::FOLLOWERS[usize::from(columns[BLOCK + last + 1])];
+                let is_possible = filter.followers(state) & next != 0;
+                memo.note(ending(last), is_possible);
+                is_possible
+            },
         );
-        self.words.sift_batches(
+        self.words.sift(
             simd,
             all,
             verdicts,
             #[inline(always)]
-            |lasts| {
-                let phrases = lasts.map(|last| array::<PHRASE>(plain, BLOCK + last + 1 - PHRASE));
-                let followers = rules.word_filter.followers(phrases);
-                std::array::from_fn(|lane| followers[lane] & follower(source, lasts[lane] + 2) != 0)
+            |last| {
+                let followers = phrase_followers(simd, filter, columns, last);
+                followers & possible_followers(source[last + 2]) != 0
             },
         );
 
-        all.fill::<3>(&mut marks.numbers, length);
+        all.fill::<3>(&marks.numbers, blocks);
         self.numbers.sift(simd, all, verdicts, |last| {
             shape_buckets(rules, marks, last)
                 & rules.shapes.allowing_thirteenth(source[last.wrapping_sub(11) % WINDOW])
                 != 0
         });
-        all.fill::<4>(&mut marks.starts, length);
+        all.fill::<4>(&marks.starts, blocks);
         self.starts.sift(simd, all, verdicts, |at| {
-            start_buckets(rules, *array(source, 1 + at), marks, at) != 0
+            start_buckets(rules, array(source, (1 + at).wrapping_sub(BEFORE) % WINDOW), marks, at)
+                != 0
         });
     }
 }
 
-impl Positions {
-    /// Lists the bits of a stripe of `length` bytes. They are written `STEP` at a time, be there so many or not, since a
-    /// loop whose end cannot be foreseen costs more.
-    #[inline(always)]
-    fn fill<const STEP: usize>(&mut self, mask: &mut Mask, length: usize) {
-        let last = length.div_ceil(BLOCK).min(BLOCKS - 1);
-        mask.0[last] &= !0 >> (last * BLOCK - length);
-        let mut count = 0;
-        for block in 1..last + 1 {
-            let (mut bits, mut free) = (mask.0[block], count);
-            count += bits.count_ones() as usize;
-            loop {
-                for position in &mut self.list[free % WINDOW..][..STEP] {
-                    *position = (block * BLOCK) as u16 + bits.trailing_zeros() as u16;
-                    bits &= bits.wrapping_sub(1);
-                }
-                if bits == 0 {
-                    break;
-                }
-                free += STEP;
-            }
-        }
-        self.count = count;
-    }
-
-    #[inline(always)]
-    fn sift<S: Simd>(
-        &mut self,
-        simd: S,
-        all: &Self,
-        verdicts: &mut Verdicts,
-        mut is_kept: impl FnMut(usize) -> bool,
-    ) {
-        if all.count <= FEW {
-            self.count = 0;
-            for &position in &all.list[..all.count] {
-                self.list[self.count] = position;
-                self.count += usize::from(is_kept(usize::from(position) % WINDOW));
-            }
-            self.list[self.count] = u16::MAX;
-            return;
-        }
-        // Verdicts go to places known beforehand. A store whose address awaited one would hold up every later load
-        // on machines that forbid speculative store bypass, as most sandboxes do.
-        let total = all.count.min(WINDOW);
-        for (verdict, &position) in verdicts.iter_mut().zip(&all.list[..total]) {
-            *verdict = is_kept(usize::from(position) % WINDOW).into();
-        }
-        self.keep(simd, all, verdicts);
-    }
-
-    /// [`sift`](Self::sift) for a test of several positions at once. The last batch is filled up with stale ones.
-    #[inline(always)]
-    fn sift_batches<S: Simd>(
-        &mut self,
-        simd: S,
-        all: &Self,
-        verdicts: &mut Verdicts,
-        mut are_kept: impl FnMut([usize; BATCH]) -> [bool; BATCH],
-    ) {
-        let batches = all.list.as_chunks::<BATCH>().0.iter().take(all.count.div_ceil(BATCH));
-        for (verdicts, positions) in verdicts.as_chunks_mut().0.iter_mut().zip(batches) {
-            *verdicts =
-                are_kept(positions.map(|position| usize::from(position) % WINDOW)).map(u8::from);
-        }
-        self.keep(simd, all, verdicts);
-    }
-
-    /// Becomes those of `all` whose verdict is not zero.
-    #[inline(always)]
-    fn keep<S: Simd>(&mut self, simd: S, all: &Self, verdicts: &Verdicts) {
-        let (total, mut count) = (all.count.min(WINDOW), 0);
-        for first in (0..total).step_by(BLOCK) {
-            let flags =
-                u8x64::from_slice(simd, &verdicts[first..][..BLOCK]).simd_ne(u8x64::splat(simd, 0));
-            let mut kept = flags.to_bitmask() & !0 >> (first + BLOCK).saturating_sub(total);
-            while kept != 0 {
-                self.list[count % WINDOW] = all.list[first + kept.trailing_zeros() as usize];
-                (count, kept) = (count + 1, kept & (kept - 1));
-            }
-        }
-        self.list[count % WINDOW] = u16::MAX;
-        self.count = count;
-    }
-
-    /// One past the last of a sifted list lies beyond the window.
-    #[inline(always)]
-    fn get(&self, index: usize) -> usize {
-        self.list[index % WINDOW].into()
-    }
+/// The automaton passes over any number of separators, where a phrase has only a few in a row.
+#[inline(always)]
+fn phrase_followers<S: Simd>(simd: S, filter: Automaton<'_>, columns: &Columns, last: usize) -> u8 {
+    let before = u8x16::load_array_ref(simd, array(columns, BLOCK + last + 1 - 16));
+    let blanks = (before.simd_eq(column::BLANK) | before.simd_eq(column::DIGIT)).to_bitmask()
+        >> (16 - PHRASE);
+    let has_gap = (0..=MAX_SEPARATORS).fold(!0, |run, by| run & blanks >> by) != 0;
+    let state = filter.read::<PHRASE>(array(columns, BLOCK + last + 1 - PHRASE));
+    filter.followers(std::hint::select_unpredictable(
+        has_gap,
+        filter.step(state, column::BREAK),
+        state,
+    ))
 }
 
 #[inline(always)]
@@ -299,12 +231,72 @@ fn shape_buckets(rules: &RuleSet, marks: &Marks, last: usize) -> u64 {
 }
 
 #[inline(always)]
-fn start_buckets(rules: &RuleSet, next: [u8; 4], marks: &Marks, at: usize) -> u64 {
-    let is_base64 = marks.maybe_base64.0[at % WINDOW / BLOCK] >> (at % BLOCK) & 1;
-    rules.starts.candidates(next) | (is_base64 * bucket::BASE64)
+fn start_buckets(rules: &RuleSet, around: &[u8; BEFORE + AFTER], marks: &Marks, at: usize) -> u64 {
+    rules.starts.candidates(around) | (u64::from(marks.maybe_base64.has(at)) * bucket::BASE64)
 }
 
 #[inline(always)]
 fn array<const N: usize>(bytes: &[u8], start: usize) -> &[u8; N] {
     bytes[start..].first_chunk().expect("the buffers have room past the window")
+}
+
+#[test]
+fn no_spelling_of_a_phrase_is_sifted_out() {
+    use crate::rules::lexicon::follower;
+    use crate::syntax::letters::{UNACCENTED, letter_before};
+
+    let rules = crate::Redactor::default().rules;
+    let (mut random, mut triggers, mut needed) = (fastrand::Rng::with_seed(3), Triggers::new(), 0);
+    let contexts: [&[u8]; 16] = [
+        b"",
+        b" ",
+        b"    ",
+        b"x",
+        b"X",
+        b"7",
+        b"\"",
+        b"\\n",
+        b"x\x96",
+        b"\xC3\xA9\x96",
+        b"\xE9",
+        "│".as_bytes(),
+        "é".as_bytes(),
+        "ł".as_bytes(),
+        "ạ".as_bytes(),
+        "×".as_bytes(),
+    ];
+    for entry in rules.lexicon.entries().iter().cycle().take(60_000) {
+        let mut text =
+            [b" ".repeat(random.usize(..80)), contexts[random.usize(..contexts.len())].to_vec()]
+                .concat();
+        for &letter in &entry.letters {
+            let accented = (0..64).filter(|&index| UNACCENTED[usize::from(index)] == letter);
+            match (random.u8(..16), random.choice(accented.collect::<Vec<u8>>())) {
+                (0, Some(index)) => text.extend([0xC3, 0x80 + index]),
+                (1, Some(index)) => text.push(0xC0 + index),
+                (2, _) => text.extend([letter, 0xCC, 0x81]),
+                (3, _) => text.extend([&b"_ 1-"[random.usize(..4)..], &[letter]].concat()),
+                (4 | 5, _) => text.push(letter.to_ascii_uppercase()),
+                _ => text.push(letter),
+            }
+        }
+        let end = text.len();
+        text.extend(
+            ["", "=", " a", " A", "_", "1", "Ab", "\",\"", "+", "É"][random.usize(..10)].bytes(),
+        );
+        let next = follower(&text, end);
+        let wakes = rules.lexicon.waking_at(&text, end, next).any(|phrase| {
+            phrase.followers(&text, letter_before(&text, phrase.start).is_some()) & next != 0
+        });
+        triggers.find(crate::simd::level(), &rules, &text, 0, text.len());
+        if wakes && triggers.lists.marks.words.has(BLOCK + end - 1) {
+            let mut is_kept = false;
+            triggers.for_each(&rules, &text, |trigger| {
+                is_kept |= matches!(trigger, Trigger::Word(at) if at == end)
+            });
+            assert!(is_kept, "{}", text.escape_ascii());
+            needed += 1;
+        }
+    }
+    assert!(needed > 10_000, "{needed}");
 }

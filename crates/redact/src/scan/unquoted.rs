@@ -39,7 +39,7 @@ impl Pass<'_> {
             && text.back(start, 1) == b' '
             && key.column(text).is_some();
         let is_capitalised = |word: &[u8]| {
-            letter_at(word, 0).is_some_and(|letter| letter.upper) && !word.contains(&b'/')
+            letter_at(word, 0).is_some_and(|letter| letter.upper) && !word.has_any(b"/")
         };
         let is_proper = |word: &[u8], end: usize| {
             let is_link = person::is_particle(word)
@@ -120,7 +120,7 @@ fn secret_line_end(text: &[u8], start: usize) -> usize {
 fn pairs_end(text: &[u8], start: usize) -> usize {
     let mut end = token_end(text, start);
     let is_pair = |range: Range<usize>| {
-        let sign = text.until(range.end).skip_long(range.start, |byte| byte != b'=');
+        let sign = text.until(range.end).find_any(range.start, b"=");
         text.until(range.end).skip(sign, |byte| byte == b'=') < range.end
     };
     if !is_pair(start..end) {

@@ -12,6 +12,7 @@ use crate::syntax::bytes::{
 use crate::syntax::key::{MAX_KEY, is_key_byte};
 use crate::syntax::lines::{Breaks, ends_any_line};
 use crate::syntax::quote::Quote;
+use crate::syntax::set::set;
 use crate::syntax::tokens::is_among;
 use crate::syntax::value::token_end;
 use crate::{Field, ValueKind};
@@ -30,9 +31,12 @@ impl Pass<'_> {
         if bar.is_none() && sign == end && text.at(end) != b'\t' && !is_numbered {
             return false;
         }
-        let start = text.skip_back_long(end, MAX_KEY, |byte| {
-            is_key_byte(byte) | (bar.is_some() & (byte == b' '))
-        });
+        let start = match bar {
+            Some(_) => {
+                text.skip_back_long(end, MAX_KEY, set!(|byte| is_key_byte(byte) || byte == b' '))
+            }
+            None => text.skip_back_long(end, MAX_KEY, set!(is_key_byte)),
+        };
         let start = start + usize::from(is_escape_letter(text, start));
         let line =
             text.skip_back(start, MAX_KEY, |byte| b" |)\"".contains(&byte) || is_digit(byte));
@@ -62,7 +66,7 @@ impl Pass<'_> {
             && first == end + 1
             && text[end] == b' '
             && (self.rules[rule].kind() != ValueKind::Secret
-                || value.contains(&b' ')
+                || value.has_any(b" ")
                 || count_digits(value) == 0
                 || !self.is_data(rule, value))
         {
@@ -99,7 +103,7 @@ impl Pass<'_> {
         if text.at(comma) != b',' {
             return;
         }
-        let name = text.skip_back_long(end, MAX_KEY, is_key_byte);
+        let name = text.skip_back_long(end, MAX_KEY, set!(is_key_byte));
         let (first, near) =
             (comma + 1 + usize::from(text.at(comma + 1) == b' '), text.until(comma + MAX_LINE));
         let value = match quote {
@@ -108,7 +112,7 @@ impl Pass<'_> {
             {
                 first + quote.width()..quote.closing(near, first + quote.width()).end
             }
-            None if text[name..end].contains(&b'-') && first > comma + 1 => {
+            None if text[name..end].has_any(b"-") && first > comma + 1 => {
                 first..token_end(near, first)
             }
             _ => return,
@@ -129,7 +133,7 @@ impl Pass<'_> {
         if !is_line_end(text.at(after)) && Breaks::escaped_at(text, after).is_none() {
             return;
         }
-        let name = text.skip_back_long(end, MAX_KEY, is_key_byte);
+        let name = text.skip_back_long(end, MAX_KEY, set!(is_key_byte));
         if text.has(name, b"--")
             && text.has_before(name.saturating_sub(after - end), b"- ")
             && let Some(rule) = self.certain_rule(name..end)
@@ -168,5 +172,8 @@ impl Pass<'_> {
 }
 
 fn bar_end(text: &[u8], at: usize) -> Option<usize> {
-    ["|", "│"].iter().find(|bar| text.has(at, bar.as_bytes())).map(|bar| at + bar.len())
+    match text.get(at..)? {
+        [b'|', ..] => Some(at + 1),
+        rest => rest.starts_with("│".as_bytes()).then_some(at + "│".len()),
+    }
 }

@@ -9,6 +9,7 @@ use crate::syntax::bytes::{Around, is_alnum, is_digit, is_line_end};
 use crate::syntax::key::{MAX_KEY, is_key_byte};
 use crate::syntax::letters::{letter_at, letter_before, letters_end, starts_word};
 use crate::syntax::quote::{Quote, ends_json_string};
+use crate::syntax::set::set;
 
 /// A label reaches over this many words, and this many bytes, to its value.
 const LABEL_WORDS: usize = 5;
@@ -33,19 +34,21 @@ impl Pass<'_> {
             return;
         }
         if text.at(end) == b'>'
-            && text.has_before(text.skip_back_long(end, MAX_KEY, is_key_byte), b"</")
+            && text.has_before(text.skip_back_long(end, MAX_KEY, set!(is_key_byte)), b"</")
         {
             return;
         }
         let next = follower(text, end);
         let (mut roles, mut label, mut is_keyword, mut cue_of) = (0, None, false, &[][..]);
         let (mut is_certain, mut message, mut start) = (false, None, end);
-        for phrase in
-            rules.lexicon.waking_at(text, end).filter(|phrase| phrase.followers(text) & next != 0)
-        {
-            let entry = phrase.entry;
+        for phrase in rules.lexicon.waking_at(text, end, next) {
+            let (entry, follows_letter) =
+                (phrase.entry, letter_before(text, phrase.start).is_some());
+            if phrase.followers(text, follows_letter) & next == 0 {
+                continue;
+            }
             is_certain |= entry.key.is_some();
-            if letter_before(text, phrase.start).is_some() {
+            if follows_letter {
                 // One word may come between, as in `nomedamae`.
                 let before = |end| rules.lexicon.ending_at(text, end);
                 let follows_key = || {
@@ -151,7 +154,7 @@ impl Pass<'_> {
         }
         let (near, mut at, mut words) = (text.until(label_end + LABEL_REACH), label_end, 0);
         // Every built-in value has a digit, and looking for one is far cheaper than trying the pattern at each word.
-        let first_digit = near.skip_long(at, |byte| !is_digit(byte) & (byte != b'\n'));
+        let first_digit = near.skip_long(at, set!(|byte| !is_digit(byte) & (byte != b'\n')));
         if self.rules[rule].built_in && !is_digit(text.at(first_digit)) {
             return;
         }
@@ -232,7 +235,9 @@ impl Pass<'_> {
     }
 
     fn is_in_mask(&self, end: usize) -> bool {
-        let start = self.text.skip_back(end, 32, is_label_byte);
-        start < end && start > 0 && self.rules.mask_end(self.text, start - 1).is_some()
+        is_label_byte(self.text.back(end, 1)) && {
+            let start = self.text.skip_back_long(end, 32, set!(is_label_byte));
+            start > 0 && self.rules.mask_end(self.text, start - 1).is_some()
+        }
     }
 }

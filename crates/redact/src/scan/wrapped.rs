@@ -10,6 +10,7 @@ use super::scope::{DECODED, Scope, Stop, Syntax};
 use super::span::Span;
 use crate::Field;
 use crate::syntax::bytes::{Around, is_line_end, skip_space};
+use crate::syntax::set::set;
 
 const WIDTHS: RangeInclusive<usize> = 60..=76;
 
@@ -33,7 +34,7 @@ impl Pass<'_> {
                 return Stop::Paused(next_line);
             }
             let start = skip_space(text, next_line);
-            let end = text.until(start + WIDTHS.end() + 1).skip_long(start, is_base64);
+            let end = text.until(start + WIDTHS.end() + 1).skip_long(start, set!(is_base64));
             let previous_start = text.skip_back(previous_end, *WIDTHS.end(), is_base64);
             let width = (previous_end - previous_start) / 4 * 4;
             let is_alone = matches!(text.at(end), b'\n' | b'\r' | b'=' | b'\\' | b'"' | b'<');

@@ -82,7 +82,7 @@ impl Pass<'_> {
                 if !follows_tag
                     || !starts_log_record(text, at)
                     || !is_line_end(text.at(end))
-                    || text[at..end].contains(&b'<')
+                    || text[at..end].has_any(b"<")
                 {
                     return Stop::Closed(at);
                 }
@@ -123,9 +123,7 @@ impl Pass<'_> {
 impl Tag {
     /// Reads the rest of a tag from anywhere in its name.
     fn from(text: &[u8], from: usize) -> Option<Self> {
-        let close = text
-            .until(from + MAX_TAG)
-            .skip(from, |byte| !matches!(byte, b'<' | b'>' | b'\n' | b'\r'));
+        let close = text.until(from + MAX_TAG).find_any(from, b"<>\n\r");
         if text.at(close) != b'>' {
             return None;
         }
@@ -145,9 +143,7 @@ fn text_at(text: &[u8], start: usize) -> std::ops::Range<usize> {
     let start = start + if is_cdata { CDATA.len() } else { 0 };
     let mut end = start;
     loop {
-        end = text.skip_long(end, |byte| {
-            (byte != b'<') & (byte != b']') & (byte != b'"') & !is_line_end(byte)
-        });
+        end = text.find_any(end, b"<]\"\n\r");
         let stops = match text.at(end) {
             b'<' => !is_cdata,
             b']' => is_cdata && text.has(end, b"]]>"),

@@ -1,6 +1,7 @@
 //! Looking around a position without falling off either end.
 
 use super::quote::MAX_BACKSLASHES;
+use super::set::{Others, Set, WIDTH, ending, padded, set};
 
 /// Indentation and "first on its line" are not looked for beyond this many bytes.
 const MAX_INDENT: usize = 256;
@@ -12,12 +13,19 @@ pub(crate) trait Around {
     fn back(&self, index: usize, distance: usize) -> u8;
     /// The first position from `from` whose byte is not `wanted`.
     fn skip(&self, from: usize, wanted: impl Fn(u8) -> bool) -> usize;
-    /// [`skip`](Self::skip) for runs that may be long. `wanted` should have no branches, so that it vectorises.
-    fn skip_long(&self, from: usize, wanted: impl Fn(u8) -> bool) -> usize;
+    /// [`skip`](Self::skip) for runs whose length varies.
+    fn skip_long(&self, from: usize, wanted: impl Set) -> usize;
+    /// The first of `stops` from `from` on, or else the end.
+    fn find_any(&self, from: usize, stops: impl Set) -> usize;
     /// The start of the run of `wanted` bytes that ends at `end`, cut at `most` bytes.
     fn skip_back(&self, end: usize, most: usize, wanted: impl Fn(u8) -> bool) -> usize;
     /// [`skip_back`](Self::skip_back) as [`skip_long`](Self::skip_long) does it.
-    fn skip_back_long(&self, end: usize, most: usize, wanted: impl Fn(u8) -> bool) -> usize;
+    fn skip_back_long(&self, end: usize, most: usize, wanted: impl Set) -> usize;
+    /// Just past the last of `stops` before `end`, or else `most` bytes back.
+    fn back_to_any(&self, end: usize, most: usize, stops: impl Set) -> usize;
+    fn has_any(&self, wanted: impl Set) -> bool;
+    fn has_only(&self, wanted: impl Set) -> bool;
+    fn count_of(&self, wanted: impl Set) -> usize;
     fn has(&self, index: usize, literal: &[u8]) -> bool;
     fn has_before(&self, index: usize, literal: &[u8]) -> bool;
     /// The text without what lies past `end`.
@@ -44,16 +52,22 @@ impl Around for [u8] {
         from
     }
 
-    #[inline]
-    fn skip_long(&self, mut from: usize, wanted: impl Fn(u8) -> bool) -> usize {
-        while let Some(bytes) = self.get(from..).and_then(<[u8]>::first_chunk::<16>) {
-            let stops = u128::from_le_bytes(bytes.map(|byte| if wanted(byte) { 0 } else { 0xFF }));
-            if stops != 0 {
-                return from + stops.trailing_zeros() as usize / 8;
+    #[inline(always)]
+    fn skip_long(&self, from: usize, wanted: impl Set) -> usize {
+        self.find_any(from, Others(wanted))
+    }
+
+    #[inline(always)]
+    fn find_any(&self, mut from: usize, stops: impl Set) -> usize {
+        let Some(mut rest) = self.get(from..) else { return from };
+        while let Some((&bytes, later)) = rest.split_first_chunk() {
+            let found = stops.flags(bytes);
+            if found != 0 {
+                return from + found.trailing_zeros() as usize;
             }
-            from += 16;
+            (from, rest) = (from + WIDTH, later);
         }
-        self.skip(from, wanted)
+        from + rest.len().min(stops.flags(padded(rest).to_le_bytes()).trailing_zeros() as usize)
     }
 
     #[inline]
@@ -65,17 +79,45 @@ impl Around for [u8] {
         start
     }
 
-    #[inline]
-    fn skip_back_long(&self, end: usize, most: usize, wanted: impl Fn(u8) -> bool) -> usize {
+    #[inline(always)]
+    fn skip_back_long(&self, end: usize, most: usize, wanted: impl Set) -> usize {
+        self.back_to_any(end, most, Others(wanted))
+    }
+
+    #[inline(always)]
+    fn back_to_any(&self, end: usize, most: usize, stops: impl Set) -> usize {
         let (floor, mut start) = (end.saturating_sub(most), end);
-        while let Some(bytes) = self.get(..start).and_then(<[u8]>::last_chunk::<16>) {
-            let stops = u128::from_le_bytes(bytes.map(|byte| if wanted(byte) { 0 } else { 0xFF }));
-            start -= stops.leading_zeros() as usize / 8;
-            if stops != 0 || start <= floor {
-                return start.max(floor);
+        while start > floor {
+            let found = match self.get(..start).and_then(<[u8]>::last_chunk) {
+                Some(&bytes) => stops.flags(bytes),
+                None => stops.flags(ending(self, start).to_le_bytes()),
+            };
+            if found != 0 {
+                return floor.max(start.saturating_sub(found.leading_zeros() as usize));
             }
+            start = start.saturating_sub(WIDTH);
         }
-        self.skip_back(start, start - floor, wanted)
+        floor
+    }
+
+    #[inline]
+    fn has_any(&self, wanted: impl Set) -> bool {
+        self.find_any(0, wanted) < self.len()
+    }
+
+    #[inline]
+    fn has_only(&self, wanted: impl Set) -> bool {
+        !self.has_any(Others(wanted))
+    }
+
+    #[inline]
+    fn count_of(&self, wanted: impl Set) -> usize {
+        let (whole, rest) = self.as_chunks();
+        let last = wanted.flags(padded(rest).to_le_bytes()) & !(!0 << rest.len());
+        whole
+            .iter()
+            .fold(last.count_ones(), |count, &bytes| count + wanted.flags(bytes).count_ones())
+            as usize
     }
 
     #[inline]
@@ -96,7 +138,7 @@ impl Around for [u8] {
     #[inline]
     fn line_end(&self, from: usize) -> usize {
         // Most lines are too short to repay a call.
-        let near = self.until(from + 64).skip_long(from, |byte| !is_line_end(byte));
+        let near = self.until(from + 64).find_any(from, b"\n\r");
         if near < from + 64 {
             return near.min(self.len());
         }
@@ -105,38 +147,38 @@ impl Around for [u8] {
 }
 
 #[inline]
-pub(crate) fn is_line_end(byte: u8) -> bool {
+pub(crate) const fn is_line_end(byte: u8) -> bool {
     (byte == b'\n') | (byte == b'\r')
 }
 
 #[inline]
-pub(crate) fn is_blank(byte: u8) -> bool {
+pub(crate) const fn is_blank(byte: u8) -> bool {
     (byte == b' ') | (byte == b'\t')
 }
 
 #[inline]
-pub(crate) fn is_digit(byte: u8) -> bool {
+pub(crate) const fn is_digit(byte: u8) -> bool {
     byte.is_ascii_digit()
 }
 
 #[inline]
-pub(crate) fn is_ascii_letter(byte: u8) -> bool {
+pub(crate) const fn is_ascii_letter(byte: u8) -> bool {
     (byte | 0x20).wrapping_sub(b'a') < 26
 }
 
 #[inline]
-pub(crate) fn is_alnum(byte: u8) -> bool {
+pub(crate) const fn is_alnum(byte: u8) -> bool {
     is_ascii_letter(byte) | (byte.wrapping_sub(b'0') < 10)
 }
 
 #[inline]
-pub(crate) fn is_backslash(byte: u8) -> bool {
+pub(crate) const fn is_backslash(byte: u8) -> bool {
     byte == b'\\'
 }
 
 /// What vendors' tokens and base64 are made of.
 #[inline]
-pub(crate) fn is_token_byte(byte: u8) -> bool {
+pub(crate) const fn is_token_byte(byte: u8) -> bool {
     is_alnum(byte) | (byte.wrapping_sub(b'-') < 3) | (byte == b'_') | (byte == b'+')
 }
 
@@ -193,10 +235,10 @@ pub(crate) fn leading_column(text: &[u8], index: usize) -> Option<usize> {
 }
 
 pub(crate) fn count_digits(value: &[u8]) -> usize {
-    value.iter().filter(|byte| byte.is_ascii_digit()).count()
+    value.count_of(set!(is_digit))
 }
 
 /// Whether there is anything to hide: a letter, a digit, or any character beyond ASCII.
 pub(crate) fn has_substance(value: &[u8]) -> bool {
-    value.iter().any(|&byte| is_alnum(byte) || !byte.is_ascii())
+    is_alnum(value.at(0)) || value.has_any(set!(|byte| is_alnum(byte) || !byte.is_ascii()))
 }

@@ -2,6 +2,7 @@
 
 use super::bytes::{Around, is_backslash, is_escape_letter, is_line_end};
 use super::quote::MAX_BACKSLASHES;
+use super::set::{Set, WIDTH};
 
 /// The length of `u001b`.
 const CODE: usize = 5;
@@ -42,8 +43,8 @@ pub(crate) fn whole_end(text: &[u8], end: usize) -> usize {
 /// Rules out nearly every cut with one look at the bytes before it.
 #[inline(always)]
 fn may_be_in_escape(text: &[u8], at: usize) -> bool {
-    let before = text.get(..at).and_then(<[u8]>::last_chunk::<8>);
-    before.is_none_or(|before| before.iter().fold(false, |has, &byte| has | (byte == b'\\')))
+    let before = text.get(..at).and_then(<[u8]>::last_chunk);
+    before.is_none_or(|&before| b"\\".flags(before) >> (WIDTH - CODE) != 0)
 }
 
 /// The end of the `\u001b` that a cut `at` would divide.

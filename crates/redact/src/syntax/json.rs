@@ -74,7 +74,7 @@ impl Quoter {
                 | b'}'
                 | b'\\' => {}
                 b'\n' | b'\r' if at > 0 && matches!(text.at(at), b' ' | b'\t' | b'\n') => {}
-                b':' if has_bracket || text[at..from].contains(&b'}') => {
+                b':' if has_bracket || text[at..from].has_any(b"}") => {
                     return closing_quote(text, skip_space_back(text, at - 1));
                 }
                 b'"' => return closing_quote(text, at),

@@ -2,6 +2,7 @@
 
 use super::bytes::{Around, is_alnum, is_blank, is_digit, is_escape_letter, leading_column};
 use super::quote::Quote;
+use super::set::set;
 use super::tokens::is_among;
 
 /// Only this much of a key, counted from its end, is read.
@@ -31,7 +32,20 @@ pub(crate) struct Key {
 
 impl Key {
     /// Reads the key that ends at `end`, if a separator follows.
+    #[inline]
     pub fn ending_at(text: &[u8], end: usize) -> Option<Self> {
+        match text.get(end..)? {
+            // JSON's.
+            [b'"', b':', b' ' | b'"', ..] => {
+                let (start, quote) = (key_start(text, end, true), Some(Quote::DOUBLE));
+                Some(Self { start, end, quote, separator: Separator::Colon, after: end + 2 })
+            }
+            [b'(' | b',' | b'$' | b'\n', ..] => None,
+            _ => Self::with_any_separator(text, end),
+        }
+    }
+
+    fn with_any_separator(text: &[u8], end: usize) -> Option<Self> {
         let closer = |from: usize| {
             text.until(from + 2).skip(from, |byte| matches!(byte, b']' | b')' | b'`' | b'*'))
         };
@@ -106,19 +120,24 @@ impl Key {
 }
 
 #[inline]
-pub(crate) fn is_key_byte(byte: u8) -> bool {
+pub(crate) const fn is_key_byte(byte: u8) -> bool {
     is_alnum(byte) | (byte == b'_') | (byte == b'-') | (byte == b'.') | (byte >= 0x80)
 }
 
 /// Where a key starts. With `spaces` it may be several words, as in `Nome da mãe:`.
 fn key_start(text: &[u8], end: usize, spaces: bool) -> usize {
-    let inside = |byte| {
-        is_key_byte(byte)
-            | (byte == b'[')
-            | (byte == b']')
-            | (spaces & ((byte == b' ') | (byte == b'/')))
+    let start = match spaces {
+        true => text.skip_back_long(
+            end,
+            MAX_KEY,
+            set!(|byte| is_key_byte(byte) || matches!(byte, b'[' | b']' | b' ' | b'/')),
+        ),
+        false => text.skip_back_long(
+            end,
+            MAX_KEY,
+            set!(|byte| is_key_byte(byte) || matches!(byte, b'[' | b']')),
+        ),
     };
-    let start = text.skip_back_long(end, MAX_KEY, inside);
     let start = start + usize::from(is_escape_letter(text, start));
     let start = start + if text.has(start, "\u{feff}".as_bytes()) { 3 } else { 0 };
     let first = text.until(end).skip(start, |byte| matches!(byte, b' ' | b'[' | b']'));
@@ -176,7 +195,7 @@ fn sql_operator_end(text: &[u8], start: usize) -> Option<usize> {
 /// Node and others list headers flat, each name before its value.
 fn is_credential_header(name: &[u8]) -> bool {
     let is_word = |word: &[u8]| name.eq_ignore_ascii_case(word);
-    (name.contains(&b'-') || is_word(b"authorization") || is_word(b"cookie") || is_word(b"apikey"))
+    (name.has_any(b"-") || is_word(b"authorization") || is_word(b"cookie") || is_word(b"apikey"))
         && name.iter().all(|&byte| is_alnum(byte) || byte == b'-')
 }
 
@@ -187,11 +206,11 @@ fn opens_word(text: &[u8], at: usize) -> bool {
 }
 
 fn is_tag_name(text: &[u8], end: usize) -> bool {
-    text.back(text.skip_back_long(end, MAX_KEY, |byte| is_key_byte(byte) | (byte == b':')), 1)
+    text.back(text.skip_back_long(end, MAX_KEY, set!(|byte| is_key_byte(byte) | (byte == b':'))), 1)
         == b'<'
 }
 
 fn is_option(text: &[u8], end: usize) -> bool {
-    let start = text.skip_back_long(end, MAX_KEY, is_key_byte);
+    let start = text.skip_back_long(end, MAX_KEY, set!(is_key_byte));
     text.at(start) == b'-' && end - start > 3
 }

@@ -1,6 +1,7 @@
 //! Letters without their case or accents. UTF-8 (composed or not) and Latin-1 read alike, so nothing is detected.
 
 use super::bytes::{Around, is_ascii_letter, is_escape_letter};
+use super::set::set;
 
 /// Latin-1 from `À` to `ÿ`, unaccented; `*` is not a letter.
 pub(crate) const UNACCENTED: &[u8; 64] =
@@ -20,12 +21,14 @@ pub(crate) struct Letter {
     pub width: usize,
 }
 
-#[inline]
+#[inline(always)]
 pub(crate) fn letter_at(text: &[u8], index: usize) -> Option<Letter> {
     let byte = text.at(index);
-    if byte.is_ascii() {
-        return ascii(byte);
-    }
+    if byte.is_ascii() { ascii(byte) } else { letter_beyond_ascii(text, index) }
+}
+
+fn letter_beyond_ascii(text: &[u8], index: usize) -> Option<Letter> {
+    let byte = text[index];
     let next = text.at(index + 1);
     match (byte, is_continuation(next)) {
         (0xC3, true) => latin1(next + 0x40, 2),
@@ -38,22 +41,28 @@ pub(crate) fn letter_at(text: &[u8], index: usize) -> Option<Letter> {
 }
 
 /// The letter that ends at `end`. The letter of an escape such as `\n` is not one.
-#[inline]
+#[inline(always)]
 pub(crate) fn letter_before(text: &[u8], end: usize) -> Option<Letter> {
     match text.back(end, 1) {
-        0xC0.. => letter_at(text, end - 1).filter(|letter| letter.width == 1),
-        0x80.. if text.back(end, 3) == 0xE1 && is_continuation(text.back(end, 2)) => {
-            vietnamese(&text[end - 3..])
-        }
-        0x80.. => letter_at(text, end.wrapping_sub(2)).filter(|letter| letter.width == 2),
+        0x80.. => letter_before_beyond_ascii(text, end),
         byte => ascii(byte).filter(|_| !is_escape_letter(text, end - 1)),
+    }
+}
+
+fn letter_before_beyond_ascii(text: &[u8], end: usize) -> Option<Letter> {
+    if text[end - 1] >= 0xC0 {
+        letter_at(text, end - 1).filter(|letter| letter.width == 1)
+    } else if text.back(end, 3) == 0xE1 && is_continuation(text.back(end, 2)) {
+        vietnamese(&text[end - 3..])
+    } else {
+        letter_at(text, end.wrapping_sub(2)).filter(|letter| letter.width == 2)
     }
 }
 
 /// The end of the letters that start at `start`.
 pub(crate) fn letters_end(text: &[u8], mut start: usize) -> usize {
     loop {
-        start = text.skip_long(start, is_ascii_letter);
+        start = text.skip_long(start, set!(is_ascii_letter));
         let Some(letter) = letter_at(text, start) else { return start };
         start += letter.width;
     }
@@ -61,7 +70,7 @@ pub(crate) fn letters_end(text: &[u8], mut start: usize) -> usize {
 
 /// The start of the letters that end at `end`, looking back no further than any real word.
 pub(crate) fn letters_start(text: &[u8], end: usize) -> usize {
-    let mut start = text.skip_back_long(end, MAX_WORD, is_ascii_letter);
+    let mut start = text.skip_back_long(end, MAX_WORD, set!(is_ascii_letter));
     start += usize::from(is_escape_letter(text, start));
     while let Some(letter) = letter_before(text, start).filter(|_| end - start < MAX_WORD) {
         start -= letter.width;
@@ -70,6 +79,7 @@ pub(crate) fn letters_start(text: &[u8], end: usize) -> usize {
 }
 
 /// Whether a word starts at `index`: after a non-letter, or at a hump as in `userCpf` and `VASsn`.
+#[inline]
 pub(crate) fn starts_word(text: &[u8], index: usize) -> bool {
     let Some(previous) = letter_before(text, index) else { return true };
     text.at(index).is_ascii_uppercase()
@@ -117,7 +127,7 @@ pub(crate) fn is_continuation(byte: u8) -> bool {
 
 #[inline]
 fn ascii(byte: u8) -> Option<Letter> {
-    byte.is_ascii_alphabetic().then_some(Letter {
+    is_ascii_letter(byte).then_some(Letter {
         plain: Some(byte | 0x20),
         upper: byte < b'a',
         width: 1,

@@ -7,6 +7,7 @@ use super::bytes::{
 };
 use super::margin::{Margin, container_prefix_end, viewer_margin_end};
 use super::quote::{MAX_BACKSLASHES, Quote, ends_json_string};
+use super::set::set;
 
 /// A logger's prefix is no longer than this.
 const MAX_PREFIX: usize = 256;
@@ -64,9 +65,7 @@ impl Breaks {
         }
         let mut at = start;
         loop {
-            let run_start = near.skip_long(at, |byte| {
-                (byte != b'\\') & (byte != b'"') & (byte != b'\'') & !is_line_end(byte)
-            });
+            let run_start = near.find_any(at, b"\\\"'\n\r");
             if run_start >= start + most {
                 return Line { range: start..run_start, next: Some(run_start) };
             }
@@ -110,7 +109,7 @@ impl Breaks {
     pub fn line_start(self, text: &[u8], at: usize) -> Option<usize> {
         let (floor, mut start) = (at.saturating_sub(MAX_PREFIX), at);
         loop {
-            start = self.back_to_possible_start(text, start, floor, |_| true);
+            start = self.back_to_possible_start(text, start, floor);
             if self.starts_line(text, start) {
                 return Some(start);
             }
@@ -118,22 +117,13 @@ impl Breaks {
         }
     }
 
-    /// Goes back over `wanted` bytes after which no line starts, as far as `floor`.
+    /// Goes back over bytes after which no line starts, as far as `floor`.
     #[inline]
-    pub fn back_to_possible_start(
-        self,
-        text: &[u8],
-        at: usize,
-        floor: usize,
-        wanted: impl Fn(u8) -> bool,
-    ) -> usize {
-        let is_escaped = self != Self::RAW;
-        let may_break = |byte| {
-            is_line_end(byte)
-                | (is_escaped
-                    & ((byte == b'n') | (byte == b'r') | (byte == b'"') | (byte == b'\'')))
-        };
-        text.skip_back_long(at, at - floor, |byte| wanted(byte) & !may_break(byte))
+    pub fn back_to_possible_start(self, text: &[u8], at: usize, floor: usize) -> usize {
+        match self {
+            Self::RAW => text.back_to_any(at, at - floor, b"\n\r"),
+            _ => text.back_to_any(at, at - floor, b"\n\rnr\"'"),
+        }
     }
 
     /// Whether an empty line at `at` is only the second half of a CRLF.
@@ -205,9 +195,9 @@ pub(crate) fn is_level(word: &[u8]) -> bool {
 pub(crate) fn starts_log_record(text: &[u8], start: usize) -> bool {
     let first = start + usize::from(text.at(start) == b'[');
     let near = text.until(first + 32);
-    let word_end = near.skip_long(first, is_ascii_letter);
+    let word_end = near.skip_long(first, set!(is_ascii_letter));
     let has_clock = || {
-        let colon = near.skip_long(first, |byte| (byte != b':') & !is_line_end(byte));
+        let colon = near.skip_long(first, set!(|byte| (byte != b':') & !is_line_end(byte)));
         // Apache writes a colon between the year and the hour.
         [colon, colon + 3].into_iter().any(|colon| {
             matches!(
@@ -235,7 +225,7 @@ pub(crate) fn starts_log_record(text: &[u8], start: usize) -> bool {
 pub(crate) fn before_margin(text: &[u8], start: usize, end: usize) -> usize {
     let line = text.until(end);
     let trimmed = |mut end: usize| loop {
-        end = line.skip_back_long(end, end - start, is_blank);
+        end = line.skip_back_long(end, end - start, set!(is_blank));
         if !line[start..end].ends_with(" │".as_bytes()) {
             return end;
         }

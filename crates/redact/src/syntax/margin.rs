@@ -1,6 +1,7 @@
 //! What a viewer or a collector of logs puts before every line, whatever the line holds.
 
 use super::bytes::{Around, is_alnum, is_backslash, is_digit, is_line_end, is_token_byte};
+use super::set::set;
 
 /// No margin is longer.
 const MAX_MARGIN: usize = 256;
@@ -58,8 +59,10 @@ pub(crate) fn margin_end(text: &[u8], start: usize) -> Option<usize> {
 /// The end of Compose's `web-1  | ` at `start`.
 pub(crate) fn container_prefix_end(text: &[u8], start: usize) -> Option<usize> {
     let near = text.until(start + 96);
-    let name_end = near
-        .skip_long(start, |byte| is_alnum(byte) | (byte == b'-') | (byte == b'_') | (byte == b'.'));
+    let name_end = near.skip_long(
+        start,
+        set!(|byte| is_alnum(byte) | (byte == b'-') | (byte == b'_') | (byte == b'.')),
+    );
     if name_end == start {
         return None;
     }
@@ -72,7 +75,7 @@ pub(crate) fn container_prefix_end(text: &[u8], start: usize) -> Option<usize> {
 /// The end of the line's number or its file's name, as `cat -n`, `grep` and agents' viewers write them.
 pub(crate) fn viewer_margin_end(text: &[u8], start: usize) -> Option<usize> {
     let near = text.until(start + MAX_MARGIN);
-    let name_end = near.skip_long(start, |byte| is_token_byte(byte) | (byte >= 0x80));
+    let name_end = near.skip_long(start, set!(|byte| is_token_byte(byte) | (byte >= 0x80)));
     let extension = near.skip_back(name_end, 5, |byte| byte.is_ascii_lowercase());
     let is_file = near.at(name_end) == b':'
         && (start + 2..name_end).contains(&extension)
@@ -85,7 +88,7 @@ pub(crate) fn viewer_margin_end(text: &[u8], start: usize) -> Option<usize> {
     let number = near.skip_back(name_end.saturating_sub(1), 8, is_digit);
     if near.has_before(name_end, b"-")
         && near.back(number, 1) == b'-'
-        && near[start.min(number)..number].contains(&b'.')
+        && near[start.min(number)..number].has_any(b".")
     {
         return number_end(near, number);
     }
@@ -138,6 +141,6 @@ fn source_end(text: &[u8], start: usize) -> Option<usize> {
 }
 
 fn line_start(text: &[u8], at: usize) -> Option<usize> {
-    let start = text.skip_back_long(at, 2 * MAX_MARGIN, |byte| !is_line_end(byte));
+    let start = text.skip_back_long(at, 2 * MAX_MARGIN, set!(|byte| !is_line_end(byte)));
     is_line_end(text.back(start, 1)).then_some(start)
 }

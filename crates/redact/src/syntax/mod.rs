@@ -10,6 +10,7 @@ pub(crate) mod letters;
 pub(crate) mod lines;
 pub(crate) mod margin;
 pub(crate) mod quote;
+pub(crate) mod set;
 pub(crate) mod source;
 pub(crate) mod template;
 pub(crate) mod tokens;

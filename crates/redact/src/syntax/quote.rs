@@ -26,7 +26,10 @@ impl Quote {
     /// The quote that starts at `index`, backslashes first.
     #[inline]
     pub fn at(text: &[u8], index: usize) -> Option<Self> {
-        let mark = text.until(index + MAX_BACKSLASHES).skip(index, is_backslash);
+        let mark = match text.at(index) {
+            b'\\' => text.until(index + MAX_BACKSLASHES).skip(index, is_backslash),
+            _ => index,
+        };
         matches!(text.at(mark), b'"' | b'\'')
             .then(|| Self { mark: text[mark], backslashes: (mark - index) as u16 })
     }
@@ -68,9 +71,10 @@ impl Quote {
     pub fn closing(self, text: &[u8], start: usize) -> Closing {
         let mut from = start;
         loop {
-            let found = text.skip_long(from, |byte| {
-                (byte != b'"') & (byte != b'\'') & (byte != b'\n') & (byte != b'\r')
-            });
+            let found = text.find_any(from, b"\"'\n\r");
+            if text.at(found) == b'"' && self == Self::DOUBLE && text.back(found, 1) != b'\\' {
+                return Closing { end: found, closed: true };
+            }
             if is_line_end(text.at(found)) {
                 return Closing { end: found, closed: false };
             }

@@ -253,7 +253,7 @@ fn is_statement(code: &[u8], word: &[u8], is_indented: bool) -> bool {
         && after.at(0) == b' '
         && !is_assignment;
     // A connection string or a cookie ends in a semicolon too.
-    let is_setting = code.contains(&b'=') && !holds(code, b" =");
+    let is_setting = code.has_any(b"=") && !holds(code, b" =");
     holds(code, b" := ")
         || (last == b';' && !is_sql && !is_setting && (is_indented || has_call))
         || (last == b'{' && has_call)
@@ -263,7 +263,7 @@ fn is_statement(code: &[u8], word: &[u8], is_indented: bool) -> bool {
 fn is_called(assignment: &[u8]) -> bool {
     let value = assignment.trim_ascii_start()[1..].trim_ascii_start();
     let name_end = value.skip(0, |byte| byte.is_ascii_alphabetic() || b"_.:".contains(&byte));
-    value.contains(&b' ')
+    value.has_any(b" ")
         || (name_end > 2 && value.at(name_end) == b'(' && matches!(value.last(), Some(b')' | b',')))
 }
 

@@ -21,17 +21,18 @@ const BRACKETS: [(&str, &str); 11] = [
 ];
 
 /// The end of the reference that starts at `start`.
-#[inline]
+#[inline(always)]
 pub(crate) fn template_end(text: &[u8], start: usize) -> Option<usize> {
     matches!(text.at(start), b'$' | b'{' | b'<' | b'#' | b'%')
         .then(|| reference_end(text, start))?
 }
 
+#[inline(never)]
 fn reference_end(text: &[u8], start: usize) -> Option<usize> {
     // A shell's `$DB_PASS`, and `%DB_PASS%`.
     let name_end =
         text.until(start + 64).skip(start + 1, |byte| byte.is_ascii_uppercase() || byte == b'_');
-    if text[start + 1..name_end].contains(&b'_') && !is_alnum(text.at(name_end)) {
+    if text[start + 1..name_end].has_any(b"_") && !is_alnum(text.at(name_end)) {
         return match text[start] {
             b'$' => Some(name_end),
             b'%' => (text.at(name_end) == b'%').then_some(name_end + 1),
@@ -60,7 +61,7 @@ fn reference_end(text: &[u8], start: usize) -> Option<usize> {
                 && !is_followed
         }
         // `${NAME:-default}` holds a value.
-        "${" if content.contains(&b'-') && count_digits(content) > 0 => false,
+        "${" if content.has_any(b"-") && count_digits(content) > 0 => false,
         "${" => matches!(
             content[content.skip(0, |byte| byte != b':')..],
             [] | [_] | [_, b'-'] | [_, b'?', ..]

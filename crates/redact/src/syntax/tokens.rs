@@ -7,6 +7,7 @@ use super::bytes::{
 };
 use super::lines::ends_any_line;
 use super::quote::{MAX_BACKSLASHES, Quote, ends_json_string};
+use super::set::set;
 
 /// A longer string is read a piece at a time.
 const MAX_STRING: usize = 32 << 10;
@@ -91,7 +92,7 @@ impl Tokens {
         self.at = start + 1;
         let word_end = |from: usize| {
             text.until(from + 256)
-                .skip_long(from, |byte| is_alnum(byte) | (byte == b'_') | (byte >= 0x80))
+                .skip_long(from, set!(|byte| is_alnum(byte) | (byte == b'_') | (byte >= 0x80)))
         };
         match text.at(start) {
             b'\n' | b'\r' => Token::LineEnd,
@@ -163,8 +164,7 @@ impl Tokens {
         let (near, mut from) = (text.until(start + MAX_STRING), start);
         self.inner = None;
         loop {
-            let mark = near
-                .skip_long(from, |byte| (byte != quote.mark) & (byte != b'"') & !is_line_end(byte));
+            let mark = near.find_any(from, &[quote.mark, b'"', b'\n', b'\r']);
             let run = mark - text.skip_back(mark, mark - start, is_backslash);
             if mark >= near.len() || is_line_end(text[mark]) {
                 let end = if run < mark - start { mark - run } else { mark };
@@ -232,5 +232,5 @@ pub(crate) fn is_in(list: &str, word: &[u8]) -> bool {
         list.back(at, 1) <= b' ' && list.at(at + word.len()) <= b' ' && list.has(at, word)
     };
     word.first().is_some_and(|&first| memchr::memchr_iter(first, list).any(is_listed))
-        && !word.contains(&b' ')
+        && !word.has_any(b" ")
 }

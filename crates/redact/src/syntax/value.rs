@@ -7,6 +7,7 @@ use super::bytes::{
 use super::key::{Key, MAX_KEY, is_doubled_key_end, is_key_byte};
 use super::lines::before_margin;
 use super::quote::{Quote, ends_json_string};
+use super::set::set;
 
 /// These hold one value, which is read as if they were not there.
 const WRAPPERS: [&[u8]; 8] =
@@ -62,9 +63,10 @@ impl Value {
                     Self::Quoted { start: content, quote }
                 };
             }
-            let name_end = text.until(start + MAX_KEY).skip_long(start, |byte| {
-                is_alnum(byte) | (byte == b'_') | (byte == b'.') | (byte == b':')
-            });
+            let name_end = text.until(start + MAX_KEY).skip_long(
+                start,
+                set!(|byte| is_alnum(byte) | (byte == b'_') | (byte == b'.') | (byte == b':')),
+            );
             let name = &text[start..name_end];
             let bracket = name_end
                 + usize::from(
@@ -168,7 +170,7 @@ fn is_tag(text: &[u8], bracket: usize) -> bool {
 pub(crate) fn token_end(text: &[u8], start: usize) -> usize {
     let (mut at, mut depth) = (start, 0_usize);
     loop {
-        at = text.skip_long(at, is_token_byte);
+        at = text.skip_long(at, set!(is_token_byte));
         let next = text.at(at + 1);
         let is_last = || !is_alnum(next) && next != 0xC3 && !b"!@#$%*?_-+=(^~".contains(&next);
         match text.at(at) {

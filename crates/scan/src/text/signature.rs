@@ -18,8 +18,8 @@ pub(super) enum Found {
     Nothing,
 }
 
-/// The bytes that a signature starts with, and its length. None has a line end among those bytes, and each has a byte
-/// that [`is_odd`].
+/// The bytes that a signature starts with, and its length. None has a line end among those bytes, and each has an
+/// odd byte.
 const STARTS: [(&[u8], usize); 7] = [
     (b"\x1F\x8B\x08", 4),
     (b"\x28\xB5\x2F\xFD", 4),
@@ -27,15 +27,20 @@ const STARTS: [(&[u8], usize); 7] = [
     (b"BZh", 15),
     (b"PK\x03\x04", 4),
     (b"\x04\x22\x4D\x18", 4),
-    (b"7z\xBC\xAF\x27\x1C", 6),
+    (b"7z\xBC\xAF\x27\x1C", 7),
 ];
 const LONGEST: usize = 15;
 const BLOCK: usize = 256;
+/// Text has next to none of the bytes from 0xFD round to 8.
+const FIRST_ODD: u8 = 0xFD;
+const ODD_BYTES: u8 = 12;
 
 pub(super) fn find(bytes: &[u8]) -> Found {
     for (number, block) in bytes.chunks(BLOCK).enumerate() {
-        // Without a branch for each byte, the compiler makes this a few vector instructions.
-        if block.iter().fold(false, |any, &byte| any | is_odd(byte)) {
+        // Without a branch for each byte, the compiler makes this two vector instructions.
+        let least =
+            block.iter().fold(u8::MAX, |least, &byte| least.min(byte.wrapping_sub(FIRST_ODD)));
+        if least < ODD_BYTES {
             let start = number * BLOCK;
             for at in start.saturating_sub(LONGEST)..start + block.len() {
                 if let Some(packing) = packing(&bytes[at..]) {
@@ -59,7 +64,7 @@ pub(super) fn packing(bytes: &[u8]) -> Option<Packing> {
         | [0xFD, b'7', b'z', b'X', b'Z', 0, ..]
         | [b'P', b'K', 3, 4, ..]
         | [4, 0x22, 0x4D, 0x18, ..]
-        | [b'7', b'z', 0xBC, 0xAF, 0x27, 0x1C, ..] => Some(Packing::Foreign),
+        | [b'7', b'z', 0xBC, 0xAF, 0x27, 0x1C, 0, ..] => Some(Packing::Foreign),
         _ => None,
     }
 }
@@ -80,9 +85,4 @@ fn is_partial(rest: &[u8]) -> bool {
     };
     // A finished line is never held up.
     STARTS.iter().any(may_be) && !rest.contains(&b'\n')
-}
-
-/// Text has next to none of these.
-fn is_odd(byte: u8) -> bool {
-    (byte <= 8) | (byte == 0x1C) | (byte == 0xFD)
 }

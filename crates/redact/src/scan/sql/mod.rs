@@ -12,6 +12,7 @@ use crate::Field;
 use crate::syntax::bytes::{Around, is_alnum, is_escape_letter, skip_space_back};
 use crate::syntax::key::{MAX_KEY, is_key_byte};
 use crate::syntax::lines::Breaks;
+use crate::syntax::set::set;
 use crate::syntax::tokens::{Tokens, is_among};
 use definitions::Definitions;
 use statement::Statement;
@@ -99,7 +100,7 @@ impl Pass<'_> {
         }
         let sign = text
             .until(end + 256)
-            .skip_long(end, |byte| (byte != b'$') & (byte != b'?') & (byte >= b' '));
+            .skip_long(end, set!(|byte| (byte != b'$') & (byte != b'?') & (byte >= b' ')));
         if matches!(text.at(sign), b'$' | b'?') {
             self.trailing_parameters(head.start, end);
         }

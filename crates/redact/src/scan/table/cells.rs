@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use crate::syntax::bytes::{Around, control_sequence_end, is_blank};
+use crate::syntax::bytes::{Around, control_sequence_end, is_alnum, is_blank};
 use crate::syntax::letters::is_continuation;
 use crate::syntax::lines::Breaks;
 use crate::syntax::quote::Quote;
@@ -39,7 +39,7 @@ pub(super) struct Dialect {
 
 impl Dialect {
     /// The end of the delimiter at `at`, if one is there.
-    #[inline]
+    #[inline(always)]
     pub fn delimiter_end(self, text: &[u8], at: usize) -> Option<usize> {
         let backslashes = self.breaks.backslashes;
         let width = match (self.delimiter, text.get(at..)?) {
@@ -70,6 +70,16 @@ impl Dialect {
         let (text, quote) = (text.until(line.end), self.breaks.quote());
         let mut start = line.start;
         loop {
+            // Most cells have nothing around them.
+            if !in_quotes && is_alnum(text.at(start)) {
+                let (end, next) = self.cell_end(text, start);
+                let is_bare =
+                    !is_blank(text.back(end, 1)) && colour_code_start(text, end).is_none();
+                cells.push(if is_bare { start..end } else { trimmed(text, start..end) });
+                let Some(next) = next else { return false };
+                start = next;
+                continue;
+            }
             let first = text.skip(start, |byte| byte == b' ');
             let opens = !in_quotes && Quote::at(text, first) == Some(quote);
             let mut after = start;
@@ -105,11 +115,11 @@ impl Dialect {
     }
 
     /// The end of the cell that holds `from`, and the start of the next.
-    #[inline]
+    #[inline(always)]
     fn cell_end(self, text: &[u8], mut from: usize) -> (usize, Option<usize>) {
         let Some([first, second]) = self.delimiter.first_bytes() else { return (text.len(), None) };
         loop {
-            from = text.skip_long(from, |byte| (byte != first) & (byte != second));
+            from = text.find_any(from, &[first, second]);
             if from >= text.len() {
                 return (text.len(), None);
             }
@@ -151,6 +161,7 @@ pub(super) fn trimmed(text: &[u8], Range { mut start, mut end }: Range<usize>) -
 }
 
 /// The start of the colour code that ends at `end`.
+#[inline]
 pub(super) fn colour_code_start(text: &[u8], end: usize) -> Option<usize> {
     if text.back(end, 1) != b'm' {
         return None;

@@ -13,6 +13,7 @@ use crate::syntax::letters::letter_at;
 use crate::syntax::lines::{Breaks, Prefix, is_level, starts_log_record};
 use crate::syntax::margin::{container_prefix_end, viewer_margin_end};
 use crate::syntax::quote::MAX_BACKSLASHES;
+use crate::syntax::set::set;
 use crate::syntax::tokens::is_among;
 use crate::{Field, ValueKind};
 
@@ -49,7 +50,7 @@ pub(super) fn end_of_names(text: &[u8], from: usize) -> (usize, Option<Breaks>) 
     let near = text.until(from + MAX_HEADER);
     let mut end = from;
     loop {
-        end = near.skip_long(end, is_header_byte);
+        end = near.skip_long(end, set!(is_header_byte));
         if near.at(end) == 0x1B
             && let Some(after) = control_sequence_end(near, end + 1)
         {
@@ -88,9 +89,12 @@ impl Header {
                 Some(code) => first = code,
                 None if is_header_byte(text[first - 1]) || text[first - 1] == b'\\' => {
                     // A colour code ends in `m`.
-                    first = breaks.back_to_possible_start(text, first - 1, floor, |byte| {
-                        is_header_byte(byte) & (byte != b'm')
-                    });
+                    let start = breaks.back_to_possible_start(text, first - 1, floor);
+                    first = text.skip_back_long(
+                        first - 1,
+                        first - 1 - start,
+                        set!(|byte| is_header_byte(byte) && byte != b'm'),
+                    );
                 }
                 None => break,
             }
@@ -138,7 +142,7 @@ impl Header {
                 *names = names.iter().step_by(2).cloned().collect();
             }
         } else if memchr::memmem::find(&text[start..content.end], b"  ").is_some()
-            && text[content.clone()].contains(&b' ')
+            && text[content.clone()].has_any(b" ")
         {
             dialect.delimiter = Delimiter::Blanks;
             aligned_names(rules, text, start..end, names, &mut places)?;
@@ -288,7 +292,7 @@ fn is_padded(text: &[u8], name: &Range<usize>) -> bool {
 }
 
 #[inline]
-fn is_header_byte(byte: u8) -> bool {
+const fn is_header_byte(byte: u8) -> bool {
     ((byte >= b' ') | (byte == b'\t'))
         & (byte != b':')
         & (byte != b'=')
@@ -327,21 +331,14 @@ fn ends_sentence(text: &[u8]) -> bool {
 fn commonest_delimiter(text: &[u8], line: Range<usize>, breaks: Breaks) -> Delimiter {
     const DELIMITERS: [Delimiter; 4] =
         [Delimiter::Byte(b';'), Delimiter::Tab, Delimiter::Byte(b','), Delimiter::Bar];
-    let may_start = |byte: u8| {
-        (byte == b';')
-            | (byte == b',')
-            | (byte == b'\t')
-            | (byte == b'\\')
-            | (byte == b'|')
-            | (byte == 0xE2)
-    };
+    const FIRST_BYTES: &[u8; 6] = b";,\t\\|\xE2";
     let (near, mut counts) = (text.until(line.end), [0_usize; 4]);
-    let mut at = near.skip_long(line.start, |byte| !may_start(byte));
+    let mut at = near.find_any(line.start, FIRST_BYTES);
     while at < line.end {
         for (count, delimiter) in counts.iter_mut().zip(DELIMITERS) {
             *count += usize::from(Dialect { breaks, delimiter }.delimiter_end(text, at).is_some());
         }
-        at = near.skip_long(at + 1, |byte| !may_start(byte));
+        at = near.find_any(at + 1, FIRST_BYTES);
     }
     let commonest = DELIMITERS.into_iter().zip(counts).rev().max_by_key(|&(_, count)| count);
     commonest.filter(|&(_, count)| count > 0).map_or(Delimiter::None, |(delimiter, _)| delimiter)
@@ -401,13 +398,13 @@ fn are_names(text: &[u8], delimiter: Delimiter, names: &[Range<usize>]) -> bool 
         name.windows(5).any(|five| five.iter().all(|byte| matches!(byte, b'-'..=b'9')))
     };
     let is_name = |name: &[u8]| {
-        let is_path = name.contains(&b'/')
-            && name.contains(&b'.')
+        let is_path = name.has_any(b"/")
+            && name.has_any(b".")
             && !name.iter().any(|byte| matches!(byte, b' ' | b'A'..=b'Z'));
         let opens = name.iter().filter(|&&byte| byte == b'(').count();
         name.len() <= MAX_NAME
             && !has_number(name)
-            && !name.contains(&b'"')
+            && !name.has_any(b"\"")
             && !is_path
             && opens == name.iter().filter(|&&byte| byte == b')').count()
             && !matches!(name, [b'\'', ..] | [b'/', b'/' | b'*', ..] | [.., b']' | b'}'])

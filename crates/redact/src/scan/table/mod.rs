@@ -64,6 +64,10 @@ struct Table {
 }
 
 impl Tables {
+    pub fn is_open(&self) -> bool {
+        !self.open.is_empty()
+    }
+
     pub fn clear(&mut self) {
         self.open.clear();
         self.searched = 0;
@@ -145,7 +149,7 @@ impl Pass<'_> {
 
     /// Reads the lines that start before `end`, in the order of the text.
     pub(super) fn table_rows(&mut self, end: usize) {
-        if self.state.tables.open.is_empty() {
+        if self.state.tables.open.iter().all(|table| table.at >= end) {
             return;
         }
         let mut open = std::mem::take(&mut self.state.tables.open);

@@ -4,6 +4,7 @@ use std::ops::Range;
 
 use crate::rules::likeness::is_empty_marker;
 use crate::syntax::bytes::Around;
+use crate::syntax::set::{WIDTH, set};
 
 /// From the narrowest to the widest.
 #[derive(Clone, Copy, PartialEq, PartialOrd)]
@@ -18,21 +19,20 @@ pub(super) enum Look {
 
 impl Look {
     pub fn of(cell: &[u8]) -> Self {
-        if !is_mask(cell) && is_empty_marker(cell) { Self::Empty } else { Self::by_bytes(cell) }
-    }
-
-    /// Never narrower than [`of`](Self::of), and quicker.
-    fn by_bytes(cell: &[u8]) -> Self {
-        if cell.is_empty() {
+        if cell.is_empty() || (!is_mask(cell) && is_empty_marker(cell)) {
             Self::Empty
-        } else if is_mask(cell) || cell.iter().all(|byte| matches!(byte, b'+'..=b'9')) {
+        } else if is_mask(cell) || cell.has_only(set!(is_numeric)) {
             Self::Number
-        } else if cell.contains(&b' ') {
+        } else if cell.has_any(b" ") {
             Self::Phrase
         } else {
             Self::Word
         }
     }
+}
+
+const fn is_numeric(byte: u8) -> bool {
+    matches!(byte, b'+'..=b'9')
 }
 
 fn is_mask(cell: &[u8]) -> bool {
@@ -49,12 +49,12 @@ impl Profile {
 
     pub fn learn(&mut self, text: &[u8], cells: &[Range<usize>]) {
         for (widest, cell) in self.0.iter_mut().zip(cells) {
-            let has_blank =
-                || text.until(cell.end + 16).skip_long(cell.start, |byte| byte != b' ') < cell.end;
+            let near = text.until(cell.end + WIDTH);
             let may_widen = match *widest {
                 Look::Phrase => false,
-                Look::Word => has_blank(),
-                _ => Look::by_bytes(&text[cell.clone()]) > *widest,
+                Look::Word => near.find_any(cell.start, b" ") < cell.end,
+                Look::Number => near.skip_long(cell.start, set!(is_numeric)) < cell.end,
+                Look::Empty => true,
             };
             if may_widen {
                 let look = Look::of(&text[cell.clone()]);

@@ -119,10 +119,11 @@ impl Pass<'_> {
         // A delimiter inside a value has moved the cells after it, by up to this many places.
         let surplus = cells.len().saturating_sub(table.names.len());
         for (index, cell) in cells.iter().enumerate() {
-            let last = index.min(table.names.len() - 1);
-            let columns = (index.saturating_sub(surplus)..=last).rev().take(MAX_SURPLUS);
-            let mut fields = columns.map(|column| table.columns.field(column));
-            if let Some(field) = fields.find(|field| !field.is_plain()) {
+            let end = table.names.len().min(index + 1);
+            let first = index.saturating_sub(surplus).max(end.saturating_sub(MAX_SURPLUS));
+            if let Some(&field) =
+                table.columns.fields[first..end].iter().rfind(|field| !field.is_plain())
+            {
                 self.column_cell(&mut table.columns, field, cell.clone());
             }
         }

@@ -58,7 +58,7 @@ impl<'a> Candidate<'a> {
         let table = self.table;
         let is_word = |(_, value): (usize, &[u8])| {
             matches!(value, [] | [b'A'..=b'Z' | b'a'..=b'z' | b'_' | 0xC3, ..])
-                && !value.contains(&b'@')
+                && !value.has_any(b"@")
                 && count_digits(value) < 3
         };
         let is_own_name = |&(column, value): &(usize, &[u8])| {
@@ -93,7 +93,7 @@ impl<'a> Candidate<'a> {
                     .is_none_or(|(rule, _)| self.rules[rule].kind() == ValueKind::Number);
             return is_first_alike && !is_masked && (holds_numbers || self.has_evidence());
         }
-        let is_phrase = |(_, value): (usize, &[u8])| value.contains(&b' ');
+        let is_phrase = |(_, value): (usize, &[u8])| value.has_any(b" ");
         let is_next =
             table.strays == 0 && (is_first_alike || !self.values().take(1).any(is_phrase));
         (!self.is_prose() && (is_next || self.misfit() < 2 || !self.values().any(is_phrase)))
@@ -121,7 +121,7 @@ impl<'a> Candidate<'a> {
             return if is_borne_out { Verdict::Row } else { Verdict::Stray };
         }
         let has_level = |(_, value): (usize, &[u8])| {
-            value.contains(&b' ') && value.split(|&byte| byte == b' ').any(is_level)
+            value.has_any(b" ") && value.split(|&byte| byte == b' ').any(is_level)
         };
         let is_ragged = table.is_tight && self.cells.len().abs_diff(table.names.len()) == 1;
         if !(self.is_whole() || is_ragged) || self.is_prose() || self.values().any(has_level) {
@@ -135,8 +135,7 @@ impl<'a> Candidate<'a> {
             .values()
             .any(|(_, value)| Look::of(value) == Look::Number && count_digits(value) > 0);
         // A passphrase has blanks, and a sentence has them on both sides of its comma.
-        let has_one_phrase =
-            || self.values().filter(|(_, value)| value.contains(&b' ')).count() == 1;
+        let has_one_phrase = || self.values().filter(|(_, value)| value.has_any(b" ")).count() == 1;
         let is_borne_out = match table.dialect.delimiter {
             _ if table.rows > 0 => false,
             Delimiter::Blanks => false,
