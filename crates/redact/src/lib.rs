@@ -35,6 +35,8 @@ pub use redactor::Redactor;
 pub use rules::Rule;
 pub use rules::field::Field;
 pub use rules::spec::{Category, RuleSpec, ValueKind};
+#[doc(hidden)]
+pub use simd::level as vector_level;
 pub use simd::simd_level;
 pub use stream::Stream;
 pub use subjects::{Identifier, Subject, Subjects};

@@ -11,14 +11,14 @@ use crate::syntax::key::is_doubled_key_end;
 use crate::syntax::quote::Quote;
 use crate::{Finding, Observer};
 
-#[derive(Default)]
+#[derive(Clone, Default, PartialEq)]
 pub(crate) struct Renderer {
     /// The text before this position is written.
     pub written: usize,
     /// The spans before this index are written.
     pub spans: usize,
     quoter: Quoter,
-    last_finding_end: Option<usize>,
+    pub last_finding_end: Option<usize>,
 }
 
 impl Renderer {

@@ -31,8 +31,9 @@ pub fn simd_level() -> &'static str {
 }
 
 /// A bad name caps nothing here: masking must go on where no error can be returned.
-pub(crate) fn level() -> Level {
-    LEVEL.clone().unwrap_or_else(|_| Level::new())
+#[inline]
+pub fn level() -> Level {
+    LEVEL.as_ref().map_or_else(|_| Level::new(), |&level| level)
 }
 
 pub(crate) fn check_variable() -> Result<(), Error> {

@@ -18,7 +18,7 @@ const MAX_PIECE: usize = 128 << 10;
 
 thread_local! {
     /// The memory of the thread's last stream. Making it anew takes longer than scanning a small file.
-    static SPARE: Cell<Option<(Scanner, Vec<u8>)>> = const { Cell::new(None) };
+    static SPARE: Cell<Vec<u8>> = const { Cell::new(Vec::new()) };
 }
 
 /// Masks text that comes in pieces. The output does not depend on where the pieces end.
@@ -43,8 +43,7 @@ pub struct Stream {
 
 impl Stream {
     pub(crate) fn new(redactor: Redactor) -> Self {
-        let spare = SPARE.try_with(Cell::take).ok().flatten();
-        let (scanner, buffer) = spare.unwrap_or_else(|| (Scanner::new(), Vec::new()));
+        let (scanner, buffer) = (Scanner::new(), SPARE.try_with(Cell::take).unwrap_or_default());
         Self { redactor, scanner, renderer: Renderer::default(), buffer, filled: 0, scanned: 0 }
     }
 
@@ -91,11 +90,22 @@ impl Stream {
         self.scan(end, end);
         self.scanner.conclude(&self.redactor.rules, &self.buffer[..end]);
         self.write(end, end, out, observer);
-        let _ = SPARE.try_with(|spare| spare.set(Some((self.scanner.recycled(), self.buffer))));
+        let _ = SPARE.try_with(|spare| spare.set(self.buffer));
+    }
+
+    /// Forgets all that no later text can need. Streams that have had the same last 40 KB, up to a line's end, are then
+    /// equal, unless something earlier is still open in one of them.
+    pub fn shed(&mut self) {
+        self.forget_old_text(1);
+    }
+
+    /// Whether the next finding may belong to the same record as the last.
+    pub fn has_recent_finding(&self) -> bool {
+        self.renderer.last_finding_end.is_some()
     }
 
     fn room(&mut self, length: usize) -> &mut [u8] {
-        self.forget_old_text();
+        self.forget_old_text(MAX_PIECE);
         self.buffer.resize(self.buffer.len().max(self.filled + length), 0);
         &mut self.buffer[self.filled..][..length]
     }
@@ -152,9 +162,9 @@ impl Stream {
         );
     }
 
-    fn forget_old_text(&mut self) {
+    fn forget_old_text(&mut self, least: usize) {
         let removed = self.scanned.saturating_sub(self.held_back() + HISTORY);
-        if removed >= MAX_PIECE {
+        if removed >= least {
             let spent = self.scanner.spans()[..self.renderer.spans]
                 .partition_point(|span| span.start < removed);
             self.buffer.copy_within(removed..self.filled, 0);
@@ -163,6 +173,28 @@ impl Stream {
             self.scanner.rebase(removed, spent);
             self.renderer.rebase(removed, spent);
         }
+    }
+}
+
+impl Clone for Stream {
+    fn clone(&self) -> Self {
+        Self {
+            redactor: self.redactor.clone(),
+            scanner: self.scanner.clone(),
+            renderer: self.renderer.clone(),
+            buffer: self.buffer[..self.filled].to_vec(),
+            ..*self
+        }
+    }
+}
+
+/// Equal streams make the same of whatever text follows.
+impl PartialEq for Stream {
+    fn eq(&self, other: &Self) -> bool {
+        let Self { redactor, scanner, renderer, buffer, filled, scanned } = self;
+        redactor.rules.serial == other.redactor.rules.serial
+            && (scanner, renderer, *scanned) == (&other.scanner, &other.renderer, other.scanned)
+            && buffer[..*filled] == other.buffer[..other.filled]
     }
 }
 

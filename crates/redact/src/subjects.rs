@@ -36,14 +36,14 @@ pub struct Identifier {
 }
 
 /// Takes the findings of one text in order, and gives a [`Subject`] whenever a record ends.
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub struct Subjects {
     key: TokenKey,
     open: Vec<Member>,
     depth: i32,
 }
 
-#[derive(Debug)]
+#[derive(Clone, Debug, PartialEq)]
 struct Member {
     /// `None` for a system's credential.
     category: Option<Category>,
@@ -112,6 +112,17 @@ impl Subjects {
         self.close(self.open.len())
     }
 
+    /// With their depths counted from the last one's, since only the differences matter.
+    fn open_members(&self) -> impl Iterator<Item = Member> {
+        let relative = |depth: i32| depth.saturating_sub(self.depth);
+        self.open.iter().enumerate().map(move |(index, member)| Member {
+            depth: relative(member.depth),
+            // Nothing is open before the first.
+            dip: if index == 0 { 0 } else { relative(member.dip) },
+            ..*member
+        })
+    }
+
     /// The open finding that cannot be of the same person as `member`.
     fn rival(&self, member: &Member) -> Option<usize> {
         let has_document =
@@ -145,6 +156,13 @@ impl Subjects {
             .iter()
             .any(|&category| category != Category::Authentication)
             .then_some(subject)
+    }
+}
+
+/// Equal ones make the same of whatever findings follow, given one key.
+impl PartialEq for Subjects {
+    fn eq(&self, other: &Self) -> bool {
+        self.open_members().eq(other.open_members())
     }
 }
 

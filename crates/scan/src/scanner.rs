@@ -75,7 +75,7 @@ impl Scanner {
 
     /// Scans one log on this thread, telling `found` of each finding in order.
     pub fn read(&self, source: impl Read, mut found: impl FnMut(Finding<'_>)) -> Report {
-        self.scan(source, None, &mut |batch| {
+        self.scan(source, None, false, &mut |batch| {
             batch.iter().for_each(|located| found(self.finding(located)));
             ControlFlow::Continue(())
         })
@@ -89,7 +89,7 @@ impl Scanner {
         listener: Listener<'_>,
     ) -> Report {
         if path == "-" {
-            return self.scan(io::stdin().lock(), None, listener);
+            return self.scan(io::stdin().lock(), None, false, listener);
         }
         let mut scan = || {
             let file = File::open(path)?;
@@ -106,8 +106,10 @@ impl Scanner {
     }
 
     pub(crate) fn scan_file(&self, file: &File, listener: Listener<'_>) -> Report {
-        let written = file.metadata().and_then(|metadata| metadata.modified()).ok();
-        self.scan(file, written.and_then(|time| time.try_into().ok()), listener)
+        let metadata = file.metadata().ok();
+        let written =
+            metadata.as_ref().and_then(|metadata| metadata.modified().ok()?.try_into().ok());
+        self.scan(file, written, metadata.is_some_and(|metadata| metadata.is_file()), listener)
     }
 
     pub(crate) fn finding(&self, located: &Located) -> Finding<'_> {
@@ -122,6 +124,7 @@ impl Scanner {
         &self,
         source: impl Read,
         written: Option<Timestamp>,
+        on_all_cores: bool,
         listener: Listener<'_>,
     ) -> Report {
         let digest = self.wants_digests.then(Sha256::new);
@@ -129,7 +132,7 @@ impl Scanner {
         let written = written.unwrap_or_else(Timestamp::now);
         let calendar = Arc::new(Calendar::new(self.zone.clone(), written));
         let mut report = Report::default();
-        report.problem = self.search(&mut tap, calendar, &mut report, listener).err();
+        report.problem = self.search(&mut tap, calendar, on_all_cores, &mut report, listener).err();
         // A damaged archive is evidence too, so the digest covers what the decoder did not reach.
         let is_readable = !matches!(report.problem, Some(ReadError::Io(_)));
         if self.wants_digests && is_readable && io::copy(&mut tap, &mut io::sink()).is_ok() {
@@ -145,10 +148,14 @@ impl Scanner {
         &self,
         source: impl Read,
         calendar: Arc<Calendar>,
+        on_all_cores: bool,
         report: &mut Report,
         listener: Listener<'_>,
     ) -> Result<(), ReadError> {
         let mut masker = Masker::noting(&self.redactor, &self.key, &calendar, source)?;
+        if on_all_cores {
+            masker = masker.on_all_cores();
+        }
         let mut locator = Locator::new(calendar, self.date_order);
         let rules = self.redactor.rules();
         let (mut by_rule, mut batch) = (vec![0; rules.len()], Vec::new());

@@ -38,6 +38,9 @@ pub fn copy(
         None => Masker::open(redactor, input),
     };
     let mut masker = masker.map_err(Failure::Read)?;
+    if !may_pause {
+        masker = masker.on_all_cores();
+    }
     loop {
         let step = masker.advance();
         if may_pause && !is_ready(input, Duration::ZERO) {

@@ -111,7 +111,7 @@ impl Pass<'_> {
                     Some(Unfinished { rule: self.state.spans[first].rule, at: end, quote: None });
             }
         }
-        self.state.nested = Some(nested);
+        *self.state.nested = Some(nested);
     }
 }
 

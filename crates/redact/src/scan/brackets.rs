@@ -18,7 +18,7 @@ use crate::syntax::value::{is_null, starts_key};
 const MAX_STRAYS: u8 = 64;
 const MAX_STRAY_LINE: usize = 32 << 10;
 
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, PartialEq)]
 pub(super) struct Brackets {
     depth: usize,
     /// The quote of the scope's key. One with fewer backslashes ends the string that holds the scope.
@@ -37,7 +37,7 @@ pub(super) enum Takes {
     Data,
 }
 
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, PartialEq)]
 struct Lines {
     /// What a logger wrote before the line that opened it.
     prefix: Option<Prefix>,

@@ -6,6 +6,7 @@ use super::Pass;
 use super::relatives::RELATIVE_REACH;
 use crate::Field;
 
+#[derive(Clone, PartialEq)]
 pub(super) struct Columns {
     pub fields: Vec<Field>,
     pub is_sure: bool,

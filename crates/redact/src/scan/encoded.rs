@@ -111,7 +111,7 @@ impl Pass<'_> {
         }
         // A key that only decoding revealed may have its object on the following lines.
         let open = scanner.state.lanes[KEYED].open.filter(|_| is_line_end(text.at(end)));
-        self.state.nested = Some(nested);
+        *self.state.nested = Some(nested);
         if let Some(scope) = open {
             self.open_in(DECODED, scope, end);
         }

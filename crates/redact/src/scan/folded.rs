@@ -3,6 +3,7 @@
 
 use super::Pass;
 use super::encoded::Nested;
+use super::scratch::Scratch;
 use super::span::{Basis, Span};
 use crate::Field;
 use crate::syntax::bytes::{Around, control_sequence_end, is_line_end};
@@ -20,7 +21,7 @@ const STEP: usize = 1024;
 /// This much of the message before them is scanned with new lines.
 const CONTEXT: usize = 2048;
 
-#[derive(Default)]
+#[derive(Clone, Default, PartialEq)]
 pub(super) struct Folded {
     /// Where the open message goes on, or up to where none is looked for.
     at: usize,
@@ -32,11 +33,11 @@ pub(super) struct Folded {
     scanned: (usize, usize),
     /// The last line's width, and whether it is one word.
     last_line: (usize, bool),
-    line: Visible,
+    line: Scratch<Visible>,
 }
 
 /// In characters.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, PartialEq)]
 struct Column {
     indent: usize,
     width: usize,
@@ -57,6 +58,9 @@ impl Folded {
 
     pub fn rebase(&mut self, removed: usize) {
         self.at = self.at.saturating_sub(removed);
+        if self.column.is_none() {
+            *self = Self { at: self.at, ..Self::default() };
+        }
         self.scanned.1 = self.scanned.1.saturating_sub(removed);
         for origin in &mut self.origins {
             *origin = origin.and_then(|origin| origin.checked_sub(removed));
@@ -154,13 +158,13 @@ impl Pass<'_> {
         folded.message.drain(..forgotten);
         folded.origins.drain(..forgotten);
         folded.scanned = (folded.message.len(), folded.at);
-        self.state.nested = Some(nested);
+        *self.state.nested = Some(nested);
     }
 }
 
 impl Folded {
     fn join_line(&mut self, column: Column) {
-        let Visible { bytes, origins } = &self.line;
+        let Visible { bytes, origins } = &*self.line;
         let start = self.line.offset_of(column.indent);
         let end = before_margin(bytes, start, bytes.len());
         let content = &bytes[start..end];

@@ -21,6 +21,7 @@ const MAX_LINES: usize = 4;
 /// A longer text or tag is read a piece at a time.
 const MAX_PIECE: usize = 32 << 10;
 
+#[derive(Clone, PartialEq)]
 pub(super) struct HtmlTable {
     pub at: usize,
     headings: Vec<Vec<u8>>,

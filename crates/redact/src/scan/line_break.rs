@@ -22,6 +22,7 @@ const MAX_LINES: u8 = 64;
 const MAX_STRAYS: u8 = 3;
 
 /// A key that ended its line.
+#[derive(Clone, PartialEq)]
 pub(super) struct AwaitedValue {
     field: Field,
     /// Its `after` is where the search goes on.
@@ -32,7 +33,7 @@ pub(super) struct AwaitedValue {
 }
 
 /// A string that was still open at the end of its line.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, PartialEq)]
 pub(super) struct OpenString {
     quote: Quote,
     lines: u8,

@@ -6,13 +6,14 @@ use super::name_list::NameList;
 use super::scope::Stop;
 use super::tuples::Tuples;
 
-#[derive(Default)]
+#[derive(Clone, Default, PartialEq)]
 pub(super) struct Listings {
     open: Option<Listing>,
     /// Where the last one ended.
     pub end: usize,
 }
 
+#[derive(Clone, PartialEq)]
 pub(super) enum Listing {
     Names(NameList),
     Tuples(Tuples),

@@ -30,6 +30,7 @@ mod quoted_printable;
 mod reference;
 mod relatives;
 mod scope;
+mod scratch;
 pub(crate) mod span;
 mod sql;
 mod state;
@@ -66,8 +67,8 @@ use span::{Basis, Span};
 use state::State;
 use triggers::{Hit, STRIPE, Trigger, Triggers};
 
+#[derive(Clone)]
 pub(crate) struct Scanner {
-    triggers: Box<Triggers>,
     pub level: Level,
     state: State,
     #[cfg(test)]
@@ -83,7 +84,7 @@ pub(crate) struct Window<'a> {
 }
 
 /// A value that runs past the end of a cut line.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, PartialEq)]
 struct Unfinished {
     rule: RuleId,
     at: usize,
@@ -102,12 +103,7 @@ struct Pass<'a> {
 
 impl Scanner {
     pub fn new() -> Self {
-        Self::with(Triggers::new())
-    }
-
-    fn with(triggers: Box<Triggers>) -> Self {
         Self {
-            triggers,
             level: crate::simd::level(),
             state: State::default(),
             #[cfg(test)]
@@ -137,11 +133,12 @@ impl Scanner {
         pass.unguided_patterns(range.start);
         #[cfg(test)]
         let range = if self.use_reference { pass.reference(range) } else { range };
-        for from in range.clone().step_by(STRIPE) {
-            self.triggers.find(self.level, rules, text, from, range.end.min(from + STRIPE));
-            let triggers = &self.triggers;
-            dispatch!(self.level, _ => pass.follow(triggers));
-        }
+        Triggers::lend(|triggers| {
+            for from in range.clone().step_by(STRIPE) {
+                triggers.find(self.level, rules, text, from, range.end.min(from + STRIPE));
+                dispatch!(self.level, _ => pass.follow(triggers));
+            }
+        });
         pass.table_rows(range.end);
         pass.read_old_definition();
     }
@@ -174,16 +171,17 @@ impl Scanner {
         self.state.rebase(removed, spent);
     }
 
-    /// Keeps only the buffers, and what it has learned of words.
-    pub fn recycled(self) -> Self {
-        Self::with(self.triggers)
-    }
-
     /// Gives back the memory that one unusually large text took.
     pub fn trim(&mut self) {
         if self.state.spans.capacity().max(self.state.clues.capacity()) > 1 << 12 {
             self.state = State::default();
         }
+    }
+}
+
+impl PartialEq for Scanner {
+    fn eq(&self, other: &Self) -> bool {
+        self.state == other.state
     }
 }
 

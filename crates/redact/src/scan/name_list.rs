@@ -26,6 +26,7 @@ pub(crate) const ROWS_REACH: usize = 32 << 10;
 const NAME_KEYS: [&str; 7] =
     ["name", "column_name", "columnName", "field", "label", "text", "nome"];
 
+#[derive(Clone, PartialEq)]
 pub(super) struct NameList {
     pub tokens: Tokens,
     origin: Origin,
@@ -106,7 +107,7 @@ impl Pass<'_> {
 
     fn open_names(&mut self, bracket: usize, quote: Option<Quote>, origin: Origin) {
         if self.state.listings.is_free(bracket) {
-            let mut names = std::mem::take(&mut self.state.spare_names);
+            let mut names = std::mem::take(&mut *self.state.spare_names);
             names.clear();
             self.walk_listing(Listing::Names(NameList {
                 tokens: Tokens::quoted_with(self.text, bracket, quote),
@@ -155,7 +156,7 @@ impl Pass<'_> {
                 self.take_name(list, token)
             };
             if !goes_on {
-                self.state.spare_names = std::mem::take(&mut list.names);
+                *self.state.spare_names = std::mem::take(&mut list.names);
                 return Err(Stop::Closed(before.at));
             }
         }

@@ -15,7 +15,7 @@ const IDLE_LINES: u8 = 5;
 /// Another writer may put this many lines in a row among the key's.
 const MAX_IDLE_LINES: u8 = 200;
 
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, PartialEq)]
 pub(super) struct PrivateKey {
     idle_lines: u8,
     /// The two bytes before the last run, if it was a full line: the short last line will follow the same two.

@@ -17,7 +17,7 @@ const MAX_LINE: usize = 160;
 /// Lines are joined up to this length, which stays within what a stream holds back.
 const MAX_JOINED: usize = 1024;
 
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, PartialEq)]
 pub(super) struct Body {
     breaks: Breaks,
     /// How far back the first of the lines starts that the next goes on with.
@@ -84,6 +84,6 @@ impl Pass<'_> {
                 (start, basis) = (joint.end, Basis::Continuation);
             }
         }
-        self.state.nested = Some(nested);
+        *self.state.nested = Some(nested);
     }
 }

@@ -23,12 +23,13 @@ pub(crate) const RELATIVE_REACH: usize = 1024;
 const NEIGHBOURS: usize = 6;
 const NAMESAKE_REACH: usize = 128;
 
+#[derive(Clone, PartialEq)]
 pub(super) struct Clue {
     pub range: Range<usize>,
     kind: Kind,
 }
 
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, PartialEq)]
 pub(super) enum Kind {
     /// A value under a generic key.
     Generic(Field),

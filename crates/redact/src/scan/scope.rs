@@ -51,20 +51,20 @@ pub(super) const DECODED: usize = 1;
 pub(super) const ARMOURED: usize = 2;
 pub(super) const MAILED: usize = 3;
 
-#[derive(Default)]
+#[derive(Clone, Default, PartialEq)]
 pub(super) struct Lane {
     pub open: Option<Scope>,
     /// Where the open scope goes on, or where the last one closed.
     pub at: usize,
 }
 
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, PartialEq)]
 pub(super) struct Scope {
     pub rule: RuleId,
     pub syntax: Syntax,
 }
 
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, PartialEq)]
 pub(super) enum Syntax {
     Brackets(Brackets),
     Block(Block),

@@ -4,7 +4,7 @@ use crate::rules::RuleId;
 use crate::syntax::quote::Quote;
 
 /// A value that was found, before overlapping ones are merged into a mask.
-#[derive(Debug)]
+#[derive(Clone, Debug, PartialEq)]
 pub(crate) struct Span {
     pub start: usize,
     pub end: usize,
@@ -38,7 +38,7 @@ pub(crate) enum Basis {
     SecretKey,
 }
 
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, PartialEq)]
 pub(crate) enum Quoting {
     Plain(Quote),
     /// JSON in a CSV cell, after this many backslashes.

@@ -7,18 +7,19 @@ use super::line_break::AwaitedValue;
 use super::listing::Listings;
 use super::relatives::Clue;
 use super::scope::Lane;
+use super::scratch::Scratch;
 use super::span::Span;
 use super::sql::Sql;
 use super::table::Tables;
 use crate::rules::RuleId;
 use crate::syntax::source::Neighbours;
 
-#[derive(Default)]
+#[derive(Clone, Default, PartialEq)]
 pub(super) struct State {
     pub spans: Vec<Span>,
     pub clues: Vec<Clue>,
     pub done: Done,
-    pub neighbours: Neighbours,
+    pub neighbours: Scratch<Neighbours>,
     /// How far each woken rule's pattern was searched.
     pub searched: Vec<(RuleId, usize)>,
     /// How far each message was searched for.
@@ -27,7 +28,7 @@ pub(super) struct State {
     pub tables: Tables,
     pub listings: Listings,
     /// Room for a list of names, so that clean text allocates nothing.
-    pub spare_names: Vec<u8>,
+    pub spare_names: Scratch<Vec<u8>>,
     pub sql: Sql,
     pub folded: Folded,
     pub awaited: Option<AwaitedValue>,
@@ -35,13 +36,13 @@ pub(super) struct State {
     /// Where a long run of base64, clean so far, goes on.
     pub base64_piece: Option<usize>,
     /// Scans decoded text.
-    pub nested: Option<Box<Nested>>,
+    pub nested: Scratch<Option<Box<Nested>>>,
     /// How many decodings deep this scanner is.
     pub depth: u8,
 }
 
 /// How far each detector has got. Not going over the same text again is what keeps the scan linear.
-#[derive(Default)]
+#[derive(Clone, Default, PartialEq)]
 pub(super) struct Done {
     /// The end of the last key that was read.
     pub key: usize,
@@ -115,6 +116,13 @@ impl State {
             .chain(self.unfinished.iter_mut().map(|value| &mut value.at));
         for position in positions {
             *position = position.saturating_sub(removed);
+        }
+        // What now lies before the text leaves no trace, so that states with different pasts can be equal.
+        self.searched.retain(|&(_, end)| end > 0);
+        self.searched.sort_unstable();
+        while self.messages.pop_if(|end| *end == 0).is_some() {}
+        if self.done.failed_token == 0 {
+            self.done.failures = 0;
         }
     }
 }

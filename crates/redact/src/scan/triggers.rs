@@ -3,6 +3,8 @@
 //! The masks of `classes.rs` become lists of positions, and small tables sift the lists without a branch.
 //! `reference.rs` says the same a byte at a time.
 
+use std::cell::Cell;
+
 use fearless_simd::prelude::*;
 use fearless_simd::{Level, dispatch, u8x16};
 
@@ -46,6 +48,12 @@ pub(super) struct Triggers {
     /// Stands in for the text where a window would run over its ends.
     padded: Source,
     lists: Lists,
+    /// For a scan of decoded text, while this one is lent out.
+    next_spare: Option<Box<Self>>,
+}
+
+thread_local! {
+    static SPARE: Cell<Option<Box<Triggers>>> = const { Cell::new(None) };
 }
 
 #[repr(C, align(64))]
@@ -64,7 +72,21 @@ struct Lists {
 }
 
 impl Triggers {
-    pub fn new() -> Box<Self> {
+    /// A thread's scanners share this memory, and what it has learned of words.
+    #[inline]
+    pub fn lend(scan: impl FnOnce(&mut Self)) {
+        let mut triggers = SPARE.try_with(Cell::take).ok().flatten().unwrap_or_else(Self::new);
+        // During the thread's teardown there is nowhere to keep it.
+        let _ = SPARE.try_with(|spare| spare.set(triggers.next_spare.take()));
+        scan(&mut triggers);
+        let _ = SPARE.try_with(|spare| {
+            triggers.next_spare = spare.take();
+            spare.set(Some(triggers));
+        });
+    }
+
+    #[cold]
+    fn new() -> Box<Self> {
         let lists = Lists {
             columns: [0; _],
             memo: Memo::EMPTY,
@@ -77,7 +99,7 @@ impl Triggers {
             verdicts: [0; _],
             origin: 0,
         };
-        Box::new(Self { padded: [b'\n'; _], lists })
+        Box::new(Self { padded: [b'\n'; _], lists, next_spare: None })
     }
 
     /// Finds the triggers in `text[from..to]`, which is at most a [`STRIPE`].

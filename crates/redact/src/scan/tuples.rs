@@ -20,6 +20,7 @@ const MAX_LINE: usize = 32 << 10;
 const MAX_STRING_LINES: usize = 1000;
 const MAX_MASKED_LINES: usize = 8;
 
+#[derive(Clone, PartialEq)]
 pub(super) struct Tuples {
     pub tokens: Tokens,
     pub columns: Columns,

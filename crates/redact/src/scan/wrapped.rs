@@ -68,7 +68,7 @@ impl Pass<'_> {
             }
             self.state.spans.push(inner.packed(&decoded.text, second.start..padded_end));
         }
-        self.state.nested = Some(nested);
+        *self.state.nested = Some(nested);
     }
 }
 

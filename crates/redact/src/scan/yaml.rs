@@ -13,7 +13,7 @@ use crate::syntax::value::{is_null, starts_key};
 
 const MAX_STRAYS: u8 = 16;
 
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, PartialEq)]
 pub(super) struct Block {
     key_column: usize,
     holds: Holds,

@@ -9,7 +9,7 @@ use super::quote::Quote;
 pub(crate) const LIST_REACH: usize = 32 << 10;
 
 /// Decides the quotes for values given in order, so that a long list is walked once.
-#[derive(Default)]
+#[derive(Clone, Default, PartialEq)]
 pub(crate) struct Quoter {
     last_item: Option<(usize, Option<Quote>)>,
 }

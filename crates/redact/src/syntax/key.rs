@@ -20,7 +20,7 @@ pub(crate) enum Separator {
     Space,
 }
 
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, PartialEq)]
 pub(crate) struct Key {
     pub start: usize,
     pub end: usize,

@@ -134,7 +134,7 @@ impl Breaks {
 }
 
 /// What stands before every line of one message.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, PartialEq)]
 pub(crate) enum Prefix {
     /// A logger's: a time, a level, a container's name. `opening` is its first bytes, with all digits alike.
     Words {

@@ -31,7 +31,7 @@ pub(crate) enum Token {
     End,
 }
 
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, PartialEq)]
 pub(crate) struct Tokens {
     pub at: usize,
     /// The quote of the string that holds the text.

@@ -98,7 +98,7 @@ impl Cleaning {
         // tempfile's own message holds the path, which may need masking.
         let copy = copy.map_err(|error| failed("create a file beside it")(error.kind().into()))?;
 
-        let mut masker = Masker::open(redactor, &original)?;
+        let mut masker = Masker::open(redactor, &original)?.on_all_cores();
         let unwritten = failed("write the masked copy");
         let mut out = repack::packer(copy.as_file(), masker.text.layers()).map_err(&unwritten)?;
         let mut has_more = true;

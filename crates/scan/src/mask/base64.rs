@@ -59,7 +59,7 @@ pub(super) struct Run {
     pub is_overlong: bool,
 }
 
-#[derive(Default)]
+#[derive(Clone, Default, PartialEq)]
 pub(super) struct Runs {
     /// From the start of what may be a run.
     held: Vec<u8>,
@@ -68,7 +68,7 @@ pub(super) struct Runs {
     open: Open,
 }
 
-#[derive(Default)]
+#[derive(Clone, Default, PartialEq)]
 struct Open {
     /// In the standard alphabet.
     characters: Vec<u8>,
@@ -82,7 +82,7 @@ struct Open {
     before_break: Option<Place>,
 }
 
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, PartialEq)]
 struct Place {
     cursor: usize,
     characters: usize,

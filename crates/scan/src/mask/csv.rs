@@ -6,7 +6,7 @@ use super::envelope::{Around, Envelope, Spelling};
 const LEADING: [&str; 5] = ["date", "host", "service", "source", "status"];
 const LAST: [&str; 2] = ["content", "message"];
 
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, PartialEq)]
 pub(super) struct Export {
     delimiter: u8,
     leading_columns: usize,

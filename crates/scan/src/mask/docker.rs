@@ -2,6 +2,8 @@
 
 use std::borrow::Cow;
 
+use fearless_simd::prelude::*;
+use fearless_simd::{dispatch, mask8x32, u8x32};
 use serde::Deserialize;
 use serde_json::value::RawValue;
 
@@ -10,6 +12,7 @@ use sigilo_redact::Redactor;
 use super::envelope::{Around, Envelope, Spelling, number, parse};
 
 pub(super) const OPENING: &[u8] = br#"{"log":""#;
+const BLOCK: usize = 32;
 
 /// Whether no rule of the user's could mask what Docker writes around a message.
 pub(super) fn keeps_own_fields(redactor: &Redactor) -> bool {
@@ -31,7 +34,8 @@ pub(super) fn as_json(line: &[u8]) -> Option<Envelope<'_>> {
 
 /// What [`as_json`] gives, in one pass, if the line is laid out just as Docker does it.
 pub(super) fn as_written(line: &[u8]) -> Option<Envelope<'_>> {
-    let (message, rest) = unescape(line.strip_prefix(OPENING)?)?;
+    let string = line.strip_prefix(OPENING)?;
+    let (message, rest) = dispatch!(sigilo_redact::vector_level(), simd => unescape(simd, string))?;
     let place = OPENING.len() - 1..line.len() - rest.len();
     let (stream, rest) = rest.strip_prefix(br#","stream":""#)?.split_at_checked(6)?;
     let stream = ["stdout", "stderr"].into_iter().find(|name| name.as_bytes() == stream)?;
@@ -50,16 +54,33 @@ pub(super) fn as_written(line: &[u8]) -> Option<Envelope<'_>> {
 }
 
 /// The rest of a JSON string, and what follows its closing quote. `None` also for an escape beyond ASCII.
-fn unescape(mut text: &[u8]) -> Option<(Vec<u8>, &[u8])> {
-    let content = text.strip_suffix(b"\n").unwrap_or(text);
-    if content.iter().fold(false, |any, &byte| any | (byte < b' ')) {
-        return None;
-    }
-    let mut plain = Vec::with_capacity(text.len());
+#[inline(always)]
+fn unescape<S: Simd>(simd: S, mut text: &[u8]) -> Option<(Vec<u8>, &[u8])> {
+    const ODD: u32 = 0xAAAA_AAAA;
+    let mut plain = Vec::with_capacity(text.len() + BLOCK);
     loop {
-        let length = memchr::memchr2(b'"', b'\\', text)?;
-        plain.extend_from_slice(&text[..length]);
-        let (byte, rest) = match &text[length..] {
+        // Docker's own fields are longer than a block.
+        let block = u8x32::load_array_ref(simd, text.first_chunk::<BLOCK>()?);
+        let backslashes = block.simd_eq(b'\\').to_bitmask() as u32;
+        let quotes = block.simd_eq(b'"').to_bitmask() as u32;
+        // The subtraction runs through each run of backslashes, and leaves every other one, from the first.
+        let escapes = ((backslashes << 1 | ODD).wrapping_sub(backslashes) ^ ODD) & backslashes;
+        let stops = (quotes & !(escapes << 1))
+            | (escapes & !((quotes | backslashes) >> 1))
+            | block.simd_lt(b' ').to_bitmask() as u32;
+        // Up to there, JSON inside the message only loses backslashes.
+        let length = stops.trailing_zeros();
+        let kept = !escapes & u32::MAX.unbounded_shr(BLOCK as u32 - length);
+        let end = plain.len() + kept.count_ones() as usize;
+        plain.extend_from_slice(
+            block.compress(mask8x32::from_bitmask(simd, kept.into())).as_array(),
+        );
+        plain.truncate(end);
+        text = &text[length as usize..];
+        if stops == 0 {
+            continue;
+        }
+        let (byte, rest) = match text {
             [b'"', rest @ ..] => return Some((plain, rest)),
             [b'\\', byte @ (b'"' | b'\\'), rest @ ..] => (*byte, rest),
             [b'\\', b'n', rest @ ..] => (b'\n', rest),

@@ -21,7 +21,7 @@ static TIME_KEY: LazyLock<Finder<'static>> =
     LazyLock::new(|| Finder::new("\"__REALTIME_TIMESTAMP\""));
 
 /// What the start of a file shows about its records.
-#[derive(Default)]
+#[derive(Clone, Default, PartialEq)]
 pub(super) struct Format {
     csv: Option<Export>,
     is_tagged: bool,

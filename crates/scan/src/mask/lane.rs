@@ -8,6 +8,7 @@ use super::notary::Notary;
 use super::tail::Tail;
 use crate::ReadError;
 
+#[derive(Clone, PartialEq)]
 pub(super) struct Lane {
     stream: Stream,
     pub notary: Notary,
@@ -59,6 +60,14 @@ impl Lane {
         self.notary.observe(out, |text, notes| self.stream.flush(text, notes));
         if matches!(out.text.last(), Some(b'\n' | b'\r')) {
             self.notary.pause();
+        }
+    }
+
+    pub fn shed(&mut self, out: &mut Masked) {
+        self.stream.shed();
+        self.tail.shed();
+        if !self.stream.has_recent_finding() {
+            self.notary.finish(&mut out.subjects);
         }
     }
 

@@ -21,7 +21,7 @@ pub(crate) struct Masked {
 }
 
 /// Where a mask is in the masked text.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, PartialEq)]
 pub(crate) struct Mark {
     pub offset: usize,
     /// An index into the redactor's rules.
@@ -30,7 +30,7 @@ pub(crate) struct Mark {
 }
 
 /// A time that the masked line does not show.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, PartialEq)]
 pub(crate) enum MarkTime {
     None,
     /// That of its record, which is on another line.
@@ -50,6 +50,19 @@ impl Masked {
 
     pub fn take_mark_before(&mut self, offset: usize) -> Option<Mark> {
         self.marks.pop_front_if(|mark| mark.offset < offset)
+    }
+
+    /// Takes all that `other` has, which follows this.
+    pub fn append(&mut self, other: &mut Self) {
+        let length = self.text.len();
+        self.marks.extend(
+            other.marks.drain(..).map(|mark| Mark { offset: length + mark.offset, ..mark }),
+        );
+        if length == 0 {
+            std::mem::swap(&mut self.text, &mut other.text);
+        }
+        self.text.append(&mut other.text);
+        self.take_notes(other);
     }
 
     /// Takes all that `other` has, but for its text and marks.

@@ -2,8 +2,10 @@
 
 mod audit;
 mod base64;
+mod crew;
 mod csv;
 mod docker;
+mod engine;
 mod envelope;
 mod format;
 mod journal;
@@ -13,6 +15,7 @@ mod notary;
 mod plain;
 mod prefix;
 mod tail;
+mod threads;
 mod wrapped;
 mod writer;
 
@@ -26,12 +29,10 @@ use sigilo_redact::{Redactor, TokenKey};
 use crate::ReadError;
 use crate::locate::Calendar;
 use crate::text::{OnMixed, Text};
-use format::Format;
-use lane::Lane;
+use engine::Engine;
 pub(crate) use masked::{MarkTime, Masked};
 use notary::{Notary, Purpose};
-use plain::Plain;
-use wrapped::Wrapped;
+use threads::Threads;
 
 /// Reads a log of any supported compression, encoding and format, and gives its masked text.
 ///
@@ -47,13 +48,10 @@ pub struct Masker<'a> {
     pub(crate) masked: Masked,
     /// Whether binary data is an error, as it is where the text is only searched.
     refuses_binary: bool,
+    is_audited: bool,
     /// `None` once the text has ended.
     engine: Option<Engine>,
-}
-
-enum Engine {
-    Plain(Box<Plain>),
-    Wrapped(Box<Wrapped>),
+    threads: Threads,
 }
 
 impl<'a> Masker<'a> {
@@ -83,38 +81,42 @@ impl<'a> Masker<'a> {
 
     fn start(notary: Notary, source: impl Read + 'a, on_mixed: OnMixed) -> Result<Self, ReadError> {
         let text = Text::open(source, on_mixed)?;
-        let (format, mut masked) = (Format::of(text.head()), Masked::default());
-        let engine = if format.has_envelopes() {
-            Engine::Wrapped(Box::new(Wrapped::new(
-                format,
-                Lane::new(notary),
-                Vec::new(),
-                &mut masked,
-            )))
-        } else {
-            Engine::Plain(Box::new(Plain::new(notary)))
-        };
-        Ok(Self { text, masked, refuses_binary: on_mixed == OnMixed::ReadOn, engine: Some(engine) })
+        let (mut masked, is_audited) = (Masked::default(), notary.is_auditing());
+        let engine = Some(Engine::new(text.head(), notary, &mut masked));
+        Ok(Self {
+            text,
+            masked,
+            refuses_binary: on_mixed == OnMixed::ReadOn,
+            is_audited,
+            engine,
+            threads: Threads::One,
+        })
+    }
+
+    /// Shares a long text among all cores, with the same result. It then reads megabytes ahead, so this is for a
+    /// source that never pauses. An audited text stays on one core.
+    #[must_use]
+    pub fn on_all_cores(mut self) -> Self {
+        if matches!(self.threads, Threads::One) && !self.is_audited {
+            self.threads = Threads::WANTED;
+        }
+        self
     }
 
     /// Reads once. After `false` or an error, all that was read is ready to [`take`](Self::take).
     pub fn advance(&mut self) -> Result<bool, ReadError> {
-        let length = match &mut self.engine {
-            Some(Engine::Plain(plain)) => plain.fill(&mut self.text, &mut self.masked),
-            Some(Engine::Wrapped(wrapped)) => wrapped.fill(&mut self.text, &mut self.masked),
-            None => return Ok(false),
+        let Some(engine) = &mut self.engine else { return Ok(false) };
+        let read = &mut |room: &mut [u8]| self.text.read(room);
+        let length = match &mut self.threads {
+            Threads::All(crew) => crew.advance(engine, read, &mut self.masked),
+            _ => engine.fill(read, &mut self.masked),
         };
-        let has_met_envelope = |engine: &mut Engine| matches!(engine, Engine::Plain(plain) if plain.has_met_envelope());
-        if let Some(Engine::Plain(plain)) = self.engine.take_if(has_met_envelope) {
-            let (lane, unread) = plain.into_parts();
-            let wrapped = Wrapped::new(Format::default(), lane, unread, &mut self.masked);
-            self.engine = Some(Engine::Wrapped(Box::new(wrapped)));
+        if let Ok(length @ 1..) = length {
+            self.threads.count(length);
+            return Ok(true);
         }
-        match self.engine.take_if(|_| !matches!(length, Ok(1..))) {
-            Some(Engine::Plain(plain)) => plain.finish(&mut self.masked),
-            Some(Engine::Wrapped(wrapped)) => wrapped.finish(&mut self.masked),
-            None => return Ok(true),
-        }
+        self.threads = Threads::One;
+        self.engine.take().into_iter().for_each(|engine| engine.finish(&mut self.masked));
         length?;
         let binary = (self.refuses_binary && self.text.is_binary()).then_some(ReadError::Binary);
         self.masked.problem.take().or(binary).map_or(Ok(false), Err)
@@ -122,30 +124,20 @@ impl<'a> Masker<'a> {
 
     /// Makes every finished line ready, for when the input pauses.
     pub fn flush(&mut self) {
-        match &mut self.engine {
-            Some(Engine::Plain(plain)) => plain.flush(&mut self.masked),
-            Some(Engine::Wrapped(wrapped)) => wrapped.flush(&mut self.masked),
-            None => {}
+        if let Some(engine) = &mut self.engine {
+            engine.flush(&mut self.masked);
         }
     }
 
     /// Whether a record of several lines is open, so that a brief wait before a flush is worthwhile.
     pub fn is_mid_record(&self) -> bool {
-        match &self.engine {
-            Some(Engine::Plain(plain)) => plain.lane().is_mid_record(),
-            Some(Engine::Wrapped(wrapped)) => wrapped.is_mid_record(),
-            None => false,
-        }
+        self.engine.as_ref().is_some_and(Engine::is_mid_record)
     }
 
     /// Whether the last line is inside an object that has yet to close. A flush would let its members out before the
     /// rest shows whose they are, so none should come, however long the input pauses.
     pub fn is_in_object(&self) -> bool {
-        match &self.engine {
-            Some(Engine::Plain(plain)) => plain.lane().is_in_object(),
-            Some(Engine::Wrapped(wrapped)) => wrapped.is_in_object(),
-            None => false,
-        }
+        self.engine.as_ref().is_some_and(Engine::is_in_object)
     }
 
     /// Hands the text that is ready to `consume`, once.

@@ -24,6 +24,7 @@ const MAX_UNPACKED: usize = 64 << 20;
 /// Stands for a packed value that could not be searched in full.
 const UNREAD: &str = "[UNREAD]";
 
+#[derive(Clone)]
 pub(super) struct Notary {
     pub redactor: Redactor,
     pub keeps_dockers_fields: bool,
@@ -47,6 +48,34 @@ pub(super) struct Notes<'a> {
     notary: &'a mut Notary,
     marks: &'a mut VecDeque<Mark>,
     subjects: &'a mut Vec<Subject>,
+}
+
+/// An audit has told its auditor of what it found, so its copy starts anew.
+impl Clone for Purpose {
+    fn clone(&self) -> Self {
+        match self {
+            Self::Mask => Self::Mask,
+            Self::Note { key, grouping, calendar } => Self::Note {
+                key: key.clone(),
+                grouping: grouping.clone(),
+                calendar: Arc::clone(calendar),
+            },
+            Self::Audit(audit) => Self::audit(Arc::clone(&audit.auditor)),
+        }
+    }
+}
+
+/// Among the notaries of one file.
+impl PartialEq for Notary {
+    fn eq(&self, other: &Self) -> bool {
+        match (&self.purpose, &other.purpose) {
+            (Purpose::Mask, Purpose::Mask) => true,
+            (Purpose::Note { grouping, .. }, Purpose::Note { grouping: other, .. }) => {
+                grouping == other
+            }
+            _ => false,
+        }
+    }
 }
 
 impl Purpose {
@@ -78,6 +107,10 @@ impl Notary {
     /// Whether each finding leaves a mark. Inside a packed value, the marks tell whether to mask it.
     pub fn keeps_marks(&self) -> bool {
         self.depth > 0 || matches!(self.purpose, Purpose::Note { .. })
+    }
+
+    pub fn is_auditing(&self) -> bool {
+        matches!(self.purpose, Purpose::Audit(_))
     }
 
     pub fn is_watching(&self) -> bool {

@@ -4,12 +4,12 @@ use std::sync::LazyLock;
 
 use memchr::memmem::Finder;
 
+use super::engine::Reader;
 use super::envelope::MAX_PREFIX;
 use super::lane::Lane;
 use super::masked::Masked;
 use super::notary::Notary;
 use crate::ReadError;
-use crate::text::Text;
 
 /// A line with one of these near its start may be Docker's, the journal's, or a full or partial one of CRI's. Each
 /// has what must follow it, if anything.
@@ -19,6 +19,7 @@ static CUES: LazyLock<[(Finder<'static>, &[&str]); 3]> = LazyLock::new(|| {
         .map(|(cue, after)| (Finder::new(cue), after))
 });
 
+#[derive(Clone, PartialEq)]
 pub(super) struct Plain {
     lane: Lane,
     /// A line that is too short so far to tell, or all the text from the first envelope on.
@@ -38,11 +39,11 @@ impl Plain {
         }
     }
 
-    pub fn fill(&mut self, text: &mut Text<'_>, out: &mut Masked) -> Result<usize, ReadError> {
+    pub fn fill(&mut self, read: Reader<'_>, out: &mut Masked) -> Result<usize, ReadError> {
         let Self { lane, held, is_mid_line, has_met_envelope } = self;
         let mut length = 0;
-        let read = |room: &mut [u8]| {
-            length = text.read(&mut room[held.len()..])?;
+        let read_plain = |room: &mut [u8]| {
+            length = read(&mut room[held.len()..])?;
             room[..held.len()].copy_from_slice(held);
             let piece = &room[..held.len() + length];
             let envelope = first_envelope(piece, *is_mid_line);
@@ -54,7 +55,7 @@ impl Plain {
             held.extend_from_slice(&piece[plain..]);
             Ok(plain)
         };
-        lane.fill(read, out)?;
+        lane.fill(read_plain, out)?;
         Ok(length)
     }
 
@@ -66,13 +67,17 @@ impl Plain {
         self.lane.flush(out);
     }
 
-    pub fn has_met_envelope(&self) -> bool {
-        self.has_met_envelope
+    pub fn shed(&mut self, out: &mut Masked) {
+        self.lane.shed(out);
     }
 
-    /// The lane, which knows the text so far, and what it has not been given.
-    pub fn into_parts(self) -> (Lane, Vec<u8>) {
-        (self.lane, self.held)
+    /// Once a line has looked like an envelope: the lane, which knows the text so far, and what it has not been given.
+    pub fn leave_at_envelope(&mut self) -> Option<(Lane, Vec<u8>)> {
+        self.has_met_envelope.then(|| {
+            let unused = Self::new(self.lane.notary.for_another_text());
+            let Self { lane, held, .. } = std::mem::replace(self, unused);
+            (lane, held)
+        })
     }
 
     pub fn finish(mut self, out: &mut Masked) {

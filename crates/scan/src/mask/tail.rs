@@ -2,18 +2,22 @@
 
 const KEPT: usize = 2 << 10;
 
-#[derive(Default)]
+#[derive(Clone, Default, PartialEq)]
 pub(super) struct Tail(Vec<u8>);
 
 impl Tail {
     pub fn push(&mut self, piece: &[u8]) {
         if self.0.len() > 2 * KEPT {
-            self.0.drain(..self.0.len() - KEPT);
+            self.shed();
         }
         if piece.len() > KEPT {
             self.0.clear();
         }
         self.0.extend_from_slice(&piece[piece.len().saturating_sub(KEPT)..]);
+    }
+
+    pub fn shed(&mut self) {
+        self.0.drain(..self.0.len().saturating_sub(KEPT));
     }
 
     /// Whether the last finished line is a part of an object that cannot be its end. A stack trace or a YAML

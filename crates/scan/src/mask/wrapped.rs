@@ -5,6 +5,7 @@
 
 use std::collections::{BTreeMap, VecDeque};
 
+use super::engine::Reader;
 use super::envelope::Envelope;
 use super::format::Format;
 use super::journal;
@@ -13,7 +14,7 @@ use super::masked::Masked;
 use super::notary::Notary;
 use super::writer::{Record, Writer};
 use crate::ReadError;
-use crate::text::{Text, is_journal_export};
+use crate::text::is_journal_export;
 
 const PIECE: usize = 128 << 10;
 /// A longer record is masked as plain text.
@@ -22,6 +23,7 @@ const MAX_RECORD: usize = 8 << 20;
 const MAX_WAITING: usize = 4 << 20;
 const MAX_WRITERS: usize = 64;
 
+#[derive(Clone, PartialEq)]
 pub(super) struct Wrapped {
     format: Format,
     notary: Notary,
@@ -53,10 +55,10 @@ impl Wrapped {
         wrapped
     }
 
-    pub fn fill(&mut self, text: &mut Text<'_>, out: &mut Masked) -> Result<usize, ReadError> {
+    pub fn fill(&mut self, read: Reader<'_>, out: &mut Masked) -> Result<usize, ReadError> {
         let old = self.filled;
         self.buffer.resize(self.buffer.len().max(old + PIECE), 0);
-        let length = text.read(&mut self.buffer[old..old + PIECE])?;
+        let length = read(&mut self.buffer[old..old + PIECE])?;
         self.filled += length;
         // Every record ends in a line feed.
         let has_feed = memchr::memchr(b'\n', &self.buffer[old..self.filled]).is_some();
@@ -68,8 +70,13 @@ impl Wrapped {
     }
 
     pub fn flush(&mut self, out: &mut Masked) {
-        self.writers.values_mut().for_each(Writer::flush);
+        self.writers.values_mut().for_each(|writer| writer.flush(out));
         self.release(out);
+    }
+
+    pub fn shed(&mut self, out: &mut Masked) {
+        self.buffer.truncate(self.filled);
+        self.writers.values_mut().for_each(|writer| writer.shed(out));
     }
 
     pub fn is_mid_record(&self) -> bool {
@@ -164,13 +171,13 @@ impl Wrapped {
 
     /// Writes the records whose masked text is ready, in the order of the file.
     fn release(&mut self, out: &mut Masked) {
-        self.writers.values_mut().for_each(Writer::catch_up);
+        self.writers.values_mut().for_each(|writer| writer.catch_up(out));
         while let Some(record) = self.waiting.front() {
             let writer =
                 self.writers.get_mut(&record.writer).expect("writers outlast their records");
             let is_overdue = self.waiting_bytes > MAX_WAITING + record.size();
             let share = writer.share(record).or_else(|| {
-                is_overdue.then(|| writer.flush())?;
+                is_overdue.then(|| writer.flush(out))?;
                 writer.share(record)
             });
             let Some(length) = share else {
@@ -183,11 +190,11 @@ impl Wrapped {
             self.waiting_bytes -= record.size();
             self.waiting.pop_front();
         }
-        self.writers.values_mut().for_each(|writer| writer.tidy(out));
+        self.writers.values_mut().for_each(Writer::tidy);
     }
 
     fn finish_writers(&mut self, out: &mut Masked) {
-        self.writers.values_mut().for_each(Writer::finish);
+        self.writers.values_mut().for_each(|writer| writer.finish(out));
         self.release(out);
         self.writers.clear();
     }

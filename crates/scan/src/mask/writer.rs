@@ -16,17 +16,20 @@ use super::notary::Notary;
 /// Stands for the message while the other fields are masked. JSON cannot hold it unescaped.
 const PLACEHOLDER: &[u8] = b"\"\x01\"";
 
+#[derive(Clone, PartialEq)]
 pub(super) struct Writer {
     /// `None` once it is finished.
     lane: Option<Lane>,
     /// Messages that the lane has yet to get. The engine is much faster on many at once.
     joined: Vec<u8>,
-    masked: Masked,
-    /// The masked text before this position is dealt out.
+    /// What is masked and not yet dealt out, but for the text before `dealt`.
+    text: Vec<u8>,
+    marks: VecDeque<Mark>,
     dealt: usize,
     waiting: usize,
 }
 
+#[derive(Clone, PartialEq)]
 pub(super) struct Record {
     /// With the fields around the message masked.
     line: Vec<u8>,
@@ -44,7 +47,8 @@ impl Writer {
         Self {
             lane: Some(lane),
             joined: Vec::new(),
-            masked: Masked::default(),
+            text: Vec::new(),
+            marks: VecDeque::new(),
             dealt: 0,
             waiting: 0,
         }
@@ -56,9 +60,11 @@ impl Writer {
     }
 
     /// Masks what was pushed, as far as that is certain.
-    pub fn catch_up(&mut self) {
-        if let Some(lane) = self.lane.as_mut().filter(|_| !self.joined.is_empty()) {
-            lane.push(&std::mem::take(&mut self.joined), &mut self.masked);
+    pub fn catch_up(&mut self, notes: &mut Masked) {
+        let joined = std::mem::take(&mut self.joined);
+        if let Some(mut lane) = self.lane.take_if(|_| !joined.is_empty()) {
+            self.gather(notes, |masked| lane.push(&joined, masked));
+            self.lane = Some(lane);
         }
     }
 
@@ -70,29 +76,45 @@ impl Writer {
         self.lane.as_ref().is_some_and(Lane::is_in_object)
     }
 
-    pub fn finish(&mut self) {
-        self.catch_up();
+    pub fn finish(&mut self, notes: &mut Masked) {
+        self.catch_up(notes);
         if let Some(lane) = self.lane.take() {
-            lane.finish(&mut self.masked);
+            self.gather(notes, |masked| lane.finish(masked));
         }
     }
 
-    /// Forgets what was dealt out, and passes on what was noted.
-    pub fn tidy(&mut self, out: &mut Masked) {
-        self.masked.discard(std::mem::take(&mut self.dealt));
-        out.take_notes(&mut self.masked);
+    /// Forgets what was dealt out.
+    pub fn tidy(&mut self) {
+        let dealt = std::mem::take(&mut self.dealt);
+        self.gather(&mut Masked::default(), |masked| masked.discard(dealt));
     }
 
-    pub fn flush(&mut self) {
+    pub fn shed(&mut self, out: &mut Masked) {
         if let Some(lane) = &mut self.lane {
-            lane.flush(&mut self.masked);
+            lane.shed(out);
         }
+    }
+
+    pub fn flush(&mut self, notes: &mut Masked) {
+        if let Some(mut lane) = self.lane.take() {
+            self.gather(notes, |masked| lane.flush(masked));
+            self.lane = Some(lane);
+        }
+    }
+
+    /// Keeps the text and marks that `mask` adds, and passes the rest on to `notes`.
+    fn gather(&mut self, notes: &mut Masked, mask: impl FnOnce(&mut Masked)) {
+        let (text, marks) = (std::mem::take(&mut self.text), std::mem::take(&mut self.marks));
+        let mut masked = Masked { text, marks, ..Masked::default() };
+        mask(&mut masked);
+        notes.take_notes(&mut masked);
+        (self.text, self.marks) = (masked.text, masked.marks);
     }
 
     /// How much of the masked text is the record's: as many lines as it had, and as many bytes of
     /// a line that it left unfinished. `None` if that much is not ready; never once finished.
     pub fn share(&self, record: &Record) -> Option<usize> {
-        let ready = &self.masked.text[self.dealt..];
+        let ready = &self.text[self.dealt..];
         let all_there_is = self.lane.is_none().then_some(ready.len());
         if all_there_is.is_some() && self.waiting == 1 {
             return all_there_is;
@@ -130,12 +152,12 @@ impl Writer {
             ..mark
         };
         out.marks.extend(record.field_marks.iter().map(|&mark| moved(mark, offset)));
-        while let Some(mark) = self.masked.take_mark_before(self.dealt) {
+        while let Some(mark) = self.marks.pop_front_if(|mark| mark.offset < start + length) {
             let within =
                 if record.spelling == Spelling::Verbatim { mark.offset - start } else { 0 };
             out.marks.push_back(moved(mark, offset + within));
         }
-        let message = &self.masked.text[start..self.dealt];
+        let message = &self.text[start..self.dealt];
         out.text.extend_from_slice(before);
         if message == record.message {
             out.text.extend_from_slice(spelled);

@@ -6,7 +6,7 @@
 use std::io::Write;
 
 use fearless_simd::prelude::*;
-use fearless_simd::{Level, dispatch, u8x16, u8x64};
+use fearless_simd::{dispatch, u8x16, u8x64};
 use sigilo_core::text::drives_terminal;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -49,7 +49,7 @@ impl Escape {
         if text.len() < SHORT && text.bytes().all(is_plain) {
             out.extend_from_slice(text.as_bytes());
         } else {
-            dispatch!(Level::new(), simd => self.push_blocks(simd, out, text));
+            dispatch!(sigilo_redact::vector_level(), simd => self.push_blocks(simd, out, text));
         }
     }
 

@@ -15,7 +15,7 @@ const MAX_COLUMNS: usize = 1 << 17;
 const CONSTRAINTS: [&str; 7] =
     ["primary", "unique", "constraint", "foreign", "check", "key", "index"];
 
-#[derive(Default)]
+#[derive(Clone, Default, PartialEq)]
 pub(super) struct Definitions {
     /// Only tables with a personal column, by their names in lower case.
     tables: FxHashMap<Vec<u8>, Vec<Field>>,

@@ -20,7 +20,7 @@ use statement::Statement;
 /// How far before its rows a statement's columns are looked for.
 const MAX_HEAD: usize = 16 << 10;
 
-#[derive(Default)]
+#[derive(Clone, Default, PartialEq)]
 pub(super) struct Sql {
     definitions: Definitions,
     /// The last one that was read for its parameters.
@@ -46,6 +46,10 @@ impl Sql {
         self.definitions.rebase(removed);
         for position in self.positions() {
             *position = position.saturating_sub(removed);
+        }
+        // No parameters can still be its own.
+        if self.heads_read.max(self.statements_read) == 0 && !self.statement.is_assumed {
+            self.statement.clear();
         }
     }
 

@@ -17,7 +17,7 @@ const CLAUSES: [&str; 4] = ["into", "set", "from", "where"];
 const OPERATORS: [&str; 11] =
     ["like", "ilike", "in", "is", "not", "between", "and", "any", "array", "date", "timestamp"];
 
-#[derive(Default)]
+#[derive(Clone, Default, PartialEq)]
 pub(super) struct Statement {
     /// The column of each placeholder.
     pub placeholders: Vec<Field>,

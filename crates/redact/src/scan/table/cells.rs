@@ -31,7 +31,7 @@ impl Delimiter {
     }
 }
 
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, PartialEq)]
 pub(super) struct Dialect {
     pub breaks: Breaks,
     pub delimiter: Delimiter,

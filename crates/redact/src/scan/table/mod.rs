@@ -11,6 +11,7 @@ use std::ops::Range;
 
 use super::Pass;
 use super::columns::Columns;
+use super::scratch::Scratch;
 use crate::Field;
 use crate::syntax::bytes::Around;
 use crate::syntax::key::is_key_byte;
@@ -23,16 +24,17 @@ use rows::OpenCell;
 /// A guess does not displace the table that it interrupts, and a cell may hold a table, so several may be open.
 const MAX_OPEN: usize = 4;
 
-#[derive(Default)]
+#[derive(Clone, Default, PartialEq)]
 pub(super) struct Tables {
     /// The oldest first.
     open: Vec<Table>,
     /// No header is looked for before this position.
     searched: usize,
     /// Room for one line's cells.
-    cells: Vec<Range<usize>>,
+    cells: Scratch<Vec<Range<usize>>>,
 }
 
+#[derive(Clone, PartialEq)]
 struct Table {
     /// The start of its next line.
     at: usize,
@@ -54,11 +56,13 @@ struct Table {
     has_times: bool,
     profile: Profile,
     open_cell: Option<OpenCell>,
+    /// These two are counted no further than matters.
     rows: usize,
     unconvincing: usize,
     /// Lines since the last row.
     strays: usize,
-    all_strays: usize,
+    /// How many more strays its rows have earned it.
+    allowance: usize,
     /// How many cells the last row had.
     last_width: usize,
 }
@@ -153,7 +157,7 @@ impl Pass<'_> {
             return;
         }
         let mut open = std::mem::take(&mut self.state.tables.open);
-        let mut cells = std::mem::take(&mut self.state.tables.cells);
+        let mut cells = std::mem::take(&mut *self.state.tables.cells);
         while let Some(index) = (0..open.len()).rev().min_by_key(|&index| open[index].at) {
             let table = &mut open[index];
             if table.at >= end {
@@ -167,7 +171,7 @@ impl Pass<'_> {
             }
         }
         self.state.tables.open = open;
-        self.state.tables.cells = cells;
+        *self.state.tables.cells = cells;
     }
 
     /// `within` is a position in the header's line.
@@ -214,7 +218,7 @@ impl Pass<'_> {
             rows: 0,
             unconvincing: 0,
             strays: 0,
-            all_strays: 0,
+            allowance: rows::FIRST_ALLOWANCE,
             last_width: 0,
             is_first,
         });

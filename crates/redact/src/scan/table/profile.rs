@@ -40,6 +40,7 @@ fn is_mask(cell: &[u8]) -> bool {
 }
 
 /// The widest look of each column.
+#[derive(Clone, PartialEq)]
 pub(super) struct Profile(Vec<Look>);
 
 impl Profile {

@@ -19,7 +19,12 @@ const GUESS_ROWS: usize = 32;
 /// After this many strays in a row a table is a guess again, and after the second number it has ended.
 const DOUBT_STRAYS: usize = 16;
 const MAX_STRAYS: usize = 1000;
+/// A false table finds a row now and then in a long text, so each row allows for only so many strays.
 const STRAYS_A_ROW: usize = 8;
+pub(super) const FIRST_ALLOWANCE: usize = 32 * STRAYS_A_ROW + 1;
+const MAX_ALLOWANCE: usize = 1 << 16;
+/// Tables of so many rows are equally well established.
+const MAX_COUNTED_ROWS: usize = 1024;
 /// A quoted cell of more lines than this has a stray quote.
 const MAX_CELL_LINES: usize = 1000;
 const MAX_MASKED_LINES: usize = 32;
@@ -30,7 +35,7 @@ const TYPES: &str = "--- bigint bool boolean date double f32 f64 i32 i64 int16 i
     str timestamp varchar";
 
 /// A cell that goes on in the next line.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, PartialEq)]
 pub(super) struct OpenCell {
     column: usize,
     in_quotes: bool,
@@ -110,10 +115,12 @@ impl Pass<'_> {
                 self.confirm(&mut table.columns, line.start);
                 table.profile.learn(text, cells);
                 table.has_times |= table.rows == 0 && starts_log_record(text, line.start);
-                (table.rows, table.strays, table.last_width) = (table.rows + 1, 0, cells.len());
+                table.rows = MAX_COUNTED_ROWS.min(table.rows + 1);
+                table.allowance = MAX_ALLOWANCE.min(table.allowance + STRAYS_A_ROW);
+                (table.strays, table.last_width) = (0, cells.len());
                 table.open_cell = opened.or(table.open_cell);
             }
-            Verdict::Unconvincing => table.unconvincing += 1,
+            Verdict::Unconvincing => table.unconvincing = GUESS_ROWS.min(table.unconvincing + 1),
             Verdict::Stray => return table.passes_stray(),
         }
         // A delimiter inside a value has moved the cells after it, by up to this many places.
@@ -223,15 +230,14 @@ impl Table {
 
     /// Returns whether the table goes on after a line that is no row.
     fn passes_stray(&mut self) -> bool {
-        (self.strays, self.all_strays) = (self.strays + 1, self.all_strays + 1);
+        (self.strays, self.allowance) = (self.strays + 1, self.allowance.saturating_sub(1));
         if self.rows == 0 && !self.is_framed {
             return self.strays <= if self.is_tight { GUESS_STRAYS } else { 0 };
         }
         if self.strays >= DOUBT_STRAYS {
             self.columns.is_sure = false;
         }
-        // A false table finds a row now and then in a long text.
-        self.all_strays <= STRAYS_A_ROW * (self.rows + 32)
+        self.allowance > 0
             && self.strays < if self.names.len() == 1 { DOUBT_STRAYS } else { MAX_STRAYS }
     }
 }
