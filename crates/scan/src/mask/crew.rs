@@ -13,18 +13,17 @@ use super::engine::{Engine, Reader};
 use super::masked::Masked;
 use crate::ReadError;
 
-/// More than an engine remembers, even where envelopes take half of the text.
-const LEAD_IN: usize = 80 << 10;
-const LONGEST_CHUNK: usize = 2 << 20;
+const LONGEST_CHUNK: usize = 1 << 20;
 /// The chunks that are under way share this much.
 const ALL_CHUNKS: usize = 12 << 20;
 /// With more, the lead-ins would be a large part of the work.
-const MAX_HELPERS: usize = 22;
+const MAX_HELPERS: usize = 21;
 /// Where guesses keep failing, one is made after ever more chunks, up to this many.
 const LONGEST_PAUSE: usize = 63;
 
 pub(super) struct Crew {
     jobs: Sender<Job>,
+    queue: Arc<Mutex<Receiver<Job>>>,
     chunk_length: usize,
     /// In the order of the text.
     under_way: VecDeque<Turn>,
@@ -85,9 +84,10 @@ impl Crew {
         let helpers = (0..helpers.min(MAX_HELPERS)).take_while(start_one).count();
         (helpers > 0).then(|| Self {
             jobs,
-            chunk_length: LONGEST_CHUNK.min(ALL_CHUNKS / (helpers + 2)),
+            queue,
+            chunk_length: LONGEST_CHUNK.min(ALL_CHUNKS / (helpers + 3)),
             under_way: VecDeque::new(),
-            most_under_way: helpers + 2,
+            most_under_way: helpers + 3,
             next: Chunk::default(),
             ending: None,
             pause: (0, 0),
@@ -106,21 +106,33 @@ impl Crew {
         out: &mut Masked,
     ) -> Result<usize, ReadError> {
         while self.ending.is_none() && self.has_room() {
-            let chunk = self.read_chunk(read);
+            let chunk = self.read_chunk(read, engine.memory());
             if chunk.start < chunk.end {
                 let turn = self.assign(chunk, engine);
                 self.under_way.push_back(turn);
             }
         }
         let chunk = match self.under_way.pop_front() {
-            Some(Turn::Helped(work)) => {
-                self.accept(work.recv().expect("a helper panicked"), engine, out)
-            }
+            Some(Turn::Helped(work)) => self.accept(self.wait_for(&work), engine, out),
             Some(Turn::Own(chunk)) => chunk.pass_through(engine, out),
             None => return self.ending.take().unwrap_or(Ok(())).map(|()| 0),
         };
         self.spare_bytes.push(chunk.bytes);
         Ok(chunk.end - chunk.start)
+    }
+
+    /// This thread has a core too, so it takes waiting jobs meanwhile.
+    fn wait_for(&self, work: &Receiver<Work>) -> Work {
+        loop {
+            if let Ok(work) = work.try_recv() {
+                return work;
+            }
+            // An idle helper holds the lock.
+            match self.queue.try_lock().ok().and_then(|queue| queue.try_recv().ok()) {
+                Some(job) => job.run(),
+                None => return work.recv().expect("a helper panicked"),
+            }
+        }
     }
 
     /// Nothing is read ahead of a chunk that no helper has, so that the next guess starts from where that one ends.
@@ -129,9 +141,9 @@ impl Crew {
             && !matches!(self.under_way.back(), Some(Turn::Own(_)))
     }
 
-    fn read_chunk(&mut self, read: Reader<'_>) -> Chunk {
+    fn read_chunk(&mut self, read: Reader<'_>, lead_in: usize) -> Chunk {
         let mut chunk = std::mem::take(&mut self.next);
-        chunk.bytes.resize(LEAD_IN + self.chunk_length, 0);
+        chunk.bytes.resize(self.chunk_length, 0);
         while chunk.end < chunk.bytes.len() && self.ending.is_none() {
             // What checks a piece as it is read finds it in the cache.
             let most = chunk.bytes.len().min(chunk.end + (128 << 10));
@@ -146,7 +158,7 @@ impl Crew {
             let last = filled - self.chunk_length / 2;
             chunk.end =
                 past_feed(last, memchr::memrchr(b'\n', &chunk.bytes[last..])).unwrap_or(filled);
-            let near = chunk.end - LEAD_IN;
+            let near = chunk.end - lead_in;
             let first = past_feed(near, memchr::memchr(b'\n', &chunk.bytes[near..chunk.end]))
                 .unwrap_or(chunk.end);
             let mut bytes = self.spare_bytes.pop().unwrap_or_else(|| vec![0; chunk.bytes.len()]);
@@ -163,8 +175,8 @@ impl Crew {
             return Turn::Own(chunk);
         }
         let ((done, work), out) = (sync_channel(1), self.spare_outputs.pop().unwrap_or_default());
-        // It fails only if every helper has panicked, which waiting for the work tells.
-        let _ = self.jobs.send(Job { chunk, engine: engine.clone(), out, done });
+        let job = Job { chunk, engine: engine.clone(), out, done };
+        self.jobs.send(job).expect("the crew keeps the queue");
         Turn::Helped(work)
     }
 
@@ -216,7 +228,7 @@ mod tests {
     use crate::locate::Calendar;
     use crate::mask::notary::{Notary, Purpose};
 
-    const CHUNK: usize = 200 << 10;
+    const CHUNK: usize = 280 << 10;
 
     /// The text, each mark's line and rule, and the subjects.
     type Outcome = (Vec<u8>, Vec<(usize, usize)>, Vec<Subject>);

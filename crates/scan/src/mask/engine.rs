@@ -65,6 +65,11 @@ impl Engine {
         }
     }
 
+    /// More of the text than it remembers after [`shed`](Self::shed). Envelopes may take half of it.
+    pub fn memory(&self) -> usize {
+        if matches!(self, Self::Plain(_)) { 42 << 10 } else { 84 << 10 }
+    }
+
     pub fn is_mid_record(&self) -> bool {
         match self {
             Self::Plain(plain) => plain.lane().is_mid_record(),

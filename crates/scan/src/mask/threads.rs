@@ -18,7 +18,7 @@ pub(super) enum Threads {
 
 impl Threads {
     /// A shorter text does not repay starting threads.
-    pub const WANTED: Self = Self::Wanted(2 << 20);
+    pub const WANTED: Self = Self::Wanted(1 << 20);
 
     /// To be called with the length of each piece that was read.
     pub fn count(&mut self, length: usize) {
@@ -26,7 +26,7 @@ impl Threads {
         *left = left.saturating_sub(length);
         if *left == 0 && !HAS_CREW.swap(true, Ordering::Relaxed) {
             let cores = thread::available_parallelism().map_or(1, NonZero::get);
-            match (cores > 1).then(|| Crew::start(cores)).flatten() {
+            match Crew::start(cores - 1) {
                 Some(crew) => *self = Self::All(Box::new(crew)),
                 None => {
                     *self = Self::One;
