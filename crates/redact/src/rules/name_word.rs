@@ -70,6 +70,15 @@ impl Word {
             }
             _ => return None,
         };
+        let is_joined = match text.at(end) {
+            b'.' | b'/' | b':' | b'-' => is_alnum(text.at(end + 1)),
+            b'_' => case != Case::Title || !text.at(end + 1).is_ascii_uppercase(),
+            byte => matches!(byte, b'=' | b'(' | b'@' | b'0'..=b'9'),
+        };
+        // A file's extension, a note or a state may touch a surname.
+        if is_joined && !matches!(text.at(end), b'.' | b'(' | b'/') {
+            return None;
+        }
         let whole = Listed::of(&text[start..end]);
         // A compound is judged by its first part, unless that is a mere prefix.
         let (judged, listed) =
@@ -88,14 +97,7 @@ impl Word {
             _ => Evidence::of(&text[judged], listed),
         };
         let word = Self { start, end, listed, case, evidence };
-        let is_joined = match text.at(end) {
-            // A file's extension, a note or a state may touch a surname.
-            b'.' | b'(' | b'/' if word.later() >= 2 && !listed.is_common() => false,
-            b'.' | b'/' | b':' | b'-' => is_alnum(text.at(end + 1)),
-            b'_' => case != Case::Title || !text.at(end + 1).is_ascii_uppercase(),
-            byte => matches!(byte, b'=' | b'(' | b'@' | b'0'..=b'9'),
-        };
-        (!is_joined).then_some(word)
+        (!is_joined || (word.later() >= 2 && !listed.is_common())).then_some(word)
     }
 
     /// Its points as a name's first word.

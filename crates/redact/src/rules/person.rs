@@ -5,10 +5,12 @@ use super::name_word::{Case, Word};
 use crate::syntax::bytes::{Around, is_alnum, is_backslash};
 use crate::syntax::key::{MAX_KEY, is_key_byte};
 use crate::syntax::letters::{letter_at, letters_start};
-use crate::syntax::tokens::is_in;
+use crate::syntax::tokens::Words;
 
 const MAX_WORDS: usize = 8;
 const MAX_ACRONYM: usize = 4;
+const EXTENSIONS: Words =
+    Words::of("csv doc docx eml heic jpeg jpg json odt pdf pfx png txt xls xlsx xml zip");
 
 /// The points that make a name: with no cue, after each kind, and in "Surname, Given" with no cue.
 const ENOUGH: i8 = 5;
@@ -112,10 +114,7 @@ fn has_extension(text: &[u8], at: usize) -> bool {
     let near = text.until(at + MAX_KEY);
     let dot = near.skip(at, |byte| is_key_byte(byte) && byte != b'.');
     near.at(dot) == b'.'
-        && is_in(
-            "csv doc docx eml heic jpeg jpg json odt pdf pfx png txt xls xlsx xml zip",
-            near.get(dot + 1..near.skip(dot + 1, is_alnum)).unwrap_or_default(),
-        )
+        && EXTENSIONS.has(near.get(dot + 1..near.skip(dot + 1, is_alnum)).unwrap_or_default())
 }
 
 impl Run {

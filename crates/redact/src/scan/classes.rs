@@ -133,6 +133,15 @@ impl Classes {
         self.high.block(block) != 0
     }
 
+    /// Stands for classifying a first block of line feeds.
+    #[inline(always)]
+    pub fn clear_context(&mut self) {
+        let Self { lower, upper, digit, hex, dot, high, joiner, space, backslash, rare } = self;
+        for mask in [lower, upper, digit, hex, dot, high, joiner, space, backslash, rare] {
+            mask.set_block(0, 0);
+        }
+    }
+
     /// The window's first block is only looked back at, so it gets no marks of its own.
     #[inline(always)]
     pub fn mark_context(&self, marks: &mut Marks) {

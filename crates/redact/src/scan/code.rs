@@ -15,24 +15,29 @@ use crate::syntax::quote::Quote;
 use crate::syntax::set::set;
 use crate::syntax::source::start_of_text_line;
 use crate::syntax::template::template_end;
-use crate::syntax::tokens::is_in;
+use crate::syntax::tokens::Words;
 use crate::syntax::value::Value;
 use crate::{Field, ValueKind};
 
 /// An expression may start with one of these and a blank.
-const OPERATORS: &str = "async await clone func function lambda match mut new typeof unsafe yield";
+const OPERATORS: Words =
+    Words::of("async await clone func function lambda match mut new typeof unsafe yield");
 
 /// What the common languages call their types.
-const TYPES: &str = "Any Array Box Buffer Callable Cow Date Dict List Literal Map Mapped NotRequired Object Option Optional \
+const TYPES: Words = Words::of(
+    "Any Array Box Buffer Callable Cow Date Dict List Literal Map Mapped NotRequired Object Option Optional \
     Promise Record Required Sequence Set String Tuple Union Vec any array bool boolean bytes char datetime decimal dict \
-    float int integer list number object str string u32 u64 unknown usize varchar void";
+    float int integer list number object str string u32 u64 unknown usize varchar void",
+);
 
 /// A path that starts with one of these is a variable's.
-const RECEIVERS: &str = "self this cls req request res response ctx config conf cfg settings options opts args params \
-    props state data form body env os process input payload row record var local module";
+const RECEIVERS: Words = Words::of(
+    "self this cls req request res response ctx config conf cfg settings options opts args params \
+    props state data form body env os process input payload row record var local module",
+);
 
 /// Tags of YAML whose value is looked up elsewhere.
-const TAGS: &str = "Ref Sub GetAtt ImportValue Join If ENV env secret var include";
+const TAGS: Words = Words::of("Ref Sub GetAtt ImportValue Join If ENV env secret var include");
 
 /// `a`, `a.b`, `$a->b` or `a::B`.
 struct Path<'a> {
@@ -70,7 +75,7 @@ impl Pass<'_> {
         // YAML's `!Ref Name`.
         let is_tagged = text.at(start) == b'!' && {
             let end = text.until(start + 16).skip(start + 1, |byte| byte.is_ascii_alphabetic());
-            text.at(end) == b' ' && is_in(TAGS, &text[start + 1..end])
+            text.at(end) == b' ' && TAGS.has(&text[start + 1..end])
         };
         is_tagged || Path::at(text, start).is_some_and(|path| self.is_expression(key, start, &path))
     }
@@ -184,7 +189,7 @@ impl Pass<'_> {
         let after = text.until(path.end + 4).skip(path.end, is_blank);
         let is_last = ends_any_line(text, after)
             || (after > path.end && matches!(text.at(after), b'#' | b'/' | b'%'));
-        if next == b' ' && !is_last && is_in(OPERATORS, path.whole) {
+        if next == b' ' && !is_last && OPERATORS.has(path.whole) {
             return self.is_in_source(start)
                 || Path::at(text, after).is_some_and(|call| text.at(call.end) == b'(');
         }
@@ -196,7 +201,7 @@ impl Pass<'_> {
         let is_applied = matches!(next, b'(' | b'[' | b'<') || text.has(path.end, b"!(");
         let is_spaced = key.separator == Separator::Equals && text.back(start, 1) == b' ';
         // Terraform's names have dashes and indices.
-        if is_spaced && path.has_parts() && is_in(RECEIVERS, path.first) {
+        if is_spaced && path.has_parts() && RECEIVERS.has(path.first) {
             return true;
         }
         if !(is_last || is_operation || is_closed || is_applied) || holds_literal(text, path) {
@@ -214,11 +219,11 @@ impl Pass<'_> {
             let close = text.until(path.end + MAX_KEY).skip(path.end + 1, is_key_byte);
             text.has(close, b"][") && Quote::at(text, close + 2).is_some()
         };
-        if (key.separator == Separator::Colon && is_in(TYPES, path.first))
+        if (key.separator == Separator::Colon && TYPES.has(path.first))
             || (next == b'[' && is_looked_up())
         {
             true
-        } else if is_applied && !is_made_of_words(path.whole) && !is_in(RECEIVERS, path.first) {
+        } else if is_applied && !is_made_of_words(path.whole) && !RECEIVERS.has(path.first) {
             text.has(path.end, b"()") || (is_spaced && text.has(path.end, b"($"))
         } else if next == b'(' && is_variable {
             is_spaced || text.at(path.end + 1) == b')' || path.has_parts() || is_compound()
@@ -228,7 +233,7 @@ impl Pass<'_> {
                 || names_key() || is_compound() || self.rules.field(path.first, false).is_certain();
             !is_type
                 && count_digits(path.whole) == 0
-                && (is_in(RECEIVERS, path.first)
+                && (RECEIVERS.has(path.first)
                     || path.whole[0] == b'$'
                     || ((is_spaced || is_closed) && names_any_key()))
         } else if matches!(path.whole[0], b'$' | b'@') {
@@ -243,10 +248,10 @@ impl Pass<'_> {
             let own_name =
                 &name[name.skip_back(name.len(), MAX_KEY, |byte| !matches!(byte, b'.' | b' '))..];
             let is_own_name = || plain_letters(path.last).eq(plain_letters(own_name));
-            let names_source = || words_of(path.last).any(|word| is_in(RECEIVERS, word));
+            let names_source = || words_of(path.last).any(|word| RECEIVERS.has(word));
             (next == b'['
                 && is_variable
-                && (is_spaced || is_in(RECEIVERS, path.first) || text.at(path.end + 1) == b':'))
+                && (is_spaced || RECEIVERS.has(path.first) || text.at(path.end + 1) == b':'))
                 || (is_spaced && is_operation)
                 || (is_spaced && is_variable && is_compound() && names_source())
                 || ((is_spaced || is_closed) && is_own_name())

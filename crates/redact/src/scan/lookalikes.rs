@@ -16,14 +16,14 @@ use crate::syntax::letters::letters_end;
 use crate::syntax::quote::Quote;
 use crate::syntax::set::set;
 use crate::syntax::template::template_end;
-use crate::syntax::tokens::is_in;
+use crate::syntax::tokens::Words;
 use crate::syntax::value::is_null;
 use crate::{Category, ValueKind};
 
 /// A schema's `type` is looked for this far into its object.
 const MAX_SCHEMA: usize = 400;
 /// What usage text puts in angle brackets after an option.
-const USAGE: &str = "data file filename key path phrase str string text value";
+const USAGE: Words = Words::of("data file filename key path phrase str string text value");
 
 pub(super) const SCHEMA_TYPES: [&[u8]; 6] =
     [b"string", b"integer", b"number", b"boolean", b"array", b"object"];
@@ -94,7 +94,7 @@ impl Pass<'_> {
             }
             [b'<', words @ .., b'>'] => {
                 let is_usage = name.starts_with(b"--")
-                    && words.split(|&byte| byte == b'|').all(|word| is_in(USAGE, word));
+                    && words.split(|&byte| byte == b'|').all(|word| USAGE.has(word));
                 is_usage
                     || (words.iter().all(is_word_byte)
                         && !self.rules.field(words, false).is_plain())

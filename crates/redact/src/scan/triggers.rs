@@ -9,7 +9,7 @@ use fearless_simd::prelude::*;
 use fearless_simd::{Level, dispatch, u8x16};
 
 use super::classes::{Classes, Marks, high_columns};
-use super::masks::{BLOCK, BLOCKS, WINDOW};
+use super::masks::{BLOCK, WINDOW};
 use super::memo::{ENDING, Memo};
 use super::positions::{Positions, Verdicts};
 use crate::rules::RuleSet;
@@ -162,14 +162,23 @@ impl Triggers {
 impl Lists {
     #[inline(always)]
     fn mark<S: Simd>(&mut self, simd: S, rules: &RuleSet, source: &Source, length: usize) {
+        let is_first = self.origin.wrapping_add(BLOCK) == 0;
         let (last, rare, width) = (length.div_ceil(BLOCK), rules.starts.rare_bytes, S::u8s::LEN);
-        for block in 0..(last + 2).min(BLOCKS) {
-            for start in (0..BLOCK / width).map(|part| block * BLOCK + part * width) {
-                let columns = self.classes.classify(simd, &rare, start, &source[start..][..=width]);
-                columns.store_slice(&mut self.columns[BLOCK + start..][..width]);
-            }
+        // A short text is mostly what lies around it, which need not be read.
+        let (first, end) = (usize::from(is_first), BLOCK + length + TOKEN_LENGTH + 1);
+        if is_first {
+            self.classes.clear_context();
+            self.columns[BLOCK..][..BLOCK].fill(column::BREAK);
         }
-        for block in (0..(last + 2).min(BLOCKS)).filter(|&block| self.classes.has_high(block)) {
+        for start in
+            (first * BLOCK / width..end.min(WINDOW).div_ceil(width)).map(|part| part * width)
+        {
+            let columns = self.classes.classify(simd, &rare, start, &source[start..][..=width]);
+            columns.store_slice(&mut self.columns[BLOCK + start..][..width]);
+        }
+        for block in
+            (first..end.min(WINDOW).div_ceil(BLOCK)).filter(|&block| self.classes.has_high(block))
+        {
             for start in (0..BLOCK / width).map(|part| block * BLOCK + part * width) {
                 let room = &mut self.columns[BLOCK + start..][..width];
                 let high = high_columns(simd, &source[start..][..width + 2]);

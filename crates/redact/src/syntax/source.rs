@@ -4,7 +4,8 @@ use std::cell::Cell;
 
 use super::bytes::{Around, is_alnum, is_backslash, is_blank, is_digit, is_line_end};
 use super::lines::{ends_any_line, starts_log_record};
-use super::tokens::is_in;
+use super::set::set;
+use super::tokens::Words;
 
 /// A longer line is no source code, or is minified.
 const MAX_LINE: usize = 256;
@@ -14,15 +15,20 @@ const ENOUGH: usize = 2;
 const SLOTS: usize = 128;
 
 /// A line that starts with one of these is a statement, if it is punctuated like one.
-const KEYWORDS: &str = "abstract assert async await case class const def del elif else elsif except export final fn for \
+const KEYWORDS: Words = Words::of(
+    "abstract assert async await case class const def del elif else elsif except export final fn for \
     foreach func function if impl interface internal lambda let local my namespace override private protected pub public raise \
-    readonly resource return static struct switch throw try type typedef unless use val var void when while with yield";
+    readonly resource return static struct switch throw try type typedef unless use val var void when while with yield",
+);
 
 /// These need no punctuation.
-const DECLARING: &str = "def end pub readonly attr_reader attr_accessor";
+const DECLARING: Words = Words::of("def end pub readonly attr_reader attr_accessor");
 
 /// A line that is one of these heads a part of a docstring.
-const HEADINGS: &str = "Args: Arguments: Attributes: Example: Parameters: Raises: Returns: Yields:";
+const HEADINGS: Words =
+    Words::of("Args: Arguments: Attributes: Example: Parameters: Raises: Returns: Yields:");
+
+const SIMPLE_TYPES: Words = Words::of("str &str int bool float bytes String usize");
 
 /// What the lines that were last looked at say. The keys of one record all ask about the same lines above them.
 pub(crate) struct Neighbours {
@@ -83,9 +89,11 @@ pub(crate) fn start_of_text_line(text: &[u8], at: usize) -> Option<usize> {
 fn is_source_line(text: &[u8], mut start: usize, at: usize, neighbours: &Neighbours) -> bool {
     let most = text.len().min(start + MAX_LINE);
     let is_escaped = !is_line_end(text.back(start, 1));
-    let ends =
-        |&end: &usize| if is_escaped { ends_any_line(text, end) } else { is_line_end(text[end]) };
-    let line = &text[start..(at..most).find(ends).unwrap_or(most.max(at))];
+    let end = match is_escaped {
+        true => (at..most).find(|&end| ends_any_line(text, end)).unwrap_or(most.max(at)),
+        false => text[..most].find_any(at, b"\n\r"),
+    };
+    let line = &text[start..end];
     if weight(line) > 0 || is_under_frame(text, start) {
         return true;
     }
@@ -167,25 +175,32 @@ fn is_under_frame(text: &[u8], start: usize) -> bool {
 
 /// After a line end, escaped or not.
 fn line_start(text: &[u8], at: usize) -> Option<usize> {
-    let floor = at.saturating_sub(MAX_LINE);
-    let breaks =
-        memchr::memrchr3_iter(b'\n', b'\r', b'\\', &text[floor..at]).map(|found| floor + found);
-    let mut starts = breaks.filter_map(|found| match text[found] {
-        b'\\' => (found + 2 <= at && text[found + 1] == b'n').then_some(found + 2),
-        _ => Some(found + 1),
-    });
-    starts.next().or((floor == 0).then_some(0))
+    let (floor, mut end) = (at.saturating_sub(MAX_LINE), at);
+    loop {
+        let start = text.back_to_any(end, end - floor, b"\n\r\\");
+        match text[floor..start].last() {
+            None => return (floor == 0).then_some(0),
+            Some(b'\\') if start < at && text[start] == b'n' => return Some(start + 1),
+            Some(b'\\') => end = start - 1,
+            Some(_) => return Some(start),
+        }
+    }
 }
 
 /// How much a line says that it, and those below it, are source code.
 fn weight(line: &[u8]) -> usize {
     // A listing or a diff has numbers and signs before each line.
-    let first = line.skip(0, |byte| b" \t+>|}".contains(&byte) || is_digit(byte) || byte >= 0x80);
+    let first = line.skip_long(
+        0,
+        set!(
+            |byte| matches!(byte, b' ' | b'\t' | b'+' | b'>' | b'|' | b'}' | b'0'..=b'9' | 0x80..)
+        ),
+    );
     // Digits that run into what follows start a date, a document or a phone number.
     let first =
         if is_digit(line.back(first, 1)) && b"-./".contains(&line.at(first)) { 0 } else { first };
     let code = line[first..].trim_ascii_end();
-    let word = &code[..code.skip(0, |byte| is_alnum(byte) || byte == b'_')];
+    let word = &code[..code.skip_long(0, set!(|byte| is_alnum(byte) || byte == b'_'))];
     let last = code.back(code.len(), 1);
     match code {
         [] => 0,
@@ -207,7 +222,7 @@ fn weight(line: &[u8]) -> usize {
                 || code.starts_with(b"#if"),
         ),
         [b'.', b'.', b' ', ..] if holds(code, b"::") => ENOUGH,
-        [b'A'..=b'Z', ..] if is_in(HEADINGS, code) => ENOUGH * usize::from(first > 0),
+        [b'A'..=b'Z', ..] if HEADINGS.has(code) => ENOUGH * usize::from(first > 0),
         _ if matches!(word, b"import" | b"from" | b"package" | b"using") => {
             usize::from(last == b';' || holds(code, b"import ") && !holds(code, b": "))
         }
@@ -218,27 +233,33 @@ fn weight(line: &[u8]) -> usize {
 fn is_statement(code: &[u8], word: &[u8], is_indented: bool) -> bool {
     let (last, after) = (code.back(code.len(), 1), &code[word.len()..]);
     let is_declaration =
-        after.at(0) <= b' ' && is_in(DECLARING, word) && (word != b"end" || after.is_empty());
+        after.at(0) <= b' ' && DECLARING.has(word) && (word != b"end" || after.is_empty());
     let is_member = matches!(word, b"self" | b"this") && after.at(0) == b'.';
     if is_declaration || is_member {
         return true;
     }
-    if !matches!(last, b';' | b'{' | b':') && memchr::memchr2(b'=', b'(', code).is_none() {
+    if !matches!(last, b';' | b'{' | b':') && !code.has_any(b"=(") {
         return false;
     }
     let has_call =
-        code.windows(2).any(|pair| (is_alnum(pair[0]) || pair[0] == b'!') && pair[1] == b'(');
-    let is_assignment = holds(code, b" = ") || holds(code, b" += ") || holds(code, b" ||= ");
+        has_around(code, b'(', |at| is_alnum(code.back(at, 1)) || code.back(at, 1) == b'!');
+    let is_assignment = has_around(code, b'=', |at| {
+        code.at(at + 1) == b' '
+            && matches!(code[..at], [.., b' '] | [.., b' ', b'+'] | [.., b' ', b'|', b'|'])
+    });
     if word.at(0).is_ascii_lowercase()
         && matches!(after.at(0), b' ' | b'(' | b'\n')
-        && is_in(KEYWORDS, word)
+        && KEYWORDS.has(word)
     {
         let is_condition = last == b':' && (word != b"for" || holds(code, b" in "));
         if is_assignment || has_call || is_condition || matches!(last, b';' | b'{') {
             return true;
         }
     }
-    let target_end = code.skip(0, |byte| is_alnum(byte) || b"_.$@[]'\"->".contains(&byte));
+    let target_end = code.skip(0, |byte| {
+        is_alnum(byte)
+            || matches!(byte, b'_' | b'.' | b'$' | b'@' | b'[' | b']' | b'\'' | b'"' | b'-' | b'>')
+    });
     if code[target_end..].trim_ascii_start().starts_with(b"= ") {
         let is_constant = is_indented && word.at(0).is_ascii_uppercase() && last == b'"';
         // A dump of locals has `born = datetime.date(…)`.
@@ -279,12 +300,22 @@ fn is_annotation(code: &[u8], word: &[u8]) -> bool {
         && !is_digit(kind.at(end + 1))
         && kind[1..end].iter().any(u8::is_ascii_lowercase)
         && b"[]<>,;\"".contains(&kind[kind.len() - 1]);
-    let is_simple = is_in("str &str int bool float bytes String usize", &kind[..end])
-        && matches!(kind.at(end), b'\n' | b',' | b' ');
+    let is_simple = SIMPLE_TYPES.has(&kind[..end]) && matches!(kind.at(end), b'\n' | b',' | b' ');
     !word.is_empty() && (is_generic || is_simple)
 }
 
+#[inline]
 fn holds(text: &[u8], part: &[u8]) -> bool {
     // Blanks are common, so the search is for a later byte.
-    memchr::memchr_iter(part[1], text).any(|at| at > 0 && text.has(at - 1, part))
+    has_around(text, part[1], |at| at > 0 && text.has(at - 1, part))
+}
+
+/// Whether `test` holds at any place of `byte`.
+#[inline(always)]
+fn has_around(text: &[u8], byte: u8, test: impl Fn(usize) -> bool) -> bool {
+    let mut at = text.find_any(0, &[byte]);
+    while at < text.len() && !test(at) {
+        at = text.find_any(at + 1, &[byte]);
+    }
+    at < text.len()
 }

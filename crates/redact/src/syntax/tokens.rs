@@ -225,12 +225,36 @@ pub(crate) fn is_among(word: &[u8], keywords: &[&str]) -> bool {
     keywords.iter().any(|keyword| word.eq_ignore_ascii_case(keyword.as_bytes()))
 }
 
-/// Whether `word` is one of those in `list`, which blanks part.
-pub(crate) fn is_in(list: &str, word: &[u8]) -> bool {
-    let list = list.as_bytes();
-    let is_listed = |at: usize| {
-        list.back(at, 1) <= b' ' && list.at(at + word.len()) <= b' ' && list.has(at, word)
-    };
-    word.first().is_some_and(|&first| memchr::memchr_iter(first, list).any(is_listed))
-        && !word.has_any(b" ")
+/// A few words, written with blanks between them.
+pub(crate) struct Words {
+    list: &'static [u8],
+    /// By a first byte's low bits, a bit for each length. Most other words are told by that.
+    lengths: [u16; 64],
+}
+
+impl Words {
+    pub const fn of(list: &'static str) -> Self {
+        let (list, mut lengths, mut start, mut end) = (list.as_bytes(), [0; 64], 0, 0);
+        while end <= list.len() {
+            if end == list.len() || list[end] == b' ' {
+                lengths[list[start] as usize % 64] |= 1 << ((end - start) % 16);
+                start = end + 1;
+            }
+            end += 1;
+        }
+        Self { list, lengths }
+    }
+
+    #[inline]
+    pub fn has(&self, word: &[u8]) -> bool {
+        let Self { list, lengths } = self;
+        let is_listed = |at: usize| {
+            list.back(at, 1) <= b' ' && list.at(at + word.len()) <= b' ' && list.has(at, word)
+        };
+        word.first().is_some_and(|&first| {
+            lengths[usize::from(first) % 64] >> (word.len() % 16) & 1 == 1
+                && memchr::memchr_iter(first, list).any(is_listed)
+                && !word.has_any(b" ")
+        })
+    }
 }

@@ -395,19 +395,23 @@ fn aligned_names(
 /// Whether the cells are a few words each, where a log line, a row of data or a line of code would have more.
 fn are_names(text: &[u8], delimiter: Delimiter, names: &[Range<usize>]) -> bool {
     let has_number = |name: &[u8]| {
-        name.windows(5).any(|five| five.iter().all(|byte| matches!(byte, b'-'..=b'9')))
+        name.count_of(set!(|byte| matches!(byte, b'-'..=b'9'))) >= 5
+            && name.windows(5).any(|five| five.iter().all(|byte| matches!(byte, b'-'..=b'9')))
     };
-    let is_name = |name: &[u8]| {
+    let is_plain = |name: &[u8]| {
         let is_path = name.has_any(b"/")
             && name.has_any(b".")
             && !name.iter().any(|byte| matches!(byte, b' ' | b'A'..=b'Z'));
-        let opens = name.iter().filter(|&&byte| byte == b'(').count();
-        name.len() <= MAX_NAME
+        !name.has_any(b"\"")
+            && name.count_of(b"(") == name.count_of(b")")
             && !has_number(name)
-            && !name.has_any(b"\"")
             && !is_path
-            && opens == name.iter().filter(|&&byte| byte == b')').count()
+    };
+    let is_name = |name: &[u8]| {
+        name.len() <= MAX_NAME
             && !matches!(name, [b'\'', ..] | [b'/', b'/' | b'*', ..] | [.., b']' | b'}'])
+            && (!name.has_any(set!(|byte| matches!(byte, b'"' | b'(' | b')' | b'-'..=b'9')))
+                || is_plain(name))
     };
     let filled = || names.iter().map(|name| &text[name.clone()]).filter(|name| !name.is_empty());
     let has_word = |name: &[u8]| letter_at(name, name.skip(0, |byte| !is_alnum(byte))).is_some();

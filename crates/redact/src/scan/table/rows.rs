@@ -9,7 +9,7 @@ use super::verdict::{Candidate, Verdict};
 use super::{Pass, Table};
 use crate::syntax::bytes::{Around, is_blank, is_digit};
 use crate::syntax::lines::{Line, starts_log_record};
-use crate::syntax::tokens::is_in;
+use crate::syntax::tokens::Words;
 
 /// A longer line is read a piece at a time.
 const MAX_LINE: usize = 32 << 10;
@@ -31,8 +31,10 @@ const MAX_MASKED_LINES: usize = 32;
 /// A value with more delimiters than this has its last parts judged as the cells before them.
 const MAX_SURPLUS: usize = 16;
 
-const TYPES: &str = "--- bigint bool boolean date double f32 f64 i32 i64 int16 int32 int64 integer \
-    str timestamp varchar";
+const TYPES: Words = Words::of(
+    "--- bigint bool boolean date double f32 f64 i32 i64 int16 int32 int64 integer \
+    str timestamp varchar",
+);
 
 /// A cell that goes on in the next line.
 #[derive(Clone, Copy, PartialEq)]
@@ -84,7 +86,7 @@ impl Pass<'_> {
         }
         let (verdict, opened) = self.split_and_judge(table, line.clone(), cells, is_cut);
         // DuckDB and polars give each column's type under its name.
-        let is_type = |cell: &Range<usize>| cell.is_empty() || is_in(TYPES, &text[cell.clone()]);
+        let is_type = |cell: &Range<usize>| cell.is_empty() || TYPES.has(&text[cell.clone()]);
         if table.rows == 0 && table.dialect.delimiter == Delimiter::Bar && cells.iter().all(is_type)
         {
             return true;
