@@ -48,7 +48,8 @@ impl Word {
             return None;
         }
         let rest = &text[start + first.width..first_end];
-        let has_upper = rest.has_any(set!(|byte| byte.is_ascii_uppercase()));
+        let is_plain = text.skip_long(start + 1, set!(|byte| byte.is_ascii_lowercase())) == end;
+        let has_upper = !is_plain && rest.has_any(set!(|byte| byte.is_ascii_uppercase()));
         let is_mixed = has_upper && rest.iter().any(u8::is_ascii_lowercase);
         let case = match (first.upper, has_upper, is_mixed) {
             (true, ..) if end == start + first.width => Case::Initial,
@@ -81,16 +82,17 @@ impl Word {
         }
         let whole = Listed::of(&text[start..end]);
         // A compound is judged by its first part, unless that is a mere prefix.
-        let (judged, listed) =
-            if syllable_end.is_some() || (first.upper && is_vietnamese(&text[start..end])) {
-                (start..end, Listed::NAME)
-            } else if end == first_end || whole.is_surname() || whole.is_rare_surname() {
-                (start..end, whole)
-            } else if first_end - start <= 2 {
-                (first_end + 1..end, Listed::of(&text[first_end + 1..end]))
-            } else {
-                (start..first_end, Listed::of(&text[start..first_end]))
-            };
+        let (judged, listed) = if syllable_end.is_some()
+            || (first.upper && !is_plain && is_vietnamese(&text[start..end]))
+        {
+            (start..end, Listed::NAME)
+        } else if end == first_end || whole.is_surname() || whole.is_rare_surname() {
+            (start..end, whole)
+        } else if first_end - start <= 2 {
+            (first_end + 1..end, Listed::of(&text[first_end + 1..end]))
+        } else {
+            (start..first_end, Listed::of(&text[start..first_end]))
+        };
         let evidence = match case {
             Case::Initial => Some(Evidence::NONE),
             Case::Lower if listed.is_in_none() => None,

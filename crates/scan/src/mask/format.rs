@@ -84,6 +84,13 @@ impl Format {
         json_start(record).filter(|_| self.is_journal || TIME_KEY.find(record).is_some())
     }
 
+    /// In a file that Docker wrote, nearly every record is found by this alone.
+    pub fn dockers_own<'a>(&self, record: &'a [u8]) -> Option<Envelope<'a>> {
+        let is_expected =
+            self.is_docker && self.keeps_line_ends == Some(true) && self.csv.is_none();
+        is_expected.then(|| docker::as_written(record))?
+    }
+
     /// `None` if `record` is just text.
     pub fn open<'a>(&mut self, record: &'a [u8]) -> Option<Envelope<'a>> {
         if let Some(export) = &mut self.csv {
@@ -92,7 +99,6 @@ impl Format {
         let behind = |start, open: &dyn Fn(&'a [u8]) -> Option<Envelope<'a>>| {
             Some(open(&record[start..])?.behind(&record[..start]))
         };
-        // In a file of Docker's own, nearly every line is found here.
         (self.is_docker && record.starts_with(docker::OPENING))
             .then(|| self.docker(record, true))
             .flatten()

@@ -130,11 +130,13 @@ impl Wrapped {
     /// `None` if `text` is no envelope.
     fn open(&mut self, text: &[u8], out: &mut Masked) -> Option<Record> {
         let (notary, found) = (&mut self.notary, &mut Masked::default());
-        let journal_start = self.format.journal_start(text);
-        let record = if is_journal_export(text) && text.ends_with(b"\n") {
+        let dockers_own = self.format.dockers_own(text);
+        let record = if let Some(envelope) = dockers_own {
+            Record::new(text.to_vec(), envelope, notary, found)
+        } else if is_journal_export(text) && text.ends_with(b"\n") {
             let (entry, envelope) = journal::open_exported(text, notary, found);
             Record::new(entry, envelope, notary, found)
-        } else if let Some(start) = journal_start
+        } else if let Some(start) = self.format.journal_start(text)
             && let Some(entry) = journal::mask_byte_lists(&text[start..], notary, found)
         {
             let text = [&text[..start], &entry].concat();
