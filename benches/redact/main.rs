@@ -1,4 +1,5 @@
-//! Times `sigilo redact` against ripgrep and the library against a multi-pattern regex, all on one thread.
+//! Times `sigilo redact` against ripgrep and the library against a multi-pattern regex, on one core, and what
+//! a second core adds.
 
 #[path = "../common/dependencies.rs"]
 mod dependencies;
@@ -46,10 +47,12 @@ fn main() {
         .syntax(syntax::Config::new().unicode(false).utf8(false))
         .build_many(&PEER_PATTERNS)
         .unwrap();
-    let texts = shapes::all(16 * MEGABYTE);
+    let texts = shapes::all(48 * MEGABYTE);
 
     println!("vectors: {}\n", sigilo_redact::simd_level());
-    println!("{:<28} {:>12} {:>12} {:>7}", "command, 48 MB", "sigilo MB/s", "ripgrep", "ratio");
+    println!(
+        "command, 48 MB                redact MB/s      ripgrep   ratio  two cores  scan MB/s  two cores"
+    );
     for (name, text) in &texts {
         commands(name, &text.repeat((48 * MEGABYTE).div_ceil(text.len())));
     }
@@ -64,10 +67,8 @@ fn main() {
     );
     for (name, text) in &texts[..2] {
         for (size, length) in [("1 KB", 1000), ("64 KB", 64_000)] {
-            let cuts: Vec<usize> = (0..text.len() / 4)
-                .step_by(length)
-                .map(|at| text.floor_char_boundary(at))
-                .collect();
+            let cuts: Vec<usize> =
+                (0..4 * MEGABYTE).step_by(length).map(|at| text.floor_char_boundary(at)).collect();
             let calls: Vec<&str> = cuts.windows(2).map(|cut| &text[cut[0]..cut[1]]).collect();
             library(&format!("{size}, {name}"), &calls, &redactor, &regex);
         }
@@ -88,19 +89,31 @@ fn commands(name: &str, text: &str) {
     let folder = tempfile::tempdir().unwrap();
     let path = folder.path().join("log");
     std::fs::write(&path, text).unwrap();
-    let mut sigilo = Command::new(env!("CARGO_BIN_EXE_sigilo"));
-    sigilo.arg("redact").env("SIGILO_HOME", folder.path()).env_remove("SIGILO_CONFIG");
-    let mut ripgrep = Command::new("rg");
-    ripgrep
-        .args(["--no-config", "--no-unicode", "-j1", "--passthru", "-N", "-r", "[X]"])
-        .args(PEER_PATTERNS.iter().flat_map(|pattern| ["-e", pattern]));
-    let [mut sigilo, mut ripgrep] = [sigilo, ripgrep].map(|mut command| {
-        command.arg(&path).stdout(Stdio::null());
-        move || assert!(command.status().unwrap().success())
-    });
-    let [ours, theirs] = best_seconds([&mut sigilo, &mut ripgrep]);
-    let speed = |seconds: f64| text.len() as f64 / seconds / 1e6;
-    println!("{name:<28} {:>12.0} {:>12.0} {:>6.1}x", speed(ours), speed(theirs), theirs / ours);
+    let on_cores = |cores: &str, program: &str, arguments: &[&str]| {
+        let mut command = Command::new("taskset");
+        command.args(["-c", cores, program]).args(arguments).arg(&path).stdout(Stdio::null());
+        command.env("SIGILO_HOME", folder.path()).env_remove("SIGILO_CONFIG");
+        // `scan` exits with 1 when it finds something.
+        let most = i32::from(arguments[0] == "scan");
+        move || assert!(command.status().unwrap().code().is_some_and(|code| code <= most))
+    };
+    let sigilo = |cores, action| on_cores(cores, env!("CARGO_BIN_EXE_sigilo"), &[action]);
+    let mut options = vec!["--no-config", "--no-unicode", "-j1", "--passthru", "-N", "-r", "[X]"];
+    options.extend(PEER_PATTERNS.iter().flat_map(|pattern| ["-e", pattern]));
+    let [redact, ripgrep, shared_redact, scan, shared_scan] = best_seconds([
+        &mut sigilo("0", "redact"),
+        &mut on_cores("0", "rg", &options),
+        &mut sigilo("0,1", "redact"),
+        &mut sigilo("0", "scan"),
+        &mut sigilo("0,1", "scan"),
+    ])
+    .map(|seconds| text.len() as f64 / seconds / 1e6);
+    println!(
+        "{name:<28} {redact:>12.0} {ripgrep:>12.0} {:>6.1}x {:>9.2}x {scan:>10.0} {:>9.2}x",
+        redact / ripgrep,
+        shared_redact / redact,
+        shared_scan / scan
+    );
 }
 
 /// The regex only finds its matches; it builds no output.

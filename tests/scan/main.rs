@@ -1,5 +1,6 @@
 //! `sigilo scan` and the file side of `sigilo redact`, through the real binary.
 
+mod cores;
 mod counting;
 mod envelopes;
 mod formats;

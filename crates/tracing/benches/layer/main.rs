@@ -19,7 +19,7 @@ use tracing_subscriber::{EnvFilter, Registry, fmt, registry};
 const ROUNDS: usize = 21;
 const EVENTS_PER_ROUND: usize = 4000;
 /// Values vary, so that neither the branch predictor nor a cache can learn one by heart.
-const BODIES: usize = 64;
+const BODIES: usize = 1000;
 const TOOLS: [&str; 5] = ["get_benefits", "enrol", "list_plans", "get_payslip", "request_leave"];
 
 struct Case {
@@ -31,9 +31,8 @@ struct Case {
 
 fn main() {
     let redactor = Redactor::default();
-    let tiny: Vec<_> = (10..).take(BODIES).map(|number| format!("{number}")).collect();
-    let (clean, personal) = (bodies(false), bodies(true));
-    assert!(clean.iter().all(|body| redactor.redact(body) == *body));
+    let tiny: Vec<_> = (10..100).map(|number| format!("{number}")).collect();
+    let (clean, personal) = (bodies(&redactor, false), bodies(&redactor, true));
     assert!(personal.iter().all(|body| redactor.redact(body).contains("[CPF]")));
     let case =
         |name, bodies: &[String], log, in_span| Case { name, bodies: bodies.into(), log, in_span };
@@ -146,14 +145,15 @@ fn median(mut times: Vec<f64>) -> f64 {
 }
 
 /// Upstream error bodies of at least 1 KB, with or without one person's five values.
-fn bodies(personal: bool) -> Vec<String> {
+fn bodies(redactor: &Redactor, personal: bool) -> Vec<String> {
     let mut rng = fastrand::Rng::with_seed(1);
-    let reasons = [
-        "the enrolment window for this plan has closed",
-        "the payroll period is locked until the next run",
-        "coverage tier does not match the contract",
-        "o período de adesão já foi encerrado",
-    ];
+    let mut words: Vec<&str> = sigilo_patterns::COMMON_WORDS.lines().collect();
+    rng.shuffle(&mut words);
+    // Each word is as frequent as its rank makes it in real text.
+    let reason = |rng: &mut fastrand::Rng| {
+        let word = |_| words[(words.len() as f64).powf(rng.f64()) as usize - 1];
+        (0..7).map(word).collect::<Vec<_>>().join(" ")
+    };
     let mut body = || {
         let mut body = json!({
             "code": "E_ENROLMENT_CLOSED",
@@ -174,13 +174,15 @@ fn bodies(personal: bool) -> Vec<String> {
         while body.to_string().len() < 1000 {
             body["errors"].as_array_mut().unwrap().push(json!({
                 "rule": format!("plan.check_{}", rng.u16(..500)),
-                "detail": rng.choice(reasons),
+                "detail": reason(&mut rng),
                 "retryable": rng.bool(),
             }));
         }
         body.to_string()
     };
-    (0..BODIES).map(|_| body()).collect()
+    // A few sentences read as personal by chance.
+    let is_wanted = |body: &String| personal || redactor.redact(body) == *body;
+    std::iter::repeat_with(&mut body).filter(is_wanted).take(BODIES).collect()
 }
 
 /// Unlike with `io::sink`, the compiler cannot tell that the line is never read.
