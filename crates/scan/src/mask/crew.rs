@@ -316,7 +316,8 @@ mod tests {
 
     #[test]
     fn what_opens_before_a_lead_in_still_masks_the_chunks_after_it() {
-        let openings: [(&str, fn(usize) -> String); 5] = [
+        type Record = fn(usize) -> String;
+        let openings: [(&str, Record); 5] = [
             ("id,senha,setor\n", |number| format!("{number},tigre{number},sul\n")),
             ("{\"enderecos\": [\n", |number| format!("  \"lugar {number}\",\n")),
             ("CREATE TABLE t (id int, senha text);\n", |number| {
