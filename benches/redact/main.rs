@@ -56,6 +56,7 @@ fn main() {
     for (name, text) in &texts {
         commands(name, &text.repeat((48 * MEGABYTE).div_ceil(text.len())));
     }
+    commands("ordinary log, 480 MB", &texts[0].1.repeat(10));
     println!("\n{:<28} {:>12} {:>12} {:>7}", "library", "sigilo ns", "regex ns", "ratio");
     let mut logs = Logs::with_wide_vocabulary();
     let short: Vec<String> = (0..10_000).map(|_| logs.message()).collect();

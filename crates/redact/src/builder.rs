@@ -125,10 +125,15 @@ fn admit(rules: &[Rule], rule: &Rule) -> Result<(), String> {
 fn parse(text: &str) -> Result<Vec<RuleSpec>, Error> {
     let RuleFile { mut rule, fragments } =
         toml::from_str(text).map_err(|error| Error::Toml(error.to_string()))?;
+    let fragments: Vec<_> = (fragments.iter())
+        .map(|(name, fragment)| (format!("{{{name}}}"), format!("(?x:{fragment})")))
+        .collect();
     for pattern in rule.iter_mut().filter_map(|rule| rule.pattern.as_mut()) {
         // Three times, since a fragment may name another.
         for (name, fragment) in fragments.iter().cycle().take(3 * fragments.len()) {
-            *pattern = pattern.replace(&format!("{{{name}}}"), &format!("(?x:{fragment})"));
+            if pattern.contains(name) {
+                *pattern = pattern.replace(name, fragment);
+            }
         }
     }
     Ok(rule)
