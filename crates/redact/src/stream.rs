@@ -11,7 +11,7 @@ use crate::{Observer, Redactor};
 const HISTORY: usize = LIST_REACH;
 /// Scanned text is not written for this long, since what follows may still show it to be personal.
 const HELD_BACK: usize = 4 * RELATIVE_REACH;
-/// A line that has not ended is scanned up to this far from its last byte: further than any detector looks ahead.
+/// A line that has not ended is scanned this much at a time, with as much more in sight: further than any detector looks ahead.
 const LOOKAHEAD: usize = 64 << 10;
 /// The most that is taken in at once, which bounds the memory whatever the size of a piece.
 const MAX_PIECE: usize = 128 << 10;
@@ -113,15 +113,17 @@ impl Stream {
     fn advance(&mut self, length: usize, out: &mut Vec<u8>, observer: &mut impl Observer) {
         let start = self.filled;
         self.filled += length;
-        if let Some(last) = memchr::memrchr2(b'\n', b'\r', &self.buffer[start..self.filled]) {
-            self.scan(start + last + 1, start + last + 1);
-        }
-        if self.filled - self.scanned >= 2 * LOOKAHEAD {
+        let feed = memchr::memchr2(b'\n', b'\r', &self.buffer[start..self.filled]);
+        // A long line is cut at the same places, however it arrives.
+        while feed.map_or(self.filled, |feed| start + feed) - self.scanned >= 2 * LOOKAHEAD {
             // An escape is never split between what is seen and what is not.
-            self.scan(
-                self.filled - LOOKAHEAD,
-                self.buffer.skip_back(self.filled, HELD_BACK, is_backslash),
-            );
+            let seen = self.buffer.skip_back(self.scanned + 2 * LOOKAHEAD, HELD_BACK, is_backslash);
+            self.scan(self.scanned + LOOKAHEAD, seen);
+        }
+        if let Some(last) =
+            feed.and_then(|_| memchr::memrchr2(b'\n', b'\r', &self.buffer[start..self.filled]))
+        {
+            self.scan(start + last + 1, start + last + 1);
         }
         self.write(
             self.scanned.saturating_sub(2 * RELATIVE_REACH),

@@ -45,3 +45,19 @@ fn a_private_key_under_a_key_is_masked_on_every_line() {
         "SIGNING_KEY=\"[SECRET]\n[SECRET]\n[SECRET]\n-----END PRIVATE KEY-----\"\nPORT=80\n"
     );
 }
+
+#[test]
+fn a_long_token_is_masked_past_its_padding() {
+    let token = format!("{0}hbGciOiJub25lIn0.{0}{1}==.abcdefghijk", "eyJ", "x".repeat(30_000));
+    assert_eq!(streamed(&format!("using {token} ok")), "using [SECRET] ok");
+}
+
+#[test]
+fn a_long_table_outlasts_any_number_of_other_lines_between_its_rows() {
+    let row = |number| format!("{number},tigre{number},sul\n");
+    let mut text = "id,senha,setor\n".to_owned() + &(0..20_000).map(row).collect::<String>();
+    for number in 0..90 {
+        text += &("2027-01-02T10:00:00Z INFO ok\n".repeat(900) + &row(number));
+    }
+    assert!(!streamed(&text).contains("tigre"));
+}

@@ -221,3 +221,46 @@ fn any_mixture_of_formats_gives_the_same_however_it_is_read() {
         assert!(found.is_sorted_by_key(|(_, line, _)| *line), "seed {seed}");
     }
 }
+
+/// Gives its bytes in pieces of this size.
+struct Pieces<'a>(&'a [u8], usize);
+
+impl Read for Pieces<'_> {
+    fn read(&mut self, room: &mut [u8]) -> io::Result<usize> {
+        let length = self.1.min(room.len());
+        self.0.read(&mut room[..length])
+    }
+}
+
+#[test]
+fn everybody_in_a_long_run_of_base64_is_counted_at_any_size_of_reads() {
+    let people: String =
+        (0..20_000).map(|number| format!("sent to p{number}@example.com\n")).collect();
+    let text = format!("body={} ok\n", base64::engine::general_purpose::STANDARD.encode(people));
+    let scanner = Scanner::new(Redactor::default()).unwrap();
+    let [small, large] =
+        [7_001, 128 << 10].map(|size| scanner.read(Pieces(text.as_bytes(), size), |_| {}));
+    assert_eq!(small.counts.findings, large.counts.findings);
+    assert!(small.counts.findings >= 20_000, "{}", small.counts.findings);
+    assert_eq!(mask(text.as_bytes()).unwrap(), b"body=[EMAIL] ok\n");
+}
+
+#[test]
+fn the_size_of_reads_does_not_decide_when_a_cut_record_is_given_up() {
+    let record = |stream: &str, log: &str| {
+        format!(
+            "{{\"log\":{},\"stream\":\"{stream}\",\"time\":\"2027-01-02T10:00:00Z\"}}\n",
+            json!(log)
+        )
+    };
+    let other = record("stdout", &("a".repeat(8000) + "\n"));
+    let is_joined = |between: usize, size: usize| {
+        let (first, second) = (record("stderr", "doc 529.982."), record("stderr", "247-25 ok\n"));
+        let text = [other.clone(), first, other.repeat(between), second, other.repeat(40)].concat();
+        let masked = mask(Pieces(text.as_bytes(), size)).unwrap();
+        memchr::memmem::find(&masked, b"[CPF]").is_some()
+    };
+    for (between, expected) in [(400, true), (515, false)] {
+        assert_eq!([9_001, 100_000, 128 << 10].map(|size| is_joined(between, size)), [expected; 3]);
+    }
+}

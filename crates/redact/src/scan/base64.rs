@@ -93,7 +93,7 @@ impl Pass<'_> {
             }
             piece = piece_end - OVERLAP;
             if piece >= self.limit {
-                self.state.base64_piece = Some(piece).filter(|_| first_found.is_none());
+                self.state.base64_piece = Some(piece);
                 break if first_found.is_some() {
                     text.skip_long(piece, set!(is_base64))
                 } else {

@@ -125,6 +125,7 @@ impl Pass<'_> {
             return value.has_any(b"_") && value.strip_prefix(b"*").unwrap_or(value) == name;
         }
         let mut phrases = self.rules.lexicon.ending_at(value, value.len());
+        // No phrase has an `@`, which spares most e-mail addresses the look-up.
         value.len() > 4
             && !value.has_any(b"@")
             && phrases.any(|phrase| {

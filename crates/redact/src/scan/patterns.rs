@@ -73,7 +73,7 @@ impl Pass<'_> {
         let range = match found {
             Some(found) if !self.rules[rule].passes_check(&text[found.whole.clone()]) => None,
             Some(found) if found.value.end == seen => {
-                Some(found.value.start..text.skip(seen, is_token_byte))
+                Some(found.value.start..text.skip(seen, |byte| is_token_byte(byte) || byte == b'='))
             }
             found => found.map(|found| found.value),
         };

@@ -242,3 +242,21 @@ pub(crate) fn count_digits(value: &[u8]) -> usize {
 pub(crate) fn has_substance(value: &[u8]) -> bool {
     is_alnum(value.at(0)) || value.has_any(set!(|byte| is_alnum(byte) || !byte.is_ascii()))
 }
+
+#[test]
+fn searches_in_vectors_agree_with_a_byte_at_a_time() {
+    let mut random = fastrand::Rng::with_seed(1);
+    let in_vectors = set!(|byte| is_token_byte(byte) || byte == 0 || byte >= 0xF0);
+    let is_member = |byte| is_token_byte(byte) || byte == 0 || byte >= 0xF0;
+    for _ in 0..20_000 {
+        let (filler, rarity) = (random.u8(..), random.u8(1..40));
+        let text: Vec<u8> = (0..random.usize(..70))
+            .map(|_| if random.u8(..rarity) == 0 { random.u8(..) } else { filler })
+            .collect();
+        let (at, most) = (random.usize(..text.len() + 3), random.usize(..50));
+        assert_eq!(text.skip_long(at, in_vectors), text.skip(at, is_member));
+        assert_eq!(text.find_any(at, b"\0;"), text.skip(at, |byte| !b"\0;".contains(&byte)));
+        assert_eq!(text.skip_back_long(at, most, in_vectors), text.skip_back(at, most, is_member));
+        assert_eq!(text.count_of(in_vectors), text.iter().filter(|&&byte| is_member(byte)).count());
+    }
+}

@@ -9,7 +9,7 @@ use std::sync::mpsc::{Receiver, Sender, SyncSender, channel, sync_channel};
 use std::sync::{Arc, Mutex};
 use std::thread;
 
-use super::engine::{Engine, Reader};
+use super::engine::{Engine, MOST_MEMORY, Reader};
 use super::masked::Masked;
 use crate::ReadError;
 
@@ -18,6 +18,8 @@ const LONGEST_CHUNK: usize = 1 << 20;
 const ALL_CHUNKS: usize = 12 << 20;
 /// With more, the lead-ins would be a large part of the work.
 const MAX_HELPERS: usize = 21;
+// A chunk may end at half its length, and must still hold the next one's lead-in.
+const _: () = assert!(ALL_CHUNKS / (MAX_HELPERS + 3) / 2 >= MOST_MEMORY);
 /// Where guesses keep failing, one is made after ever more chunks, up to this many.
 const LONGEST_PAUSE: usize = 63;
 
@@ -170,7 +172,7 @@ impl Crew {
 
     fn assign(&mut self, chunk: Chunk, engine: &Engine) -> Turn {
         // With no lead-in, it is the first or lies in one long line.
-        if chunk.start == 0 || self.pause.0 > 0 {
+        if chunk.start == 0 || self.pause.0 > 0 || engine.has_backlog() {
             self.pause.0 = self.pause.0.saturating_sub(1);
             return Turn::Own(chunk);
         }

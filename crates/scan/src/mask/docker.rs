@@ -108,6 +108,8 @@ mod tests {
         for _ in 0..20_000 {
             let message: String =
                 (0..random.u8(..5)).map(|_| pieces[random.usize(..pieces.len())]).collect();
+            // So that escapes lie across the ends of blocks.
+            let message = "a".repeat(random.usize(..2 * BLOCK)) + &message;
             let stream = ["stdout", "stderr"][random.usize(..2)];
             let line = format!(
                 r#"{{"log":"{message}","stream":"{stream}","time":"2027-01-02T10:00:00Z"}}"#

@@ -10,6 +10,8 @@ use super::plain::Plain;
 use super::wrapped::Wrapped;
 use crate::ReadError;
 
+pub(super) const MOST_MEMORY: usize = 84 << 10;
+
 /// Writes the next piece of a text, and returns its length.
 pub(super) type Reader<'a> = &'a mut dyn FnMut(&mut [u8]) -> Result<usize, ReadError>;
 
@@ -67,7 +69,12 @@ impl Engine {
 
     /// More of the text than it remembers after [`shed`](Self::shed). Envelopes may take half of it.
     pub fn memory(&self) -> usize {
-        if matches!(self, Self::Plain(_)) { 42 << 10 } else { 84 << 10 }
+        if matches!(self, Self::Plain(_)) { MOST_MEMORY / 2 } else { MOST_MEMORY }
+    }
+
+    /// Whether records wait behind one of a writer that has gone quiet. No guess would know them, and copies are costly.
+    pub fn has_backlog(&self) -> bool {
+        matches!(self, Self::Wrapped(wrapped) if wrapped.held() > 4 * self.memory())
     }
 
     pub fn is_mid_record(&self) -> bool {

@@ -94,7 +94,7 @@ impl<'a> Masker<'a> {
     }
 
     /// Shares a long text among all cores, with the same result. It then reads megabytes ahead, so this is for a
-    /// source that never pauses. An audited text stays on one core.
+    /// source that never pauses, and not for use with [`flush`](Self::flush). An audited text stays on one core.
     #[must_use]
     pub fn on_all_cores(mut self) -> Self {
         if matches!(self.threads, Threads::One) && !self.is_audited {

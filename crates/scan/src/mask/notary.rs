@@ -65,7 +65,7 @@ impl Clone for Purpose {
     }
 }
 
-/// Among the notaries of one file.
+/// Among the notaries of one file. Audits are never alike, since each has recorded what it saw.
 impl PartialEq for Notary {
     fn eq(&self, other: &Self) -> bool {
         match (&self.purpose, &other.purpose) {

@@ -79,6 +79,11 @@ impl Wrapped {
         self.writers.values_mut().for_each(|writer| writer.shed(out));
     }
 
+    /// What it has read and not yet written.
+    pub fn held(&self) -> usize {
+        self.filled + self.waiting_bytes
+    }
+
     pub fn is_mid_record(&self) -> bool {
         self.writers.values().any(Writer::is_mid_record)
     }
@@ -169,6 +174,10 @@ impl Wrapped {
             .push(&record);
         self.waiting_bytes += record.size();
         self.waiting.push_back(record);
+        // At once, so that where a read ends does not decide when a record is overdue.
+        if self.waiting_bytes > MAX_WAITING {
+            self.release(out);
+        }
     }
 
     /// Writes the records whose masked text is ready, in the order of the file.

@@ -22,6 +22,7 @@ const MAX_STRAYS: usize = 1000;
 /// A false table finds a row now and then in a long text, so each row allows for only so many strays.
 const STRAYS_A_ROW: usize = 8;
 pub(super) const FIRST_ALLOWANCE: usize = 32 * STRAYS_A_ROW + 1;
+/// A table that has earned this many is no false one, and spends no more of them.
 const MAX_ALLOWANCE: usize = 1 << 16;
 /// Tables of so many rows are equally well established.
 const MAX_COUNTED_ROWS: usize = 1024;
@@ -232,7 +233,8 @@ impl Table {
 
     /// Returns whether the table goes on after a line that is no row.
     fn passes_stray(&mut self) -> bool {
-        (self.strays, self.allowance) = (self.strays + 1, self.allowance.saturating_sub(1));
+        self.strays += 1;
+        self.allowance = self.allowance.saturating_sub(usize::from(self.allowance < MAX_ALLOWANCE));
         if self.rows == 0 && !self.is_framed {
             return self.strays <= if self.is_tight { GUESS_STRAYS } else { 0 };
         }
