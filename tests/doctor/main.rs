@@ -16,7 +16,7 @@ use std::{env, fs};
 use common::{SIGILO, Scratch};
 use jiff::{SignedDuration, Timestamp};
 use serde_json::Value;
-use sigilo_core::event::{Body, Event};
+use sigilo_core::event::{Body, Code, Event};
 use sigilo_core::{Home, Origin};
 use sigilo_ledger::Ledger;
 
@@ -89,7 +89,7 @@ impl Scratch {
 
     fn store(&self, count: usize, hours_ago: i64) {
         let time = Timestamp::now() - SignedDuration::from_hours(hours_ago);
-        let event = Event::at(time, &Origin::here(), Body::Alive { what: "watch".into() });
+        let event = Event::at(time, &Origin::here(), Body::Alive { what: Code::parse("watch") });
         Ledger::open(&Home::at(self.path("home"))).unwrap().append(&vec![event; count]).unwrap();
     }
 

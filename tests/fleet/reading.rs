@@ -3,7 +3,7 @@
 use std::io::{BufRead, BufReader};
 
 use serde_json::json;
-use sigilo_core::event::Body;
+use sigilo_core::event::{Body, Code};
 
 use crate::{Fleet, Running, assert_has, eventually};
 
@@ -103,7 +103,7 @@ fn following_shows_each_new_event_once_across_restarts_and_large_ones_whole() {
         eventually(|| fleet.store.try_start());
     }
     let mut large = fleet.traffic(1).life(4, "start").remove(0);
-    large.body = Body::start(&format!("{}'); \0 ação \\", "x".repeat(1 << 20)));
+    large.body = Body::start(Code::parse(&format!("{}'); \0 ação \\", "x".repeat(1 << 20))));
     fleet.append("web1", &vec![large; 20]);
     fleet.ship(0, "web1");
     expect(20, r"x'); \u0000 ação \\");

@@ -5,7 +5,7 @@ use std::io::Write;
 use serde_json::{Value, json};
 use sha2::{Digest, Sha256};
 use sigilo_core::Home;
-use sigilo_core::event::Actor;
+use sigilo_core::event::{Actor, IncidentAction};
 use sigilo_ledger::Ledger;
 use sigilo_lgpd::register;
 use sigilo_redact::{Redactor, TokenKey};
@@ -76,7 +76,8 @@ impl Office {
             "assessment": {"affected": {"floor": 1250, "upper": 1250, "at_least": ["lost"], "categories": ["identification"], "findings": findings}},
             "gathering": {"time": "2026-04-01T12:00:00Z", "sources": [], "files": [file]},
         });
-        register::record(&mut ledger, id, register::OPENED, Actor::default(), &detail).unwrap();
+        register::record(&mut ledger, id, IncidentAction::Opened, Actor::default(), &detail)
+            .unwrap();
     }
 }
 

@@ -13,7 +13,7 @@ use std::process::Command;
 use common::{SIGILO, Scratch};
 use jiff::Timestamp;
 use serde_json::Value;
-use sigilo_core::event::{Body, Event};
+use sigilo_core::event::{Body, Code, Event};
 use sigilo_core::{Home, Origin};
 use sigilo_ledger::Ledger;
 
@@ -70,6 +70,6 @@ fn alive(what: &str, time: &str) -> Event {
     Event::at(
         time,
         &Origin { machine: "web1".into(), ..Origin::default() },
-        Body::Alive { what: what.into() },
+        Body::Alive { what: Code::parse(what) },
     )
 }

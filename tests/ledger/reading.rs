@@ -3,7 +3,7 @@ use std::io::{BufRead, BufReader, Write};
 use std::os::unix::fs::{PermissionsExt, chown};
 use std::os::unix::process::CommandExt;
 
-use sigilo_core::event::{Body, Event};
+use sigilo_core::event::{Body, Code, Event};
 use sigilo_core::{Auditor, Home, Origin, Outbox, Passage, Spool};
 use sigilo_redact::{Field, Redactor, TokenKey};
 
@@ -16,7 +16,8 @@ fn serve(scratch: &Scratch, home: &str, tool: &str, body: &str) {
         Outbox::start(Spool::open(&home).unwrap(), origin.clone(), |warning| panic!("{warning}"))
             .unwrap();
     let key = TokenKey::new(&sigilo_core::secret_or_new(&home.path().join("token.key")).unwrap());
-    let auditor = Auditor::start(outbox, origin, key, "layer").unwrap();
+    let auditor =
+        Auditor::start(outbox, origin, key, sigilo_core::event::Component::Layer).unwrap();
     let mut collector = auditor.collector();
     Redactor::default().redact_observed(Field::PLAIN, body, &mut collector);
     collector.end_text();
@@ -41,7 +42,7 @@ fn filters_by_local_date_age_type_agent_and_server() {
             },
             Event {
                 origin: named("codex", "hr"),
-                body: Body::Stop { what: "just now".into() },
+                body: Body::Stop { what: Code::parse("just now") },
                 ..alive("", "now")
             },
         ],

@@ -4,6 +4,7 @@ use std::fs;
 
 use rustix::process::Signal;
 use serde_json::json;
+use sigilo_core::event::ItemKind;
 use sigilo_core::event::{Body, Drift, Event};
 use sigilo_core::{Home, Origin};
 use sigilo_ledger::Ledger;
@@ -56,7 +57,14 @@ fn a_changed_tool_in_another_home_ends_learning() {
     visit(&lab, "before.example");
     watcher.next("learned");
 
-    let drift = Drift { item: "tool".into(), name: "add".into(), ..Drift::default() };
+    let drift = Drift {
+        item: ItemKind::Tool.into(),
+        name: "add".into(),
+        before: None,
+        after: None,
+        version_before: None,
+        version_after: None,
+    };
     let origin =
         Origin { agent: Some("helper".into()), server: Some("sums".into()), ..Origin::here() };
     let event = Event::now(&origin, Body::Drift(drift));

@@ -26,7 +26,13 @@ fn proxy(answers: &'static [&'static [u8]]) -> SocketAddr {
         waiver: None,
         resolver: Box::new(resolver),
         limits: Limits::default(),
-        recorder: Recorder::start(outbox, Origin::default(), redactor, "proxy").unwrap(),
+        recorder: Recorder::start(
+            outbox,
+            Origin::default(),
+            redactor,
+            sigilo_http::OutboundVia::Proxy,
+        )
+        .unwrap(),
         observer: Box::new(drop),
     };
     let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build().unwrap();

@@ -191,6 +191,21 @@ fn refusals_and_deadlines_need_attention_and_copies_count_once() {
 }
 
 #[test]
+fn a_refused_call_has_the_words_of_a_call_and_an_unknown_reason_is_shown() {
+    for (reason, english, portuguese) in [
+        ("ambiguous", "two arguments differ only in case", "dois argumentos só diferem"),
+        ("unlisted", "the server offers no such tool", "o servidor não oferece"),
+        ("<of_a_newer_release>", "&lt;of_a_newer_release&gt;", "&lt;of_a_newer_release&gt;"),
+    ] {
+        let mut story = Story::new();
+        let call = json!({"call": 1, "tool": "pay", "decision": "refused", "reason": reason});
+        story.add(6, HR, "call", call);
+        has(&section(&page_of(&story, "--lang en"), "attention"), &["Call to pay", english]);
+        has(&section(&page_of(&story, ""), "attention"), &["Chamada a pay", portuguese]);
+    }
+}
+
+#[test]
 fn outside_text_stays_text_and_holds_no_token() {
     let page = page_of(&named(&format!("<img src=x>\u{202e}ação[CPF:{TOKEN}]")), "");
     assert!(page.contains("&lt;img src=x&gt;<mark>U+202E</mark>ação[CPF]"));

@@ -2,7 +2,7 @@ use std::collections::BTreeSet;
 use std::fs;
 
 use serde_json::{Value, json};
-use sigilo_core::event::Body;
+use sigilo_core::event::EventType;
 
 use crate::common::Scratch;
 use crate::{TOKEN, finish, json_lines, positions, samples, signs_of_life, wait_until};
@@ -22,7 +22,10 @@ fn every_type_is_valid_ocsf_of_a_fitting_class() {
     let events = shipped(&scratch);
     scratch.validate(&events);
     let kind = |event: &Value| event["metadata"]["event_code"].as_str().unwrap().to_owned();
-    assert_eq!(BTreeSet::from_iter(events.iter().map(kind)), Body::TYPES.map(String::from).into());
+    assert_eq!(
+        BTreeSet::from_iter(events.iter().map(kind)),
+        EventType::ALL.map(|kind| kind.to_string()).into()
+    );
     for (event, position) in events.iter().zip(1..) {
         assert_eq!(event["metadata"]["uid"], format!("{ledger}:{position}"));
         assert_ne!(event["class_uid"], 0, "{event}");

@@ -8,7 +8,7 @@ use std::process::ExitCode;
 use anyhow::{Context as _, ensure};
 use jiff::{SignedDuration, Timestamp};
 use sigilo_ledger::{EventSource, Unreadable};
-use sigilo_lgpd::words::Language;
+use sigilo_lgpd::Language;
 use sigilo_lgpd::{Incident, register};
 use sigilo_report::html::{Page, Summary};
 

@@ -1,24 +1,15 @@
 use std::str::FromStr;
 
-use serde::{Deserialize, Serialize};
+use crate::event::code::codes;
 
-/// How worrying an alert or a finding is.
-#[derive(Clone, Copy, Debug, Default, Deserialize, Eq, Ord, PartialEq, PartialOrd, Serialize)]
-#[serde(rename_all = "lowercase")]
-pub enum Severity {
-    Low,
-    #[default]
-    Medium,
-    High,
-}
-
-impl Severity {
-    pub fn as_str(self) -> &'static str {
-        match self {
-            Self::Low => "low",
-            Self::Medium => "medium",
-            Self::High => "high",
-        }
+codes! {
+    /// How worrying an alert or a finding is.
+    #[derive(Default)]
+    pub enum Severity {
+        Low = ("low", "leve", "low"),
+        #[default]
+        Medium = ("medium", "médio", "medium"),
+        High = ("high", "grave", "high"),
     }
 }
 
@@ -26,8 +17,6 @@ impl FromStr for Severity {
     type Err = &'static str;
 
     fn from_str(text: &str) -> Result<Self, Self::Err> {
-        let mut all = [Self::Low, Self::Medium, Self::High].into_iter();
-        all.find(|severity| severity.as_str().eq_ignore_ascii_case(text))
-            .ok_or("expected low, medium or high")
+        Self::named(&text.to_ascii_lowercase()).ok_or("expected low, medium or high")
     }
 }

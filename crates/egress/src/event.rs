@@ -8,6 +8,7 @@ use std::time::Duration;
 
 use jiff::Timestamp;
 use serde::Serialize;
+use sigilo_core::event::NamedBy;
 use sigilo_core::metadata;
 
 use crate::{
@@ -130,40 +131,6 @@ impl Transport {
             Self::Tcp => "tcp",
             Self::Udp => "udp",
         }
-    }
-}
-
-/// Where a name came from, the most direct evidence first.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum NamedBy {
-    /// The target of a request to an HTTP or SOCKS proxy.
-    Proxy,
-    Sni,
-    Http,
-    /// An answer that this client was given.
-    Dns,
-    /// An answer that another address was given.
-    DnsGuess,
-    /// The question of a lookup.
-    Lookup,
-}
-
-impl NamedBy {
-    pub fn as_str(self) -> &'static str {
-        match self {
-            Self::Proxy => "proxy",
-            Self::Sni => "sni",
-            Self::Http => "http",
-            Self::Dns => "dns",
-            Self::DnsGuess => "dns_guess",
-            Self::Lookup => "lookup",
-        }
-    }
-}
-
-impl Serialize for NamedBy {
-    fn serialize<S: serde::Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        serializer.serialize_str(self.as_str())
     }
 }
 

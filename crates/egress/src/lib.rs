@@ -22,8 +22,8 @@ pub mod owners;
 mod packet;
 mod parties;
 pub mod process;
+mod reason;
 mod recent;
-mod severity;
 pub mod synthetic;
 mod tunnel;
 mod usage;
@@ -32,15 +32,16 @@ mod vantage;
 pub use agents::{Attribution, Role};
 pub use baseline::{
     Baseline, BaselineError, BaselineFile, Draft, Endpoint, Entry, LockedBaseline, ParseError,
-    Service, Standing, SyntaxError, Term, Terms, Who,
+    Service, SyntaxError, Term, Terms, Who,
 };
-pub use event::{Contact, Event, NamedBy, Owner, Summary, Transport};
+pub use event::{Contact, Event, Owner, Summary, Transport};
 pub use evidence::Evidence;
 pub use host::Host;
 pub use ipnet::IpNet;
 pub use judge::{Digest, Judge, Mode, Novel};
 pub use logbook::Logbook;
 pub use monitor::Monitor;
-pub use severity::{Reason, Severity};
+pub use sigilo_core::Severity;
+pub use sigilo_core::event::{AlertReason, AttributedBy, LearningState, NamedBy};
 pub use usage::{INTERVAL, Route, Usage};
 pub use vantage::{Scope, Vantage};

@@ -5,6 +5,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use crate::Transport;
+use sigilo_core::event::AttributedBy;
 
 /// A socket that has begun to send to `destination`. IPv4-mapped addresses are given as IPv4.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -15,7 +16,7 @@ pub struct Opened {
     pub destination: SocketAddr,
     pub transport: Transport,
     pub process: Arc<Process>,
-    pub method: Method,
+    pub method: AttributedBy,
 }
 
 /// A process, as it was when it last ran a new program.
@@ -40,28 +41,9 @@ pub struct Process {
     pub parent: Option<Arc<Process>>,
 }
 
-/// How a socket's process was found.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub enum Method {
-    Ebpf,
-    SockDiag,
-    /// It was open before the watch began.
-    Procfs,
-}
-
 impl Process {
     /// Itself, then its ancestors.
     pub fn lineage(&self) -> impl Iterator<Item = &Self> {
         std::iter::successors(Some(self), |process| process.parent.as_deref())
-    }
-}
-
-impl Method {
-    pub fn as_str(self) -> &'static str {
-        match self {
-            Self::Ebpf => "ebpf",
-            Self::SockDiag => "sock_diag",
-            Self::Procfs => "procfs",
-        }
     }
 }

@@ -9,8 +9,8 @@ use foldhash::fast::RandomState;
 use hashbrown::HashTable;
 use jiff::Timestamp;
 
+use crate::AttributedBy;
 use crate::event::timestamp;
-use crate::process::Method;
 use crate::{Attribution, Contact, Entry, Host, NamedBy};
 
 /// Intervals are the clock's minutes, so that the sums of different machines line up.
@@ -137,7 +137,7 @@ impl Sums {
 }
 
 /// The run, the container, the method that found them, and whether it is a guard's proxy.
-type Launch<'a> = (Option<&'a str>, Option<&'a str>, Method, bool);
+type Launch<'a> = (Option<&'a str>, Option<&'a str>, AttributedBy, bool);
 
 /// What sums are kept apart by; the number is the interval.
 fn heading<'a>(route: &'a Route, amount: &Amount) -> (u64, &'a Entry, Option<Launch<'a>>) {

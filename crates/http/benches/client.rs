@@ -31,7 +31,12 @@ async fn main() -> Result<(), Box<dyn Error>> {
         .policy(policy)
         .user_agent("bench")
         .resolver(|_: &str| Ok(vec![ADDRESS]))
-        .recorder(Recorder::start(outbox, Origin::here(), Redactor::default(), "client")?)
+        .recorder(Recorder::start(
+            outbox,
+            Origin::here(),
+            Redactor::default(),
+            sigilo_http::OutboundVia::Client,
+        )?)
         .build()?
         .for_tool("fetch");
     let headers = HeaderMap::from_iter([(ACCEPT_ENCODING, HeaderValue::from_static("gzip"))]);

@@ -24,6 +24,7 @@ pub use policy::{Class, Destination, Lists, Policy, PolicyError, Refusal, Route,
 pub use recorder::{Attempt, Recorder};
 pub use reqwest::{Body, Certificate, Identity, Method, StatusCode, header};
 pub use resolver::{Resolver, Resolving, SystemResolver};
+pub use sigilo_core::event::{OutboundReason, OutboundVia};
 pub use url::{Host, Url};
 
 #[cfg(doctest)]

@@ -9,7 +9,7 @@ use std::time::{Duration, Instant};
 use std::{fmt, io};
 
 use jiff::Timestamp;
-use sigilo_core::event::{Body, Decision, Event, Outbound};
+use sigilo_core::event::{Body, Decision, Event, Outbound, OutboundVia};
 use sigilo_core::text::shortened;
 use sigilo_core::{Lost, Origin, Outbox};
 use sigilo_redact::Redactor;
@@ -51,7 +51,7 @@ struct Shared {
     outbox: Arc<Outbox>,
     origin: Origin,
     redactor: Redactor,
-    via: &'static str,
+    via: OutboundVia,
     state: Mutex<State>,
     wake: Condvar,
     /// Held from taking sums until they are in the outbox, so that a flush misses none.
@@ -77,12 +77,12 @@ struct Sum {
 }
 
 impl Recorder {
-    /// `via` is `client` or `proxy`. The outbox may be shared with others, in an `Arc`.
+    /// The outbox may be shared with others, in an `Arc`.
     pub fn start(
         outbox: impl Into<Arc<Outbox>>,
         origin: Origin,
         redactor: Redactor,
-        via: &'static str,
+        via: OutboundVia,
     ) -> io::Result<Self> {
         let (state, wake, sending) = Default::default();
         let outbox = outbox.into();
@@ -97,7 +97,7 @@ impl Recorder {
     pub fn record(&self, attempt: Attempt<'_>) {
         let Attempt { tool, url, destination, ip, verdict } = attempt;
         let (shared, now) = (&self.0.shared, Timestamp::now());
-        let (decision, reason) = (verdict.decision(), verdict.refusal().map(Refusal::code));
+        let (decision, reason) = (verdict.decision(), verdict.refusal().map(Refusal::reason));
         let is_allowed = decision == Decision::Allowed;
         let outcome = (verdict.is_refused(), reason);
 
@@ -118,7 +118,7 @@ impl Recorder {
             let outbound = Outbound {
                 via: shared.via.into(),
                 decision,
-                reason: reason.map(String::from),
+                reason: reason.map(Into::into),
                 tool: tool.filter(kept).map(String::from),
                 url: Some(url).filter(kept).map(String::from),
                 host: destination.map(Destination::host_text),

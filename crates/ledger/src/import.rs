@@ -8,7 +8,7 @@ use jiff::Timestamp;
 use rusqlite::params;
 use serde::Deserialize;
 use sha2::{Digest, Sha256};
-use sigilo_core::event::{self, Body, Event, EventId, Gap, GapCause};
+use sigilo_core::event::{self, Body, Code, Event, EventId, Gap, GapCause};
 use sigilo_core::{Home, IoError, Origin};
 use sigilo_redact::Redactor;
 
@@ -81,20 +81,21 @@ impl Importer<'_> {
                 .chain([machine])
                 .for_each(|name| *name = mask(name).into());
             let texts = match &mut event.body {
-                Body::Start { what, release } => vec![what, release],
-                Body::Stop { what } | Body::Alive { what } => vec![what],
+                Body::Start { what, release } => {
+                    what.unknown_mut().into_iter().chain([release]).collect()
+                }
+                Body::Stop { what } | Body::Alive { what } => Vec::from_iter(what.unknown_mut()),
                 Body::Masked(data) | Body::Observed(data) => data
                     .tool
                     .iter_mut()
                     .chain(data.findings.iter_mut().map(|found| &mut found.rule))
                     .collect(),
-                Body::Outbound(sum) => {
-                    [&mut sum.reason, &mut sum.tool, &mut sum.url, &mut sum.host]
-                        .into_iter()
-                        .flatten()
-                        .chain([&mut sum.via])
-                        .collect()
-                }
+                Body::Outbound(sum) => [&mut sum.tool, &mut sum.url, &mut sum.host]
+                    .into_iter()
+                    .flatten()
+                    .chain(sum.reason.as_mut().and_then(Code::unknown_mut))
+                    .chain(sum.via.unknown_mut())
+                    .collect(),
                 _ => Vec::new(),
             };
             texts.into_iter().for_each(|text| *text = mask(text));

@@ -5,7 +5,7 @@ use std::ops::RangeInclusive;
 
 use jiff::Timestamp;
 use rusqlite::{Connection, params};
-use sigilo_core::event::{Body, Event};
+use sigilo_core::event::{Body, Event, EventType};
 
 use crate::header::Header;
 use crate::{Error, EventSource, Ledger};
@@ -13,7 +13,7 @@ use crate::{Error, EventSource, Ledger};
 /// A commit drops at most this many, so that other writers get their turn.
 const BATCH: usize = 10_000;
 /// These say what the ledger cannot vouch for, and must outlive everything.
-const PERMANENT: [&str; 3] = ["prune", "unsigned", "fork"];
+const PERMANENT: [EventType; 3] = [EventType::Prune, EventType::Unsigned, EventType::Fork];
 
 #[derive(Clone, Copy, Debug, Default, Eq, PartialEq)]
 pub struct Pruned {
@@ -142,7 +142,7 @@ impl Plan {
             let is_intact = crate::chain::digest(bytes(1), bytes(2)) == bytes(3);
             let header =
                 Header::of(bytes(2)).filter(|_| is_intact).ok_or(Error::BadEvent { position })?;
-            if PERMANENT.contains(&header.kind) {
+            if EventType::named(header.kind).is_some_and(|kind| PERMANENT.contains(&kind)) {
                 continue;
             }
             let run = header.run.as_ref().map(|run| &*run.0);

@@ -6,7 +6,7 @@ use std::fmt;
 use std::ops::ControlFlow;
 
 use jiff::Timestamp;
-use sigilo_core::event::{self, Event};
+use sigilo_core::event::{self, Event, EventType};
 
 use crate::header::{Header, Text};
 use crate::source::{Order, Page, Row};
@@ -22,7 +22,7 @@ pub struct Filter {
     /// Exclusive.
     pub until: Option<Timestamp>,
     /// Any of these, or any at all if there are none.
-    pub types: Vec<String>,
+    pub types: Vec<EventType>,
     pub agent: Option<String>,
     pub server: Option<String>,
 }
@@ -65,7 +65,12 @@ impl fmt::Display for Unreadable {
 }
 
 impl Stored {
-    /// Its `type`.
+    /// `None` for a type that this release does not know.
+    pub fn event_type(&self) -> Option<EventType> {
+        EventType::named(self.kind())
+    }
+
+    /// Its `type`, as it is stored.
     pub fn kind(&self) -> &str {
         Header::time_and_kind(self.json.as_bytes())
             .and_then(|(_, kind)| str::from_utf8(kind).ok())
@@ -182,6 +187,11 @@ pub(crate) fn pages<'a, S: EventSource + ?Sized>(
 }
 
 impl Filter {
+    /// Every event of these types.
+    pub fn of(types: &[EventType]) -> Self {
+        Self { types: types.to_vec(), ..Self::default() }
+    }
+
     /// `None` if the row is not readable.
     fn admit(&self, row: Row<'_>) -> Option<Option<Stored>> {
         let time = Timestamp::from_microsecond(row.time?).ok()?;
@@ -196,7 +206,7 @@ impl Filter {
     /// `None` if the event had to be read and could not be.
     fn admits(&self, time: Timestamp, kind: &str, json: &str) -> Option<bool> {
         if self.since.is_some_and(|since| time < since)
-            || !(self.types.is_empty() || self.types.iter().any(|wanted| wanted == kind))
+            || !(self.types.is_empty() || self.types.iter().any(|wanted| wanted.as_str() == kind))
         {
             return Some(false);
         }

@@ -4,7 +4,7 @@ use std::ops::ControlFlow;
 
 use jiff::Timestamp;
 use serde::Serialize;
-use sigilo_core::event::Body;
+use sigilo_core::event::{Body, EventType};
 
 use crate::chain::{GENESIS, Hash, Salt};
 use crate::query::{self, Events, Filter, Stored};
@@ -99,7 +99,7 @@ pub trait EventSource {
 
     /// Whether `stored` tells of a pruning that this store did not suffer, since it is a copy that keeps more.
     fn was_spared(&self, stored: &Stored) -> Result<bool, Error> {
-        if stored.kind() == "prune"
+        if stored.event_type() == Some(EventType::Prune)
             && let Body::Prune { positions, .. } = stored.event()?.body
             && let Some(&(first, _)) = positions.first()
         {

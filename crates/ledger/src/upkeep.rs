@@ -163,8 +163,13 @@ mod tests {
             let folder = tempfile::tempdir().unwrap();
             let (home, start, (warner, warnings)) =
                 (Home::at(folder.path()), Moment::now(), mpsc::channel());
-            let events = [start.wall - DAY * 200, start.wall]
-                .map(|time| Event::at(time, &Origin::default(), Body::start("test")));
+            let events = [start.wall - DAY * 200, start.wall].map(|time| {
+                Event::at(
+                    time,
+                    &Origin::default(),
+                    Body::start(sigilo_core::event::Component::Layer),
+                )
+            });
             Ledger::open(&home).unwrap().append(&events).unwrap();
             Self { home, start, warner, warnings, _folder: folder }
         }

@@ -2,7 +2,7 @@ mod common;
 
 use common::{Scratch, alive, days_ago, what};
 use sigilo_core::Origin;
-use sigilo_core::event::{Body, Event};
+use sigilo_core::event::{Body, Code, Event};
 use sigilo_ledger::{FaultKind, Pruned};
 
 #[test]
@@ -36,9 +36,21 @@ fn what_a_kept_event_or_an_incident_refers_to_is_spared() {
     let old = |what: &str| alive(what, days_ago(300));
     let run = |name: &str| Origin { run: Some(name.into()), ..Origin::default() };
     let scratch = Scratch::with(&[
-        Event::at(days_ago(300), &run("a"), Body::start("start of a run that goes on")),
-        Event::at(days_ago(300), &run("b"), Body::start("gone: start of a run that ended")),
-        Event::at(days_ago(300), &run("c"), Body::start("start of the evidence's run")),
+        Event::at(
+            days_ago(300),
+            &run("a"),
+            Body::start(Code::parse("start of a run that goes on")),
+        ),
+        Event::at(
+            days_ago(300),
+            &run("b"),
+            Body::start(Code::parse("gone: start of a run that ended")),
+        ),
+        Event::at(
+            days_ago(300),
+            &run("c"),
+            Body::start(Code::parse("start of the evidence's run")),
+        ),
         Event { origin: run("a"), ..old("gone: early in the run that goes on") },
         Event { known_as: Some("definition".into()), ..old("named by the evidence") },
         Event { origin: run("c"), refers_to: vec!["definition".into()], ..old("evidence") },

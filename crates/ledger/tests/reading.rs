@@ -5,7 +5,7 @@ use std::fs;
 use common::{Scratch, alive, days_ago};
 use jiff::Timestamp;
 use sigilo_core::Origin;
-use sigilo_core::event::{Body, Event};
+use sigilo_core::event::{Body, Code, Event, EventType};
 use sigilo_ledger::{EventSource, Filter, Ledger, merged};
 
 #[test]
@@ -20,7 +20,7 @@ fn any_filter_over_several_ledgers_gives_what_a_plain_search_does() {
             server: name(&mut random).map(Into::into),
             ..Origin::default()
         };
-        let what = random.u64(..).to_string();
+        let what = Code::parse(&random.u64(..).to_string());
         // Few instants, so that pages end in the middle of one.
         Event::at(
             second(&mut random),
@@ -37,10 +37,9 @@ fn any_filter_over_several_ledgers_gives_what_a_plain_search_does() {
         let filter = Filter {
             since: random.bool().then(|| second(&mut random)),
             until: random.bool().then(|| second(&mut random)),
-            types: ["stop", "alive", "stop"]
-                .iter()
+            types: [EventType::Stop, EventType::Alive, EventType::Stop]
+                .into_iter()
                 .filter(|_| random.bool())
-                .map(|kind| kind.to_string())
                 .collect(),
             agent: name(&mut random).filter(|_| random.bool()).map(Into::into),
             server: name(&mut random).filter(|_| random.bool()).map(Into::into),
@@ -49,7 +48,8 @@ fn any_filter_over_several_ledgers_gives_what_a_plain_search_does() {
             let kind = if matches!(event.body, Body::Stop { .. }) { "stop" } else { "alive" };
             filter.since.is_none_or(|since| event.time >= since)
                 && filter.until.is_none_or(|until| event.time < until)
-                && (filter.types.is_empty() || filter.types.iter().any(|wanted| wanted == kind))
+                && (filter.types.is_empty()
+                    || filter.types.iter().any(|wanted| wanted.as_str() == kind))
                 && (filter.agent.is_none()
                     || filter.agent.as_deref() == event.origin.agent.as_deref())
                 && (filter.server.is_none()

@@ -3,7 +3,9 @@
 
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
-use sigilo_core::event::{Actor, ApprovedVia, Assumed, FindingCount, GapCause, ScannedFile};
+use sigilo_core::event::{
+    Actor, ApprovedVia, Assumed, Code, FindingCount, GapCause, ItemKind, ScannedFile,
+};
 use sigilo_redact::{Category, Redactor};
 
 /// Each list is cut at this length, and [`Assessment::omitted`] says by how much. Counts and copies never are.
@@ -210,13 +212,12 @@ pub enum Support {
 }
 
 /// Something that a server offers to the model, and that differs from what was approved.
-#[derive(Clone, Debug, Default, Deserialize, PartialEq, Serialize)]
+#[derive(Clone, Debug, Deserialize, PartialEq, Serialize)]
 pub struct ChangedDefinition {
     /// When it was first noticed.
     pub time: Timestamp,
     pub server: Option<String>,
-    /// Such as `tool` or `prompt`.
-    pub item: String,
+    pub item: Code<ItemKind>,
     pub name: String,
     /// Absent if it was added.
     pub before: Option<Form>,

@@ -3,7 +3,7 @@
 use jiff::Timestamp;
 use jiff::civil::Date;
 use serde::{Deserialize, Serialize};
-use sigilo_core::event::Actor;
+use sigilo_core::event::{Actor, Code, IncidentAction};
 
 use crate::evidence::Gathering;
 use crate::{Answers, Assessment};
@@ -68,7 +68,7 @@ pub struct Change {
     /// In the ledger of the incident's home.
     pub position: u64,
     pub machine: String,
-    pub action: String,
+    pub action: Code<IncidentAction>,
     pub actor: Actor,
     pub release: String,
     /// Null for `opened` and `gathered`, whose details are the incident's own fields.
@@ -77,7 +77,7 @@ pub struct Change {
 
 impl Incident {
     /// The details of the changes of one kind, oldest first.
-    pub fn details<'a>(&'a self, action: &'a str) -> impl Iterator<Item = &'a serde_json::Value> {
+    pub fn details(&self, action: IncidentAction) -> impl Iterator<Item = &serde_json::Value> {
         self.changes.iter().filter(move |change| change.action == action).map(|it| &it.detail)
     }
 }

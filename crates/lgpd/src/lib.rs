@@ -17,4 +17,4 @@ pub use assessment::Assessment;
 pub use deadline::Terms;
 pub use error::Error;
 pub use incident::{Awareness, Change, Incident, Trigger, Window};
-pub use words::Language;
+pub use sigilo_core::Language;

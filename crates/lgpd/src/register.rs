@@ -4,14 +4,11 @@ use jiff::tz::TimeZone;
 use jiff::{Timestamp, ToSpan};
 use serde::{Deserialize, Serialize};
 use sigilo_core::Origin;
-use sigilo_core::event::{Actor, Body, Event, IncidentChange};
+use sigilo_core::event::{Actor, Body, Event, EventType, IncidentAction, IncidentChange};
 use sigilo_ledger::{EventSource, Filter, Ledger};
 
 use crate::evidence::Gathering;
 use crate::{Assessment, Awareness, Change, Error, Incident, Trigger};
-
-pub const OPENED: &str = "opened";
-pub const GATHERED: &str = "gathered";
 
 /// The detail of an `opened` or `gathered` event.
 #[derive(Deserialize, Serialize)]
@@ -24,7 +21,7 @@ pub(crate) struct Gathered {
 
 /// Every incident, in the order that they were opened.
 pub fn list(source: &dyn EventSource) -> Result<Vec<Incident>, Error> {
-    let filter = Filter { types: vec!["incident".into()], ..Filter::default() };
+    let filter = Filter::of(&[EventType::Incident]);
     let mut stored = source.select(&filter, source.head()?).collect::<Result<Vec<_>, _>>()?;
     // The clock may have been set back between two changes.
     stored.sort_by_key(|stored| stored.position);
@@ -34,13 +31,13 @@ pub fn list(source: &dyn EventSource) -> Result<Vec<Incident>, Error> {
         // One with an id came through a spool or a log, which no change to the register does.
         let (Body::Incident(change), None) = (event.body, event.id) else { continue };
         let IncidentChange { incident: id, action, actor, release, mut detail } = change;
-        if action == OPENED {
+        if action == IncidentAction::Opened {
             incidents.push(Incident { id: id.clone(), opened: event.time, ..Incident::default() });
         }
         let Some(incident) = incidents.iter_mut().rfind(|incident| incident.id == id) else {
             continue;
         };
-        if action == OPENED || action == GATHERED {
+        if action == IncidentAction::Opened || action == IncidentAction::Gathered {
             let Gathered { awareness, trigger, assessment, gathering } =
                 serde_json::from_value(detail.take()).map_err(|_| Error::BadRecord { position })?;
             (incident.awareness, incident.trigger) = (awareness, trigger);
@@ -74,7 +71,7 @@ pub fn load(source: &dyn EventSource, id: &str) -> Result<Incident, Error> {
 pub fn record(
     ledger: &mut Ledger,
     id: &str,
-    action: &str,
+    action: IncidentAction,
     actor: Actor,
     detail: &impl Serialize,
 ) -> Result<(), Error> {

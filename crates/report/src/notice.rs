@@ -1,8 +1,9 @@
 //! The draft of the notice to subjects: the seven items of art. 9, in plain language.
 
+use sigilo_lgpd::Language;
 use sigilo_lgpd::answers::Question;
 use sigilo_lgpd::assessment::Count;
-use sigilo_lgpd::words::Language;
+use sigilo_lgpd::words;
 use sigilo_redact::Category;
 
 use crate::Dossier;
@@ -48,7 +49,7 @@ pub(crate) fn blank_opening(language: Language) -> &'static str {
 pub(crate) fn passages(dossier: &Dossier, language: Language) -> Vec<Passage> {
     let answers = &dossier.incident.answers;
     let blank = |what: &str| format!("{}{what}]", blank_opening(language));
-    let given = |question| answers.get(question).map(|value| language.answer(&value));
+    let given = |question| answers.get(question).map(|value| words::answer(language, &value));
     let answer =
         |question: Question| given(question).unwrap_or_else(|| blank(question.label(language)));
     let passage = |portuguese, english, paragraphs, bullets| Passage {
@@ -59,19 +60,11 @@ pub(crate) fn passages(dossier: &Dossier, language: Language) -> Vec<Passage> {
 
     let (controller, aware) =
         (answer(Question::ControllerName), language.long_date(dossier.terms.aware));
-    let opening = say!(
-        language,
-        "Em {aware}, soubemos de um incidente de segurança que pode ter atingido dados pessoais seus. Este aviso explica o que aconteceu, o que estamos fazendo e como você pode se proteger.",
-        "On {aware} we learned of a security incident that may have affected your personal data. This notice explains what happened, what we are doing and how you can protect yourself."
-    );
+    let opening = language.pick(format!("Em {aware}, soubemos de um incidente de segurança que pode ter atingido dados pessoais seus. Este aviso explica o que aconteceu, o que estamos fazendo e como você pode se proteger."), format!("On {aware} we learned of a security incident that may have affected your personal data. This notice explains what happened, what we are doing and how you can protect yourself."));
     let data = match dossier.affected() {
         Some(count) => {
-            let nature = language.nature(count.categories.contains(&Category::Sensitive));
-            let lead = say!(
-                language,
-                "O incidente envolveu {nature}. É possível que nem todos os itens abaixo se apliquem a você.",
-                "The incident involved {nature}. Not every item below may apply to you."
-            );
+            let nature = words::nature(language, count.categories.contains(&Category::Sensitive));
+            let lead = language.pick(format!("O incidente envolveu {nature}. É possível que nem todos os itens abaixo se apliquem a você."), format!("The incident involved {nature}. Not every item below may apply to you."));
             let kinds = count.categories.iter().map(|category| kinds(count, *category, language));
             (vec![lead], kinds.chain(given(Question::OtherData)).collect())
         }
@@ -125,28 +118,23 @@ pub(crate) fn passages(dossier: &Dossier, language: Language) -> Vec<Passage> {
         .chain(given(Question::DpoPhone));
     let dpo = dpo.collect::<Vec<_>>().join(", ");
     let closing = vec![
-        say!(
-            language,
-            "Para tirar dúvidas ou saber mais: {contact}\nEncarregado pelo tratamento de dados pessoais: {dpo}",
-            "For questions or more information: {contact}\nData protection officer: {dpo}"
-        ),
-        say!(language, "Atenciosamente,\n{controller}", "Yours sincerely,\n{controller}"),
+        language.pick(format!("Para tirar dúvidas ou saber mais: {contact}\nEncarregado pelo tratamento de dados pessoais: {dpo}"), format!("For questions or more information: {contact}\nData protection officer: {dpo}")),
+        language.pick(format!("Atenciosamente,\n{controller}"), format!("Yours sincerely,\n{controller}")),
     ];
     passages.push(passage("Fale conosco", "Contact us", closing, vec![]));
     passages
 }
 
 fn kinds(count: &Count, category: Category, language: Language) -> String {
-    let name = crate::pdf::capitalised(language.category(category));
+    let name = crate::pdf::capitalised(words::category(language, category));
     // Which services the controller has keys to is no business of the public's.
     if category == Category::Authentication {
-        return say!(
-            language,
-            "{name}, como senhas, códigos ou chaves de acesso",
-            "{name}, such as passwords, codes or access keys"
+        return language.pick(
+            format!("{name}, como senhas, códigos ou chaves de acesso"),
+            format!("{name}, such as passwords, codes or access keys"),
         );
     }
-    match language.list(language.kinds_in(count, category)) {
+    match language.list(words::kinds_in(language, count, category)) {
         kinds if kinds.is_empty() => name,
         kinds => format!("{name}: {kinds}"),
     }

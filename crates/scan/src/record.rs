@@ -1,12 +1,11 @@
 //! Turns reports into ledger events.
 
 use jiff::Timestamp;
-use sigilo_core::event::{Body, Data, Event, FindingCount, ScannedFile};
+use sigilo_core::event::{Body, Component, Data, Event, FindingCount, ScannedFile};
 use sigilo_core::{Lost, Origin, Outbox};
 
 use crate::{Report, Scanner};
 
-const WHAT: &str = "scan";
 /// Subjects are spelled out and stored this many at a time, since that takes ten times their memory in a tally.
 const BATCH: usize = 8192;
 
@@ -25,14 +24,14 @@ impl<'a> Recording<'a> {
     /// `origin` must name a run of its own, after which the files' events are named. `scanner` should have a lasting
     /// key, and make digests.
     pub fn start(scanner: &'a Scanner, outbox: Outbox, origin: Origin) -> Self {
-        outbox.send(Event::now(&origin, Body::start(WHAT)));
+        outbox.send(Event::now(&origin, Body::start(Component::Scan)));
         Self { scanner, outbox, origin, files: 0, lost: None }
     }
 
     /// `path` must be masked already. Waits for the disk rather than lose an event.
     pub fn file(&mut self, path: String, report: &Report) {
         self.files += 1;
-        let name = format!("{}f{}", self.origin.run.as_deref().unwrap_or(WHAT), self.files);
+        let name = format!("{}f{}", self.origin.run.as_deref().unwrap_or("scan"), self.files);
         let (now, counts) = (Timestamp::now(), &report.counts);
         let mut findings = self.findings(report);
         let file = ScannedFile {
@@ -75,7 +74,8 @@ impl<'a> Recording<'a> {
 
     /// Says that no file was left out, and waits until everything is stored.
     pub fn finish(self) -> Result<(), Lost> {
-        self.outbox.send_waiting(Event::now(&self.origin, Body::Stop { what: WHAT.into() }));
+        self.outbox
+            .send_waiting(Event::now(&self.origin, Body::Stop { what: Component::Scan.into() }));
         with_loss(self.lost, self.outbox.flush()).map_or(Ok(()), Err)
     }
 

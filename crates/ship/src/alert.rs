@@ -1,7 +1,9 @@
 //! Which events call for a person's attention. OCSF and the webhook grade them alike.
 
 use sigilo_core::Severity::{self, High, Low, Medium};
-use sigilo_core::event::{BaselineAction, Body, ChangedVia, Decision, GapCause};
+use sigilo_core::event::{
+    BaselineAction, Body, ChangedVia, Decision, EventType, GapCause, IncidentAction, OutboundReason,
+};
 
 #[derive(Clone, Copy, Debug, Eq, Ord, PartialEq, PartialOrd)]
 pub(crate) struct Alert {
@@ -11,18 +13,18 @@ pub(crate) struct Alert {
 
 impl Alert {
     /// Every type of event that can be one.
-    pub const TYPES: [&str; 11] = [
-        "novel",
-        "drift",
-        "call",
-        "outbound",
-        "exposed",
-        "baseline",
-        "incident",
-        "gap",
-        "unsigned",
-        "clock_jump",
-        "fork",
+    pub const TYPES: [EventType; 11] = [
+        EventType::Novel,
+        EventType::Drift,
+        EventType::Call,
+        EventType::Outbound,
+        EventType::Exposed,
+        EventType::Baseline,
+        EventType::Incident,
+        EventType::Gap,
+        EventType::Unsigned,
+        EventType::ClockJump,
+        EventType::Fork,
     ];
 
     pub fn of(body: &Body) -> Option<Self> {
@@ -30,7 +32,7 @@ impl Alert {
             Body::Novel(novel) if !novel.digest => {
                 let title =
                     if novel.count.is_some() { "Flood of new endpoints" } else { "New endpoint" };
-                (novel.severity.parse().unwrap_or(High), title)
+                (novel.severity(), title)
             }
             Body::Drift(drift) => match (&drift.before, &drift.after) {
                 (None, _) => (Medium, "New definition"),
@@ -46,7 +48,7 @@ impl Alert {
             },
             Body::Outbound(sum) => match sum.decision {
                 Decision::Allowed => return None,
-                _ if sum.reason.as_deref() == Some("metadata") => {
+                _ if sum.reason == Some(OutboundReason::Metadata.into()) => {
                     (High, "Request for cloud metadata")
                 }
                 Decision::Refused => (Medium, "Refused request"),
@@ -58,7 +60,9 @@ impl Alert {
             {
                 (Low, "Edited baseline")
             }
-            Body::Incident(change) if change.action == "opened" => (High, "Incident opened"),
+            Body::Incident(change) if change.action == IncidentAction::Opened => {
+                (High, "Incident opened")
+            }
             Body::Gap(gap) => match gap.cause {
                 GapCause::Unwatched | GapCause::LostForks => (Low, "Blind spot"),
                 _ => (Medium, "Gap in the record"),

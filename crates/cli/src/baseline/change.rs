@@ -2,7 +2,7 @@
 
 use anyhow::Context as _;
 use sigilo_core::event::ChangedVia;
-use sigilo_egress::{Baseline, Endpoint, Entry, Owner, Service, Standing, Who};
+use sigilo_egress::{Baseline, Endpoint, Entry, LearningState, Owner, Service, Who};
 
 use super::{Args, learning};
 use crate::{Context, output};
@@ -37,7 +37,7 @@ pub fn forget(
             terms.know(&before, now);
             for entry in before.entries().filter(|entry| is_named(entry, endpoints, args)) {
                 if before.first_seen(entry).is_some() {
-                    terms.end(&entry.owner, Standing::Locked, now);
+                    terms.end(&entry.owner, LearningState::Locked, now);
                 }
             }
         })?;

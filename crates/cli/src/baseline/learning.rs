@@ -6,7 +6,7 @@ use anyhow::Context as _;
 use jiff::Timestamp;
 use serde::Serialize;
 use sigilo_core::event::{self, Actor, Witness};
-use sigilo_egress::{BaselineFile, Owner, Standing, Term, Terms, Who};
+use sigilo_egress::{BaselineFile, LearningState, Owner, Term, Terms, Who};
 
 use super::{Args, describe};
 use crate::{Context, output};
@@ -28,12 +28,7 @@ pub fn store_terms<T>(
 
 pub fn term_event(term: &Term, actor: Actor, witness: Witness) -> event::Body {
     let until = term.is_learning().then_some(term.until);
-    event::Body::Learning(event::Learning {
-        state: term.standing.as_str().into(),
-        until,
-        actor,
-        witness,
-    })
+    event::Body::Learning(event::Learning { state: term.state.into(), until, actor, witness })
 }
 
 pub fn write_term(out: &mut impl Write, json: bool, owner: &Owner, term: &Term) -> io::Result<()> {
@@ -41,20 +36,22 @@ pub fn write_term(out: &mut impl Write, json: bool, owner: &Owner, term: &Term) 
     struct Line<'a> {
         #[serde(flatten)]
         owner: &'a Owner,
-        state: &'static str,
+        state: LearningState,
         since: Timestamp,
         until: Timestamp,
         learned: u32,
     }
-    let Term { standing, since, until, learned, .. } = *term;
+    let Term { state, since, until, learned, .. } = *term;
     let who = describe(owner);
     match term.is_learning() {
         _ if json => {
-            let line = Line { owner, state: standing.as_str(), since, until, learned };
+            let line = Line { owner, state, since, until, learned };
             output::json_line(out, "learning", &line)
         }
         true => writeln!(out, "{who} is learning until {until:.0}"),
-        false => writeln!(out, "{who} is not learning: {}", standing.describe()),
+        false => {
+            writeln!(out, "{who} is not learning: {}", state.words(sigilo_core::Language::English))
+        }
     }
 }
 
@@ -76,8 +73,8 @@ pub fn lock(out: &mut impl Write, args: &Args, context: &Context) -> anyhow::Res
         server: args.server.clone().unwrap_or_else(|| Some(Who::any())),
     };
     let ended = end_terms(args, context, |terms, now| match pattern == Owner::any() {
-        true => terms.end(&pattern, Standing::Locked, now),
-        false => terms.bar(&pattern, Standing::Locked, now),
+        true => terms.end(&pattern, LearningState::Locked, now),
+        false => terms.bar(&pattern, LearningState::Locked, now),
     })?;
     if ended.is_empty() {
         output::note("nobody was learning");

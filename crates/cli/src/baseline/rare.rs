@@ -7,7 +7,7 @@ use std::sync::Arc;
 use anyhow::ensure;
 use jiff::Timestamp;
 use serde::Serialize;
-use sigilo_core::event::{Body, Event};
+use sigilo_core::event::{Body, Event, EventType};
 use sigilo_egress::{Endpoint, Who};
 use sigilo_ledger::{EventSource, Filter, Unreadable, merged};
 
@@ -52,7 +52,7 @@ pub fn run(
     let sources: Vec<_> = ledgers.iter().map(|ledger| ledger.chain() as &dyn EventSource).collect();
     let filter = Filter {
         since: Some(args.since),
-        types: vec!["connections".into(), "novel".into()],
+        types: vec![EventType::Connections, EventType::Novel],
         agent: shared.agent.as_ref().filter(|agent| **agent != Who::any()).map(Who::to_string),
         ..Filter::default()
     };

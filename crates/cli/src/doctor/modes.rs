@@ -7,6 +7,7 @@ use std::path::Path;
 
 use rustix::fs::{Access, access};
 use rustix::process::geteuid;
+use sigilo_core::event::EventType;
 use sigilo_core::{Home, IoError, Origin};
 use sigilo_ledger::{EventSource, Filter, Ledger, SECRET_FILE};
 
@@ -53,7 +54,8 @@ pub fn keys(home: &Home) -> Vec<Finding> {
 /// Whether this machine has made tokens, going by a sample. Those that it only ingested need no key here.
 fn has_own_tokens(home: &Home) -> bool {
     let Ok(Some(ledger)) = Ledger::read(home) else { return false };
-    let types = ["masked", "observed", "exposed", "blocked"].map(String::from).into();
+    let types =
+        [EventType::Masked, EventType::Observed, EventType::Exposed, EventType::Blocked].into();
     let (filter, machine) = (Filter { types, ..Filter::default() }, Origin::here().machine);
     let mut events = ledger.select(&filter, u64::MAX).take(1000).flat_map(|stored| stored?.event());
     events.any(|event| {

@@ -7,6 +7,7 @@ use anyhow::ensure;
 use jiff::civil::Date;
 use sigilo_lgpd::answers::BadAnswer;
 use sigilo_lgpd::deadline::{Calendar, Duty, parse_date, today};
+use sigilo_lgpd::words;
 use sigilo_lgpd::{Answers, Language, Terms};
 
 use crate::Context;
@@ -44,9 +45,9 @@ pub fn run(args: Args, context: &Context) -> anyhow::Result<ExitCode> {
     let (language, config) = (args.wording.language, context.config.lgpd());
     // Unquoted, a date and its time are two arguments.
     let aware = parse_date(&args.aware.join(" "))
-        .map_err(|error| anyhow::anyhow!(language.date_error(error)))?;
+        .map_err(|error| anyhow::anyhow!(words::date_error(language, error)))?;
     let is_in_order = args.notified.is_none_or(|day| day >= aware);
-    ensure!(is_in_order, "--notified: {}", language.bad_answer(BadAnswer::BeforeAwareness));
+    ensure!(is_in_order, "--notified: {}", words::bad_answer(language, BadAnswer::BeforeAwareness));
     let calendar = Calendar::closed_on(config.closed_days.iter().copied().chain(args.closed));
     let terms = Terms::new(aware, calendar, args.small_agent || config.small_agent, args.notified);
 
@@ -84,17 +85,17 @@ pub fn print(
         ["DUTY", "BY", "STANDING", "RES. 15/2024"],
     );
     let rows = Duty::ALL.map(|duty| {
-        let standing = language.standing(terms.standing(duty, answers, today()));
+        let standing = words::standing(language, terms.standing(duty, answers, today()));
         [
-            language.duty(duty).into(),
+            words::duty(language, duty).into(),
             language.day(terms.due(duty)),
             standing,
-            language.duty_article(duty).into(),
+            words::duty_article(language, duty).into(),
         ]
     });
     table(out, heading, rows)?;
     if !answers.is_unreported() {
-        writeln!(out, "\n{}", language.term_notes(terms).join("\n"))?;
+        writeln!(out, "\n{}", words::term_notes(language, terms).join("\n"))?;
     }
     Ok(())
 }

@@ -14,6 +14,7 @@ use sigilo_lgpd::answers::form::{self, BadLine};
 use sigilo_lgpd::answers::{BadAnswer, Kind, Question};
 use sigilo_lgpd::deadline::{parse_date, today};
 use sigilo_lgpd::roster::{decode, open_text};
+use sigilo_lgpd::words;
 use sigilo_lgpd::{Answers, Incident, Language};
 
 use super::deadline::Wording;
@@ -99,10 +100,18 @@ pub fn run(args: Args, context: &Context) -> anyhow::Result<ExitCode> {
 impl Editor<'_> {
     fn correct_awareness(&mut self, date: Date) -> anyhow::Result<()> {
         let Self { incident, ledger, actor, language, config } = self;
-        ensure!(date <= today(), "--aware: {}", language.bad_answer(BadAnswer::InTheFuture));
+        ensure!(
+            date <= today(),
+            "--aware: {}",
+            words::bad_answer(*language, BadAnswer::InTheFuture)
+        );
         for &question in Question::ALL {
             if let Err(problem) = incident.answers.check_date(question, date, today()) {
-                bail!("--aware: {}: {}", question.label(*language), language.bad_answer(problem));
+                bail!(
+                    "--aware: {}: {}",
+                    question.label(*language),
+                    words::bad_answer(*language, problem)
+                );
             }
         }
         if date != incident.awareness.date {
@@ -138,7 +147,7 @@ impl Editor<'_> {
                 problems.push(format!(
                     "{line} {number}, [{}]: {}",
                     question.key(),
-                    language.bad_answer(problem)
+                    words::bad_answer(language, problem)
                 ));
             }
         }
@@ -178,11 +187,15 @@ impl Editor<'_> {
     /// Returns whether there is more input.
     fn ask(&mut self, out: &mut impl Write, question: Question) -> anyhow::Result<bool> {
         let (language, is_prose) = (self.language, question.kind() == Kind::Text);
-        writeln!(out, "\n{}", language.question(question))?;
+        writeln!(out, "\n{}", words::question(language, question))?;
         if let Some(value) = self.incident.answers.get(question) {
             print_indented(
                 out,
-                &format!("{}: {}", language.pick("Resposta atual", "Now"), language.answer(&value)),
+                &format!(
+                    "{}: {}",
+                    language.pick("Resposta atual", "Now"),
+                    words::answer(language, &value)
+                ),
             )?;
         }
         let (mut text, mut warnings) = (String::new(), Vec::new());
@@ -203,7 +216,7 @@ impl Editor<'_> {
             if let Err(problem) =
                 answers.take(question, &typed, self.incident.awareness.date, today())
             {
-                note(language.bad_answer(problem));
+                note(words::bad_answer(language, problem));
                 continue;
             }
             let said = std::mem::replace(&mut warnings, self.save(answers)?);
@@ -222,7 +235,8 @@ impl Editor<'_> {
         // What stays in a party's answer is spared in prose, so those go first.
         changed.sort_by_key(|question| question.kind() != Kind::Party);
         for question in changed {
-            let kinds = language.list(language.kinds_of_data(answers.mask(question, self.config)?));
+            let kinds =
+                language.list(words::kinds_of_data(language, answers.mask(question, self.config)?));
             let label = question.label(language);
             warnings.extend((!kinds.is_empty()).then(|| language.pick(
                 format!("em \"{label}\", o que parecia dado pessoal ou segredo ({kinds}) foi trocado por uma máscara antes de gravar; refira-se às pessoas pelo cargo ou pelo papel"),

@@ -12,7 +12,7 @@ use sigilo_lgpd::Language;
 use sigilo_lgpd::assessment::{ChangedDefinition, Form};
 use sigilo_lgpd::bundle::{self, Documents, Request};
 use sigilo_mcp::diff::{diff, visible};
-use sigilo_mcp::pins::{Item, Kind};
+use sigilo_mcp::pins::Item;
 use sigilo_report::Dossier;
 
 use super::deadline::Wording;
@@ -104,7 +104,7 @@ fn describe(changed: &ChangedDefinition, language: Language) -> io::Result<Strin
         writeln!(out, "{}: {:.0}, {by}", language.pick("Aprovada", "Approved"), approved.time)?;
     }
     let item = |form: &Option<Form>| {
-        Item::parse(Kind::named(&changed.item)?, form.as_ref()?.json.as_ref()?).ok()
+        Item::parse(changed.item.known()?, form.as_ref()?.json.as_ref()?).ok()
     };
     // A form that is no longer known must not look like one that never existed.
     if let (before, Some(after)) = (item(&changed.before), item(&changed.after))

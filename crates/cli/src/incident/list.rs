@@ -7,6 +7,7 @@ use serde_json::json;
 use sigilo_ledger::Ledger;
 use sigilo_lgpd::deadline::{Duty, Standing, date_of, today};
 use sigilo_lgpd::roster::Sheet;
+use sigilo_lgpd::words;
 use sigilo_lgpd::{Incident, Language, Terms, register};
 
 use super::deadline::Wording;
@@ -49,7 +50,7 @@ pub fn run(args: Args, context: &Context) -> anyhow::Result<ExitCode> {
         let terms = incident.terms(context.config.lgpd());
         if args.json {
             let mut record = show::record(incident, &terms);
-            for (name, item) in ITEMS.into_iter().zip(language.register_items(incident)) {
+            for (name, item) in ITEMS.into_iter().zip(words::register_items(language, incident)) {
                 record["register"][name] = json!(item);
             }
             json_line(out, "incident", &record)?;
@@ -67,8 +68,9 @@ fn print(
     language: Language,
 ) -> io::Result<()> {
     show::print_title(out, incident, language)?;
-    for (heading, item) in
-        language.register_headings().into_iter().zip(language.register_items(incident))
+    for (heading, item) in words::register_headings(language)
+        .into_iter()
+        .zip(words::register_items(language, incident))
     {
         let item = if item.contains('\n') {
             format!("\n{item}").replace('\n', "\n    ")
@@ -81,7 +83,12 @@ fn print(
         let standing = terms.standing(duty, &incident.answers, today());
         if matches!(standing, Standing::Open { .. } | Standing::Overdue { .. }) {
             let (by, day) = (language.pick("até", "by"), language.date(terms.due(duty)));
-            writeln!(out, "  {} {by} {day}: {}", language.duty(duty), language.standing(standing))?;
+            writeln!(
+                out,
+                "  {} {by} {day}: {}",
+                words::duty(language, duty),
+                words::standing(language, standing)
+            )?;
         }
     }
     writeln!(out)
@@ -93,14 +100,14 @@ fn print_sheet(out: impl Write, incidents: &[Incident], language: Language) -> i
         ["Incidente", "Situação", "Registrado em", "Guardar até"],
         ["Incident", "Status", "Registered on", "Keep until"],
     );
-    sheet.row(first.into_iter().chain(language.register_headings()))?;
+    sheet.row(first.into_iter().chain(words::register_headings(language)))?;
     for incident in incidents {
         let [opened, keep_until] =
             [incident.opened, incident.keep_until].map(|time| language.date(date_of(time)));
         // Excel would read a bare `2027-001` as a month.
         let id = format!("{} {}", language.pick("nº", "no."), incident.id);
-        let first = [id, language.status(&incident.answers).into(), opened, keep_until];
-        sheet.row(first.into_iter().chain(language.register_items(incident)))?;
+        let first = [id, words::status(language, &incident.answers).into(), opened, keep_until];
+        sheet.row(first.into_iter().chain(words::register_items(language, incident)))?;
     }
     sheet.finish()
 }

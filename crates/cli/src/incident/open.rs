@@ -12,6 +12,7 @@ use sigilo_lgpd::answers::BadAnswer;
 use sigilo_lgpd::assessment::Shortfall;
 use sigilo_lgpd::deadline::{date_of, parse_date};
 use sigilo_lgpd::gather::{self, Searched};
+use sigilo_lgpd::words;
 use sigilo_lgpd::{Awareness, Incident, Language, Trigger, Window};
 use sigilo_redact::Redactor;
 
@@ -125,9 +126,9 @@ pub fn gather(args: GatherArgs, context: &Context) -> anyhow::Result<ExitCode> {
 }
 
 fn awareness(typed: &str, language: Language) -> anyhow::Result<Awareness> {
-    let date = parse_date(typed).map_err(|error| anyhow!(language.date_error(error)))?;
+    let date = parse_date(typed).map_err(|error| anyhow!(words::date_error(language, error)))?;
     let awareness = Awareness { date, time: typed.trim().parse().ok() };
-    ensure!(awareness.check().is_ok(), language.bad_answer(BadAnswer::InTheFuture));
+    ensure!(awareness.check().is_ok(), words::bad_answer(language, BadAnswer::InTheFuture));
     Ok(awareness)
 }
 

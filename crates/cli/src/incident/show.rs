@@ -11,6 +11,7 @@ use sigilo_ledger::Ledger;
 use sigilo_lgpd::answers::Question;
 use sigilo_lgpd::assessment::Count;
 use sigilo_lgpd::deadline::{Duty, today};
+use sigilo_lgpd::words;
 use sigilo_lgpd::{Error, Incident, Language, Terms, register};
 
 use super::deadline::{self, Wording};
@@ -95,7 +96,7 @@ pub fn print(
         Some(format!(
             "{}: {}\n",
             question.label(language),
-            language.answer(&incident.answers.get(question)?)
+            words::answer(language, &incident.answers.get(question)?)
         ))
     });
     print_section(out, language.pick("Respostas", "Answers"), &answers.collect::<String>())?;
@@ -107,7 +108,7 @@ pub fn print_title(
     incident: &Incident,
     language: Language,
 ) -> io::Result<()> {
-    let status = language.status(&incident.answers);
+    let status = words::status(language, &incident.answers);
     writeln!(out, "{} {}: {status}", language.pick("Incidente", "Incident"), Escaped(&incident.id))
 }
 
@@ -162,15 +163,16 @@ fn findings(incident: &Incident, language: Language) -> [(&'static str, String);
     let with_method = |count: &Option<Count>| {
         count.as_ref().map_or(String::new(), |count| {
             let methods: Vec<_> =
-                count.methods.iter().map(|&method| language.method(method)).collect();
-            format!("{} ({})", language.count(Some(count)), methods.join("; "))
+                count.methods.iter().map(|&method| words::method(language, method)).collect();
+            format!("{} ({})", words::count(language, Some(count)), methods.join("; "))
         })
     };
     let shortfalls = found.affected.iter().flat_map(|count| &count.at_least);
     let doubtful = found.affected.as_ref().map(|count| count.doubtful_identifiers);
-    let doubtful = doubtful.filter(|&values| values > 0).map(|values| language.doubtful(values));
+    let doubtful =
+        doubtful.filter(|&values| values > 0).map(|values| words::doubtful(language, values));
     let people = [
-        line("Afetados", "Affected", language.count(found.affected.as_ref())),
+        line("Afetados", "Affected", words::count(language, found.affected.as_ref())),
         line("Expostos", "Exposed", with_method(&found.exposed)),
         line("Possivelmente expostos", "Possibly exposed", with_method(&found.possibly_exposed)),
         line("Com dados protegidos", "Safeguarded", with_method(&found.safeguarded)),
@@ -178,17 +180,17 @@ fn findings(incident: &Incident, language: Language) -> [(&'static str, String);
         line(
             "Crianças, adolescentes e idosos",
             "Children, adolescents and the elderly",
-            language.ages(found.affected.as_ref()),
+            words::ages(language, found.affected.as_ref()),
         ),
         line(
             "Pode haver mais, porque",
             "There may be more, because",
-            language.list(shortfalls.map(|&why| language.shortfall(why))),
+            language.list(shortfalls.map(|&why| words::shortfall(language, why))),
         ),
     ];
     let time = |time: Option<_>| {
         time.map_or(language.unknown().into(), |time| {
-            format!("{} ({})", language.time(time), language.time_zone())
+            format!("{} ({})", words::time(language, time), words::time_zone(language))
         })
     };
     let named = |mut names: Vec<&String>, omitted: u64| {
@@ -207,7 +209,7 @@ fn findings(incident: &Incident, language: Language) -> [(&'static str, String);
         line(
             "Presumido nos logs",
             "Assumed of the logs",
-            language.assumptions(&found.assumed).join("; "),
+            words::assumptions(language, &found.assumed).join("; "),
         ),
         line("Agentes", "Agents", named(found.agents.iter().collect(), 0)),
         line("Servidores", "Servers", named(found.servers.iter().collect(), 0)),
@@ -231,13 +233,17 @@ fn findings(incident: &Incident, language: Language) -> [(&'static str, String);
         ),
     ];
     let criteria = found.criteria.iter().map(|criterion| {
-        let (inciso, name) = language.criterion(criterion.kind);
-        format!("{inciso}. {name}: {}\n", language.support(criterion.support))
+        let (inciso, name) = words::criterion(language, criterion.kind);
+        format!("{inciso}. {name}: {}\n", words::support(language, criterion.support))
     });
-    let credentials = language.kinds_of_data(found.credentials.iter().map(|found| &found.rule));
+    let credentials =
+        words::kinds_of_data(language, found.credentials.iter().map(|found| &found.rule));
     [
         (language.pick("Titulares", "Subjects"), people.concat()),
-        (language.pick("Dados afetados", "Data affected"), language.affected_data(incident)),
+        (
+            language.pick("Dados afetados", "Data affected"),
+            words::affected_data(language, incident),
+        ),
         (language.pick("Onde e quando", "Where and when"), circumstances.concat()),
         (
             language.pick("Critérios de risco do art. 5º", "Risk criteria of art. 5"),

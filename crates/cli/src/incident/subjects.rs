@@ -9,6 +9,7 @@ use sigilo_core::Home;
 use sigilo_lgpd::Language;
 use sigilo_lgpd::evidence::Exposure;
 use sigilo_lgpd::roster::{Identifier, ListError, ReadError, Roster, Sheet, Summary, Wanted};
+use sigilo_lgpd::words;
 use sigilo_redact::TokenKey;
 
 use super::deadline::Wording;
@@ -133,7 +134,7 @@ fn draft(path: &Path, list: &Path, language: Language) -> anyhow::Result<tempfil
 }
 
 fn identifier(kind: Identifier, language: Language) -> String {
-    if kind == Identifier::Ssn { "SSN".into() } else { language.kind_of_data(kind.rule()) }
+    if kind == Identifier::Ssn { "SSN".into() } else { words::kind_of_data(language, kind.rule()) }
 }
 
 fn exposure(exposure: Exposure, language: Language) -> &'static str {

@@ -10,7 +10,7 @@ use anyhow::bail;
 use clap::builder::PossibleValuesParser;
 use jiff::tz::TimeZone;
 use sigilo_core::Home;
-use sigilo_core::event::Body;
+use sigilo_core::event::EventType;
 use sigilo_core::event::describe;
 use sigilo_ledger::{Error, Filter, Stored, Unreadable};
 
@@ -28,7 +28,7 @@ pub struct Args {
     #[command(flatten)]
     period: Period,
     /// Only these types
-    #[arg(long = "type", value_name = "TYPE", value_delimiter = ',', value_parser = PossibleValuesParser::new(Body::TYPES))]
+    #[arg(long = "type", value_name = "TYPE", value_delimiter = ',', value_parser = PossibleValuesParser::new(EventType::ALL.map(EventType::as_str)))]
     types: Vec<String>,
     /// Only this agent's events
     #[arg(long, value_name = "NAME")]
@@ -77,7 +77,7 @@ pub fn run(args: Args, context: &Context) -> anyhow::Result<ExitCode> {
     let filter = Filter {
         since: args.period.since,
         until: args.period.until,
-        types: args.types,
+        types: args.types.iter().filter_map(|name| EventType::named(name)).collect(),
         agent: args.agent,
         server: args.server,
     };

@@ -8,7 +8,7 @@ use std::sync::Arc;
 use jiff::Timestamp;
 use jiff::tz::TimeZone;
 use serde::Serialize;
-use sigilo_core::event::{Body, Event};
+use sigilo_core::event::{Body, Event, EventType};
 use sigilo_core::text::shortened;
 use sigilo_ledger::{Filter, merged};
 use sigilo_mcp::diff::visible;
@@ -107,24 +107,29 @@ pub fn run(args: Args, context: &Context) -> anyhow::Result<ExitCode> {
 }
 
 fn showings(ledgers: &[Source], args: &Args) -> anyhow::Result<Showings> {
-    let filter = |types: &[&str], since, until| Filter {
+    let filter = |types: &[EventType], since, until| Filter {
         since,
         until,
-        types: types.iter().map(|&kind| kind.into()).collect(),
+        types: types.to_vec(),
         agent: args.agent.clone(),
         server: args.server.clone(),
     };
     // What a run listed before the period was still before the model if the run lasted into it.
     let mut lasting = HashSet::new();
     if args.period.since.is_some() {
-        for event in
-            events(ledgers, &filter(&["alive", "call", "listed", "stop"], args.period.since, None))
-        {
+        for event in events(
+            ledgers,
+            &filter(
+                &[EventType::Alive, EventType::Call, EventType::Listed, EventType::Stop],
+                args.period.since,
+                None,
+            ),
+        ) {
             lasting.extend(event?.origin.run);
         }
     }
     let mut showings = Showings::new();
-    for event in events(ledgers, &filter(&["listed"], None, args.period.until)) {
+    for event in events(ledgers, &filter(&[EventType::Listed], None, args.period.until)) {
         let Event { time, body: Body::Listed(listed), origin, .. } = event? else { continue };
         let lasts = origin.run.is_some_and(|run| lasting.contains(&run));
         if args.period.since.is_some_and(|since| time < since) && !lasts {
@@ -132,12 +137,13 @@ fn showings(ledgers: &[Source], args: &Args) -> anyhow::Result<Showings> {
         }
         let of_server = showings.entry(origin.server.unwrap_or_default()).or_default();
         for entry in listed.items.into_iter().filter(|entry| entry.shown) {
-            let Some(kind) = Kind::named(&entry.item) else {
+            let Some(kind) = entry.item.known() else {
                 anyhow::bail!(
                     "the ledger has an item of the kind {:?}, which needs a newer Sigilo",
-                    entry.item
+                    entry.item.as_str()
                 );
             };
+            let is_approved = entry.is_approved();
             let showing = of_server.entry(entry.hash).or_insert(Showing {
                 first: time,
                 last: time,
@@ -148,7 +154,7 @@ fn showings(ledgers: &[Source], args: &Args) -> anyhow::Result<Showings> {
                 name: entry.name,
             });
             (showing.last, showing.runs) = (time, showing.runs + 1);
-            showing.approved &= matches!(&*entry.verdict, "pinned" | "first_use");
+            showing.approved &= is_approved;
         }
     }
     Ok(showings)
@@ -158,15 +164,14 @@ fn showings(ledgers: &[Source], args: &Args) -> anyhow::Result<Showings> {
 fn definitions(ledgers: &[Source], showings: &Showings) -> anyhow::Result<HashMap<String, Item>> {
     let wanted: HashSet<_> = showings.values().flat_map(BTreeMap::keys).collect();
     let mut definitions = HashMap::new();
-    let filter = Filter { types: vec!["definition".into()], ..Filter::default() };
+    let filter = Filter::of(&[EventType::Definition]);
     let mut stored = events(ledgers, &filter);
     while definitions.len() < wanted.len()
         && let Some(event) = stored.next()
     {
         if let Body::Definition(stored) = event?.body
             && wanted.contains(&stored.hash)
-            && let Some(Ok(item)) =
-                Kind::named(&stored.item).map(|kind| Item::parse(kind, &stored.json))
+            && let Some(Ok(item)) = stored.item.known().map(|kind| Item::parse(kind, &stored.json))
             && wanted.contains(&item.hash)
         {
             definitions.insert(item.hash.clone(), item);

@@ -8,7 +8,7 @@ use jiff::Timestamp;
 use serde::Serialize;
 use serde_json::{Value, json};
 use sigilo_core::McpConfig;
-use sigilo_core::event::{Body, Event};
+use sigilo_core::event::{Body, Event, EventType, ItemKind};
 use sigilo_ledger::{Filter, merged};
 use sigilo_mcp::agency::{Policy, can_write};
 use sigilo_mcp::review::is_invisible;
@@ -57,8 +57,8 @@ struct Unused<'a> {
 pub fn run(args: Args, context: &Context) -> anyhow::Result<ExitCode> {
     let ledgers = args.sources.ledgers(context)?;
     // A guard that has run for long listed its tools before `since`.
-    let offers = Filter { types: vec!["definition".into(), "listed".into()], ..Filter::default() };
-    let calls = Filter { types: vec!["call".into()], since: args.since, ..Filter::default() };
+    let offers = Filter::of(&[EventType::Definition, EventType::Listed]);
+    let calls = Filter { types: vec![EventType::Call], since: args.since, ..Filter::default() };
     let mut usage = Usage::default();
     for filter in [offers, calls] {
         for stored in merged(ledgers.iter().map(|ledger| ledger.chain().select(&filter, u64::MAX)))
@@ -105,8 +105,10 @@ impl Usage {
         let tools = servers.entry(server.to_string()).or_default();
         match event.body {
             Body::Listed(listed) => {
-                let shown =
-                    listed.items.into_iter().filter(|item| item.item == "tool" && item.shown);
+                let shown = listed
+                    .items
+                    .into_iter()
+                    .filter(|item| item.item == ItemKind::Tool && item.shown);
                 tools.offered.extend(shown.map(|item| (item.name, item.hash)));
             }
             Body::Call(call) if call.decision.reached_server() => {

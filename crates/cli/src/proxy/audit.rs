@@ -129,8 +129,10 @@ impl Audit {
             _ => "refused",
         };
         let (time, owner) = (event.time, describe(&self.owner));
-        let (url, reason) =
-            (Escaped(url.as_deref().unwrap_or("*")), reason.as_deref().unwrap_or("-"));
+        let (url, reason) = (
+            Escaped(url.as_deref().unwrap_or("*")),
+            reason.as_ref().map_or("-", |reason| reason.as_str()),
+        );
         let times = if *count > 1 { format!(", {count} times") } else { String::new() };
         writeln!(out, "{time:.0}  {kind:<12}  {owner} -> {url}: {reason}{times}")
     }

@@ -77,7 +77,12 @@ impl Service {
             waiver,
             resolver: Box::new(SystemResolver),
             limits,
-            recorder: Recorder::start(outbox, origin, context.redactor()?, "proxy")?,
+            recorder: Recorder::start(
+                outbox,
+                origin,
+                context.redactor()?,
+                sigilo_http::OutboundVia::Proxy,
+            )?,
             observer: Box::new(move |passage| _ = news.send(News::Passage(passage))),
         };
 

@@ -16,6 +16,7 @@ use std::process::ExitCode;
 use anyhow::Context as _;
 use clap::builder::NonEmptyStringValueParser;
 use sigilo_core::Origin;
+use sigilo_core::event::Component;
 use sigilo_redact::Redactor;
 
 use crate::{Context, FAILED, output};
@@ -78,7 +79,7 @@ pub fn run(args: Args, mut context: Context) -> anyhow::Result<ExitCode> {
 }
 
 fn plan(args: &Args, context: &Context) -> anyhow::Result<(Redactor, Plan)> {
-    let (redactor, plan) = Plan::new("redact", context)?;
+    let (redactor, plan) = Plan::new(Component::Redact, context)?;
     let server = args.server.clone().unwrap_or_else(|| {
         let words: Vec<_> = args.command.iter().map(|word| word.to_string_lossy()).collect();
         redactor.redact(&sigilo_core::launcher::parse(&words).name).into_owned()

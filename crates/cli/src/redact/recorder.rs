@@ -3,7 +3,7 @@
 use std::io;
 
 use jiff::SignedDuration;
-use sigilo_core::event::Event;
+use sigilo_core::event::{Component, Event};
 use sigilo_core::{Auditor, Home, LogStream, Origin, Outbox, Sink, passing_token_key, token_key};
 use sigilo_redact::{Redactor, TokenKey};
 
@@ -14,7 +14,7 @@ use crate::output::note;
 /// What recording takes, gathered before the command starts.
 pub struct Plan {
     /// The part of Sigilo that records.
-    pub what: &'static str,
+    pub what: Component,
     pub retention: SignedDuration,
     pub origin: Origin,
     pub key: TokenKey,
@@ -32,7 +32,7 @@ struct Destination {
 
 impl Plan {
     /// For this process as a run. A home without a key stops neither the masking nor the recording.
-    pub fn new(what: &'static str, context: &Context) -> anyhow::Result<(Redactor, Self)> {
+    pub fn new(what: Component, context: &Context) -> anyhow::Result<(Redactor, Self)> {
         let (key, key_problem) = match token_key() {
             Ok(key) => (key, None),
             Err(error) => (passing_token_key()?, Some(format!("{:#}", anyhow::Error::new(error)))),
@@ -73,7 +73,8 @@ impl Destination {
     fn open(&self) -> Option<Outbox> {
         let ledger = self.start_writer();
         let no_ledger = ledger.as_ref().err().map(|error| {
-            let remedy = if self.plan.what == "redact" { ", unless given --no-record" } else { "" };
+            let remedy =
+                if self.plan.what == Component::Redact { ", unless given --no-record" } else { "" };
             format!("{error:#}; events go to stderr for `sigilo ingest`{remedy}")
         });
         let no_key = self.plan.key_problem.as_ref().map(|problem| {

@@ -6,6 +6,7 @@ use std::io::{self, Write};
 use indicatif::DecimalBytes;
 use jiff::Timestamp;
 use sigilo_lgpd::Language;
+use sigilo_lgpd::words;
 use sigilo_redact::{Category, Redactor, Rule};
 use sigilo_scan::{Finding, Report};
 
@@ -98,7 +99,7 @@ impl Printer for Table<'_> {
                     time(counts.period.last)
                 )?;
             }
-            let assumed = Language::English.assumptions(&counts.assumed);
+            let assumed = words::assumptions(Language::English, &counts.assumed);
             if !assumed.is_empty() {
                 writeln!(out, "Assumed: {}", assumed.join("; "))?;
                 writeln!(out, "If that is wrong, --time-zone and --date-order correct it")?;
@@ -124,7 +125,7 @@ impl Printer for Table<'_> {
             writeln!(out, "Not counted as subjects: {records} with no identifier")?;
         }
         if headcount.doubtful_identifiers > 0 {
-            let values = Language::English.doubtful(headcount.doubtful_identifiers);
+            let values = words::doubtful(Language::English, headcount.doubtful_identifiers);
             writeln!(out, "Not counted as subjects: {values}")?;
         }
         if summary.unreadable > 0 {

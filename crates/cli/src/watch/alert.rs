@@ -10,7 +10,7 @@ use crate::output::{Escaped, counted};
 
 /// Ends the line that names the connection, and adds what to do about it.
 pub fn write_verdict(out: &mut impl Write, novel: &Novel) -> io::Result<()> {
-    write!(out, ": {}", novel.reason.describe())?;
+    write!(out, ": {}", novel.reason.words(sigilo_core::Language::English))?;
     if let Some(count) = novel.count {
         let examples = listed(&novel.examples, count);
         return writeln!(out, "; a flood of {}: {examples}", counted(count, "more endpoint"));

@@ -1,6 +1,7 @@
 //! Follows the `drift` events of several homes. They can only end learning, so any home may be believed.
 
 use jiff::Timestamp;
+use sigilo_core::event::EventType;
 use sigilo_core::{Home, Origin};
 use sigilo_egress::Terms;
 use sigilo_ledger::{EventSource, Filter, Ledger};
@@ -44,7 +45,7 @@ impl Drifts {
         let Some(ledger) = &self.ledger else { return Ok(()) };
         let head = ledger.head()?;
         let since = self.read_through.is_none().then_some(self.since);
-        let filter = Filter { since, types: vec!["drift".into()], ..Filter::default() };
+        let filter = Filter { since, types: vec![EventType::Drift], ..Filter::default() };
         let events = match self.read_through {
             Some(after) if after == head => return Ok(()),
             Some(after) => ledger.arrivals(&filter, after, head),

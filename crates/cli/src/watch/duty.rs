@@ -3,6 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use crate::baseline::Location;
+use sigilo_core::event::Component;
 
 pub struct Duty<'a> {
     pub post: Post<'a>,
@@ -33,14 +34,11 @@ impl Duty<'_> {
     }
 
     /// Its name in `start`, `alive` and `stop` events. Only `watch` says that the machine was monitored.
-    pub fn what(&self) -> &'static str {
+    pub fn what(&self) -> Component {
         match self.post {
-            Post::Host | Post::Command => "watch",
-            Post::Capture(_) => "capture",
-            Post::Proxy => PROXY,
+            Post::Host | Post::Command => Component::Watch,
+            Post::Capture(_) => Component::Capture,
+            Post::Proxy => Component::Proxy,
         }
     }
 }
-
-/// Also the `attributed_by` of what a proxy records.
-pub const PROXY: &str = "proxy";

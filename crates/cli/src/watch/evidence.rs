@@ -8,7 +8,7 @@ use std::time::{Duration, Instant};
 use jiff::Timestamp;
 use serde_json::json;
 use sha2::{Digest, Sha256};
-use sigilo_core::event::{Body, Evidence, Novel};
+use sigilo_core::event::{Body, EventType, Evidence, Novel};
 use sigilo_core::{Home, Origin};
 use sigilo_ledger::{EventSource, Filter, Ledger};
 
@@ -141,7 +141,7 @@ pub fn prune(home: &Home, ledger: &Ledger) -> anyhow::Result<()> {
             unused.insert(path);
         }
     }
-    let novel = Filter { types: vec!["novel".into()], ..Filter::default() };
+    let novel = Filter::of(&[EventType::Novel]);
     for stored in ledger.select(&novel, ledger.head()?) {
         if let Body::Novel(Novel { evidence: Some(evidence), .. }) = stored?.event()?.body {
             unused.remove(&home.path().join(evidence.file));

@@ -3,14 +3,15 @@
 use std::path::Path;
 
 use jiff::Timestamp;
-use sigilo_core::event::{self, Body, Destination, Process, Watching, Witness};
+use sigilo_core::event::{
+    self, AttributedBy, Body, Component, Destination, Process, Watching, Witness,
+};
 use sigilo_core::{Lost, Origin};
 use sigilo_egress::{
     Attribution, BaselineFile, Event, INTERVAL, Novel, Route, Service, Summary, Usage,
 };
 use sigilo_redact::Redactor;
 
-use super::duty::PROXY;
 use super::gaps::Gaps;
 use super::twins::Twins;
 use super::{Args, Duty, evidence};
@@ -25,7 +26,7 @@ pub struct Recorder {
     pub journal: Journal,
     evidence: evidence::Store,
     origin: Origin,
-    what: &'static str,
+    what: Component,
     witness: Witness,
     redactor: Redactor,
     /// The time of the last `alive` event.
@@ -95,15 +96,15 @@ impl Recorder {
     pub fn event(&mut self, event: &Event) {
         let (attribution, mut process) = process_of(event);
         // A proxy knows no process, but all that it relays is its own run's.
-        let own = (self.what == PROXY).then_some(&self.origin);
-        process.attributed_by = own.map(|_| PROXY.into()).or(process.attributed_by);
+        let own = (self.what == Component::Proxy).then_some(&self.origin);
+        process.attributed_by = own.map(|_| AttributedBy::Proxy.into()).or(process.attributed_by);
         let witness = || self.witness.clone();
         let (time, owner, mut body) = match event {
             Event::Novel(alert @ Novel { contact, severity, reason, .. }) => {
                 let novel = event::Novel {
                     destination: destination(&contact.into()),
-                    severity: severity.as_str().into(),
-                    reason: reason.as_str().into(),
+                    severity: (*severity).into(),
+                    reason: (*reason).into(),
                     source: contact.source,
                     midstream: contact.midstream,
                     bytes_sent: alert.bytes_sent,
@@ -229,7 +230,7 @@ fn process_of(event: &Event) -> (Option<&Attribution>, Process) {
     let process = Process {
         pid: one.map(|it| it.pid),
         name: one.map(|it| it.process.to_string()),
-        attributed_by: attribution.map(|it| it.attributed_by.as_str().into()),
+        attributed_by: attribution.map(|it| it.attributed_by.into()),
         chain: one.iter().flat_map(|it| &it.chain).map(ToString::to_string).collect(),
     };
     (attribution, process)
@@ -241,8 +242,8 @@ fn destination(route: &Route) -> Destination {
         endpoint: route.entry.endpoint.to_string(),
         host: route.host.as_ref().map(ToString::to_string),
         port: service.port(),
-        transport: service.columns().1.into(),
+        transport: service.protocol().into(),
         ip: Some(route.ip),
-        named_by: route.named_by.map(|by| by.as_str().into()),
+        named_by: route.named_by.map(Into::into),
     }
 }

@@ -7,11 +7,9 @@ use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use sigilo_core::Home;
-use sigilo_core::event::{Body, Event};
+use sigilo_core::event::{Body, Event, EventType};
 use sigilo_egress::INTERVAL;
 use sigilo_ledger::{EventSource, Filter, Ledger};
-
-use super::duty::PROXY;
 
 /// How long the proxy gets to store its own account.
 const WAIT: Duration = Duration::from_secs(2);
@@ -46,7 +44,7 @@ impl Twins {
     fn recorded_near(&self, events: &[Event]) -> Option<HashSet<Likeness>> {
         let since = events.iter().map(|event| event.time).min()?.checked_sub(INTERVAL).ok();
         let ledger = Ledger::read(&self.home).ok()??;
-        let types = vec!["novel".into(), "connections".into()];
+        let types = vec![EventType::Novel, EventType::Connections];
         let filter = Filter { since, types, ..Filter::default() };
         let stored = ledger.select(&filter, ledger.head().ok()?);
         let found = stored.filter_map(|stored| likeness(&stored.ok()?.event().ok()?));
@@ -63,5 +61,5 @@ fn likeness(event: &Event) -> Option<(Likeness, bool)> {
         _ => return None,
     };
     let like = (event.origin.run.clone()?, destination.endpoint.clone(), interval);
-    Some((like, process.attributed_by.as_deref() == Some(PROXY)))
+    Some((like, process.is_from_proxy()))
 }

@@ -11,6 +11,7 @@ use std::thread::{self, JoinHandle};
 use std::time::Duration;
 use std::{io, mem};
 
+use crate::event::Component;
 use foldhash::HashSet;
 use jiff::Timestamp;
 use sigilo_redact::TokenKey;
@@ -43,13 +44,18 @@ pub struct Auditor {
 
 impl Auditor {
     /// `what` names the part of Sigilo that records the run, such as `layer`.
-    pub fn start(outbox: Outbox, origin: Origin, key: TokenKey, what: &str) -> io::Result<Self> {
+    pub fn start(
+        outbox: Outbox,
+        origin: Origin,
+        key: TokenKey,
+        what: Component,
+    ) -> io::Result<Self> {
         outbox.send(Event::now(&origin, Body::start(what)));
         let shared = Arc::new(Shared {
             outbox,
             origin,
             key,
-            what: what.into(),
+            what,
             state: Mutex::default(),
             wake: Condvar::new(),
             has_stopped: Condvar::new(),

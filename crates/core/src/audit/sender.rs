@@ -5,6 +5,7 @@ use std::sync::{Condvar, Mutex, MutexGuard, PoisonError};
 use std::time::{Duration, Instant};
 use std::{mem, thread};
 
+use crate::event::Component;
 use foldhash::HashSet;
 use jiff::Timestamp;
 use sigilo_redact::TokenKey;
@@ -27,7 +28,7 @@ pub(super) struct Shared {
     pub outbox: Outbox,
     pub origin: Origin,
     pub key: TokenKey,
-    pub what: String,
+    pub what: Component,
     pub state: Mutex<State>,
     pub wake: Condvar,
     pub has_stopped: Condvar,
@@ -95,10 +96,9 @@ impl Shared {
                 self.outbox.send_waiting(Event::now(&self.origin, Body::Gap(gap)));
             }
             if is_finished {
-                return self.outbox.send_waiting(Event::now(
-                    &self.origin,
-                    Body::Stop { what: self.what.clone() },
-                ));
+                return self
+                    .outbox
+                    .send_waiting(Event::now(&self.origin, Body::Stop { what: self.what.into() }));
             }
             thread::sleep(PAUSE.saturating_sub(started.elapsed()));
         }

@@ -4,7 +4,7 @@ use std::fmt;
 
 use serde::{Deserialize, Serialize};
 
-use super::{Actor, ApprovedVia};
+use super::{Actor, ApprovedVia, CallReason, Code};
 
 /// Recorded when the guard decides. The personal data in the call is in the `observed` or `blocked` events of the same
 /// run that name it in their `call`.
@@ -16,7 +16,7 @@ pub struct Call {
     pub decision: Decision,
     /// Why it was refused or needed approval, or under `--report-only` would have.
     #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub reason: Option<String>,
+    pub reason: Option<Code<CallReason>>,
     /// The hash of the tool's definition as the server last listed it.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub definition: Option<String>,

@@ -9,7 +9,7 @@ use crate::text::counted;
 pub fn describe(body: &Body) -> String {
     match body {
         Body::Start { what, release } => format!("{what}, Sigilo {release}"),
-        Body::Stop { what } | Body::Alive { what } => what.clone(),
+        Body::Stop { what } | Body::Alive { what } => what.to_string(),
         Body::Gap(gap) => {
             let (noun, cause) = match gap.cause {
                 GapCause::Overflow => ("event", "a full queue"),

@@ -2,13 +2,13 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::Actor;
+use super::{Actor, Code, ItemKind, PinVerdict};
 
 /// Something that the event's `server` offers is no longer as it was approved.
-#[derive(Clone, Debug, Default, Deserialize, PartialEq, Serialize)]
+#[derive(Clone, Debug, Deserialize, PartialEq, Serialize)]
 pub struct Drift {
-    /// The kind of item, such as `tool` or `prompt`.
-    pub item: String,
+    /// The kind of item.
+    pub item: Code<ItemKind>,
     pub name: String,
     /// The hash of its definition. Absent for an item that was added.
     #[serde(default, skip_serializing_if = "Option::is_none")]
@@ -26,7 +26,8 @@ pub struct Drift {
 /// One form of an item. The event is `known_as` its hash, and is kept while another refers to that.
 #[derive(Clone, Debug, Deserialize, PartialEq, Serialize)]
 pub struct Definition {
-    pub item: String,
+    /// The kind of item.
+    pub item: Code<ItemKind>,
     pub name: String,
     pub hash: String,
     /// The JSON text as the server sent it.
@@ -44,19 +45,28 @@ pub struct Listed {
 
 #[derive(Clone, Debug, Deserialize, PartialEq, Serialize)]
 pub struct ListedItem {
-    pub item: String,
+    /// The kind of item.
+    pub item: Code<ItemKind>,
     pub name: String,
     pub hash: String,
-    /// `pinned`, `first_use`, `changed`, `new`, `held` or `duplicate`.
-    pub verdict: String,
+    /// What the pins said of it.
+    pub verdict: Code<PinVerdict>,
     /// Whether the pins let it through to the client.
     pub shown: bool,
+}
+
+impl ListedItem {
+    /// Whether it was listed in a form that is approved.
+    pub fn is_approved(&self) -> bool {
+        self.verdict.known().is_some_and(PinVerdict::is_approved)
+    }
 }
 
 /// Somebody approved a definition.
 #[derive(Clone, Debug, Deserialize, PartialEq, Serialize)]
 pub struct Approval {
-    pub item: String,
+    /// The kind of item.
+    pub item: Code<ItemKind>,
     pub name: String,
     pub hash: String,
     /// The hash of the form that it was compared with.

@@ -5,18 +5,18 @@ use std::net::IpAddr;
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
-use super::Decision;
+use super::{Code, Decision, OutboundReason, OutboundVia};
 
 /// Requests that got one decision: the first at `since`, the last at the event's own time. Parts add up.
 #[derive(Clone, Debug, Deserialize, PartialEq, Serialize)]
 pub struct Outbound {
-    /// `client` or `proxy`.
-    pub via: String,
+    /// What the requests went through.
+    pub via: Code<OutboundVia>,
     /// `allowed`, `refused` or `reported`.
     pub decision: Decision,
-    /// The refusal's code, such as `metadata`.
+    /// Why they were refused, or under `report_only` would have been.
     #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub reason: Option<String>,
+    pub reason: Option<Code<OutboundReason>>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub tool: Option<String>,
     /// That of the first request, masked. It is `host:port` for a tunnel, and absent for the rest of a flood.

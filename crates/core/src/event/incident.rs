@@ -5,15 +5,15 @@ use std::fmt::Display;
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
-use super::{Actor, Body, Event};
+use super::{Actor, Body, Code, Event, IncidentAction};
 use crate::text::short_hash;
 
 /// An incident is what its changes add up to.
 #[derive(Clone, Debug, Deserialize, PartialEq, Serialize)]
 pub struct IncidentChange {
     pub incident: String,
-    /// Such as `opened`, `gathered`, `answered` or `exported`.
-    pub action: String,
+    /// What was done.
+    pub action: Code<IncidentAction>,
     #[serde(flatten)]
     pub actor: Actor,
     /// That of the Sigilo which made the change.

@@ -1,12 +1,15 @@
 //! What the ledger records. Stored events are never rewritten, so a field may be added here but not changed.
 
 mod call;
+pub(crate) mod code;
 mod data;
 mod describe;
 mod drift;
 mod http;
 mod incident;
+mod kinds;
 mod network;
+mod reasons;
 
 use std::fmt;
 use std::str::FromStr;
@@ -15,12 +18,17 @@ use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
 pub use call::{Answerer, Call, Decision, Part};
+pub use code::{Code, Vocabulary};
 pub use data::{AgeBand, Assumed, Data, FindingCount, Pseudonym, ScannedFile, SubjectRecord};
 pub use describe::describe;
 pub use drift::{Approval, ApprovedVia, Definition, Drift, Listed, ListedItem};
 pub use http::Outbound;
 pub use incident::{IncidentChange, alert_id};
+pub use kinds::*;
 pub use network::*;
+pub use reasons::*;
+
+use code::codes;
 
 use crate::Origin;
 
@@ -56,18 +64,21 @@ pub struct Event {
 #[derive(Clone, Debug, Deserialize, PartialEq, Serialize)]
 #[serde(tag = "type", rename_all = "snake_case")]
 pub enum Body {
-    /// A run began. `what` is the part of Sigilo that records it, such as `layer` or `watch`.
+    /// A run began.
     Start {
-        what: String,
+        /// The part of Sigilo that records the run.
+        what: Code<Component>,
         release: String,
     },
     /// A run ended in good order. Without this, its counts are "at least".
     Stop {
-        what: String,
+        /// The part of Sigilo that records the run.
+        what: Code<Component>,
     },
     /// A run that may have nothing to say for hours is still there.
     Alive {
-        what: String,
+        /// The part of Sigilo that records the run.
+        what: Code<Component>,
     },
     Gap(Gap),
     /// Personal data was masked before it was written.
@@ -110,6 +121,37 @@ pub enum Body {
     Fork {
         position: u64,
     },
+}
+
+codes! {
+    /// The `type` of an event: one for each variant of [`Body`].
+    pub enum EventType {
+        Start = "start",
+        Stop = "stop",
+        Alive = "alive",
+        Gap = "gap",
+        Masked = "masked",
+        Observed = "observed",
+        Exposed = "exposed",
+        Blocked = "blocked",
+        Call = "call",
+        Outbound = "outbound",
+        Scan = "scan",
+        Watching = "watching",
+        Novel = "novel",
+        Connections = "connections",
+        Baseline = "baseline",
+        Learning = "learning",
+        Drift = "drift",
+        Definition = "definition",
+        Listed = "listed",
+        Approval = "approval",
+        Incident = "incident",
+        Prune = "prune",
+        Unsigned = "unsigned",
+        ClockJump = "clock_jump",
+        Fork = "fork",
+    }
 }
 
 /// Something went unrecorded between `since` and the event's own time.
@@ -176,36 +218,39 @@ impl Event {
 }
 
 impl Body {
-    /// Every `type` there is.
-    pub const TYPES: [&str; 25] = [
-        "start",
-        "stop",
-        "alive",
-        "gap",
-        "masked",
-        "observed",
-        "exposed",
-        "blocked",
-        "call",
-        "outbound",
-        "scan",
-        "watching",
-        "novel",
-        "connections",
-        "baseline",
-        "learning",
-        "drift",
-        "definition",
-        "listed",
-        "approval",
-        "incident",
-        "prune",
-        "unsigned",
-        "clock_jump",
-        "fork",
-    ];
+    /// Its `type`.
+    pub fn event_type(&self) -> EventType {
+        match self {
+            Self::Start { .. } => EventType::Start,
+            Self::Stop { .. } => EventType::Stop,
+            Self::Alive { .. } => EventType::Alive,
+            Self::Gap(_) => EventType::Gap,
+            Self::Masked(_) => EventType::Masked,
+            Self::Observed(_) => EventType::Observed,
+            Self::Exposed(_) => EventType::Exposed,
+            Self::Blocked(_) => EventType::Blocked,
+            Self::Call(_) => EventType::Call,
+            Self::Outbound(_) => EventType::Outbound,
+            Self::Scan(_) => EventType::Scan,
+            Self::Watching(_) => EventType::Watching,
+            Self::Novel(_) => EventType::Novel,
+            Self::Connections(_) => EventType::Connections,
+            Self::Baseline(_) => EventType::Baseline,
+            Self::Learning(_) => EventType::Learning,
+            Self::Drift(_) => EventType::Drift,
+            Self::Definition(_) => EventType::Definition,
+            Self::Listed(_) => EventType::Listed,
+            Self::Approval(_) => EventType::Approval,
+            Self::Incident(_) => EventType::Incident,
+            Self::Prune { .. } => EventType::Prune,
+            Self::Unsigned { .. } => EventType::Unsigned,
+            Self::ClockJump { .. } => EventType::ClockJump,
+            Self::Fork { .. } => EventType::Fork,
+        }
+    }
 
-    pub fn start(what: &str) -> Self {
+    /// The start of a run that this release records.
+    pub fn start(what: impl Into<Code<Component>>) -> Self {
         Self::Start { what: what.into(), release: env!("CARGO_PKG_VERSION").into() }
     }
 
@@ -264,7 +309,10 @@ mod tests {
     fn the_list_of_types_is_that_of_the_enum() {
         let complaint = serde_json::from_str::<Body>(r#"{"type":"?"}"#).unwrap_err().to_string();
         assert!(
-            complaint.contains(&format!("one of `{}` at", Body::TYPES.join("`, `"))),
+            complaint.contains(&format!(
+                "one of `{}` at",
+                EventType::ALL.map(EventType::as_str).join("`, `")
+            )),
             "{complaint}"
         );
     }

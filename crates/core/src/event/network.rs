@@ -7,6 +7,9 @@ use std::ops::Not;
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
+use super::{AlertReason, AttributedBy, Code, LearningState, NamedBy, Protocol};
+use crate::Severity;
+
 /// What a run of the monitor covers. Whatever lies outside it is unknown.
 #[derive(Clone, Debug, Deserialize, PartialEq, Serialize)]
 pub struct Watching {
@@ -42,8 +45,8 @@ impl Watching {
 pub struct Novel {
     #[serde(flatten)]
     pub destination: Destination,
-    pub severity: String,
-    pub reason: String,
+    pub severity: Code<Severity>,
+    pub reason: Code<AlertReason>,
     pub source: SocketAddr,
     /// The connection was open before the capture began, so the event's time is not its start.
     #[serde(default, skip_serializing_if = "Not::not")]
@@ -65,6 +68,27 @@ pub struct Novel {
     pub process: Process,
     #[serde(flatten)]
     pub witness: Witness,
+}
+
+impl Novel {
+    /// A severity that this release does not know counts as the worst.
+    pub fn severity(&self) -> Severity {
+        self.severity.known().unwrap_or(Severity::High)
+    }
+}
+
+impl Destination {
+    /// Whether `ip` is a proxy's, and not the destination's own.
+    pub fn is_proxied(&self) -> bool {
+        self.named_by == Some(NamedBy::Proxy.into())
+    }
+}
+
+impl Process {
+    /// Whether a proxy recorded the event. A monitor may have recorded the same traffic.
+    pub fn is_from_proxy(&self) -> bool {
+        self.attributed_by == Some(AttributedBy::Proxy.into())
+    }
 }
 
 /// Where the headers of a flow's first packets are kept. These bytes are a pcapng file of their own.
@@ -102,10 +126,10 @@ pub struct Destination {
     pub host: Option<String>,
     /// Absent for a lookup, whose transport is `dns`.
     pub port: Option<u16>,
-    pub transport: String,
+    pub transport: Code<Protocol>,
     /// The first peer on the wire: the resolver for a lookup, the proxy for a proxied request.
     pub ip: Option<IpAddr>,
-    pub named_by: Option<String>,
+    pub named_by: Option<Code<NamedBy>>,
 }
 
 /// The process that connected, as far as it is known.
@@ -117,7 +141,7 @@ pub struct Process {
     pub name: Option<String>,
     /// The method that found it.
     #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub attributed_by: Option<String>,
+    pub attributed_by: Option<Code<AttributedBy>>,
     /// The names of the processes from the agent down to it.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub chain: Vec<String>,
@@ -180,8 +204,8 @@ pub enum ChangedVia {
 /// The event's `agent` or `server` began or ceased to learn.
 #[derive(Clone, Debug, Deserialize, PartialEq, Serialize)]
 pub struct Learning {
-    /// `learning`, or why not: `elapsed`, `drift`, `locked`, `full` or `too_many`.
-    pub state: String,
+    /// Whether it learns, or else why not.
+    pub state: Code<LearningState>,
     /// When it is due to end.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub until: Option<Timestamp>,

@@ -197,7 +197,10 @@ mod tests {
             warner.send(warning.to_owned()).unwrap()
         })
         .unwrap();
-        let event = Event::now(&Origin::default(), Body::Alive { what: String::new() });
+        let event = Event::now(
+            &Origin::default(),
+            Body::Alive { what: crate::event::Component::Layer.into() },
+        );
         outbox.send(event.clone());
         has_entered.recv().unwrap();
         (0..CAPACITY + 7).for_each(|_| outbox.send(event.clone()));

@@ -5,8 +5,8 @@ use std::sync::Arc;
 
 use serde::Serialize;
 
-use crate::process::Method;
 use crate::{Owner, Who};
+use sigilo_core::event::AttributedBy;
 
 /// No server is given a name that begins with `+`.
 const TOOLS: &str = "+tools";
@@ -26,8 +26,7 @@ pub struct Attribution {
     pub pid: u32,
     /// Its program, or the script or package that an interpreter runs.
     pub process: Arc<str>,
-    #[serde(serialize_with = "method")]
-    pub attributed_by: Method,
+    pub attributed_by: AttributedBy,
     pub role: Role,
     /// The launch of the server, or else of the agent; see [`sigilo_core::run_of`].
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -79,10 +78,6 @@ impl Who {
         let name: String = name.chars().take(LONGEST_NAME).collect();
         name.parse().or_else(|_| UNNAMED.parse()).expect("a valid name")
     }
-}
-
-fn method<S: serde::Serializer>(method: &Method, serializer: S) -> Result<S::Ok, S::Error> {
-    serializer.serialize_str(method.as_str())
 }
 
 /// With every other character written `%xx`, since a process chooses its own name.

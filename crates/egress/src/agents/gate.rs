@@ -11,11 +11,12 @@ use foldhash::fast::FixedState;
 use super::holds::{Held, Holds};
 use super::sockets::{Socket, Sockets};
 use super::{Family, Sender};
+use crate::AttributedBy;
 use crate::Transport;
 use crate::flow::{Key, Reporter, Tracker};
 use crate::naming::dns;
 use crate::packet::Packet;
-use crate::process::{Method, Opened};
+use crate::process::Opened;
 use crate::recent::Recent;
 
 /// How long a flow waits for its socket to be announced.
@@ -45,7 +46,7 @@ struct Track {
     first_byte: Option<u32>,
     last_seen: Duration,
     /// `None` if no socket was found.
-    method: Option<Method>,
+    method: Option<AttributedBy>,
     sender: Option<Arc<Sender>>,
 }
 
@@ -221,7 +222,7 @@ impl Track {
             Transport::Udp => {
                 let pause = packet.time.saturating_sub(self.last_seen);
                 match self.method {
-                    Some(Method::SockDiag) => {
+                    Some(AttributedBy::SockDiag) => {
                         pause < UDP_PAUSE || self.client != Some(packet.source)
                     }
                     Some(_) => true,

@@ -6,9 +6,10 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use super::Sender;
+use crate::AttributedBy;
 use crate::Transport;
 use crate::packet::Packet;
-use crate::process::{Method, Opened};
+use crate::process::Opened;
 use crate::recent::Recent;
 
 /// For one pair of addresses.
@@ -22,7 +23,7 @@ pub(super) struct Socket {
     time: Duration,
     /// Its pid and start.
     process: (u32, u64),
-    pub method: Method,
+    pub method: AttributedBy,
     /// `None` if the process is not watched.
     pub sender: Option<Arc<Sender>>,
 }

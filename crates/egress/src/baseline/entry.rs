@@ -7,6 +7,7 @@ use std::str::FromStr;
 use std::sync::{Arc, LazyLock};
 
 use serde::Serialize;
+use sigilo_core::event::Protocol;
 
 use crate::host::{mask_name, parse_address, split_port};
 use crate::{Host, Owner, Transport};
@@ -120,15 +121,22 @@ impl Service {
         if let Self::Port(port, _) = self { port } else { None }
     }
 
+    pub fn protocol(self) -> Protocol {
+        match self {
+            Self::Lookup => Protocol::Dns,
+            Self::Port(_, Some(Transport::Tcp)) => Protocol::Tcp,
+            Self::Port(_, Some(Transport::Udp)) => Protocol::Udp,
+            Self::Port(_, None) => Protocol::Any,
+        }
+    }
+
     /// The port and transport columns.
     pub fn columns(self) -> (String, &'static str) {
-        match self {
-            Self::Lookup => ("-".into(), "dns"),
-            Self::Port(port, transport) => (
-                port.map_or("*".into(), |port| port.to_string()),
-                transport.map_or("*", Transport::as_str),
-            ),
-        }
+        let port = match self {
+            Self::Lookup => "-".into(),
+            Self::Port(port, _) => port.map_or("*".into(), |port| port.to_string()),
+        };
+        (port, self.protocol().as_str())
     }
 
     pub(super) fn from_columns(port: &str, transport: &str) -> Result<Self, SyntaxError> {

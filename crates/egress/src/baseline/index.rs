@@ -3,7 +3,7 @@
 use foldhash::HashMap;
 
 use super::{Endpoint, Entry, Service};
-use crate::severity::is_metadata;
+use crate::reason::is_metadata;
 use crate::{Host, Owner};
 
 #[derive(Clone, Debug, Default)]

@@ -13,7 +13,7 @@ pub use entry::{Endpoint, Entry, Service, SyntaxError, Who};
 pub use file::{BaselineError, BaselineFile, Draft, LockedBaseline};
 use index::Index;
 use jiff::Timestamp;
-pub use terms::{Standing, Term, Terms};
+pub use terms::{Term, Terms};
 use text::Notes;
 pub use text::ParseError;
 

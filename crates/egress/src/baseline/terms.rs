@@ -6,6 +6,7 @@ use std::str::FromStr;
 use std::time::Duration;
 
 use jiff::{SignedDuration, Timestamp};
+use sigilo_core::event::LearningState;
 
 use super::text::columns;
 use super::{Baseline, ParseError, SyntaxError, Who};
@@ -30,25 +31,12 @@ pub struct Terms {
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Term {
-    pub standing: Standing,
+    pub state: LearningState,
     pub since: Timestamp,
     /// The clock's last reading, by which a jump back is noticed.
     seen: Timestamp,
     pub until: Timestamp,
     pub learned: u32,
-}
-
-/// Where two records of one owner differ, the later one in this list holds.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Standing {
-    /// It had entries before it was ever watched, so it was not new.
-    Known,
-    Learning,
-    Elapsed,
-    Full,
-    TooMany,
-    Locked,
-    Drift,
 }
 
 impl Terms {
@@ -66,7 +54,7 @@ impl Terms {
         let owners = baseline.entries().map(|entry| &entry.owner);
         for owner in owners.filter(|owner| !owner.has_wildcard() && !owner.is_machine()) {
             if self.has_room_for(owner) {
-                self.terms.insert(owner.clone(), Term::ended(Standing::Known, now));
+                self.terms.insert(owner.clone(), Term::ended(LearningState::Known, now));
             }
         }
     }
@@ -78,7 +66,7 @@ impl Terms {
             term.until = term.until.checked_sub(set_back).unwrap_or(Timestamp::MIN);
             term.seen = now;
             if now >= term.until {
-                term.standing = Standing::Elapsed;
+                term.state = LearningState::Elapsed;
                 self.changes.push((owner.clone(), *term));
             }
         }
@@ -89,7 +77,7 @@ impl Terms {
         for (owner, theirs) in &other.terms {
             let ours = self.terms.entry(owner.clone()).or_insert(*theirs);
             let learned = ours.learned.max(theirs.learned);
-            if (theirs.standing, ours.until) > (ours.standing, theirs.until) {
+            if (theirs.state, ours.until) > (ours.state, theirs.until) {
                 *ours = *theirs;
             }
             ours.learned = learned;
@@ -97,20 +85,20 @@ impl Terms {
     }
 
     /// Ends the terms that are under way. `pattern` may have wildcards.
-    pub fn end(&mut self, pattern: &Owner, standing: Standing, now: Timestamp) {
+    pub fn end(&mut self, pattern: &Owner, state: LearningState, now: Timestamp) {
         for (owner, term) in self.terms.iter_mut().filter(|(_, term)| term.is_learning()) {
             if owner.spellings().any(|spelling| spelling == *pattern) {
-                (term.standing, term.until) = (standing, now);
+                (term.state, term.until) = (state, now);
                 self.changes.push((owner.clone(), *term));
             }
         }
     }
 
     /// Like [`end`](Self::end), and also for owners that have not connected yet.
-    pub fn bar(&mut self, pattern: &Owner, standing: Standing, now: Timestamp) {
-        self.end(pattern, standing, now);
+    pub fn bar(&mut self, pattern: &Owner, state: LearningState, now: Timestamp) {
+        self.end(pattern, state, now);
         if self.has_room_for(pattern) {
-            self.set(pattern, Term::ended(standing, now));
+            self.set(pattern, Term::ended(state, now));
         }
     }
 
@@ -120,10 +108,10 @@ impl Terms {
         let hosts = self.terms.keys().filter(|owner| owner.server == server);
         let agents = hosts.map(|owner| owner.agent.clone()).chain(agent);
         let agents: Vec<_> = agents.filter(|agent| *agent != Who::any()).collect();
-        self.bar(&Owner { agent: Who::any(), server }, Standing::Drift, now);
+        self.bar(&Owner { agent: Who::any(), server }, LearningState::Drift, now);
         for agent in agents {
             for server in [None, Some(Who::tools())] {
-                self.bar(&Owner { agent: agent.clone(), server }, Standing::Drift, now);
+                self.bar(&Owner { agent: agent.clone(), server }, LearningState::Drift, now);
             }
         }
     }
@@ -135,8 +123,8 @@ impl Terms {
         }
         let until = now.checked_add(length).unwrap_or(Timestamp::MAX);
         let term = match self.admits_newcomer(owner, now, length) {
-            true => Term { until, ..Term::ended(Standing::Learning, now) },
-            false => Term::ended(Standing::TooMany, now),
+            true => Term { until, ..Term::ended(LearningState::Learning, now) },
+            false => Term::ended(LearningState::TooMany, now),
         };
         self.set(owner, term);
     }
@@ -150,14 +138,14 @@ impl Terms {
         }
         term.learned = term.learned.saturating_add(1);
         if term.learned >= MOST_LEARNED {
-            self.end(owner, Standing::Full, time);
+            self.end(owner, LearningState::Full, time);
         }
         true
     }
 
     pub(crate) fn is_barred(&self, owner: &Owner) -> bool {
         let mut terms = owner.spellings().filter_map(|spelling| self.terms.get(&spelling));
-        terms.any(|term| term.standing >= Standing::Locked)
+        terms.any(|term| term.state >= LearningState::Locked)
     }
 
     fn admits_newcomer(&self, newcomer: &Owner, now: Timestamp, length: Duration) -> bool {
@@ -188,53 +176,22 @@ impl Terms {
 
 impl Term {
     pub fn is_learning(&self) -> bool {
-        self.standing == Standing::Learning
+        self.state == LearningState::Learning
     }
 
-    fn ended(standing: Standing, now: Timestamp) -> Self {
-        Self { standing, since: now, seen: now, until: now, learned: 0 }
+    fn ended(state: LearningState, now: Timestamp) -> Self {
+        Self { state, since: now, seen: now, until: now, learned: 0 }
     }
 
     fn from_columns(words: &[&str]) -> Option<Self> {
-        let [standing, since, seen, until, learned] = words else { return None };
+        let [state, since, seen, until, learned] = words else { return None };
         Some(Self {
-            standing: Standing::ALL.into_iter().find(|known| known.as_str() == *standing)?,
+            state: LearningState::named(state)?,
             since: since.parse().ok()?,
             seen: seen.parse().ok()?,
             until: until.parse().ok()?,
             learned: learned.parse().ok()?,
         })
-    }
-}
-
-impl Standing {
-    const ALL: [Self; 7] = {
-        use Standing::*;
-        [Known, Learning, Elapsed, Full, TooMany, Locked, Drift]
-    };
-
-    pub fn as_str(self) -> &'static str {
-        match self {
-            Self::Known => "known",
-            Self::Learning => "learning",
-            Self::Elapsed => "elapsed",
-            Self::Full => "full",
-            Self::TooMany => "too_many",
-            Self::Locked => "locked",
-            Self::Drift => "drift",
-        }
-    }
-
-    pub fn describe(self) -> &'static str {
-        match self {
-            Self::Known => "it already had entries",
-            Self::Learning => "it is new",
-            Self::Elapsed => "its time is up",
-            Self::Full => "it has learned as many endpoints as it may",
-            Self::TooMany => "too many new names have appeared lately",
-            Self::Locked => "it was locked",
-            Self::Drift => "a tool's description changed",
-        }
     }
 }
 
@@ -260,10 +217,9 @@ impl FromStr for Terms {
 impl fmt::Display for Terms {
     fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
         writeln!(out, "{HEADING}")?;
-        self.iter().try_for_each(|(owner, Term { standing, since, seen, until, learned })| {
-            let (agent, server, standing) =
-                (&owner.agent, owner.server_column(), standing.as_str());
-            writeln!(out, "{agent} {server} {standing} {since} {seen} {until} {learned}")
+        self.iter().try_for_each(|(owner, Term { state, since, seen, until, learned })| {
+            let (agent, server, state) = (&owner.agent, owner.server_column(), state.as_str());
+            writeln!(out, "{agent} {server} {state} {since} {seen} {until} {learned}")
         })
     }
 }

@@ -6,13 +6,13 @@ use std::time::Duration;
 
 use jiff::Timestamp;
 
+use crate::AttributedBy;
 use crate::agents::Sender;
 use crate::event::timestamp;
 use crate::host::{Hosts, Mask, split_port};
 use crate::naming::dns::Message;
 use crate::naming::{Asked, Claim, Resolutions};
 use crate::packet::Packet;
-use crate::process::Method;
 use crate::usage::{Amount, Route, Sums};
 use crate::{Contact, Evidence, Host, NamedBy, Summary, Transport, Vantage};
 
@@ -91,7 +91,7 @@ impl Reporter {
     pub(super) fn is_known_client(&self, socket: SocketAddr) -> bool {
         let sender = self.sender.as_ref();
         sender.is_some_and(|sender| {
-            sender.source == socket && sender.process.attributed_by == Method::Ebpf
+            sender.source == socket && sender.process.attributed_by == AttributedBy::Ebpf
         })
     }
 

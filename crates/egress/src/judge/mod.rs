@@ -17,9 +17,9 @@ use sigilo_core::WatchConfig;
 pub use verdict::{Digest, Novel};
 
 use crate::flow::Sighting;
-use crate::severity::is_metadata;
+use crate::reason::is_metadata;
 use crate::{
-    Baseline, Contact, Endpoint, Entry, Event, Host, Owner, Reason, Role, Route, Service, Summary,
+    Baseline, Contact, Endpoint, Entry, Event, Host, Owner, Role, Route, Service, Summary,
     SyntaxError, Terms, Transport, Usage, Who,
 };
 
@@ -237,7 +237,7 @@ impl Judge {
         let is_open = contact.is_browsing()
             || contact.owner.role() == Role::Tool
             || contact.owner.server.as_ref().is_some_and(|name| self.open_servers.contains(name));
-        let reason = Reason::of(&contact, &entry, &self.baseline);
+        let reason = crate::reason::reason_for(&contact, &entry, &self.baseline);
         let novel = Novel::new(contact, entry.endpoint.clone(), reason, is_open);
         self.alerts.raise(entry, novel, &mut self.events);
     }

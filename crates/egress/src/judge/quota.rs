@@ -2,7 +2,7 @@
 
 use foldhash::HashMap;
 
-use crate::{Novel, Owner, Reason, Service};
+use crate::{AlertReason, Novel, Owner, Service};
 
 const ALERTS_PER_DOMAIN: u32 = 10;
 const ALERTS_PER_KIND: u32 = 30;
@@ -17,7 +17,7 @@ const SUMS_UNDER_WILDCARDS: u32 = 20_000;
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub(super) struct Kind {
     pub owner: Owner,
-    pub reason: Reason,
+    pub reason: AlertReason,
     pub is_lookup: bool,
 }
 
@@ -26,7 +26,7 @@ pub(super) struct Kind {
 pub(super) struct Quota {
     by_domain: HashMap<(Kind, String), u32>,
     by_kind: HashMap<Kind, u32>,
-    by_reason: HashMap<(Reason, bool), u32>,
+    by_reason: HashMap<(AlertReason, bool), u32>,
     digested: u32,
     sums: [u32; 2],
 }

@@ -5,7 +5,7 @@ use std::ops::Not;
 use jiff::Timestamp;
 use serde::Serialize;
 
-use crate::{Contact, Endpoint, Owner, Reason, Service, Severity};
+use crate::{AlertReason, Contact, Endpoint, Owner, Service, Severity};
 
 /// The first contact with an endpoint outside the baseline, or the first of a flood of them.
 #[derive(Clone, Debug, PartialEq, Serialize)]
@@ -13,7 +13,7 @@ pub struct Novel {
     #[serde(flatten)]
     pub contact: Contact,
     pub severity: Severity,
-    pub reason: Reason,
+    pub reason: AlertReason,
     /// What `sigilo baseline accept` takes to allow exactly this.
     pub endpoint: Endpoint,
     /// By the time of the alert. `None` for a lookup and for a flood.
@@ -43,8 +43,17 @@ pub struct Digest {
 
 impl Novel {
     /// `is_open` is whether the owner reaches new sites as its job.
-    pub(super) fn new(contact: Contact, endpoint: Endpoint, reason: Reason, is_open: bool) -> Self {
-        let reason = if is_open && reason == Reason::NewDomain { Reason::Browsing } else { reason };
+    pub(super) fn new(
+        contact: Contact,
+        endpoint: Endpoint,
+        reason: AlertReason,
+        is_open: bool,
+    ) -> Self {
+        let reason = if is_open && reason == AlertReason::NewDomain {
+            AlertReason::Browsing
+        } else {
+            reason
+        };
         Self {
             contact,
             severity: reason.severity(),
@@ -60,11 +69,11 @@ impl Novel {
     /// Whether, short of an alert of its own, it gets one when much is sent.
     pub(super) fn can_escalate(&self) -> bool {
         self.bytes_sent.is_some()
-            && (self.reason == Reason::Browsing || self.severity == Severity::High)
+            && (self.reason == AlertReason::Browsing || self.severity == Severity::High)
     }
 
     pub(super) fn escalated(self) -> Self {
-        let reason = Reason::LargeUpload;
+        let reason = AlertReason::LargeUpload;
         Self { reason, severity: reason.severity(), digest: false, ..self }
     }
 

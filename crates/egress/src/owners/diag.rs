@@ -9,10 +9,11 @@ use super::Reach;
 use super::lineage::Lineage;
 use super::proc::Ends;
 use super::sockets::{Holder, Snapshot};
+use crate::AttributedBy;
 use crate::Transport;
 use crate::capture::{CaptureError, Frame, Interface, Progress, Seen, Source, own_addresses};
 use crate::packet::Packet;
-use crate::process::{Method, Opened};
+use crate::process::Opened;
 use crate::recent::Recent;
 
 const MOST_FLOWS: usize = 32_768;
@@ -126,7 +127,7 @@ impl Finder {
             && self.lineage.look_up(holder.pid).is_some()
             && let Some(process) = self.lineage.process(holder)
         {
-            let method = Method::SockDiag;
+            let method = AttributedBy::SockDiag;
             each(Seen::Opened(Opened { time, source, destination, transport, process, method }));
         }
         // On the whole host, a socket with no holder is that of a process that cannot be seen.

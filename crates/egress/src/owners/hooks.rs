@@ -23,9 +23,10 @@ use super::lineage::{Identity, Lineage};
 use super::proc::{self, Ends};
 use super::records::Record;
 use super::{Cgroup, OnlyInterface, Reach};
+use crate::AttributedBy;
 use crate::capture::{CaptureError, Frame, Progress, Seen, Source, own_addresses, wall_clock};
 use crate::packet::Packet;
-use crate::process::{Method, Opened, Process};
+use crate::process::{Opened, Process};
 
 static OBJECT: &[u8] = aya::include_bytes_aligned!("../../bpf/hooks.o");
 const RAW_IP: u16 = 101;
@@ -147,8 +148,10 @@ impl Hooks {
                 self.open_at_start.remove(&ends);
             }
             let owner = match packet.owner.get() {
-                Some(owner) => self.lineage.sender(owner).map(|process| (process, Method::Ebpf)),
-                None => self.open_at_start.get(&ends).map(|it| (it.clone(), Method::Procfs)),
+                Some(owner) => {
+                    self.lineage.sender(owner).map(|process| (process, AttributedBy::Ebpf))
+                }
+                None => self.open_at_start.get(&ends).map(|it| (it.clone(), AttributedBy::Procfs)),
             };
             if let Some((process, method)) = owner {
                 each(Seen::Opened(Opened {

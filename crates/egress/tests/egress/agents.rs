@@ -5,7 +5,8 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use sigilo_core::{AgentRule, User};
-use sigilo_egress::process::{Method, Opened, Process};
+use sigilo_egress::AttributedBy;
+use sigilo_egress::process::{Opened, Process};
 use sigilo_egress::synthetic::{SYN, Side, Traffic, client_hello, dns_query, dns_response};
 use sigilo_egress::{Contact, Event, Mode, Monitor, NamedBy, Scope, Transport, Vantage};
 
@@ -33,7 +34,14 @@ fn opened(
     process: &Arc<Process>,
 ) -> Opened {
     let ([source, destination], process) = (ends, process.clone());
-    Opened { time: traffic.now, source, destination, transport, process, method: Method::Ebpf }
+    Opened {
+        time: traffic.now,
+        source,
+        destination,
+        transport,
+        process,
+        method: AttributedBy::Ebpf,
+    }
 }
 
 /// A connection from this port, which says `host` unless that is empty.

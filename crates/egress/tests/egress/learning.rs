@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use sigilo_egress::{Event, Judge, Mode, Owner, Standing, Terms};
+use sigilo_egress::{Event, Judge, LearningState, Mode, Owner, Terms};
 
 use crate::{at, contact};
 
@@ -105,7 +105,7 @@ fn a_lock_made_elsewhere_holds_whichever_way_the_records_merge() {
     let mut judge = start("", "", 0);
     assert!(learns(&mut judge, "a -", "1.example", 0));
     let mut locked = judge.terms().clone();
-    locked.end(&Owner::any(), Standing::Locked, at(1));
+    locked.end(&Owner::any(), LearningState::Locked, at(1));
     locked.merge(judge.terms());
     judge.terms().merge(&locked);
     assert!(!learns(&mut judge, "a -", "2.example", 2));

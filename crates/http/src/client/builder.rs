@@ -160,7 +160,12 @@ fn start_recorder(server: &str, redactor: &Redactor) -> io::Result<Recorder> {
     let (origin, masker) = (Origin::of_server(server), redactor.clone());
     let warn =
         move |message: &str| _ = writeln!(io::stderr(), "sigilo: {}", masker.redact(message));
-    Recorder::start(Outbox::of_server(origin.clone(), warn)?, origin, redactor.clone(), "client")
+    Recorder::start(
+        Outbox::of_server(origin.clone(), warn)?,
+        origin,
+        redactor.clone(),
+        crate::OutboundVia::Client,
+    )
 }
 
 impl Default for ClientBuilder {

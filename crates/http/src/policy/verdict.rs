@@ -2,7 +2,7 @@
 
 use std::net::{IpAddr, SocketAddr};
 
-use sigilo_core::event::Decision;
+use sigilo_core::event::{Decision, OutboundReason};
 
 use super::Class;
 
@@ -89,24 +89,29 @@ impl Verdict {
 }
 
 impl Refusal {
-    /// A stable name, for scripts and the ledger.
-    pub fn code(&self) -> &'static str {
+    /// What the ledger records.
+    pub fn reason(&self) -> OutboundReason {
         match self {
-            Self::Invalid(_) => "invalid",
-            Self::Ambiguous => "ambiguous",
-            Self::Scheme => "scheme",
-            Self::Metadata => "metadata",
-            Self::NotPublic { .. } => "not_public",
-            Self::Denied => "denied",
-            Self::NotAllowed => "not_allowed",
-            Self::Port(_) => "port",
-            Self::Unresolved => "unresolved",
-            Self::Downgrade => "downgrade",
-            Self::BodyReplay => "body_replay",
-            Self::OutsideBase => "outside_base",
-            Self::HostHeader => "host_header",
-            Self::OwnAddress => "own_address",
+            Self::Invalid(_) => OutboundReason::Invalid,
+            Self::Ambiguous => OutboundReason::Ambiguous,
+            Self::Scheme => OutboundReason::Scheme,
+            Self::Metadata => OutboundReason::Metadata,
+            Self::NotPublic { .. } => OutboundReason::NotPublic,
+            Self::Denied => OutboundReason::Denied,
+            Self::NotAllowed => OutboundReason::NotAllowed,
+            Self::Port(_) => OutboundReason::Port,
+            Self::Unresolved => OutboundReason::Unresolved,
+            Self::Downgrade => OutboundReason::Downgrade,
+            Self::BodyReplay => OutboundReason::BodyReplay,
+            Self::OutsideBase => OutboundReason::OutsideBase,
+            Self::HostHeader => OutboundReason::HostHeader,
+            Self::OwnAddress => OutboundReason::OwnAddress,
         }
+    }
+
+    /// A stable name for scripts, such as `not_public`.
+    pub fn code(&self) -> &'static str {
+        self.reason().as_str()
     }
 
     /// The address that is not public, if that is the reason.

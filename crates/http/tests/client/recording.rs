@@ -24,7 +24,12 @@ impl Sink for Channel {
 fn recorded(lists: Lists) -> (Client, mpsc::Receiver<Outbound>) {
     let (sender, events) = mpsc::channel();
     let outbox = Outbox::start(Channel(sender), Origin::default(), |_| ()).unwrap();
-    let recorder = Recorder::start(outbox, Origin::default(), Redactor::default(), "client");
+    let recorder = Recorder::start(
+        outbox,
+        Origin::default(),
+        Redactor::default(),
+        sigilo_http::OutboundVia::Client,
+    );
     (builder(lists).recorder(recorder.unwrap()).build().unwrap().for_tool("fetch"), events)
 }
 
@@ -35,7 +40,7 @@ async fn a_refusal_is_sent_at_once_masked_and_allowed_requests_are_summed() {
     let event = events.recv().unwrap();
     assert_eq!(event.url.unwrap(), site.url("inner.test", "/?cpf=[CPF]"));
     assert_eq!((event.decision, event.ip), (Decision::Refused, Some(SHUT)));
-    assert_eq!([event.tool.unwrap(), event.reason.unwrap()], ["fetch", "not_public"]);
+    assert_eq!([event.tool.unwrap(), event.reason.unwrap().to_string()], ["fetch", "not_public"]);
 
     for page in 0..200 {
         text(client.get(site.url("site.test", &format!("/page/{page}")))).await;
@@ -78,5 +83,8 @@ async fn report_only_needs_a_recorder_and_tells_it_what_would_be_refused() {
     let (client, events) = recorded(preview);
     text(client.get(site.url("site.test", "/"))).await;
     let event = events.recv().unwrap();
-    assert_eq!((event.decision, event.reason.as_deref()), (Decision::Reported, Some("denied")));
+    assert_eq!(
+        (event.decision, event.reason.as_ref().map(|it| it.as_str())),
+        (Decision::Reported, Some("denied"))
+    );
 }

@@ -4,7 +4,7 @@ use std::io::{BufRead, Read};
 
 use hex::FromHex;
 use sigilo_core::IoError;
-use sigilo_core::event::Body;
+use sigilo_core::event::{Body, EventType};
 
 use super::{AFTER, CHECKPOINT, END, FORMAT, HEADING};
 use crate::chain::{self, GENESIS, Hash, Salt};
@@ -166,7 +166,7 @@ impl<R: BufRead> Extract<R> {
         self.link = chain::link(&self.link, &chain::digest(&salt, event));
         let stored = Stored { position: self.position, time, json: json.into() };
         self.proved.events += 1;
-        if stored.kind() == "unsigned"
+        if stored.event_type() == Some(EventType::Unsigned)
             && let Ok(Body::Unsigned { first, last }) = stored.event().map(|event| event.body)
         {
             self.proved.unsigned.push((first, last));

@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 use std::io::{self, BufWriter, Write};
 
 use sigilo_core::IoError;
-use sigilo_core::event::Body;
+use sigilo_core::event::{Body, EventType};
 
 use super::{AFTER, CHECKPOINT, END, FORMAT, HEADING, Proved};
 use crate::chain::{self, GENESIS};
@@ -24,7 +24,7 @@ pub fn write_extract(
 ) -> Result<Proved, Error> {
     let mut chosen: BTreeSet<u64> = positions.into_iter().collect();
     let mut proved = Proved { ledger: source.ledger_id().into(), ..Proved::default() };
-    let doubts = Filter { types: vec!["unsigned".into()], ..Filter::default() };
+    let doubts = Filter::of(&[EventType::Unsigned]);
     let mut added = Vec::new();
     for stored in source.select(&doubts, source.head()?) {
         let stored = stored?;

@@ -1,7 +1,7 @@
 #![allow(dead_code, reason = "each test file uses its own share")]
 
 use jiff::{SignedDuration, Timestamp};
-use sigilo_core::event::{Body, Event};
+use sigilo_core::event::{Body, Code, Event};
 use sigilo_core::{Home, Origin};
 use sigilo_ledger::{EventSource, Filter, Ledger, Verdict};
 use tempfile::TempDir;
@@ -50,12 +50,12 @@ pub fn days_ago(days: i64) -> Timestamp {
 }
 
 pub fn alive(what: impl ToString, time: Timestamp) -> Event {
-    Event::at(time, &Origin::default(), Body::Alive { what: what.to_string() })
+    Event::at(time, &Origin::default(), Body::Alive { what: Code::parse(&what.to_string()) })
 }
 
 pub fn what(event: &Event) -> &str {
     match &event.body {
-        Body::Alive { what } | Body::Start { what, .. } => what,
+        Body::Alive { what } | Body::Start { what, .. } => what.as_str(),
         _ => "",
     }
 }

@@ -4,7 +4,8 @@
 use std::fmt::Write as _;
 
 use super::{Answers, Question};
-use crate::words::Language;
+use crate::Language;
+use crate::words;
 
 #[derive(Debug, Eq, PartialEq)]
 pub struct Entry {
@@ -33,8 +34,9 @@ pub fn write(answers: &Answers, language: Language) -> String {
          # Lines that start with \"# \" are ignored. Do not write subjects' data.\n",
     ));
     for &question in Question::ALL {
-        let _ = write!(form, "\n[{}]\n# {}\n", question.key(), language.question(question));
-        let answer = answers.get(question).map(|value| language.answer(&value)).unwrap_or_default();
+        let _ = write!(form, "\n[{}]\n# {}\n", question.key(), words::question(language, question));
+        let answer =
+            answers.get(question).map(|value| words::answer(language, &value)).unwrap_or_default();
         for line in answer.lines() {
             let escape = if is_special(line) { "\\" } else { "" };
             let _ = writeln!(form, "{escape}{line}");

@@ -3,15 +3,12 @@
 use jiff::civil::Date;
 use serde::{Deserialize, Serialize};
 use sigilo_core::LgpdConfig;
-use sigilo_core::event::Actor;
+use sigilo_core::event::{Actor, IncidentAction};
 use sigilo_ledger::Ledger;
 
 use super::{Answers, Question};
 use crate::deadline::Terms;
 use crate::{Awareness, Error, Incident, register};
-
-pub const ANSWERED: &str = "answered";
-pub const AWARENESS_CORRECTED: &str = "awareness_corrected";
 
 /// The detail of an `answered` event.
 #[derive(Deserialize, Serialize)]
@@ -58,7 +55,7 @@ impl Incident {
             changed
                 .iter()
                 .for_each(|&question| detail.answers.set(question, answers.get(question)));
-            register::record(ledger, &self.id, ANSWERED, actor.clone(), &detail)?;
+            register::record(ledger, &self.id, IncidentAction::Answered, actor.clone(), &detail)?;
             self.answers = answers;
         }
         Ok(changed)
@@ -72,7 +69,13 @@ impl Incident {
         date: Date,
     ) -> Result<(), Error> {
         let awareness = Awareness { date, time: None };
-        register::record(ledger, &self.id, AWARENESS_CORRECTED, actor.clone(), &awareness)?;
+        register::record(
+            ledger,
+            &self.id,
+            IncidentAction::AwarenessCorrected,
+            actor.clone(),
+            &awareness,
+        )?;
         self.awareness = awareness;
         Ok(())
     }
@@ -87,13 +90,13 @@ pub(crate) fn replay(incidents: &mut [Incident]) -> Result<(), Error> {
     let mut organisation = Answers::default();
     for (at, change) in changes {
         let unreadable = |_| Error::BadRecord { position: change.position };
-        match change.action.as_str() {
-            register::OPENED => incidents[at].answers = organisation.clone(),
-            AWARENESS_CORRECTED => {
+        match change.action.known() {
+            Some(IncidentAction::Opened) => incidents[at].answers = organisation.clone(),
+            Some(IncidentAction::AwarenessCorrected) => {
                 incidents[at].awareness =
                     serde_json::from_value(change.detail).map_err(unreadable)?;
             }
-            ANSWERED => {
+            Some(IncidentAction::Answered) => {
                 let Answered { changed, answers } =
                     serde_json::from_value(change.detail).map_err(unreadable)?;
                 incidents[at].answers.fill_from(&answers);

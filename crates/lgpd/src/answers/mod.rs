@@ -7,7 +7,6 @@ mod questions;
 mod value;
 
 pub(crate) use history::replay;
-pub use history::{ANSWERED, AWARENESS_CORRECTED};
 use jiff::civil::Date;
 pub use questions::{Answers, Question};
 pub use value::{BadAnswer, Kind, Value};

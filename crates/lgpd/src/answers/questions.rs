@@ -4,7 +4,7 @@ use jiff::civil::Date;
 use serde::{Deserialize, Serialize};
 
 use super::{Kind, Need, Value};
-use crate::words::Language;
+use crate::Language;
 
 macro_rules! stored {
     (type Party) => { String };

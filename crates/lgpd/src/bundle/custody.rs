@@ -1,13 +1,11 @@
 //! The custody record: who handled an incident, where, when, and where its evidence came from.
 
 use jiff::Timestamp;
-use sigilo_core::event::Actor;
+use sigilo_core::event::{Actor, Code, IncidentAction};
 
-use super::{EXPORTED, Exported, Request};
+use super::{Exported, Request};
 use crate::Language;
-use crate::answers::{ANSWERED, AWARENESS_CORRECTED};
 use crate::evidence::Source;
-use crate::register::{GATHERED, OPENED};
 
 /// `machine` and `ledger` are those of this export.
 pub(super) fn text(request: &Request<'_>, machine: &str, ledger: &str) -> String {
@@ -23,13 +21,13 @@ pub(super) fn text(request: &Request<'_>, machine: &str, ledger: &str) -> String
     lines.push(field(heading, ledger));
     let mut gatherings = incident.gatherings.iter();
     for change in &incident.changes {
-        let (action, release) = (change.action.as_str(), change.release.as_str());
+        let (action, release) = (&change.action, change.release.as_str());
         lines.extend(act(language, change.time, action, &change.actor, &change.machine, release));
         lines.push(field(language.pick("Evento", "Event"), &change.position.to_string()));
-        if matches!(action, OPENED | GATHERED) {
+        if matches!(action.known(), Some(IncidentAction::Opened | IncidentAction::Gathered)) {
             let sources = gatherings.next().into_iter().flat_map(|gathering| &gathering.sources);
             lines.extend(sources.flat_map(|found| source(language, found)));
-        } else if action == EXPORTED
+        } else if *action == IncidentAction::Exported
             && let Ok(Exported { files, .. }) = serde_json::from_value(change.detail.clone())
         {
             lines.extend(
@@ -38,7 +36,14 @@ pub(super) fn text(request: &Request<'_>, machine: &str, ledger: &str) -> String
         }
     }
     let release = env!("CARGO_PKG_VERSION");
-    lines.extend(act(language, request.time, EXPORTED, &request.actor, machine, release));
+    lines.extend(act(
+        language,
+        request.time,
+        &IncidentAction::Exported.into(),
+        &request.actor,
+        machine,
+        release,
+    ));
     lines.push(
         language
             .pick(
@@ -53,21 +58,12 @@ pub(super) fn text(request: &Request<'_>, machine: &str, ledger: &str) -> String
 fn act(
     language: Language,
     time: Timestamp,
-    action: &str,
+    action: &Code<IncidentAction>,
     actor: &Actor,
     machine: &str,
     release: &str,
 ) -> [String; 4] {
-    let what = match action {
-        OPENED => language.pick("Abertura", "Opened"),
-        GATHERED => language.pick("Nova coleta de evidências", "Evidence gathered again"),
-        ANSWERED => language.pick("Alteração das respostas", "Answers changed"),
-        AWARENESS_CORRECTED => {
-            language.pick("Correção da data da ciência", "Date of awareness corrected")
-        }
-        EXPORTED => language.pick("Exportação", "Exported"),
-        other => other,
-    };
+    let what = action.words(language);
     let ids = [("uid", actor.uid), ("login uid", actor.login_uid)];
     let ids = ids.into_iter().filter_map(|(name, id)| Some(format!("{name} {}", id?)));
     let account: Vec<_> = actor.by.iter().cloned().chain(ids).collect();

@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
-use sigilo_core::event::Actor;
+use sigilo_core::event::{Actor, IncidentAction};
 use sigilo_core::{Home, IoError, Origin};
 use sigilo_ledger::{ChainSource, Ledger, write_extract};
 use tempfile::NamedTempFile;
@@ -16,9 +16,6 @@ use super::manifest::Measured;
 use super::{EXTRACT_LABEL, Error, INCIDENT_LABEL, UNPROVED_LABEL, custody};
 use crate::evidence::FileKind;
 use crate::{Incident, Language, Terms, register};
-
-/// The action of an export's event, whose detail is an [`Exported`].
-pub const EXPORTED: &str = "exported";
 
 /// The ANPD publishes no limit. This is what another federal agency takes as annexes.
 pub const MAX_MB: f64 = 200.0;
@@ -45,6 +42,7 @@ pub struct Documents {
     pub diffs: Vec<String>,
 }
 
+/// The detail of an export's event.
 #[derive(Clone, Debug, Deserialize, PartialEq, Serialize)]
 pub struct Exported {
     pub language: String,
@@ -96,7 +94,13 @@ pub fn export(ledger: &mut Ledger, request: &Request<'_>) -> Result<Exported, Er
     let done = (drafts.into_iter().zip(&names))
         .try_for_each(|(draft, name)| draft.publish(folder.join(name)).map(|it| published.push(it)))
         .and_then(|()| {
-            Ok(register::record(ledger, id, EXPORTED, request.actor.clone(), &exported)?)
+            Ok(register::record(
+                ledger,
+                id,
+                IncidentAction::Exported,
+                request.actor.clone(),
+                &exported,
+            )?)
         });
     if done.is_err() {
         published.iter().for_each(|path| _ = fs::remove_file(path));
@@ -113,7 +117,7 @@ fn free_names(request: &Request<'_>) -> (String, [String; 3]) {
         (stem, names)
     };
     let is_free = |name: &String| request.folder.join(name).symlink_metadata().is_err();
-    let mut choices = (request.incident.details(EXPORTED).count() + 1..).map(names);
+    let mut choices = (request.incident.details(IncidentAction::Exported).count() + 1..).map(names);
     choices.find(|(_, names)| names.iter().all(is_free)).expect("a folder has only so many files")
 }
 

@@ -13,7 +13,7 @@ mod verify;
 
 use sigilo_core::IoError;
 
-pub use export::{Documents, EXPORTED, Exported, ExportedFile, MAX_MB, Request, export};
+pub use export::{Documents, Exported, ExportedFile, MAX_MB, Request, export};
 pub use key::{parse_key, pem};
 pub use verify::{Fault, FaultKind, ProvedExtract, Verdict, verify};
 

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use jiff::Timestamp;
 use rawzip::path::EntryPath;
 use rawzip::{CompressionMethod, ZipArchiveWriter};
-use sigilo_core::event::{Body, Event};
+use sigilo_core::event::{Body, Code, Event};
 use sigilo_core::{Home, Origin};
 use sigilo_ledger::{Ledger, PublicKey, home_key, write_extract};
 use tempfile::TempDir;
@@ -27,7 +27,7 @@ impl Desk {
         let folder = tempfile::tempdir().unwrap();
         let (home, mut extract) = (Home::at(folder.path().join("home")), Vec::new());
         let mut ledger = Ledger::open(&home).unwrap();
-        let alive = Event::now(&Origin::default(), Body::Alive { what: "genuine".into() });
+        let alive = Event::now(&Origin::default(), Body::Alive { what: Code::parse("genuine") });
         ledger.append(&[alive.clone(), alive.clone(), alive]).unwrap();
         write_extract(&ledger, [2], &mut extract).unwrap();
         Self { folder, home, extract }

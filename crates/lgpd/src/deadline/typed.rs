@@ -1,14 +1,15 @@
 //! Dates as people in Brazil type them.
 
+use crate::words;
 use jiff::Timestamp;
 use jiff::civil::{Date, DateTime};
 
 use super::date_of;
-use crate::words::{Language, MONTHS};
+use sigilo_core::{Language, MONTHS};
 
 /// Why a date was refused. No message repeats what was typed.
 #[derive(Clone, Copy, Debug, Eq, PartialEq, thiserror::Error)]
-#[error("{}", Language::default().date_error(*self))]
+#[error("{}", words::date_error(Language::default(), *self))]
 pub enum DateError {
     Unreadable,
     ShortYear,

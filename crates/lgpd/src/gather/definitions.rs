@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, HashMap, HashSet};
 
 use jiff::Timestamp;
-use sigilo_core::event::{Body, Drift};
+use sigilo_core::event::{Body, Drift, EventType};
 
 use super::passage::Passage;
 use super::search::Search;
@@ -23,7 +23,7 @@ pub(super) fn find(
     timeline: &mut Timeline,
 ) -> Result<Vec<ChangedDefinition>, Error> {
     let mut changes = BTreeMap::new();
-    for kind in ["drift", "approval"] {
+    for kind in [EventType::Drift, EventType::Approval] {
         search.each(&[kind], None, |found| {
             let event = found.stored.event()?;
             let (origin, time) = (&event.origin, event.time);
@@ -31,7 +31,14 @@ pub(super) fn find(
                 Body::Drift(drift) => (drift, None),
                 Body::Approval(it) => {
                     let (item, name, before, after) = (it.item, it.name, it.before, Some(it.hash));
-                    let drift = Drift { item, name, before, after, ..Drift::default() };
+                    let drift = Drift {
+                        item,
+                        name,
+                        before,
+                        after,
+                        version_before: None,
+                        version_after: None,
+                    };
                     (drift, Some(Approved { time, via: it.via, actor: it.actor }))
                 }
                 _ => return Ok(false),
@@ -85,7 +92,7 @@ fn quote(search: &mut Search<'_>, changes: &mut [ChangedDefinition]) -> Result<(
     let mut wanted: HashMap<String, Vec<&mut Form>> = HashMap::new();
     forms.flatten().for_each(|form| wanted.entry(form.hash.clone()).or_default().push(form));
     let mut room = MOST_QUOTED;
-    search.each(&["definition"], None, |found| {
+    search.each(&[EventType::Definition], None, |found| {
         let Body::Definition(definition) = found.stored.event()?.body else { return Ok(false) };
         let Some(forms) = wanted.remove(&definition.hash) else { return Ok(false) };
         if let Some(left) = room.checked_sub(definition.json.len() * forms.len()) {

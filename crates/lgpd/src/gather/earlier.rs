@@ -4,7 +4,7 @@
 use std::collections::HashMap;
 use std::io::BufRead;
 
-use sigilo_core::event::Event;
+use sigilo_core::event::{Event, EventType};
 use sigilo_core::{Home, IoError};
 use sigilo_ledger::{Extract, Stored};
 
@@ -37,11 +37,15 @@ impl<'a> Earlier<'a> {
 
     pub fn each(
         &self,
-        types: &[&str],
+        types: &[EventType],
         mut visit: impl FnMut(Stored) -> Result<(), Error>,
     ) -> Result<(), Error> {
-        let is_wanted = |stored: &Stored| types.contains(&stored.kind());
-        if types.iter().all(|&kind| self.sizes.get(kind).is_none_or(|&it| it <= MOST_BYTES_HELD)) {
+        let is_wanted =
+            |stored: &Stored| stored.event_type().is_some_and(|kind| types.contains(&kind));
+        if types
+            .iter()
+            .all(|&kind| self.sizes.get(kind.as_str()).is_none_or(|&it| it <= MOST_BYTES_HELD))
+        {
             return self
                 .held
                 .iter()

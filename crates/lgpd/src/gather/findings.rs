@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use jiff::Timestamp;
 use sigilo_core::Origin;
-use sigilo_core::event::{Assumed, ScannedFile};
+use sigilo_core::event::{Assumed, EventType, ScannedFile};
 use sigilo_redact::Category;
 
 use super::census::{AFFECTED, Census, Class};
@@ -222,7 +222,9 @@ fn gaps_in(logs: &[Log], lives: &Lives, search: &mut Search<'_>) -> Result<Vec<G
     }
     let scans: HashSet<_> = logs.iter().map(|log| &log.origin.run).collect();
     if !scans.is_empty() {
-        search.each(&["start", "stop"], None, |found| Ok(scans.contains(&found.origin()?.run)))?;
+        search.each(&[EventType::Start, EventType::Stop], None, |found| {
+            Ok(scans.contains(&found.origin()?.run))
+        })?;
     }
     Ok(gaps)
 }

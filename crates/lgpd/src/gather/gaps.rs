@@ -4,7 +4,7 @@ use std::collections::{HashMap, HashSet};
 
 use jiff::{SignedDuration, Timestamp};
 use sigilo_core::Origin;
-use sigilo_core::event::{Body, GapCause};
+use sigilo_core::event::{Body, Component, EventType, GapCause};
 use sigilo_ledger::ChainSource;
 
 use super::contacts::Contacts;
@@ -91,7 +91,7 @@ impl Audit<'_> {
         if let Some(before) = expired.filter(|&before| before > self.span.0) {
             gaps.push(Gap::of(Shortfall::Pruned, None, None, Some(before)));
         }
-        search.each(&["gap", "prune"], Some(self.span.0), |found| {
+        search.each(&[EventType::Gap, EventType::Prune], Some(self.span.0), |found| {
             let event = found.stored.event()?;
             let (origin, time) = (&event.origin, event.time);
             let gap = match event.body {
@@ -142,10 +142,15 @@ impl Audit<'_> {
         let since = self.span.0.checked_sub(LONGEST_SILENCE).ok();
         let until = self.span.1.checked_add(LONGEST_SILENCE).unwrap_or(Timestamp::MAX);
         let mut signs: HashMap<Origin, Vec<Timestamp>> = HashMap::new();
-        for (types, since) in [(&["start", "stop", "watching"][..], None), (&["alive"], since)] {
+        for (types, since) in [
+            (&[EventType::Start, EventType::Stop, EventType::Watching][..], None),
+            (&[EventType::Alive], since),
+        ] {
             search.each(types, since, |found| {
                 let (origin, time) = (found.origin()?, found.stored.time);
-                if is_watcher(&origin) && (time <= until || found.stored.kind() != "alive") {
+                if is_watcher(&origin)
+                    && (time <= until || found.stored.event_type() != Some(EventType::Alive))
+                {
                     // A guard and its proxy start and stop a moment apart, and are one monitor.
                     let monitor =
                         Origin { machine: origin.machine, run: origin.run, ..Origin::default() };
@@ -153,7 +158,8 @@ impl Audit<'_> {
                     return Ok(true);
                 }
                 Ok(self.passage.involves(&origin)
-                    || self.is_witness(&origin) && found.stored.kind() != "alive")
+                    || self.is_witness(&origin)
+                        && found.stored.event_type() != Some(EventType::Alive))
             })?;
         }
         signs.values_mut().for_each(|times| times.sort_unstable());
@@ -167,8 +173,8 @@ impl Audit<'_> {
     /// Reading a capture is not watching a machine.
     fn watches(&self, watcher: &Origin, watched: &Origin) -> bool {
         self.lives.of(watcher).is_some_and(|life| match self.is_witness(watcher) {
-            true => !life.has("capture"),
-            false => life.has("watch") && watcher.machine == watched.machine,
+            true => !life.has(Component::Capture),
+            false => life.has(Component::Watch) && watcher.machine == watched.machine,
         })
     }
 

@@ -4,7 +4,7 @@ use std::collections::HashMap;
 
 use jiff::Timestamp;
 use sigilo_core::Origin;
-use sigilo_core::event::{Body, ScannedFile};
+use sigilo_core::event::{Body, EventType, ScannedFile};
 
 use super::census::{Census, Class};
 use super::search::Search;
@@ -28,7 +28,7 @@ pub(super) fn find(
 ) -> Result<Vec<Log>, Error> {
     let (mut logs, mut places, mut since) = (Vec::new(), HashMap::new(), Timestamp::MAX);
     let mut digests = std::collections::HashSet::new();
-    search.each(&["scan"], None, |found| {
+    search.each(&[EventType::Scan], None, |found| {
         let event = found.stored.event()?;
         let (Body::Scan(file), origin, time) = (event.body, event.origin, event.time) else {
             return Ok(false);
@@ -58,7 +58,7 @@ pub(super) fn find(
         Ok(true)
     })?;
     if !logs.is_empty() {
-        search.each(&["exposed"], Some(since), |found| {
+        search.each(&[EventType::Exposed], Some(since), |found| {
             let event = found.stored.event()?;
             let place = event.refers_to.iter().find_map(|name| places.get(name));
             let (Some(&place), Body::Exposed(data)) = (place, event.body) else { return Ok(false) };

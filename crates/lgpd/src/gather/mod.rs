@@ -20,12 +20,12 @@ use std::{fs, thread};
 
 use jiff::Timestamp;
 use sigilo_core::Home;
-use sigilo_core::event::{Actor, Body};
+use sigilo_core::event::{Actor, Body, EventType, IncidentAction};
 use sigilo_ledger::{ChainSource, Ledger, verify_all};
 
 use crate::deadline::date_of;
 use crate::evidence::{self, Gathering};
-use crate::register::{self, GATHERED, Gathered, OPENED};
+use crate::register::{self, Gathered};
 use crate::{Awareness, Error, Incident, Trigger, Window};
 use copy::Copier;
 use findings::Findings;
@@ -96,7 +96,11 @@ pub fn again(
         assessment: findings.assess(packets),
         gathering: Gathering { time, sources: copied, files: copier.files()? },
     };
-    let action = if incident.gatherings.is_empty() { OPENED } else { GATHERED };
+    let action = if incident.gatherings.is_empty() {
+        IncidentAction::Opened
+    } else {
+        IncidentAction::Gathered
+    };
     register::record(ledger, &incident.id, action, actor, &gathered)?;
     copier.keep();
     register::load(ledger, &incident.id)
@@ -107,7 +111,7 @@ impl Trigger {
     pub fn alert(sources: &[Searched<'_>], id: &str) -> Result<Self, Error> {
         let wanted = id.trim().to_lowercase();
         let mut alerts = Vec::new();
-        Search::new(sources, None)?.each(&["novel", "drift"], None, |found| {
+        Search::new(sources, None)?.each(&[EventType::Novel, EventType::Drift], None, |found| {
             let event = found.stored.event()?;
             let ids = [event.alert_id(), event.id.map(String::from)];
             if wanted == "last" || ids.contains(&Some(wanted.clone())) {

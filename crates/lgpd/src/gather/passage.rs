@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, HashMap, HashSet};
 
 use jiff::{SignedDuration, Timestamp};
 use sigilo_core::Origin;
-use sigilo_core::event::{Body, Data, Decision, Event, Part};
+use sigilo_core::event::{Body, Component, Data, Decision, Event, EventType, Part};
 
 use super::census::{Census, Class};
 use super::runs::{Reach, Scope};
@@ -13,7 +13,6 @@ use super::timeline::Timeline;
 use crate::Error;
 use crate::assessment::{Method, MomentKind};
 
-pub(super) const GUARD: &str = "guard";
 /// A server has data before it logs or returns it. Without a guard, nothing tells when the request began.
 const UNGUARDED_REQUEST: SignedDuration = SignedDuration::from_mins(1);
 /// Allows for a clock that was set back during a run.
@@ -64,28 +63,30 @@ impl Passage {
                 .as_ref()
                 .is_none_or(|runs| runs.iter().any(|run| found.stored.json.contains(run))))
         };
-        let mut pass = |types: &[&str], take: &mut dyn FnMut(&mut Self, usize, Event) -> bool| {
-            search.each_where(types, since, may_matter, |found| {
-                Ok(match passage.place(scope, &found.origin()?) {
-                    Some(place) => take(&mut passage, place, found.stored.event()?),
-                    None => false,
+        let mut pass =
+            |types: &[EventType], take: &mut dyn FnMut(&mut Self, usize, Event) -> bool| {
+                search.each_where(types, since, may_matter, |found| {
+                    Ok(match passage.place(scope, &found.origin()?) {
+                        Some(place) => take(&mut passage, place, found.stored.event()?),
+                        None => false,
+                    })
                 })
-            })
-        };
-        pass(&["call", "listed"], &mut |passage, place, event| {
+            };
+        pass(&[EventType::Call, EventType::Listed], &mut |passage, place, event| {
             passage.take_call(place, scope, event, timeline)
         })?;
         if let Some(window) = scope.window.filter(|window| window.since.is_some()) {
-            pass(&["observed"], &mut |passage, place, event| {
+            pass(&[EventType::Observed], &mut |passage, place, event| {
                 let sum = event.body.data().filter(|data| data.part.is_none());
                 passage.runs[place].repeats_in_window |=
                     sum.is_some_and(|data| window.overlaps(data.since, event.time));
                 false
             })?;
         }
-        pass(&["observed", "masked", "blocked"], &mut |passage, place, event| {
-            passage.take_data(place, scope, event, census, timeline)
-        })?;
+        pass(
+            &[EventType::Observed, EventType::Masked, EventType::Blocked],
+            &mut |passage, place, event| passage.take_data(place, scope, event, census, timeline),
+        )?;
         Ok(passage)
     }
 
@@ -100,7 +101,7 @@ impl Passage {
         let known = origin.run.as_deref().and_then(|run| self.places_of_runs.get(run)).copied();
         let place = known.or_else(|| {
             let reach = scope.reach(origin)?;
-            let is_guarded = scope.lives.of(origin).is_some_and(|life| life.has(GUARD));
+            let is_guarded = scope.lives.of(origin).is_some_and(|life| life.has(Component::Guard));
             self.places_of_runs
                 .extend(origin.run.as_deref().map(|run| (run.into(), self.runs.len())));
             self.runs.push(Involved {

@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use jiff::{SignedDuration, Timestamp};
 use sigilo_core::Origin;
-use sigilo_core::event::Body;
+use sigilo_core::event::{Body, Code, Component, EventType};
 
 use super::contacts::{Contact, Contacts};
 use super::search::Search;
@@ -14,8 +14,6 @@ use crate::{Error, Window};
 
 /// An agent keeps what a server told it after that server has ended.
 const AGENTS_MEMORY: SignedDuration = SignedDuration::from_hours(24);
-/// The parts of Sigilo whose runs are not a server's.
-const ONLOOKERS: [&str; 4] = ["watch", "capture", "proxy", "scan"];
 
 /// Every run that the sources have a `start` or `stop` of.
 #[derive(Default)]
@@ -27,7 +25,7 @@ pub(super) struct Life {
     pub started: Option<Timestamp>,
     last_stop: Option<Timestamp>,
     /// For each part of Sigilo that records it, whether it started and whether it stopped.
-    parts: BTreeMap<String, (bool, bool)>,
+    parts: BTreeMap<Code<Component>, (bool, bool)>,
 }
 
 /// Decides whose data counts.
@@ -54,12 +52,12 @@ pub(super) struct Reach {
 impl Lives {
     pub fn read(search: &mut Search<'_>) -> Result<Self, Error> {
         let mut lives = Self::default();
-        search.each(&["start", "stop"], None, |found| {
+        search.each(&[EventType::Start, EventType::Stop], None, |found| {
             let event = found.stored.event()?;
             let Some(run) = event.origin.run.clone() else { return Ok(false) };
             let life = lives.0.entry(run).or_default();
             // A proxy makes up an agent where its guard names none.
-            let is_proxy = matches!(&event.body, Body::Start { what, .. } | Body::Stop { what } if what == "proxy");
+            let is_proxy = matches!(&event.body, Body::Start { what, .. } | Body::Stop { what } if *what == Component::Proxy);
             match event.body {
                 Body::Start { what, .. } => {
                     life.started = life.started.into_iter().chain([event.time]).min();
@@ -94,13 +92,12 @@ impl Life {
         self.last_stop.filter(|_| self.parts.values().all(|&(_, has_stopped)| has_stopped))
     }
 
-    pub fn has(&self, part: &str) -> bool {
-        self.parts.contains_key(part)
+    pub fn has(&self, part: Component) -> bool {
+        self.parts.contains_key(&part.into())
     }
 
-    /// A guard's own proxy shares its run.
     fn is_server(&self) -> bool {
-        self.parts.keys().any(|part| !ONLOOKERS.contains(&&**part))
+        self.parts.keys().filter_map(Code::known).any(Component::is_in_server)
     }
 }
 

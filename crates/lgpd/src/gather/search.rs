@@ -4,6 +4,7 @@ use std::collections::HashSet;
 
 use jiff::Timestamp;
 use sha2::{Digest, Sha256};
+use sigilo_core::event::EventType;
 use sigilo_core::{Home, Origin};
 use sigilo_ledger::{Filter, Stored, Unreadable};
 
@@ -45,7 +46,7 @@ impl<'a> Search<'a> {
     /// Shows `visit` the events of these types, in no set order, and chooses those for which it says `true`.
     pub fn each(
         &mut self,
-        types: &[&str],
+        types: &[EventType],
         since: Option<Timestamp>,
         mut visit: impl FnMut(&Found) -> Result<bool, Error>,
     ) -> Result<(), Error> {
@@ -55,7 +56,7 @@ impl<'a> Search<'a> {
     /// Like [`each`](Self::each), after a first test that spares most events the cost of being read whole.
     pub fn each_where(
         &mut self,
-        types: &[&str],
+        types: &[EventType],
         since: Option<Timestamp>,
         mut may_matter: impl FnMut(&Found) -> Result<bool, Error>,
         mut visit: impl FnMut(&Found) -> Result<bool, Error>,
@@ -80,7 +81,7 @@ impl<'a> Search<'a> {
         }
         for (index, source) in sources.iter().enumerate() {
             for &kind in types {
-                let filter = Filter { since, types: vec![kind.into()], ..Filter::default() };
+                let filter = Filter { since, types: vec![kind], ..Filter::default() };
                 for stored in source.chain.select(&filter, heads[index]) {
                     let found = stored.map(|stored| Found { stored, source: Some(index) });
                     match found.map_err(Error::from).and_then(&mut offer) {

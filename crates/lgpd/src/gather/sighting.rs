@@ -5,13 +5,14 @@ use std::net::IpAddr;
 
 use jiff::Timestamp;
 use sigilo_core::Origin;
-use sigilo_core::event::{Body, Event, Witness};
+use sigilo_core::event::{Body, Event, EventType, OutboundVia, Witness};
 
 use super::search::Search;
 use super::target::{self, Target};
 use crate::{Error, Trigger, Window};
 
-pub(super) const TYPES: [&str; 3] = ["novel", "connections", "outbound"];
+pub(super) const TYPES: [EventType; 3] =
+    [EventType::Novel, EventType::Connections, EventType::Outbound];
 
 /// What the three types of event have in common.
 pub(super) struct Sighting<'a> {
@@ -68,13 +69,13 @@ impl<'a> Sighting<'a> {
                     process: None,
                     witness: None,
                     is_refused: !it.decision.reached_server(),
-                    is_remote: it.via == "proxy",
+                    is_remote: it.via == OutboundVia::Proxy,
                     is_proxys: false,
                 });
             }
             _ => return None,
         };
-        let is_proxied = to.named_by.as_deref() == Some("proxy");
+        let is_proxied = to.is_proxied();
         Some(Self {
             event,
             kind,
@@ -88,7 +89,7 @@ impl<'a> Sighting<'a> {
             process: process.name.as_deref(),
             witness: Some(witness),
             is_refused: false,
-            is_proxys: process.attributed_by.as_deref() == Some("proxy"),
+            is_proxys: process.is_from_proxy(),
             is_remote: witness.capture.is_some() || is_proxied && process.pid.is_none(),
         })
     }
@@ -120,7 +121,7 @@ pub(super) fn find_leads(
     window: &Window,
 ) -> Result<HashSet<Lead>, Error> {
     let mut leads = HashSet::new();
-    search.each(&["novel"], window.since, |found| {
+    search.each(&[EventType::Novel], window.since, |found| {
         let event = found.stored.event()?;
         if let (Body::Novel(novel), Some(seen)) = (&event.body, Sighting::of(&event))
             && match trigger {

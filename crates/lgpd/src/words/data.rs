@@ -1,5 +1,6 @@
 //! The names of kinds of data, as a person with no technical training would know them.
 
+use crate::words;
 use sigilo_redact::Category;
 
 use super::Language;
@@ -74,57 +75,57 @@ const ISSUERS: &str = "AWS,Google,Azure,Alibaba,DigitalOcean,Cloudflare,Heroku,F
     Langfuse,Cerebras,Together,Llama Cloud,RunPod,wandb,Apify,Paddle,Polar,WooCommerce,MailerSend,PostHog,Elastic,\
     Prefect,MongoDB,CockroachDB,Salesforce,ClickUp,Contentful,Typeform,Fireworks,Tavily,Firecrawl,Browserbase";
 
-impl Language {
-    pub fn category(self, category: Category) -> &'static str {
-        match category {
-            Category::Identification => self.pick("dados de identificação", "identification data"),
-            Category::Contact => self.pick("dados de contato", "contact data"),
-            Category::Financial => self.pick("dados financeiros", "financial data"),
-            Category::Authentication => self.pick("dados de autenticação", "authentication data"),
-            Category::Sensitive => self.pick("dados pessoais sensíveis", "sensitive personal data"),
+pub fn category(language: Language, category: Category) -> &'static str {
+    match category {
+        Category::Identification => language.pick("dados de identificação", "identification data"),
+        Category::Contact => language.pick("dados de contato", "contact data"),
+        Category::Financial => language.pick("dados financeiros", "financial data"),
+        Category::Authentication => language.pick("dados de autenticação", "authentication data"),
+        Category::Sensitive => language.pick("dados pessoais sensíveis", "sensitive personal data"),
+    }
+}
+
+/// The *natureza* of art. 3 XV.
+pub fn nature(language: Language, has_sensitive: bool) -> &'static str {
+    match has_sensitive {
+        true => language
+            .pick("dados pessoais, inclusive sensíveis", "personal data, some of it sensitive"),
+        false => language.pick("dados pessoais gerais", "general personal data"),
+    }
+}
+
+/// What the rule with this id finds, credentials included. A user's own rule goes by its id.
+pub fn kind_of_data(language: Language, rule: &str) -> String {
+    if let Some(&(_, portuguese, english)) = KINDS.iter().find(|(ids, ..)| ids.contains(&rule)) {
+        return language.pick(portuguese, english).to_owned();
+    }
+    match issuer(rule) {
+        Some(issuer) if rule.ends_with("-webhook") => {
+            language.pick(format!("webhook ({issuer})"), format!("{issuer} webhook"))
         }
-    }
-
-    /// The *natureza* of art. 3 XV.
-    pub fn nature(self, has_sensitive: bool) -> &'static str {
-        match has_sensitive {
-            true => self
-                .pick("dados pessoais, inclusive sensíveis", "personal data, some of it sensitive"),
-            false => self.pick("dados pessoais gerais", "general personal data"),
+        Some(issuer) => {
+            language.pick(format!("credencial ({issuer})"), format!("{issuer} credential"))
         }
+        None => rule.to_owned(),
     }
+}
 
-    /// What the rule with this id finds, credentials included. A user's own rule goes by its id.
-    pub fn kind_of_data(self, rule: &str) -> String {
-        if let Some(&(_, portuguese, english)) = KINDS.iter().find(|(ids, ..)| ids.contains(&rule))
-        {
-            return self.pick(portuguese, english).to_owned();
-        }
-        match issuer(rule) {
-            Some(issuer) if rule.ends_with("-webhook") => {
-                self.pick(format!("webhook ({issuer})"), format!("{issuer} webhook"))
-            }
-            Some(issuer) => {
-                self.pick(format!("credencial ({issuer})"), format!("{issuer} credential"))
-            }
-            None => rule.to_owned(),
-        }
-    }
+/// The kinds that these rules find, each once, in the rules' order.
+pub fn kinds_of_data(
+    language: Language,
+    rules: impl IntoIterator<Item: AsRef<str>>,
+) -> Vec<String> {
+    let mut seen = std::collections::HashSet::new();
+    let kinds = rules.into_iter().map(|rule| words::kind_of_data(language, rule.as_ref()));
+    kinds.filter(|kind| seen.insert(kind.clone())).collect()
+}
 
-    /// The kinds that these rules find, each once, in the rules' order.
-    pub fn kinds_of_data(self, rules: impl IntoIterator<Item: AsRef<str>>) -> Vec<String> {
-        let mut seen = std::collections::HashSet::new();
-        let kinds = rules.into_iter().map(|rule| self.kind_of_data(rule.as_ref()));
-        kinds.filter(|kind| seen.insert(kind.clone())).collect()
-    }
+pub fn exposed(language: Language) -> &'static str {
+    language.pick("expostos", "exposed")
+}
 
-    pub fn exposed(self) -> &'static str {
-        self.pick("expostos", "exposed")
-    }
-
-    pub fn possibly_exposed(self) -> &'static str {
-        self.pick("possivelmente expostos", "possibly exposed")
-    }
+pub fn possibly_exposed(language: Language) -> &'static str {
+    language.pick("possivelmente expostos", "possibly exposed")
 }
 
 fn issuer(rule: &str) -> Option<&'static str> {
@@ -156,12 +157,10 @@ mod tests {
                 rule.id()
             );
         }
-        let kinds = Language::Portuguese.kinds_of_data([
-            "phone",
-            "phone-us",
-            "mercado-pago-token",
-            "meta-vendas",
-        ]);
+        let kinds = words::kinds_of_data(
+            Language::Portuguese,
+            ["phone", "phone-us", "mercado-pago-token", "meta-vendas"],
+        );
         assert_eq!(kinds, ["telefone", "credencial (Mercado Pago)", "meta-vendas"]);
     }
 }

@@ -1,208 +1,49 @@
-//! The wording that the terminal, the PDF and the HTML page share.
+//! An incident's wording, which the terminal, the PDF and the HTML page share.
 
 mod assessment;
 mod data;
-mod reasons;
 mod register;
 mod terms;
 mod timeline;
 
-use std::str::FromStr;
-
+pub use assessment::*;
+pub use data::*;
 use jiff::Timestamp;
-use jiff::civil::Date;
+pub use register::*;
+use sigilo_core::Language;
+pub use terms::*;
+pub use timeline::*;
 
 use crate::answers::Value;
 use crate::deadline::sao_paulo;
 
-/// In Portuguese and in English.
-pub(crate) const MONTHS: [[&str; 2]; 12] = [
-    ["janeiro", "January"],
-    ["fevereiro", "February"],
-    ["março", "March"],
-    ["abril", "April"],
-    ["maio", "May"],
-    ["junho", "June"],
-    ["julho", "July"],
-    ["agosto", "August"],
-    ["setembro", "September"],
-    ["outubro", "October"],
-    ["novembro", "November"],
-    ["dezembro", "December"],
-];
-
-const WEEKDAYS: [[&str; 2]; 7] = [
-    ["segunda-feira", "Monday"],
-    ["terça-feira", "Tuesday"],
-    ["quarta-feira", "Wednesday"],
-    ["quinta-feira", "Thursday"],
-    ["sexta-feira", "Friday"],
-    ["sábado", "Saturday"],
-    ["domingo", "Sunday"],
-];
-
-#[derive(Clone, Copy, Debug, Default, Eq, PartialEq)]
-pub enum Language {
-    /// Brazilian.
-    #[default]
-    Portuguese,
-    English,
+/// `06/01/2027 14:30:05`, in São Paulo. Say so once, with [`time_zone`].
+pub fn time(language: Language, time: Timestamp) -> String {
+    let local = sao_paulo().to_datetime(time);
+    format!("{} {}", language.date(local.date()), local.strftime("%H:%M:%S"))
 }
 
-impl Language {
-    pub fn pick<T>(self, portuguese: T, english: T) -> T {
-        match self {
-            Self::Portuguese => portuguese,
-            Self::English => english,
-        }
-    }
-
-    /// As in HTML's `lang`.
-    pub fn tag(self) -> &'static str {
-        self.pick("pt-BR", "en")
-    }
-
-    /// `06/01/2027`. English gets `2027-01-06`, which nobody reads month first.
-    pub fn date(self, date: Date) -> String {
-        date.strftime(self.pick("%d/%m/%Y", "%Y-%m-%d")).to_string()
-    }
-
-    /// `6 de janeiro de 2027`.
-    pub fn long_date(self, date: Date) -> String {
-        let [portuguese, english] = MONTHS[date.month() as usize - 1];
-        let (day, year) = (date.day(), date.year());
-        let ordinal = if day == 1 { "º" } else { "" };
-        self.pick(
-            format!("{day}{ordinal} de {portuguese} de {year}"),
-            format!("{day} {english} {year}"),
-        )
-    }
-
-    pub fn weekday(self, date: Date) -> &'static str {
-        let [portuguese, english] = WEEKDAYS[date.weekday().to_monday_zero_offset() as usize];
-        self.pick(portuguese, english)
-    }
-
-    /// `06/01/2027 (quarta-feira)`.
-    pub fn day(self, date: Date) -> String {
-        format!("{} ({})", self.date(date), self.weekday(date))
-    }
-
-    /// `06/01/2027 14:30:05`, in São Paulo. Say so once, with [`Self::time_zone`].
-    pub fn time(self, time: Timestamp) -> String {
-        let local = sao_paulo().to_datetime(time);
-        format!("{} {}", self.date(local.date()), local.strftime("%H:%M:%S"))
-    }
-
-    pub fn time_zone(self) -> &'static str {
-        self.pick("horário de Brasília", "São Paulo time")
-    }
-
-    /// `1.250`.
-    pub fn number(self, number: u64) -> String {
-        match number {
-            ..1000 => number.to_string(),
-            _ => {
-                format!("{}{}{:03}", self.number(number / 1000), self.pick('.', ','), number % 1000)
-            }
-        }
-    }
-
-    /// `1 titular`, `1.250 titulares`. Each language gives its singular and plural.
-    pub fn counted(self, count: u64, portuguese: [&str; 2], english: [&str; 2]) -> String {
-        format!(
-            "{} {}",
-            self.number(count),
-            self.pick(portuguese, english)[usize::from(count != 1)]
-        )
-    }
-
-    /// How many people: `250`, `entre 250 e 260`, `pelo menos 250`, `não é possível saber`. `is_complete` is whether
-    /// all that happened was observed. Nobody found is never worded as nobody affected.
-    pub fn headcount(self, floor: u64, upper: u64, is_complete: bool) -> String {
-        let (least, most) = (self.number(floor), self.number(upper));
-        match (floor, upper > floor, is_complete) {
-            (0, false, _) => self.unknown().to_owned(),
-            (0, true, _) => self.pick(
-                format!("cerca de {most}, sem CPF ou SSN que confirme"),
-                format!("about {most}, with no CPF or SSN to confirm it"),
-            ),
-            (_, false, true) => least,
-            (_, true, true) => {
-                self.pick(format!("entre {least} e {most}"), format!("between {least} and {most}"))
-            }
-            (_, false, false) => {
-                self.pick(format!("pelo menos {least}"), format!("at least {least}"))
-            }
-            (_, true, false) => self.pick(
-                format!("pelo menos {least} (estimativa: {most})"),
-                format!("at least {least} (estimate: {most})"),
-            ),
-        }
-    }
-
-    pub fn unknown(self) -> &'static str {
-        self.pick("não é possível saber", "cannot be known")
-    }
-
-    pub fn unanswered(self) -> &'static str {
-        self.pick("não informado", "not answered")
-    }
-
-    pub fn yes_no(self, is_yes: bool) -> &'static str {
-        if is_yes { self.pick("sim", "yes") } else { self.pick("não", "no") }
-    }
-
-    pub fn answer(self, value: &Value) -> String {
-        match value {
-            Value::Text(text) => text.clone(),
-            Value::YesNo(is_yes) => self.yes_no(*is_yes).to_owned(),
-            Value::Date(date) => self.date(*date),
-            Value::Number(number) => self.number(*number),
-        }
-    }
-
-    /// `nome, CPF e endereço`.
-    pub fn list(self, items: impl IntoIterator<Item: AsRef<str>>) -> String {
-        let items: Vec<_> = items.into_iter().map(|item| item.as_ref().to_owned()).collect();
-        match items.split_last() {
-            Some((last, rest @ [_, ..])) => {
-                format!("{} {} {last}", rest.join(", "), self.pick("e", "and"))
-            }
-            _ => items.concat(),
-        }
-    }
+pub fn time_zone(language: Language) -> &'static str {
+    language.pick("horário de Brasília", "São Paulo time")
 }
 
-impl FromStr for Language {
-    type Err = &'static str;
-
-    fn from_str(tag: &str) -> Result<Self, Self::Err> {
-        match tag.to_ascii_lowercase().split(['-', '_']).next() {
-            Some("pt") => Ok(Self::Portuguese),
-            Some("en") => Ok(Self::English),
-            _ => Err("write pt or en"),
-        }
+pub fn answer(language: Language, value: &Value) -> String {
+    match value {
+        Value::Text(text) => text.clone(),
+        Value::YesNo(is_yes) => language.yes_no(*is_yes).to_owned(),
+        Value::Date(date) => language.date(*date),
+        Value::Number(number) => language.number(*number),
     }
 }
 
 #[cfg(test)]
 mod tests {
-    use super::Language::{English, Portuguese};
-
-    #[test]
-    fn a_count_says_how_much_is_known() {
-        assert_eq!(Portuguese.headcount(250, 250, true), "250");
-        assert_eq!(Portuguese.headcount(250, 250, false), "pelo menos 250");
-        assert_eq!(Portuguese.headcount(1250, 1_000_007, true), "entre 1.250 e 1.000.007");
-        assert_eq!(Portuguese.headcount(0, 0, true), "não é possível saber");
-        assert_eq!(English.headcount(1250, 1250, false), "at least 1,250");
-    }
+    use super::Language::Portuguese;
 
     #[test]
     fn times_are_those_of_sao_paulo() {
         let time = "2027-03-02T01:30:00Z".parse().unwrap();
-        assert_eq!(Portuguese.time(time), "01/03/2027 22:30:00");
+        assert_eq!(super::time(Portuguese, time), "01/03/2027 22:30:00");
         assert_eq!(Portuguese.long_date(crate::deadline::date_of(time)), "1º de março de 2027");
     }
 }

@@ -1,6 +1,8 @@
 //! What can be decided about a call.
 
 use serde::{Deserialize, Serialize};
+use sigilo_core::Language;
+use sigilo_core::event::CallReason;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Decision {
@@ -42,40 +44,35 @@ pub enum Impact {
     AlwaysAsk,
 }
 
-impl Refusal {
-    pub fn as_str(self) -> &'static str {
-        match self {
-            Self::NotAllowed => "not_allowed",
-            Self::UndeclaredData => "undeclared_data",
-            Self::MetadataAddress => "metadata_address",
-            Self::Unreadable => "unreadable",
-            Self::Declined => "declined",
-            Self::Unanswered => "unanswered",
+impl From<Refusal> for CallReason {
+    fn from(refusal: Refusal) -> Self {
+        match refusal {
+            Refusal::NotAllowed => Self::NotAllowed,
+            Refusal::UndeclaredData => Self::UndeclaredData,
+            Refusal::MetadataAddress => Self::MetadataAddress,
+            Refusal::Unreadable => Self::Unreadable,
+            Refusal::Declined => Self::Declined,
+            Refusal::Unanswered => Self::Unanswered,
+        }
+    }
+}
+
+impl From<Impact> for CallReason {
+    fn from(impact: Impact) -> Self {
+        match impact {
+            Impact::Money => Self::Money,
+            Impact::Credentials => Self::Credentials,
+            Impact::Account => Self::Account,
+            Impact::BulkDeletion => Self::BulkDeletion,
+            Impact::Sending => Self::Sending,
+            Impact::AlwaysAsk => Self::AlwaysAsk,
         }
     }
 }
 
 impl Impact {
-    pub fn as_str(self) -> &'static str {
-        match self {
-            Self::Money => "money",
-            Self::Credentials => "credentials",
-            Self::Account => "account",
-            Self::BulkDeletion => "bulk_deletion",
-            Self::Sending => "sending",
-            Self::AlwaysAsk => "always_ask",
-        }
-    }
-
     /// Ends the sentence "This call…".
     pub fn consequence(self) -> &'static str {
-        match self {
-            Self::Money => "moves money",
-            Self::Credentials => "changes credentials",
-            Self::Account => "creates an account or changes who has access",
-            Self::BulkDeletion => "deletes or overwrites in bulk",
-            Self::Sending => "sends something to other people",
-            Self::AlwaysAsk => "always needs approval",
-        }
+        CallReason::from(self).words(Language::English)
     }
 }

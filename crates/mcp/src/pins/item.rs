@@ -1,27 +1,16 @@
 //! One thing that a server puts before the model.
 
-use std::fmt;
-
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 use serde_json::value::RawValue;
 use sha2::{Digest, Sha256};
 
-use super::Error;
 use super::canonical::canonical;
+use super::{Error, Kind};
 
 const LARGEST: usize = 2 << 20;
 /// Leaves room for the levels that the pin file adds, under the 128 that JSON readers take.
 const DEEPEST: usize = 100;
-
-#[derive(Clone, Copy, Debug, Deserialize, Eq, Hash, Ord, PartialEq, PartialOrd, Serialize)]
-#[serde(rename_all = "snake_case")]
-pub enum Kind {
-    Instructions,
-    Tool,
-    Prompt,
-    Template,
-}
 
 #[derive(Clone, Debug, Deserialize, PartialEq, Serialize)]
 #[serde(into = "(Kind, String)", try_from = "(Kind, String)")]
@@ -33,48 +22,6 @@ pub struct Item {
     pub json: String,
     /// `sha256:` and the digest of the kind, a line feed and the canonical form.
     pub hash: String,
-}
-
-impl Kind {
-    pub const ALL: [Self; 4] = [Self::Instructions, Self::Tool, Self::Prompt, Self::Template];
-
-    pub fn as_str(self) -> &'static str {
-        match self {
-            Self::Instructions => "instructions",
-            Self::Tool => "tool",
-            Self::Prompt => "prompt",
-            Self::Template => "template",
-        }
-    }
-
-    pub fn named(name: &str) -> Option<Self> {
-        Self::ALL.into_iter().find(|kind| kind.as_str() == name)
-    }
-
-    /// The member of a result that holds items of this kind.
-    pub fn member(self) -> &'static str {
-        match self {
-            Self::Instructions => "instructions",
-            Self::Tool => "tools",
-            Self::Prompt => "prompts",
-            Self::Template => "resourceTemplates",
-        }
-    }
-
-    /// The method that lists them.
-    pub fn method(self) -> Option<&'static str> {
-        match self {
-            Self::Instructions => None,
-            Self::Tool => Some("tools/list"),
-            Self::Prompt => Some("prompts/list"),
-            Self::Template => Some("resources/templates/list"),
-        }
-    }
-
-    /// The capability that a server with such items declares.
-    pub fn capability(self) -> Option<&'static str> {
-        self.method()?.split('/').next()
-    }
 }
 
 impl Item {
@@ -132,12 +79,6 @@ fn depth(value: &Value) -> usize {
         Value::Array(values) => values.iter().map(depth).max().unwrap_or(0),
         Value::Object(members) => members.values().map(depth).max().unwrap_or(0),
         _ => 0,
-    }
-}
-
-impl fmt::Display for Kind {
-    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
-        formatter.write_str(self.as_str())
     }
 }
 

@@ -4,7 +4,7 @@ use std::collections::{HashMap, HashSet};
 
 use jiff::{SignedDuration, Timestamp};
 use sigilo_core::event::{
-    Actor, Approval, ApprovedVia, Body, Definition, Drift, Event, Listed, ListedItem,
+    Actor, Approval, ApprovedVia, Body, Definition, Drift, Event, EventType, Listed, ListedItem,
 };
 use sigilo_core::{Home, Origin};
 use sigilo_ledger::{EventSource, Filter, Ledger};
@@ -40,7 +40,7 @@ impl Journal {
 
     pub fn approval(&mut self, item: &Item, before: Option<&Item>, via: ApprovedVia, actor: Actor) {
         let approval = Approval {
-            item: item.kind.to_string(),
+            item: item.kind.into(),
             name: item.name.clone(),
             hash: item.hash.clone(),
             before: before.map(|before| before.hash.clone()),
@@ -67,7 +67,7 @@ impl Journal {
         }
         self.drifted.insert(item.hash.clone(), now);
         let drift = Drift {
-            item: item.kind.to_string(),
+            item: item.kind.into(),
             name: item.name.clone(),
             before: before.map(|pin| pin.item.hash.clone()),
             after: Some(item.hash.clone()),
@@ -84,10 +84,10 @@ impl Journal {
             self.listed.insert((item.hash.clone(), verdict.is_approved()))
         });
         let entries = fresh.iter().map(|&(item, verdict, shown)| ListedItem {
-            item: item.kind.to_string(),
+            item: item.kind.into(),
             name: item.name.clone(),
             hash: item.hash.clone(),
-            verdict: verdict.as_str().into(),
+            verdict: verdict.into(),
             shown,
         });
         if !fresh.is_empty() {
@@ -103,7 +103,7 @@ impl Journal {
             return;
         };
         let filter = Filter {
-            types: vec!["definition".into(), "drift".into()],
+            types: vec![EventType::Definition, EventType::Drift],
             server: self.origin.server.as_deref().map(String::from),
             ..Filter::default()
         };
@@ -130,8 +130,7 @@ impl Journal {
             refers_to.push(item.hash.clone());
             if self.defined.insert(item.hash.clone()) {
                 let Item { kind, name, json, hash } = item.clone();
-                let body =
-                    Body::Definition(Definition { item: kind.to_string(), name, hash, json });
+                let body = Body::Definition(Definition { item: kind.into(), name, hash, json });
                 self.events.push(Event {
                     known_as: Some(item.hash.clone()),
                     ..Event::now(&self.origin, body)

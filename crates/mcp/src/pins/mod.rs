@@ -39,29 +39,15 @@ pub use canonical::Members;
 pub use company::Company;
 pub use disk::read_text;
 pub use file::{Approved, Pin};
-pub use item::{Item, Kind};
+pub use item::Item;
 pub use journal::Journal;
 pub use judge::{Judge, Page, Role};
 pub use reach::{Client, Reach};
 pub use saved::Saved;
 pub use seen::{Seen, Withheld};
-use serde::{Deserialize, Serialize};
 use sigilo_core::IoError;
+pub use sigilo_core::event::{ItemKind as Kind, PinVerdict as Verdict};
 pub use store::{Pending, Store};
-
-#[derive(Clone, Copy, Debug, Deserialize, Eq, PartialEq, Serialize)]
-#[serde(rename_all = "snake_case")]
-pub enum Verdict {
-    Pinned,
-    /// Pinned just now.
-    FirstUse,
-    Changed,
-    New,
-    /// Left out of first use, for a high finding or a name that imitates another.
-    Held,
-    /// The list has two definitions under this name, so nobody can tell which a call would reach.
-    Duplicate,
-}
 
 #[derive(Debug, thiserror::Error)]
 #[non_exhaustive]
@@ -82,24 +68,6 @@ pub enum Error {
     Administered(PathBuf),
     #[error(transparent)]
     Home(#[from] sigilo_core::Error),
-}
-
-impl Verdict {
-    /// Whether the model may see and call the item.
-    pub fn is_approved(self) -> bool {
-        matches!(self, Self::Pinned | Self::FirstUse)
-    }
-
-    pub fn as_str(self) -> &'static str {
-        match self {
-            Self::Pinned => "pinned",
-            Self::FirstUse => "first_use",
-            Self::Changed => "changed",
-            Self::New => "new",
-            Self::Held => "held",
-            Self::Duplicate => "duplicate",
-        }
-    }
 }
 
 impl Error {

@@ -6,7 +6,7 @@ mod view;
 use jiff::Timestamp;
 use sigilo_core::LgpdConfig;
 use sigilo_lgpd::Incident;
-use sigilo_lgpd::words::Language;
+use sigilo_lgpd::Language;
 pub use summary::Summary;
 
 /// It has no script, and loads nothing.

@@ -60,6 +60,16 @@ impl Text {
         Self::default().with(style, text)
     }
 
+    /// A sentence with each `{}` replaced by the next part.
+    pub fn filled<const N: usize>(sentence: &str, parts: [Self; N]) -> Self {
+        let mut parts = parts.into_iter();
+        let mut text = Self::default();
+        for words in sentence.split("{}") {
+            text = text.plain(words).then(parts.next().unwrap_or_default());
+        }
+        text
+    }
+
     pub fn with(mut self, style: Style, text: impl AsRef<str>) -> Self {
         self.runs.push((style, style.face.printable(&text.as_ref().replace("\r\n", "\n"))));
         self

@@ -2,8 +2,9 @@
 
 use sigilo_core::text::abridged;
 use sigilo_lgpd::assessment::{ChangedDefinition, Form};
+use sigilo_lgpd::words;
 use sigilo_mcp::diff::{Change, Field, diff, visible};
-use sigilo_mcp::pins::{Item, Kind};
+use sigilo_mcp::pins::Item;
 
 use super::{Report, bold, name};
 use crate::layout::{Face, GREEN, PALE_GREEN, PALE_RED, RED, Sheet, Style, Text};
@@ -29,17 +30,14 @@ impl Report<'_> {
                 "No change is on record. Descriptions are followed only for the servers that Sigilo guards.",
             ));
         }
-        sheet.lead(self.fill(
-            "O agente de IA lê a descrição de cada ferramenta e pode segui-la como uma instrução; quem a altera pode mudar o que ele faz. O texto abaixo é do servidor, com o que foi {} e o que foi {}.",
-            "The AI agent reads each tool's description and may follow it as an instruction, so whoever changes it can change what the agent does. The text below is the server's, showing what was {} and what was {}.",
+        sheet.lead(Text::filled(self.pick("O agente de IA lê a descrição de cada ferramenta e pode segui-la como uma instrução; quem a altera pode mudar o que ele faz. O texto abaixo é do servidor, com o que foi {} e o que foi {}.", "The AI agent reads each tool's description and may follow it as an instruction, so whoever changes it can change what the agent does. The text below is the server's, showing what was {} and what was {}."),
             [Text::new(REMOVED, self.pick("retirado", "removed")), Text::new(ADDED, self.pick("acrescentado", "added"))],
         ));
         for (index, changed) in all.iter().take(MOST_DEFINITIONS).enumerate() {
-            let (number, time) = (index + 1, self.language.time(changed.time));
-            sheet.subsection(&say!(
-                self.language,
-                "Alteração {number}, detectada em {time}",
-                "Change {number}, noticed {time}"
+            let (number, time) = (index + 1, words::time(self.language, changed.time));
+            sheet.subsection(&self.language.pick(
+                format!("Alteração {number}, detectada em {time}"),
+                format!("Change {number}, noticed {time}"),
             ));
             self.definition(sheet, changed);
         }
@@ -47,12 +45,10 @@ impl Report<'_> {
     }
 
     fn definition(&self, sheet: &mut Sheet, changed: &ChangedDefinition) {
-        let kind = Kind::named(&changed.item);
+        let kind = changed.item.known();
         let item = |form: &Option<Form>| Item::parse(kind?, form.as_ref()?.json.as_ref()?).ok();
-        let label = match kind {
-            Some(Kind::Tool) => self.pick("Ferramenta", "Tool"),
-            _ => self.pick("Definição", "Definition"),
-        };
+        let label =
+            kind.map_or(self.pick("Definição", "Definition"), |kind| kind.words(self.language));
         let mut rows = vec![[bold(label), name(&changed.name)]];
         rows.extend(
             changed
@@ -104,14 +100,13 @@ impl Report<'_> {
         let Some(approved) = &changed.approved else {
             return self.pick("Não há aprovação registrada.", "No approval is on record.").into();
         };
-        let time = self.language.time(approved.time).into();
+        let time = words::time(self.language, approved.time).into();
         match approved.actor.by.clone().or(approved.actor.uid.map(|uid| format!("uid {uid}"))) {
-            Some(account) => self.fill(
-                "Em {}, pela conta {}.",
-                "On {}, by the account {}.",
+            Some(account) => Text::filled(
+                self.pick("Em {}, pela conta {}.", "On {}, by the account {}."),
                 [time, name(account)],
             ),
-            None => self.fill("Em {}.", "On {}.", [time]),
+            None => Text::filled(self.pick("Em {}.", "On {}."), [time]),
         }
     }
 

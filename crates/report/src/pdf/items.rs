@@ -2,6 +2,7 @@
 
 use sigilo_lgpd::answers::Question::{self, *};
 use sigilo_lgpd::assessment::Count;
+use sigilo_lgpd::words;
 use sigilo_redact::Category;
 
 use super::{Report, bold, capitalised};
@@ -16,9 +17,7 @@ impl Report<'_> {
             "1. Informações para a comunicação à ANPD",
             "1. Information for the notice to the ANPD",
         ));
-        sheet.paragraph(self.fill(
-            "Os itens seguem a ordem do art. 6º, § 2º. {} é o que o Sigilo apurou nos registros. {} é o que o controlador informou, sem conferência. {} é o que ainda falta responder.",
-            "The items follow art. 6 §2. {} is what Sigilo worked out from the records. {} is what the controller stated, unchecked. {} is what has yet to be answered.",
+        sheet.paragraph(Text::filled(self.pick("Os itens seguem a ordem do art. 6º, § 2º. {} é o que o Sigilo apurou nos registros. {} é o que o controlador informou, sem conferência. {} é o que ainda falta responder.", "The items follow art. 6 §2. {} is what Sigilo worked out from the records. {} is what the controller stated, unchecked. {} is what has yet to be answered."),
             self.origins(),
         ));
         let aware = self.language.day(self.dossier.terms.aware).into();
@@ -171,12 +170,12 @@ impl Report<'_> {
         let Some(count) = self.dossier.affected() else {
             return vec![self.measured(label, self.unknown())];
         };
-        let nature = language.nature(count.categories.contains(&Category::Sensitive));
+        let nature = words::nature(language, count.categories.contains(&Category::Sensitive));
         let mut facts = vec![self.measured(label, capitalised(nature))];
         for &category in &count.categories {
             facts.push(self.measured(
-                language.category(category),
-                capitalised(&language.kinds_in(count, category).join("; ")),
+                words::category(language, category),
+                capitalised(&words::kinds_in(language, count, category).join("; ")),
             ));
         }
         facts
@@ -184,35 +183,28 @@ impl Report<'_> {
 
     fn counts(&self) -> Vec<Fact> {
         let (language, found) = (self.language, self.found);
-        let affected = capitalised(&language.count(found.affected.as_ref()));
+        let affected = capitalised(&words::count(language, found.affected.as_ref()));
         let mut facts = vec![
             self.measured(self.pick("Titulares afetados", "Subjects affected"), bold(affected)),
         ];
         for (label, count) in [
-            (language.exposed(), &found.exposed),
-            (language.possibly_exposed(), &found.possibly_exposed),
+            (words::exposed(language), &found.exposed),
+            (words::possibly_exposed(language), &found.possibly_exposed),
         ] {
-            facts.extend(
-                count
-                    .as_ref()
-                    .map(|count| self.measured(label, capitalised(&language.count(Some(count))))),
-            );
+            facts.extend(count.as_ref().map(|count| {
+                self.measured(label, capitalised(&words::count(language, Some(count))))
+            }));
         }
-        let seen = capitalised(&language.ages(found.affected.as_ref()));
+        let seen = capitalised(&words::ages(language, found.affected.as_ref()));
         let ages = match found.affected.as_ref().and_then(|count| count.ages) {
             Some(ages) => {
                 let known =
                     language.number(ages.children + ages.adolescents + ages.adults + ages.elderly);
-                say!(
-                    language,
-                    "{seen}. Só se conhece a idade de quem teve a data de nascimento observada ({known}).",
-                    "{seen}. Ages are known only for those whose birth date was observed ({known})."
-                )
+                language.pick(format!("{seen}. Só se conhece a idade de quem teve a data de nascimento observada ({known})."), format!("{seen}. Ages are known only for those whose birth date was observed ({known})."))
             }
-            None => say!(
-                language,
-                "{seen}: nenhuma data de nascimento foi observada.",
-                "{seen}: no birth date was observed."
+            None => language.pick(
+                format!("{seen}: nenhuma data de nascimento foi observada."),
+                format!("{seen}: no birth date was observed."),
             ),
         };
         facts.push(self.measured(
@@ -226,7 +218,7 @@ impl Report<'_> {
         let safeguarded =
             self.found.safeguarded.iter().filter(|count| !count.categories.is_empty());
         let fact = |count: &Count| {
-            let subjects = self.language.count(Some(count));
+            let subjects = words::count(self.language, Some(count));
             let text = format!(
                 "{} {}: {subjects}.",
                 self.methods(count),
@@ -240,15 +232,13 @@ impl Report<'_> {
     fn punctuality(&self) -> Vec<Fact> {
         let (language, due) = (self.language, self.language.date(self.dossier.terms.anpd));
         let status = match self.dossier.is_late() {
-            true => say!(
-                language,
-                "O prazo de {due} foi ultrapassado.",
-                "The deadline of {due} was missed."
+            true => language.pick(
+                format!("O prazo de {due} foi ultrapassado."),
+                format!("The deadline of {due} was missed."),
             ),
-            false => say!(
-                language,
-                "Não há atraso na data deste relatório (prazo: {due}).",
-                "Nothing is late as of this report (deadline: {due})."
+            false => language.pick(
+                format!("Não há atraso na data deste relatório (prazo: {due})."),
+                format!("Nothing is late as of this report (deadline: {due})."),
             ),
         };
         vec![self.measured(self.pick("Situação do prazo", "The deadline"), status)]

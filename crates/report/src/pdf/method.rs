@@ -1,6 +1,7 @@
 //! How the figures were reached, and what they cannot say.
 
 use sigilo_lgpd::assessment::Count;
+use sigilo_lgpd::words;
 
 use super::{MOST_ROWS, Report, bold, capitalised, name};
 use crate::layout::{Sheet, Style, Text, Tone};
@@ -20,7 +21,7 @@ impl Report<'_> {
         sheet.bullets(
             [rule.into()]
                 .into_iter()
-                .chain(self.language.term_notes(self.dossier.terms))
+                .chain(words::term_notes(self.language, self.dossier.terms))
                 .map(Text::from),
         );
     }
@@ -30,7 +31,7 @@ impl Report<'_> {
         count
             .methods
             .iter()
-            .map(|method| format!("{}.", capitalised(self.language.method(*method))))
+            .map(|method| format!("{}.", capitalised(words::method(self.language, *method))))
             .collect::<Vec<_>>()
             .join(" ")
     }
@@ -41,8 +42,8 @@ impl Report<'_> {
             self.pick("Como os titulares foram contados", "How the subjects were counted"),
         );
         let groups = [
-            (language.exposed(), &found.exposed, self.pick("Pessoas cujos dados estão legíveis em logs vazados.", "People whose data is in the clear in leaked logs.")),
-            (language.possibly_exposed(), &found.possibly_exposed, self.pick(
+            (words::exposed(language), &found.exposed, self.pick("Pessoas cujos dados estão legíveis em logs vazados.", "People whose data is in the clear in leaked logs.")),
+            (words::possibly_exposed(language), &found.possibly_exposed, self.pick(
                 "Pessoas cujos dados estavam ao alcance do sistema envolvido; não há prova de que saíram, nem de que não saíram.",
                 "People whose data was within reach of the system involved; nothing proves that it left, or that it did not.",
             )),
@@ -54,11 +55,16 @@ impl Report<'_> {
         let rows = groups.map(|(label, count, meaning)| {
             let how = count.as_ref().map(|count| self.methods(count)).filter(|how| !how.is_empty());
             let how = how
-                .map(|how| say!(language, "\nNeste incidente: {how}", "\nIn this incident: {how}"))
+                .map(|how| {
+                    language.pick(
+                        format!("\nNeste incidente: {how}"),
+                        format!("\nIn this incident: {how}"),
+                    )
+                })
                 .unwrap_or_default();
             [
                 bold(capitalised(label)),
-                capitalised(&language.count(count.as_ref())).into(),
+                capitalised(&words::count(language, count.as_ref())).into(),
                 Text::from(meaning).with(Style::MUTED, how),
             ]
         });
@@ -77,11 +83,7 @@ impl Report<'_> {
         let Some(affected) = &found.affected else { return };
         if affected.keys.len() > 1 {
             let keys = affected.keys.len();
-            sheet.paragraph(say!(
-                language,
-                "Os registros usam {keys} chaves de pseudonimização, que não podem ser comparadas entre si: o mínimo é a maior das contagens, e a estimativa, a soma delas.",
-                "The records use {keys} pseudonymisation keys, which cannot be compared: the minimum is the largest of their counts, and the estimate their sum."
-            ));
+            sheet.paragraph(language.pick(format!("Os registros usam {keys} chaves de pseudonimização, que não podem ser comparadas entre si: o mínimo é a maior das contagens, e a estimativa, a soma delas."), format!("The records use {keys} pseudonymisation keys, which cannot be compared: the minimum is the largest of their counts, and the estimate their sum.")));
         }
         if affected.unidentified_records > 0 {
             let records = language.counted(
@@ -89,23 +91,21 @@ impl Report<'_> {
                 ["registro", "registros"],
                 ["record", "records"],
             );
-            sheet.paragraph(say!(
-                language,
-                "Fora dessas contagens, há {records} com dados pessoais sem identificador, como um nome isolado.",
-                "These counts leave out {records} of personal data with no identifier, such as a name alone."
-            ));
+            sheet.paragraph(language.pick(format!("Fora dessas contagens, há {records} com dados pessoais sem identificador, como um nome isolado."), format!("These counts leave out {records} of personal data with no identifier, such as a name alone.")));
         }
         if affected.doubtful_identifiers > 0 {
-            let values = language.doubtful(affected.doubtful_identifiers);
-            sheet.paragraph(say!(
-                language,
-                "Fora dessas contagens, há {values}.",
-                "These counts leave out {values}."
+            let values = words::doubtful(language, affected.doubtful_identifiers);
+            sheet.paragraph(language.pick(
+                format!("Fora dessas contagens, há {values}."),
+                format!("These counts leave out {values}."),
             ));
         }
         if !affected.at_least.is_empty() {
-            let reasons: Vec<_> =
-                affected.at_least.iter().map(|reason| language.shortfall(*reason)).collect();
+            let reasons: Vec<_> = affected
+                .at_least
+                .iter()
+                .map(|reason| words::shortfall(language, *reason))
+                .collect();
             let lead =
                 bold(self.pick("Pode haver mais titulares: ", "There may be more subjects: "));
             sheet.callout(Tone::Warning, lead.plain(reasons.join("; ")).plain("."));
@@ -125,7 +125,7 @@ impl Report<'_> {
                 .unwrap_or_default();
             [
                 self.period(gap.since, gap.until).into(),
-                (capitalised(self.language.shortfall(gap.kind)) + &lost).into(),
+                (capitalised(words::shortfall(self.language, gap.kind)) + &lost).into(),
                 Text::join(gap.machine.iter().chain(&gap.server).map(name), " · "),
             ]
         });
@@ -162,12 +162,15 @@ impl Report<'_> {
         ];
         sheet.bullets(limits.map(Text::from));
         let language = self.language;
-        let assumed = language.assumptions(&self.found.assumed).join("; ");
+        let assumed = words::assumptions(language, &self.found.assumed).join("; ");
         if !assumed.is_empty() {
-            sheet.paragraph(say!(
-                language,
-                "Para datar as ocorrências, presumiu-se o que os logs não dizem: {assumed}.",
-                "To date the occurrences, what the logs do not say was assumed: {assumed}."
+            sheet.paragraph(language.pick(
+                format!(
+                    "Para datar as ocorrências, presumiu-se o que os logs não dizem: {assumed}."
+                ),
+                format!(
+                    "To date the occurrences, what the logs do not say was assumed: {assumed}."
+                ),
             ));
         }
     }
@@ -180,13 +183,11 @@ impl Report<'_> {
             0 => self.pick("não contém eventos", "holds no events").into(),
             count => {
                 let events = language.counted(count, ["evento", "eventos"], ["event", "events"]);
-                say!(language, "preserva {events}", "preserves {events}")
+                language.pick(format!("preserva {events}"), format!("preserves {events}"))
             }
         };
-        let (opened, command) = (language.time(incident.opened), name("sigilo verify"));
-        sheet.paragraph(self.fill(
-            "O registro deste incidente foi aberto em {} e {}. O pacote de evidências é o arquivo ZIP emitido com este relatório; sua integridade pode ser conferida com o comando {} ou pelas instruções que ele contém.",
-            "This incident's entry was opened on {} and {}. The evidence bundle is the ZIP file issued with this report; its integrity can be checked with {} or by the instructions inside it.",
+        let (opened, command) = (words::time(language, incident.opened), name("sigilo verify"));
+        sheet.paragraph(Text::filled(self.pick("O registro deste incidente foi aberto em {} e {}. O pacote de evidências é o arquivo ZIP emitido com este relatório; sua integridade pode ser conferida com o comando {} ou pelas instruções que ele contém.", "This incident's entry was opened on {} and {}. The evidence bundle is the ZIP file issued with this report; its integrity can be checked with {} or by the instructions inside it."),
             [opened.into(), events.into(), command],
         ));
         let unverified: Vec<_> =
@@ -195,9 +196,11 @@ impl Report<'_> {
             let places = [self.names(&unverified, 3, 0)];
             sheet.callout(
                 Tone::Warning,
-                self.fill(
-                    "Não foi possível comprovar a integridade dos eventos de {}.",
-                    "The integrity of the events from {} could not be proved.",
+                Text::filled(
+                    self.pick(
+                        "Não foi possível comprovar a integridade dos eventos de {}.",
+                        "The integrity of the events from {} could not be proved.",
+                    ),
                     places,
                 ),
             );

@@ -13,9 +13,10 @@ mod timeline;
 use jiff::Timestamp;
 use sigilo_core::text::abridged;
 use sigilo_lgpd::Assessment;
+use sigilo_lgpd::Language;
 use sigilo_lgpd::answers::Question;
 use sigilo_lgpd::assessment::Destination;
-use sigilo_lgpd::words::Language;
+use sigilo_lgpd::words;
 use sigilo_mcp::diff::visible;
 
 use crate::Dossier;
@@ -49,7 +50,8 @@ pub fn pdf(dossier: &Dossier, language: Language) -> Result<Vec<u8>, PdfError> {
 
     let id = &dossier.incident.id;
     let cover = Cover {
-        title: say!(language, "Relatório do incidente {id}", "Report on incident {id}"),
+        title: language
+            .pick(format!("Relatório do incidente {id}"), format!("Report on incident {id}")),
         language: language.tag(),
         created: dossier.now,
         stamp: match report.blanks.is_empty() {
@@ -64,7 +66,7 @@ pub fn pdf(dossier: &Dossier, language: Language) -> Result<Vec<u8>, PdfError> {
             "A worksheet and annex. It does not replace the ANPD's form.",
         ),
         numbering: &|page, pages| {
-            say!(language, "Página {page} de {pages}", "Page {page} of {pages}")
+            language.pick(format!("Página {page} de {pages}"), format!("Page {page} of {pages}"))
         },
     };
     sheet.finish(&cover).map_err(|error| PdfError(error.to_string()))
@@ -82,23 +84,9 @@ impl Report<'_> {
         self.language.pick(portuguese, english)
     }
 
-    /// A sentence with each `{}` replaced by the next part.
-    fn fill<const N: usize>(
-        &self,
-        portuguese: &'static str,
-        english: &'static str,
-        parts: [Text; N],
-    ) -> Text {
-        let mut parts = parts.into_iter();
-        let words = self.pick(portuguese, english).split("{}");
-        words.fold(Text::default(), |text, words| {
-            text.plain(words).then(parts.next().unwrap_or_default())
-        })
-    }
-
     fn answer(&self, question: Question) -> Text {
         match self.dossier.incident.answers.get(question) {
-            Some(value) => self.language.answer(&value).into(),
+            Some(value) => words::answer(self.language, &value).into(),
             None => Text::new(BLANK, format!("[{}]", self.language.unanswered())),
         }
     }
@@ -112,9 +100,8 @@ impl Report<'_> {
         let shown = Text::join(all.iter().take(most).map(name), ", ");
         match all.len().saturating_sub(most) as u64 + omitted {
             0 => shown,
-            more => shown.then(self.fill(
-                " e mais {}",
-                " and {} more",
+            more => shown.then(Text::filled(
+                self.pick(" e mais {}", " and {} more"),
                 [self.language.number(more).into()],
             )),
         }
@@ -122,11 +109,16 @@ impl Report<'_> {
 
     fn period(&self, from: Option<Timestamp>, until: Option<Timestamp>) -> String {
         let language = self.language;
-        match (from.map(|time| language.time(time)), until.map(|time| language.time(time))) {
+        match (
+            from.map(|time| words::time(language, time)),
+            until.map(|time| words::time(language, time)),
+        ) {
             (Some(from), Some(until)) if from == until => from,
-            (Some(from), Some(until)) => say!(language, "{from} a {until}", "{from} to {until}"),
-            (Some(from), None) => say!(language, "Desde {from}", "Since {from}"),
-            (None, Some(until)) => say!(language, "Até {until}", "Until {until}"),
+            (Some(from), Some(until)) => {
+                language.pick(format!("{from} a {until}"), format!("{from} to {until}"))
+            }
+            (Some(from), None) => language.pick(format!("Desde {from}"), format!("Since {from}")),
+            (None, Some(until)) => language.pick(format!("Até {until}"), format!("Until {until}")),
             (None, None) => self.unknown(),
         }
     }
@@ -136,10 +128,9 @@ impl Report<'_> {
         let more = listed.saturating_sub(most) as u64 + omitted;
         if more > 0 {
             let more = self.language.counted(more, ["item", "itens"], ["entry", "entries"]);
-            sheet.footnote(&say!(
-                self.language,
-                "Lista abreviada: há mais {more} no pacote de evidências.",
-                "The list is cut short: the evidence bundle has {more} more."
+            sheet.footnote(&self.language.pick(
+                format!("Lista abreviada: há mais {more} no pacote de evidências."),
+                format!("The list is cut short: the evidence bundle has {more} more."),
             ));
         }
     }

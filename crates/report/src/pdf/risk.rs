@@ -2,6 +2,7 @@
 
 use sigilo_lgpd::answers::Question::{Confirmed, NotReportedReasons, RelevantRisk, RiskReasons};
 use sigilo_lgpd::assessment::{Criterion, CriterionKind, Support};
+use sigilo_lgpd::words;
 
 use super::{MOST_ROWS, Report, capitalised, name};
 use crate::layout::{Face, RED, Sheet, Style, Text};
@@ -18,7 +19,7 @@ impl Report<'_> {
         ));
         let rows = self.found.criteria.iter().map(|criterion| {
             let ((numeral, label), support) =
-                (self.language.criterion(criterion.kind), criterion.support);
+                (words::criterion(self.language, criterion.kind), criterion.support);
             let style = if support == Support::Supported {
                 Style::new(Face::Bold, RED)
             } else {
@@ -26,7 +27,7 @@ impl Report<'_> {
             };
             [
                 format!("{numeral}. {}", capitalised(label)).into(),
-                Text::new(style, capitalised(self.language.support(support))),
+                Text::new(style, capitalised(words::support(self.language, support))),
                 self.grounds(criterion).into(),
             ]
         });
@@ -59,7 +60,7 @@ impl Report<'_> {
         ));
         let rows = credentials.iter().take(MOST_ROWS).map(|found| {
             [
-                capitalised(&language.kind_of_data(&found.rule)).into(),
+                capitalised(&words::kind_of_data(language, &found.rule)).into(),
                 name(&found.rule),
                 language.number(found.count).into(),
             ]
@@ -75,10 +76,13 @@ impl Report<'_> {
 
     fn grounds(&self, criterion: &Criterion) -> String {
         let language = self.language;
-        let kinds = language.kinds_of_data(criterion.findings.iter().map(|finding| &finding.rule));
+        let kinds =
+            words::kinds_of_data(language, criterion.findings.iter().map(|finding| &finding.rule));
         let mut sentences = match criterion.kind {
             CriterionKind::ChildrenOrElderly => Vec::from_iter(
-                self.dossier.has_vulnerable().then(|| language.ages(self.dossier.affected())),
+                self.dossier
+                    .has_vulnerable()
+                    .then(|| words::ages(language, self.dossier.affected())),
             ),
             CriterionKind::Secrecy => vec![
                 self.pick(
@@ -99,7 +103,9 @@ impl Report<'_> {
         {
             let subjects =
                 language.counted(floor, ["titular", "titulares"], ["subject", "subjects"]);
-            sentences.push(say!(language, "pelo menos {subjects}", "at least {subjects}"));
+            sentences.push(
+                language.pick(format!("pelo menos {subjects}"), format!("at least {subjects}")),
+            );
         }
         sentences.iter().map(|sentence| format!("{}. ", capitalised(sentence))).collect()
     }

@@ -17,14 +17,10 @@ impl Report<'_> {
         if let Trigger::Logs { paths, .. } = &self.dossier.incident.trigger {
             let paths = self.few(paths, 0);
             sentences.push(match self.dossier.affected() {
-                Some(_) => self.fill(
-                    "Há dados pessoais legíveis nos arquivos de log examinados ({}).",
-                    "The log files examined ({}) hold personal data in the clear.",
+                Some(_) => Text::filled(self.pick("Há dados pessoais legíveis nos arquivos de log examinados ({}).", "The log files examined ({}) hold personal data in the clear."),
                     [paths],
                 ),
-                None => self.fill(
-                    "Não foram reconhecidos dados pessoais nos arquivos de log examinados ({}).",
-                    "No personal data was recognised in the log files examined ({}).",
+                None => Text::filled(self.pick("Não foram reconhecidos dados pessoais nos arquivos de log examinados ({}).", "No personal data was recognised in the log files examined ({})."),
                     [paths],
                 ),
             });
@@ -33,9 +29,11 @@ impl Report<'_> {
             let names: Vec<_> = found.definitions.iter().map(|changed| &changed.name).collect();
             let parts = [self.few(first.server.as_slice(), 0), self.few(&names[..1], 0)];
             sentences.push(
-                self.fill(
-                    "O servidor {} alterou a definição de {}, lida pelo agente de IA",
-                    "The server {} changed the definition of {}, which the AI agent reads",
+                Text::filled(
+                    self.pick(
+                        "O servidor {} alterou a definição de {}, lida pelo agente de IA",
+                        "The server {} changed the definition of {}, which the AI agent reads",
+                    ),
                     parts,
                 )
                 .plain(match first.approved {
@@ -54,22 +52,26 @@ impl Report<'_> {
                     ["alteração", "alterações"],
                     ["other change", "other changes"],
                 );
-                sentences
-                    .push(say!(language, "Houve mais {more}.", "The records hold {more}.").into());
+                sentences.push(
+                    language
+                        .pick(format!("Houve mais {more}."), format!("The records hold {more}."))
+                        .into(),
+                );
             }
         }
         if found.possibly_exposed.as_ref().is_some_and(|count| !count.categories.is_empty()) {
             let carriers = if found.servers.is_empty() { &found.machines } else { &found.servers };
-            sentences.push(self.fill(
-                "Dados pessoais passaram por {}.",
-                "Personal data passed through {}.",
+            sentences.push(Text::filled(
+                self.pick("Dados pessoais passaram por {}.", "Personal data passed through {}."),
                 [self.few(carriers, 0)],
             ));
         }
         if let Some(reached) = self.reached() {
-            sentences.push(self.fill(
-                "Houve contato com {}; os registros não mostram o conteúdo enviado.",
-                "There was contact with {}; the records do not show what was sent.",
+            sentences.push(Text::filled(
+                self.pick(
+                    "Houve contato com {}; os registros não mostram o conteúdo enviado.",
+                    "There was contact with {}; the records do not show what was sent.",
+                ),
                 [reached],
             ));
         } else if !found.destinations.is_empty() {

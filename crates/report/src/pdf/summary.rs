@@ -3,6 +3,7 @@
 use sigilo_lgpd::answers::Question;
 use sigilo_lgpd::assessment::Count;
 use sigilo_lgpd::deadline::{Duty, Standing};
+use sigilo_lgpd::words;
 use sigilo_redact::Category;
 
 use super::{Report, bold, capitalised};
@@ -14,15 +15,17 @@ impl Report<'_> {
         sheet.title(self.pick("Relatório de incidente de segurança", "Security incident report"));
         let controller = dossier.incident.answers.controller_name.as_ref().map(bold);
         let controller = controller.unwrap_or_else(|| {
-            self.fill("Controlador: {}", "Controller: {}", [self.answer(Question::ControllerName)])
+            Text::filled(
+                self.pick("Controlador: {}", "Controller: {}"),
+                [self.answer(Question::ControllerName)],
+            )
         });
         sheet.paragraph(controller.clamped(1));
         let (id, now, zone) =
-            (&dossier.incident.id, language.time(dossier.now), language.time_zone());
-        sheet.footnote(&say!(
-            language,
-            "Incidente {id} · Emitido em {now} ({zone})",
-            "Incident {id} · Issued {now} ({zone})"
+            (&dossier.incident.id, words::time(language, dossier.now), words::time_zone(language));
+        sheet.footnote(&language.pick(
+            format!("Incidente {id} · Emitido em {now} ({zone})"),
+            format!("Incident {id} · Issued {now} ({zone})"),
         ));
 
         let caption = match (&self.found.exposed, &self.found.possibly_exposed) {
@@ -99,10 +102,9 @@ impl Report<'_> {
                 ["resposta pendente", "respostas pendentes"],
                 ["answer missing", "answers missing"],
             );
-            let lead = say!(
-                language,
-                "Relatório preliminar, com {count}: ",
-                "Preliminary report, with {count}: "
+            let lead = language.pick(
+                format!("Relatório preliminar, com {count}: "),
+                format!("Preliminary report, with {count}: "),
             );
             let labels: Vec<_> =
                 self.blanks.iter().map(|question| question.label(language)).collect();
@@ -119,7 +121,7 @@ impl Report<'_> {
         capitalised(&match &self.found.affected {
             Some(Count { floor: 0, upper: upper @ 1.., .. }) => {
                 let upper = language.number(*upper);
-                say!(language, "cerca de {upper}", "about {upper}")
+                language.pick(format!("cerca de {upper}"), format!("about {upper}"))
             }
             Some(count) => language.headcount(
                 count.floor,
@@ -133,8 +135,8 @@ impl Report<'_> {
     fn people(&self) -> Text {
         let language = self.language;
         let counts = [
-            (language.exposed(), &self.found.exposed),
-            (language.possibly_exposed(), &self.found.possibly_exposed),
+            (words::exposed(language), &self.found.exposed),
+            (words::possibly_exposed(language), &self.found.possibly_exposed),
         ];
         let mut sentences: Vec<_> = counts
             .into_iter()
@@ -143,7 +145,7 @@ impl Report<'_> {
                 format!(
                     "{} {label}: {}.",
                     self.pick("Titulares", "Subjects"),
-                    language.count(count.as_ref())
+                    words::count(language, count.as_ref())
                 )
             })
             .collect();
@@ -151,8 +153,10 @@ impl Report<'_> {
             sentences.push(self.unknown());
         }
         if self.dossier.has_vulnerable() {
-            let ages = language.ages(self.found.affected.as_ref());
-            sentences.push(say!(language, "Entre eles, {ages}.", "Among them, {ages}."));
+            let ages = words::ages(language, self.found.affected.as_ref());
+            sentences.push(
+                language.pick(format!("Entre eles, {ages}."), format!("Among them, {ages}.")),
+            );
         }
         if let Some(own) = self.dossier.incident.answers.affected_subjects {
             sentences.push(format!(
@@ -168,8 +172,9 @@ impl Report<'_> {
         let (language, Some(count)) = (self.language, self.dossier.affected()) else {
             return self.unknown().into();
         };
-        let nature = language.nature(count.categories.contains(&Category::Sensitive));
-        let kinds = language.kinds_of_data(count.subjects_findings().map(|finding| &finding.rule));
+        let nature = words::nature(language, count.categories.contains(&Category::Sensitive));
+        let kinds =
+            words::kinds_of_data(language, count.subjects_findings().map(|finding| &finding.rule));
         format!("{}: {}.", capitalised(nature), kinds.join("; ")).into()
     }
 
@@ -179,12 +184,12 @@ impl Report<'_> {
         let is_urgent =
             matches!(standing, Standing::Overdue { .. } | Standing::Open { business_days: 0 });
         [
-            Text::from(language.duty(duty))
-                .with(Style::MUTED, format!(" ({})", language.duty_article(duty))),
+            Text::from(words::duty(language, duty))
+                .with(Style::MUTED, format!(" ({})", words::duty_article(language, duty))),
             language.day(terms.due(duty)).into(),
             Text::new(
                 if is_urgent { Style::new(Face::Bold, RED) } else { Style::PLAIN },
-                language.standing(standing),
+                words::standing(language, standing),
             ),
         ]
     }

@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 
 use sigilo_lgpd::assessment::{Destination, MomentKind};
+use sigilo_lgpd::words;
 
 use super::chart::{self, Lane};
 use super::{MOST_ROWS, Report, bold, capitalised, endpoint, name};
@@ -36,13 +37,13 @@ impl Report<'_> {
                 .push((moment.time, moment.until.max(moment.time)));
         }
         let lane = |(kind, spans)| Lane {
-            name: capitalised(language.moment(kind)),
+            name: capitalised(words::moment(language, kind)),
             colour: colour(kind),
             spans,
         };
         let lanes: Vec<_> = spans.into_iter().map(lane).collect();
         let (height, marks) = chart::draw(&lanes, |time| {
-            let time = language.time(time);
+            let time = words::time(language, time);
             let (date, clock) = time.split_once(' ').unwrap_or_default();
             [date.into(), clock.into()]
         });
@@ -54,12 +55,8 @@ impl Report<'_> {
                 "A chart of the events in the table that follows.",
             ),
         );
-        let zone = language.time_zone();
-        sheet.footnote(&say!(
-            language,
-            "O eixo mostra a ordem dos fatos, e não a duração: distâncias iguais podem valer segundos ou dias. Todas as horas seguem o {zone}.",
-            "The axis shows order, not duration: equal distances may be seconds or days. All times are {zone}."
-        ));
+        let zone = words::time_zone(language);
+        sheet.footnote(&language.pick(format!("O eixo mostra a ordem dos fatos, e não a duração: distâncias iguais podem valer segundos ou dias. Todas as horas seguem o {zone}."), format!("The axis shows order, not duration: equal distances may be seconds or days. All times are {zone}.")));
     }
 
     fn moments(&self, sheet: &mut Sheet) {
@@ -75,15 +72,16 @@ impl Report<'_> {
         turns.truncate(MOST_ROWS);
         turns.sort_unstable_by_key(|(_, index)| *index);
         let rows = turns.into_iter().map(|(_, index)| &all[index]).map(|moment| {
-            let (from, until) = (language.time(moment.time), language.time(moment.until));
+            let (from, until) =
+                (words::time(language, moment.time), words::time(language, moment.until));
             let until = if until == from {
                 String::new()
             } else {
-                say!(language, "\naté {until}", "\nto {until}")
+                language.pick(format!("\naté {until}"), format!("\nto {until}"))
             };
             [
                 Text::from(from).with(Style::MUTED, until),
-                capitalised(language.moment(moment.kind)).into(),
+                capitalised(words::moment(language, moment.kind)).into(),
                 Text::join(moment.server.iter().chain(&moment.name).map(name), " · "),
                 if moment.count > 0 {
                     language.number(moment.count).into()

@@ -2,6 +2,7 @@
 
 use std::ops::ControlFlow;
 
+use sigilo_core::event::EventType;
 use sigilo_ledger::{ChainSource, Checkpoint, Entry, Error, EventSource, Filter, Ledger};
 
 /// One statement carries events until it has either.
@@ -75,6 +76,6 @@ impl Chunk {
 }
 
 pub(super) fn last_prune(ledger: &Ledger) -> u64 {
-    let prunes = Filter { types: vec!["prune".into()], ..Filter::default() };
+    let prunes = Filter::of(&[EventType::Prune]);
     ledger.select(&prunes, u64::MAX).flatten().map(|stored| stored.position).max().unwrap_or(0)
 }

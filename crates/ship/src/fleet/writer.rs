@@ -3,7 +3,7 @@
 use std::time::{Duration, Instant};
 
 use sigilo_core::Origin;
-use sigilo_core::event::{Body, Event};
+use sigilo_core::event::{Body, Event, EventType};
 use sigilo_ledger::{ChainSource, Checkpoint, EventSource, Filter, Ledger};
 use tokio_postgres::types::Type;
 
@@ -170,9 +170,7 @@ impl Writer {
             return Ok(());
         }
         let (fork, mut is_known) = (Body::Fork { position }, false);
-        for stored in
-            ledger.select(&Filter { types: vec!["fork".into()], ..Filter::default() }, u64::MAX)
-        {
+        for stored in ledger.select(&Filter::of(&[EventType::Fork]), u64::MAX) {
             is_known |= stored?.event()?.body == fork;
         }
         if !is_known {

@@ -61,7 +61,11 @@ impl Object<'_> {
         self.term("action", action).term("disposition", disposition)
     }
 
-    pub fn decided(&mut self, decision: Decision, reason: Option<&str>) -> &mut Self {
+    pub fn decided(
+        &mut self,
+        decision: Decision,
+        reason: Option<impl serde::Serialize>,
+    ) -> &mut Self {
         let allowed = Term(1, "Allowed");
         self.control(match decision {
             Decision::Allowed => Control(allowed, allowed),

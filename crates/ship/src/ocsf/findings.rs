@@ -1,7 +1,7 @@
 //! Detections, personal data and incidents.
 
 use serde_json::json;
-use sigilo_core::event::{Body, Data, Drift, IncidentChange, Novel};
+use sigilo_core::event::{Body, Code, Data, Drift, IncidentAction, IncidentChange, NamedBy, Novel};
 use sigilo_redact::Category;
 
 use super::class::{CREATE, Control, DATA_SECURITY, DETECTED, DETECTION, INCIDENT, NEW};
@@ -13,7 +13,7 @@ const RULE: Term = Term(1, "Rule");
 
 impl Source<'_> {
     pub(super) fn novel(&self, out: &mut Object<'_>, novel: &Novel) {
-        self.detection(out, &novel.reason, Term(2, "Behavioral"));
+        self.detection(out, novel.reason.as_str(), Term(2, "Behavioral"));
         self.actor(out, None, Some(&novel.process));
         out.put("count", novel.count).one("evidences", |out| {
             write_destination(out, &novel.destination);
@@ -23,7 +23,10 @@ impl Source<'_> {
         });
         let host = novel.destination.host.clone().map(|host| (Term(1, "Hostname"), host));
         // The address of a resolver or a proxy is no indicator.
-        let is_peer = !matches!(novel.destination.named_by.as_deref(), Some("lookup" | "proxy"));
+        let is_peer = !matches!(
+            novel.destination.named_by,
+            Some(Code::Known(NamedBy::Lookup | NamedBy::Proxy))
+        );
         let address = novel
             .destination
             .ip
@@ -87,8 +90,8 @@ impl Source<'_> {
     }
 
     pub(super) fn incident(&self, out: &mut Object<'_>, change: &IncidentChange) {
-        match change.action.as_str() {
-            "opened" => out.classify(INCIDENT, CREATE).term("status", NEW),
+        match change.action.known() {
+            Some(IncidentAction::Opened) => out.classify(INCIDENT, CREATE).term("status", NEW),
             _ => out.classify(INCIDENT, Term(2, "Update")).term("status", Term(2, "In Progress")),
         };
         self.actor(out, Some(&change.actor), None);

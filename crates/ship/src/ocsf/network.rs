@@ -2,7 +2,7 @@
 
 use std::net::IpAddr;
 
-use sigilo_core::event::{Connections, Decision, Destination, Outbound};
+use sigilo_core::event::{Connections, Decision, Destination, Outbound, OutboundVia, Protocol};
 
 use super::Source;
 use super::class::{DNS, HTTP, LOGGED, NETWORK};
@@ -39,7 +39,7 @@ impl Source<'_> {
             None if sum.decision == Decision::Refused => out.classify(NETWORK, Term(5, "Refuse")),
             None => out.classify(NETWORK, TRAFFIC),
             Some(url) => {
-                let is_tunnel = sum.via == "proxy" && !url.contains('/');
+                let is_tunnel = sum.via == OutboundVia::Proxy && !url.contains('/');
                 out.classify(HTTP, if is_tunnel { Term(1, "Connect") } else { Term(0, "Unknown") });
                 out.object("http_request", |out| {
                     out.put("http_method", is_tunnel.then_some("CONNECT")).object("url", |out| {
@@ -50,7 +50,7 @@ impl Source<'_> {
         };
         self.period(out, sum.since);
         self.actor(out, None, None);
-        out.decided(sum.decision, sum.reason.as_deref()).put("count", sum.count);
+        out.decided(sum.decision, sum.reason.as_ref()).put("count", sum.count);
         out.object("src_endpoint", |out| _ = out.put("hostname", &*self.event.origin.machine));
         if sum.host.is_some() || sum.ip.is_some() {
             out.object("dst_endpoint", |out| {
@@ -62,13 +62,13 @@ impl Source<'_> {
 
 /// These members mean the same in an activity and in a finding's evidence.
 pub(super) fn write_destination(out: &mut Object<'_>, destination: &Destination) {
-    let Destination { endpoint, host, port, transport, ip, named_by } = destination;
+    let Destination { endpoint, host, port, transport, ip, .. } = destination;
     if is_lookup(destination) {
         out.object("query", |out| _ = out.put("hostname", host.as_ref().unwrap_or(endpoint)));
         out.object("dst_endpoint", |out| _ = out.put("ip", ip));
         return;
     }
-    let is_proxied = named_by.as_deref() == Some("proxy");
+    let is_proxied = destination.is_proxied();
     out.object("dst_endpoint", |out| {
         write_host(out.put("name", endpoint), host.as_deref(), ip.filter(|_| !is_proxied), *port);
         out.object("proxy_endpoint", |out| _ = out.put("ip", ip.filter(|_| is_proxied)));
@@ -86,5 +86,5 @@ fn write_host(out: &mut Object<'_>, host: Option<&str>, ip: Option<IpAddr>, port
 }
 
 fn is_lookup(destination: &Destination) -> bool {
-    destination.transport == "dns"
+    destination.transport == Protocol::Dns
 }

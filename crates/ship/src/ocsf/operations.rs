@@ -1,8 +1,8 @@
 //! Runs, tool calls, scans, and changes to what is allowed.
 
 use sigilo_core::event::{
-    Actor, Approval, BaselineAction, BaselineChange, Call, Definition, Gap, Learning, Listed,
-    ScannedFile, Watching,
+    Actor, Approval, BaselineAction, BaselineChange, Call, Code, Component, Definition, Gap,
+    Learning, LearningState, Listed, ScannedFile, Watching,
 };
 
 use super::Source;
@@ -17,7 +17,7 @@ impl Source<'_> {
         &self,
         out: &mut Object<'_>,
         activity: Term,
-        part: &str,
+        part: &Code<Component>,
         release: Option<&String>,
     ) {
         out.classify(LIFECYCLE, activity).object("app", |out| {
@@ -27,7 +27,7 @@ impl Source<'_> {
     }
 
     pub(super) fn watching(&self, out: &mut Object<'_>, watching: &Watching) {
-        self.lifecycle(out, Term(6, "Enable"), "watch", None);
+        self.lifecycle(out, Term(6, "Enable"), &Component::Watch.into(), None);
         self.actor(out, Some(&watching.actor), None);
     }
 
@@ -67,7 +67,7 @@ impl Source<'_> {
             "tools/call",
             call.answered.as_ref().map(|answer| &answer.actor),
         );
-        out.decided(call.decision, call.reason.as_deref()).one("resources", |out| {
+        out.decided(call.decision, call.reason.as_ref()).one("resources", |out| {
             out.put("type", "tool").put("name", &call.tool).put("uid", &call.definition);
         });
     }
@@ -81,12 +81,12 @@ impl Source<'_> {
     }
 
     pub(super) fn definition(&self, out: &mut Object<'_>, form: &Definition) {
-        self.entity(out, CREATE, [&form.item, &form.name], Some(&form.hash), None);
+        self.entity(out, CREATE, [form.item.as_str(), &form.name], Some(&form.hash), None);
     }
 
     pub(super) fn approval(&self, out: &mut Object<'_>, approval: &Approval) {
         let Approval { item, name, hash, actor, .. } = approval;
-        self.entity(out, Term(99, "Approve"), [item, name], Some(hash), Some(actor));
+        self.entity(out, Term(99, "Approve"), [item.as_str(), name], Some(hash), Some(actor));
     }
 
     pub(super) fn baseline(&self, out: &mut Object<'_>, change: &BaselineChange) {
@@ -100,8 +100,11 @@ impl Source<'_> {
     }
 
     pub(super) fn learning(&self, out: &mut Object<'_>, learning: &Learning) {
-        let activity =
-            if learning.state == "learning" { Term(8, "Enable") } else { Term(9, "Disable") };
+        let activity = if learning.state == LearningState::Learning {
+            Term(8, "Enable")
+        } else {
+            Term(9, "Disable")
+        };
         self.entity(out, activity, ["baseline mode", "learning"], None, Some(&learning.actor));
         out.put("status_code", &learning.state);
     }

@@ -3,6 +3,7 @@
 use std::cmp::Reverse;
 use std::collections::BTreeMap;
 
+use sigilo_core::Language;
 use sigilo_core::event::{Body, Event, describe};
 use sigilo_core::text::counted;
 use sigilo_core::{Origin, Severity};
@@ -141,7 +142,11 @@ fn detail(event: &Event, keeps_tokens: bool) -> String {
     let text = match &event.body {
         Body::Novel(novel) => {
             let parts = [
-                Some(format!("{}: {}", novel.destination.endpoint, novel.reason.replace('_', " "))),
+                Some(format!(
+                    "{}: {}",
+                    novel.destination.endpoint,
+                    novel.reason.words(Language::English)
+                )),
                 novel.count.map(|count| format!("first of {count}")),
                 novel.process.name.as_ref().map(|name| format!("process {name}")),
                 novel.process.pid.map(|pid| format!("pid {pid}")),

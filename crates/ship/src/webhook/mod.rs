@@ -77,7 +77,7 @@ impl Webhook {
 
     /// Adds the alerts past `after`, and returns the position that it read up to.
     fn gather(&self, digest: &mut Digest, ledger: &Ledger, after: u64) -> Result<u64, Failure> {
-        let filter = Filter { types: Alert::TYPES.map(String::from).into(), ..Filter::default() };
+        let filter = Filter::of(&Alert::TYPES);
         let head = ledger.head()?;
         for stored in ledger.arrivals(&filter, after, head) {
             match stored.and_then(|stored| stored.event()) {

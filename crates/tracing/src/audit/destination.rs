@@ -2,6 +2,7 @@
 
 use std::io;
 
+use sigilo_core::event::Component;
 use sigilo_core::{Auditor, Origin, Outbox, passing_token_key, token_key};
 
 use crate::error::{causes, warn};
@@ -23,5 +24,5 @@ fn try_open(server: &str, masker: &Masker) -> io::Result<Auditor> {
         warn(masker, &format!("{}; {advice}", causes(&error)));
         passing_token_key()
     })?;
-    Auditor::start(outbox, origin, key, "layer")
+    Auditor::start(outbox, origin, key, Component::Layer)
 }

@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 
+use sigilo_core::event::Component;
 use sigilo_core::{Home, Origin};
 use sigilo_mcp::agency::Policy;
 use sigilo_mcp::guard::{Guard, Reporter, Settings};
@@ -15,7 +16,7 @@ use crate::redact::Plan;
 
 /// The run starts only once the configuration and the pins are known to be sound.
 pub fn start(args: &Args, context: &Context) -> anyhow::Result<(Guard, Arc<Report>)> {
-    let (redactor, mut plan) = Plan::new("guard", context)?;
+    let (redactor, mut plan) = Plan::new(Component::Guard, context)?;
     let agent = args.agent.as_deref().map(Into::into).or(Origin::of_server(&args.name).agent);
     plan.origin = Origin { agent, server: Some(args.name.as_str().into()), ..plan.origin };
     let (config, home) = (context.config.mcp(), Home::locate()?);

@@ -5,7 +5,7 @@ use std::time::Instant;
 
 use bytes::Bytes;
 use serde_json::{Value, json};
-use sigilo_core::event::{Answerer, Call, Decision};
+use sigilo_core::event::{Answerer, Call, CallReason, Decision};
 
 use super::approval::Asked;
 use super::listing::{Parked, Standing};
@@ -27,7 +27,7 @@ pub(super) struct Attempt {
 }
 
 /// The reason for the ledger, and the words for the model.
-pub(super) struct Objection(pub &'static str, pub String);
+pub(super) struct Objection(pub CallReason, pub String);
 
 impl Session {
     pub(super) fn call(
@@ -54,7 +54,7 @@ impl Session {
         let (mut outcome, mut approved) = (Outcome::Pass, None);
         let (decision, reason) = match self.examine(tool, standing, arguments) {
             Ok(None) => (Decision::Allowed, None),
-            Ok(Some(impact)) if !self.enforces() => (Decision::Reported, Some(impact.as_str())),
+            Ok(Some(impact)) if !self.enforces() => (Decision::Reported, Some(impact.into())),
             Err(Objection(reason, _)) if !self.enforces() => (Decision::Reported, Some(reason)),
             Err(objection) => return self.refuse(Some(id), attempt, objection),
             Ok(Some(impact)) => {
@@ -75,11 +75,11 @@ impl Session {
                     }
                     Asked::Waiting => {
                         let attempt = Attempt { arguments: Bytes::new(), ..attempt };
-                        self.record(attempt, Decision::Held, Some(impact.as_str()));
+                        self.record(attempt, Decision::Held, Some(impact.into()));
                         return Outcome::Stop;
                     }
                 }
-                (Decision::Approved, Some(impact.as_str()))
+                (Decision::Approved, Some(impact.into()))
             }
         };
         let number = self.record(attempt, decision, reason);
@@ -114,17 +114,25 @@ impl Session {
         let object = |reason, words: &str| Err(Objection(reason, words.into()));
         let hash = match standing {
             _ if !policy.allows(tool) => return Err(Refusal::NotAllowed.into()),
-            Standing::Listed(verdict, hash) if verdict.is_approved() => hash,
-            Standing::Listed(verdict, _) => return object(verdict.as_str(), NEEDS_REVIEW),
+            Standing::Listed(verdict, hash) => match verdict.refusal() {
+                Some(reason) => return object(reason, NEEDS_REVIEW),
+                None => hash,
+            },
             Standing::Unlisted => {
-                return object("unlisted", "The server lists no tool of this name.");
+                return object(CallReason::Unlisted, "The server lists no tool of this name.");
             }
             Standing::Unknown => {
-                return object("unchecked", "Sigilo could not check the server's list of tools.");
+                return object(
+                    CallReason::Unchecked,
+                    "Sigilo could not check the server's list of tools.",
+                );
             }
         };
         if arguments.is_some_and(|arguments| self.are_ambiguous(tool, arguments)) {
-            return object("ambiguous", "Two arguments have names that differ only in case.");
+            return object(
+                CallReason::Ambiguous,
+                "Two arguments have names that differ only in case.",
+            );
         }
         let profile = self.guard.catalog().profile(tool, &hash);
         match policy.decide(&profile, arguments.map_or("{}", Json::raw)) {
@@ -150,7 +158,7 @@ impl Session {
     }
 
     /// Returns the call's number.
-    fn record(&self, attempt: Attempt, decision: Decision, reason: Option<&str>) -> u64 {
+    fn record(&self, attempt: Attempt, decision: Decision, reason: Option<CallReason>) -> u64 {
         let Attempt { tool, definition, arguments, answered, .. } = attempt;
         let action = match decision {
             Decision::Refused => Some("refused"),
@@ -171,6 +179,6 @@ impl Session {
 
 impl From<Refusal> for Objection {
     fn from(refusal: Refusal) -> Self {
-        Self(refusal.as_str(), refusal.to_string())
+        Self(refusal.into(), refusal.to_string())
     }
 }

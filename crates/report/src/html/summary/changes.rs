@@ -1,10 +1,10 @@
 //! Definitions that changed, and what became of them.
 
 use jiff::Timestamp;
-use sigilo_core::event::{Body, Definition, Event, ListedItem};
-use sigilo_mcp::pins::{Item, Kind};
+use sigilo_core::event::{Body, Code, Definition, Event, ItemKind, ListedItem, PinVerdict};
+use sigilo_mcp::pins::Item;
 
-use super::table::{Table, clip};
+use super::table::{Table, clip, clip_code};
 
 const MOST_FORMS: usize = 20;
 const MOST_TEXT: usize = 16 << 20;
@@ -23,7 +23,7 @@ pub struct Changes {
 pub struct Offer {
     pub machine: String,
     pub server: String,
-    pub item: String,
+    pub item: Code<ItemKind>,
     pub name: String,
 }
 
@@ -104,8 +104,7 @@ impl Changes {
     pub(super) fn define(&mut self, stored: &Definition) {
         if self.text < MOST_TEXT
             && !self.definitions.contains_key(&stored.hash)
-            && let Some(Ok(item)) =
-                Kind::named(&stored.item).map(|kind| Item::parse(kind, &stored.json))
+            && let Some(Ok(item)) = stored.item.known().map(|kind| Item::parse(kind, &stored.json))
         {
             self.text += item.json.len();
             self.definitions.insert(item.hash.clone(), item);
@@ -114,7 +113,7 @@ impl Changes {
 
     fn listed(&mut self, event: &Event, listed: &ListedItem) {
         let offer = Offer::of(event, &listed.item, &listed.name);
-        let is_approved = matches!(&*listed.verdict, "pinned" | "first_use");
+        let is_approved = listed.is_approved();
         let mut is_known = false;
         for change in self.items.rows.get_mut(&offer).into_iter().flatten() {
             let is_same = change.is_of(&listed.hash);
@@ -128,7 +127,12 @@ impl Changes {
             };
         }
         // What is held at first use has no `drift` event, and that of an old change may have been pruned.
-        if !is_known && matches!(&*listed.verdict, "held" | "changed" | "new") {
+        if !is_known
+            && matches!(
+                listed.verdict.known(),
+                Some(PinVerdict::Held | PinVerdict::Changed | PinVerdict::New)
+            )
+        {
             let change = Change::new(event.time, Some(&listed.hash));
             self.push(offer, Change { was_shown: listed.shown, ..change });
         }
@@ -152,9 +156,14 @@ impl Changes {
 }
 
 impl Offer {
-    fn of(event: &Event, item: &str, name: &str) -> Self {
+    fn of(event: &Event, item: &Code<ItemKind>, name: &str) -> Self {
         let server = clip(event.origin.server.as_deref().unwrap_or_default());
-        Self { machine: clip(&event.origin.machine), server, item: clip(item), name: clip(name) }
+        Self {
+            machine: clip(&event.origin.machine),
+            server,
+            item: clip_code(item),
+            name: clip(name),
+        }
     }
 }
 

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use jiff::Timestamp;
-use sigilo_core::event::{Body, Data, Event, FindingCount, GapCause, ScannedFile};
+use sigilo_core::event::{Body, Component, Data, Event, FindingCount, GapCause, ScannedFile};
 use sigilo_redact::Category;
 
 use super::table::{Table, add, clip, total};
@@ -56,9 +56,9 @@ impl PersonalData {
         use Handling::*;
         let seen: &[Handling] = match &event.body {
             Body::Start { what, .. } | Body::Alive { what } | Body::Stop { what } => {
-                match &**what {
-                    "guard" => &[Masked, Observed, Blocked],
-                    "layer" | "redact" => &[Masked],
+                match what.known() {
+                    Some(Component::Guard) => &[Masked, Observed, Blocked],
+                    Some(Component::Layer | Component::Redact) => &[Masked],
                     _ => &[],
                 }
             }

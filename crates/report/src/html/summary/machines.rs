@@ -4,7 +4,7 @@ use std::cmp::Reverse;
 use std::sync::Arc;
 
 use jiff::{SignedDuration, Timestamp};
-use sigilo_core::event::{Body, Event, GapCause};
+use sigilo_core::event::{Body, Component, Event, GapCause};
 
 use super::table::{Party, Table, add, clip};
 use super::timeline::Axis;
@@ -52,7 +52,9 @@ pub enum State {
 impl Machine {
     pub fn note_earlier(&mut self, event: &Event) {
         match &event.body {
-            Body::Start { what, .. } if what == "watch" => self.earlier_watch = Some(event.time),
+            Body::Start { what, .. } if *what == Component::Watch => {
+                self.earlier_watch = Some(event.time)
+            }
             Body::Watching(watching) if watching.capture.is_none() => {
                 let interface = watching.interface.iter().filter(|name| *name != "any");
                 let parts: Vec<_> = interface.chain(watching.limits()).cloned().collect();
@@ -65,10 +67,10 @@ impl Machine {
     pub fn note(&mut self, event: &Event, axis: Axis) {
         match &event.body {
             Body::Start { what, .. } | Body::Alive { what } | Body::Stop { what } => {
-                match what.as_str() {
-                    "watch" => self.sign_of_life(event, axis),
-                    "capture" => self.has_read_captures = true,
-                    "proxy" => self.has_run_proxy = true,
+                match what.known() {
+                    Some(Component::Watch) => self.sign_of_life(event, axis),
+                    Some(Component::Capture) => self.has_read_captures = true,
+                    Some(Component::Proxy) => self.has_run_proxy = true,
                     _ => {}
                 }
             }

@@ -14,16 +14,23 @@ use changes::Changes;
 use data::{PersonalData, occurrences};
 use jiff::Timestamp;
 use machines::Machine;
-use sigilo_core::event::{Body, Decision, Event};
+use sigilo_core::event::{Body, Component, Decision, Event, EventType};
 use sigilo_ledger::{Error, EventSource, Events, Filter, Stored, Unreadable, merged};
 use table::Table;
 use timeline::{Axis, Lane, Timeline};
 use traffic::{Traffic, is_objection};
 
 /// What tells of machines and of changes that the period itself may be silent about.
-const EARLIER: &[&str] = &["start", "watching", "drift", "listed", "approval"];
+const EARLIER: &[EventType] = &[
+    EventType::Start,
+    EventType::Watching,
+    EventType::Drift,
+    EventType::Listed,
+    EventType::Approval,
+];
 /// What may have settled something since.
-const LATER: &[&str] = &["baseline", "listed", "approval", "prune"];
+const LATER: &[EventType] =
+    &[EventType::Baseline, EventType::Listed, EventType::Approval, EventType::Prune];
 
 #[derive(Debug)]
 pub struct Summary {
@@ -47,8 +54,8 @@ impl Summary {
     ) -> Result<Self, Error> {
         let heads = sources.iter().map(|source| source.head()).collect::<Result<Vec<_>, _>>()?;
         let mut unreadable = Unreadable::default();
-        let mut each = |since, until, types: &[&str], take: &mut dyn FnMut(&Event)| {
-            let types = types.iter().map(|&kind| kind.into()).collect();
+        let mut each = |since, until, types: &[EventType], take: &mut dyn FnMut(&Event)| {
+            let types = types.to_vec();
             let filter = Filter { since, until, types, ..Filter::default() };
             let streams = sources.iter().zip(&heads).map(|(source, &head)| -> Events<'_> {
                 // A host's pruning takes nothing from a fleet's store.
@@ -85,7 +92,7 @@ impl Summary {
         let hashes = changes.iter().flat_map(|(_, change)| [&change.before, &change.after]);
         let wanted: HashSet<String> = hashes.flatten().cloned().collect();
         if !wanted.is_empty() {
-            each(None, None, &["definition"], &mut |event| match &event.body {
+            each(None, None, &[EventType::Definition], &mut |event| match &event.body {
                 Body::Definition(form) if wanted.contains(&form.hash) => {
                     summary.changes.define(form)
                 }
@@ -105,7 +112,7 @@ impl Summary {
     fn note_earlier(&mut self, event: &Event) {
         // Containers come and go, and the dead ones would bury the machines that fell silent.
         let is_lasting = event.origin.container.is_none()
-            || matches!(&event.body, Body::Start { what, .. } if what == "watch")
+            || matches!(&event.body, Body::Start { what, .. } if *what == Component::Watch)
             || self.machines.rows.contains_key(&event.origin.machine);
         if is_lasting && let Some(machine) = self.machine(event, self.timeline.axis.since) {
             machine.note_earlier(event);

@@ -5,6 +5,7 @@ use std::hash::Hash;
 
 use foldhash::HashMap;
 use sigilo_core::Origin;
+use sigilo_core::event::{Code, Vocabulary};
 use sigilo_core::text::shortened;
 
 /// Longer than any host name.
@@ -62,6 +63,10 @@ impl Party {
 
 pub fn clip(name: &str) -> String {
     shortened(name, LONGEST_NAME)
+}
+
+pub fn clip_code<T: Vocabulary>(code: &Code<T>) -> Code<T> {
+    Code::parse(&clip(code.as_str()))
 }
 
 /// Events may come from anybody's log, with any numbers in them.

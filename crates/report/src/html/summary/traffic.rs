@@ -4,12 +4,14 @@ use std::cmp::Reverse;
 
 use foldhash::HashMap;
 use jiff::Timestamp;
+use sigilo_core::Severity;
 use sigilo_core::event::{
-    BaselineAction, BaselineChange, Body, ChangedVia, Decision, Event, Novel,
+    AlertReason, BaselineAction, BaselineChange, Body, CallReason, ChangedVia, Code, Decision,
+    Event, Novel, OutboundReason, OutboundVia,
 };
 use sigilo_egress::{Baseline, Entry, Owner};
 
-use super::table::{Party, Table, add, clip};
+use super::table::{Party, Table, add, clip, clip_code};
 
 #[derive(Debug, Default)]
 pub struct Traffic {
@@ -37,8 +39,8 @@ pub struct Route {
 #[derive(Debug)]
 pub struct Alert {
     pub time: Timestamp,
-    pub grade: Grade,
-    pub reason: String,
+    pub severity: Severity,
+    pub reason: Code<AlertReason>,
     /// The name, or else the address.
     pub host: Option<String>,
     pub process: Option<String>,
@@ -48,20 +50,19 @@ pub struct Alert {
     pub is_accepted: bool,
 }
 
-#[derive(Clone, Copy, Debug, Eq, Ord, PartialEq, PartialOrd)]
-pub enum Grade {
-    Low,
-    Medium,
-    High,
+/// A call or a request, with the reason that it was refused for.
+#[derive(Debug, Eq, Hash, Ord, PartialEq, PartialOrd)]
+pub enum Refused {
+    Call(Option<Code<CallReason>>),
+    Request(Option<Code<OutboundReason>>),
 }
 
 #[derive(Debug, Eq, Hash, Ord, PartialEq, PartialOrd)]
 pub struct Refusal {
     pub party: Party,
-    pub is_url: bool,
+    pub what: Refused,
     /// The tool or the host.
     pub target: Option<String>,
-    pub reason: Option<String>,
     /// It passed, under `--report-only`.
     pub has_passed: bool,
 }
@@ -76,11 +77,10 @@ pub struct Repeats {
 impl Traffic {
     pub fn note(&mut self, event: &Event) {
         let party = || Party::of(&event.origin);
-        let refusal = |is_url, target: Option<&str>, reason: &Option<String>, decision| Refusal {
+        let refusal = |what, target: Option<&str>, decision| Refusal {
             party: party(),
-            is_url,
+            what,
             target: target.map(clip),
-            reason: reason.as_deref().map(clip),
             has_passed: decision == Decision::Reported,
         };
         match &event.body {
@@ -100,18 +100,20 @@ impl Traffic {
                 self.baseline(event, change);
             }
             Body::Call(call) if is_objection(call.decision) => {
-                let key = refusal(false, Some(&call.tool), &call.reason, call.decision);
+                let what = Refused::Call(call.reason.as_ref().map(clip_code));
+                let key = refusal(what, Some(&call.tool), call.decision);
                 self.refuse(key, 1, event.time, None);
             }
             Body::Outbound(sum) => {
                 let target = sum.host.clone().or(sum.ip.map(|ip| ip.to_string()));
                 if is_objection(sum.decision) {
-                    let key = refusal(true, target.as_deref(), &sum.reason, sum.decision);
+                    let what = Refused::Request(sum.reason.as_ref().map(clip_code));
+                    let key = refusal(what, target.as_deref(), sum.decision);
                     self.refuse(key, sum.count, event.time, sum.url.as_deref());
                 }
                 // The proxy records its connections as well.
                 if sum.decision.reached_server()
-                    && sum.via != "proxy"
+                    && sum.via != OutboundVia::Proxy
                     && let Some((host, port)) = target.zip(sum.port)
                     && let Some(route) = self.route(event, &format!("{host}:{port}/tcp"), 0)
                 {
@@ -154,20 +156,16 @@ impl Traffic {
     }
 
     fn alert(&mut self, event: &Event, novel: &Novel) {
-        let grade = match novel.severity.as_str() {
-            "low" => Grade::Low,
-            "medium" => Grade::Medium,
-            _ => Grade::High,
-        };
-        let (destination, rank) = (&novel.destination, 1 + usize::from(grade == Grade::High));
+        let severity = novel.severity();
+        let (destination, rank) = (&novel.destination, 1 + usize::from(severity == Severity::High));
         let Some(route) = self.route(event, &destination.endpoint, rank) else { return };
         route.is_from_capture |= novel.witness.capture.is_some();
-        if route.alert.as_ref().is_none_or(|known| known.grade <= grade) {
+        if route.alert.as_ref().is_none_or(|known| known.severity <= severity) {
             let address = destination.ip.map(|ip| ip.to_string());
             route.alert = Some(Box::new(Alert {
                 time: event.time,
-                grade,
-                reason: clip(&novel.reason),
+                severity,
+                reason: clip_code(&novel.reason),
                 host: destination.host.as_deref().map(clip).or(address),
                 process: novel.process.name.as_deref().map(clip),
                 bytes_sent: novel.bytes_sent,
@@ -198,8 +196,8 @@ impl Route {
 
     /// Greater is more worth a look.
     pub fn weight(&self) -> impl Ord + use<> {
-        let grade = self.open_alert().map(|alert| alert.grade);
-        (grade, self.alert.is_some(), self.is_learned, self.sent(), self.connections)
+        let severity = self.open_alert().map(|alert| alert.severity);
+        (severity, self.alert.is_some(), self.is_learned, self.sent(), self.connections)
     }
 
     /// The sums of a minute that was cut short are lost, but its alert is not.

@@ -3,7 +3,10 @@
 use std::cmp::Reverse;
 
 use maud::{Markup, html};
+use sigilo_core::Severity;
+use sigilo_core::event::EventType;
 use sigilo_lgpd::deadline::Standing;
+use sigilo_lgpd::words;
 
 use super::incidents::Open;
 use super::parts::{Room, Tone, badge, empty, remedy};
@@ -13,7 +16,7 @@ use crate::html::Page;
 use crate::html::summary::changes::Fate;
 use crate::html::summary::data::occurrences;
 use crate::html::summary::table::Party;
-use crate::html::summary::traffic::{Alert, Grade, Refusal, Repeats, Route, entry};
+use crate::html::summary::traffic::{Alert, Refusal, Refused, Repeats, Route, entry};
 
 /// Matters of one kind.
 struct Group {
@@ -36,9 +39,9 @@ impl Page<'_> {
         let tone = groups.iter().filter(|group| group.count > 0).map(|group| group.tone).max();
         let body = html! {
             @if count == 0 {
-                (empty(self.say("Nada do que foi registrado pede atenção.", "Nothing that was recorded needs attention.")))
+                (empty(self.pick("Nada do que foi registrado pede atenção.", "Nothing that was recorded needs attention.")))
             } @else {
-                p.lead { (self.say(
+                p.lead { (self.pick(
                     "Execute cada comando na máquina indicada. Se quem registrou foi o serviço, comece com ",
                     "Run each command on the machine that is named. If the service made the record, begin with ",
                 )) code { "sudo -u sigilo" } "." }
@@ -48,7 +51,7 @@ impl Page<'_> {
         };
         let figure = Figure {
             count: (count > 0 || self.summary.events > 0).then_some(count),
-            label: self.say(
+            label: self.pick(
                 ["item pede atenção", "itens pedem atenção"],
                 ["item needs attention", "items need attention"],
             ),
@@ -56,7 +59,7 @@ impl Page<'_> {
         };
         Section {
             id: "attention",
-            title: self.say("O que pede atenção", "What needs attention"),
+            title: self.pick("O que pede atenção", "What needs attention"),
             figure: Some(figure),
             body,
         }
@@ -77,21 +80,21 @@ impl Page<'_> {
     fn deadlines(&self) -> Group {
         let mut open = self.open_incidents();
         open.retain(Open::is_pressing);
-        let title = self.say("Prazos próximos ou vencidos", "Deadlines near or past");
+        let title = self.pick("Prazos próximos ou vencidos", "Deadlines near or past");
         self.group(title, Tone::Bad, &open, |open| html! {
             h4 { (self.incident_title(open.incident)) }
             ul.facts {
                 @for &(duty, standing) in open.duties.iter().filter(|(_, it)| Open::presses(*it)) {
                     li {
-                        (self.language.duty(duty)) ": "
+                        (words::duty(self.language, duty)) ": "
                         @if matches!(standing, Standing::Overdue { .. }) {
-                            strong { (self.language.standing(standing)) }
-                        } @else { (self.language.standing(standing)) }
+                            strong { (words::standing(self.language, standing)) }
+                        } @else { (words::standing(self.language, standing)) }
                         " (" (self.language.date(open.terms.due(duty))) ")."
                     }
                 }
             }
-            (remedy(self.say("Ver o que falta", "See what is missing"), command("incident show", &[], Some(&open.incident.id))))
+            (remedy(self.pick("Ver o que falta", "See what is missing"), command("incident show", &[], Some(&open.incident.id))))
         })
     }
 
@@ -99,9 +102,9 @@ impl Page<'_> {
         let routes = self.summary.traffic.routes.rows.iter();
         let mut alerts: Vec<_> =
             routes.filter_map(|(key, route)| Some((key, route, route.open_alert()?))).collect();
-        alerts.retain(|(.., alert)| alert.grade == Grade::High);
+        alerts.retain(|(.., alert)| alert.severity == Severity::High);
         alerts.sort_by_key(|&(key, route, alert)| (Reverse((route.sent(), alert.time)), key));
-        let title = self.say("Alertas graves de destino novo", "High alerts for new endpoints");
+        let title = self.pick("Alertas graves de destino novo", "High alerts for new endpoints");
         self.group(title, Tone::Bad, &alerts, |&((party, endpoint), route, alert)| {
             self.alert(party, endpoint, route, alert)
         })
@@ -117,35 +120,35 @@ impl Page<'_> {
         html! {
             h4.mono { (name(endpoint)) }
             p {
-                (self.party(party)) " · " (self.time(alert.time)) " · " (self.reason(&alert.reason))
-                @if let Some(bytes) = route.sent() { " · " strong { (self.bytes(bytes)) (self.say(" enviados", " sent")) } }
-                @if let Some(process) = &alert.process { " · " (self.say("processo ", "process ")) (name(process)) }
+                (self.party(party)) " · " (self.time(alert.time)) " · " (self.words(&alert.reason))
+                @if let Some(bytes) = route.sent() { " · " strong { (self.bytes(bytes)) (self.pick(" enviados", " sent")) } }
+                @if let Some(process) = &alert.process { " · " (self.pick("processo ", "process ")) (name(process)) }
                 @if route.is_from_capture { " · " (self.in_capture()) }
                 @if let Some(count) = alert.flood { " · " (self.flood(count)) }
             }
             @if accept.is_none() { (self.details_of("novel")) }
-            (remedy(self.say("Se não era esperado", "If it was not expected"), open))
-            (remedy(self.say("Se era esperado", "If it was expected"), accept))
+            (remedy(self.pick("Se não era esperado", "If it was not expected"), open))
+            (remedy(self.pick("Se era esperado", "If it was expected"), accept))
         }
     }
 
     fn waiting(&self) -> Group {
         let mut changes: Vec<_> = self.summary.changes.sorted().into_iter().enumerate().collect();
         changes.retain(|(_, (_, change))| change.fate == Fate::Waiting);
-        let title = self.say("Mudanças à espera de aprovação", "Changes that await approval");
+        let title = self.pick("Mudanças à espera de aprovação", "Changes that await approval");
         self.group(title, Tone::Warn, &changes, |&(index, (offer, change))| {
             let approve = command("mcp approve", &[], Some(&offer.server));
             html! {
                 h4 { (self.offer(offer)) }
                 p {
                     (self.offered_by(offer)) " · " (self.time(change.time)) " · "
-                    @if change.was_shown { strong { (self.was_shown()) } } @else { (self.say("retida", "withheld")) }
+                    @if change.was_shown { strong { (self.was_shown()) } } @else { (self.pick("retida", "withheld")) }
                     @if index < Self::MOST_CHANGES {
-                        " · " a href={ "#change-" (index) } { (self.say("ver o que mudou", "see what changed")) }
+                        " · " a href={ "#change-" (index) } { (self.pick("ver o que mudou", "see what changed")) }
                     }
                 }
                 @if approve.is_none() { (self.details_of("drift")) }
-                (remedy(self.say("Ler e decidir", "Read and decide"), approve))
+                (remedy(self.pick("Ler e decidir", "Read and decide"), approve))
             }
         })
     }
@@ -153,7 +156,7 @@ impl Page<'_> {
     fn leaks(&self) -> Group {
         let mut files: Vec<_> = self.summary.data.files.rows.iter().collect();
         files.sort_by_key(|&(key, leak)| (Reverse(occurrences(&leak.findings)), key));
-        let title = self.say("Arquivos com dados expostos", "Files with exposed data");
+        let title = self.pick("Arquivos com dados expostos", "Files with exposed data");
         self.group(title, Tone::Bad, &files, |&((machine, path), leak)| {
             let count = occurrences(&leak.findings);
             // A masked path names no file.
@@ -163,15 +166,15 @@ impl Page<'_> {
                 p {
                     span.soft { (name(machine)) } " · " (self.time(leak.time)) " · "
                     strong { (self.language.counted(count, ["ocorrência", "ocorrências"], ["occurrence", "occurrences"])) } ": "
-                    (name(&self.language.list(self.language.kinds_of_data(leak.findings.iter().map(|found| &found.rule)))))
+                    (name(&self.language.list(words::kinds_of_data(self.language, leak.findings.iter().map(|found| &found.rule)))))
                 }
                 @if let Some(time) = leak.cleaned {
-                    p { (self.say("Uma nova varredura nada achou em ", "A later scan found nothing on ")) (self.time(time)) "." }
+                    p { (self.pick("Uma nova varredura nada achou em ", "A later scan found nothing on ")) (self.time(time)) "." }
                 }
                 @if leak.cleaned.is_some() || open.is_none() {
                     (self.details_of("scan"))
                 } @else {
-                    (remedy(self.say("Antes de apagar", "Before you purge it"), open))
+                    (remedy(self.pick("Antes de apagar", "Before you purge it"), open))
                 }
             }
         })
@@ -182,11 +185,11 @@ impl Page<'_> {
         let mut names: Vec<_> =
             machines.filter(|(_, it)| it.is_in_doubt).map(|(name, _)| name).collect();
         names.sort();
-        let title = self.say("Registros a conferir", "Ledgers to check");
+        let title = self.pick("Registros a conferir", "Ledgers to check");
         self.group(title, Tone::Warn, &names, |machine| {
             html! {
                 h4 { (name(machine)) }
-                p { (self.say(
+                p { (self.pick(
                     "Havia eventos sem assinatura, o relógio deu um salto, ou o registro tem duas histórias.",
                     "Events were found unsigned, the clock jumped, or the ledger has two histories.",
                 )) }
@@ -198,29 +201,34 @@ impl Page<'_> {
     fn refusals(&self) -> Group {
         let mut refusals: Vec<_> = self.summary.traffic.refusals.rows.iter().collect();
         refusals.sort_by_key(|&(key, repeats)| (!key.has_passed, Reverse(repeats.last), key));
-        let title = self.say("Chamadas e URLs recusadas", "Refused calls and URLs");
+        let title = self.pick("Chamadas e URLs recusadas", "Refused calls and URLs");
         self.group(title, Tone::Warn, &refusals, |(refusal, repeats)| {
             self.refusal(refusal, repeats)
         })
     }
 
     fn refusal(&self, refusal: &Refusal, repeats: &Repeats) -> Markup {
-        let kind = if refusal.is_url { "outbound" } else { "call" };
-        let filter = [("type", Some(kind)), ("server", refusal.party.server.as_deref())];
+        let (kind, reason) = match &refusal.what {
+            Refused::Call(reason) => (EventType::Call, reason.as_ref().map(|it| self.words(it))),
+            Refused::Request(reason) => {
+                (EventType::Outbound, reason.as_ref().map(|it| self.words(it)))
+            }
+        };
+        let filter = [("type", Some(kind.as_str())), ("server", refusal.party.server.as_deref())];
         html! {
             h4 {
-                @if !refusal.is_url { (self.say("Chamada a ", "Call to ")) }
+                @if kind == EventType::Call { (self.pick("Chamada a ", "Call to ")) }
                 @match repeats.url.as_ref().or(refusal.target.as_ref()) {
                     Some(target) => span.mono { (name(target)) },
-                    None => { (self.say("Vários destinos", "Several destinations")) }
+                    None => { (self.pick("Vários destinos", "Several destinations")) }
                 }
             }
             p {
                 (self.party(&refusal.party)) " · " (self.time(repeats.last)) " · "
                 (self.language.counted(repeats.count, ["vez", "vezes"], ["time", "times"]))
-                @if let Some(reason) = &refusal.reason { " · " (self.reason(reason)) }
+                @if let Some(reason) = reason { " · " (reason) }
                 @if refusal.has_passed {
-                    " · " strong { (self.say("passou, pois a política só relata", "it passed, as the policy only reports")) }
+                    " · " strong { (self.pick("passou, pois a política só relata", "it passed, as the policy only reports")) }
                 }
             }
             (self.look(command("events", &filter, None).or(command("events", &filter[..1], None))))
@@ -232,6 +240,6 @@ impl Page<'_> {
     }
 
     fn look(&self, command: Option<String>) -> Markup {
-        remedy(self.say("Ver os detalhes", "See the details"), command)
+        remedy(self.pick("Ver os detalhes", "See the details"), command)
     }
 }

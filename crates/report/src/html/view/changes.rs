@@ -22,18 +22,18 @@ impl Page<'_> {
         let changes: Vec<_> = self.summary.changes.sorted().into_iter().enumerate().collect();
         let body = html! {
             @if changes.is_empty() {
-                (empty(self.say(
+                (empty(self.pick(
                     "Nenhuma mudança foi registrada. Só são conferidos os servidores que rodam sob a proteção do Sigilo.",
                     "No change was recorded. Only servers that run under Sigilo's guard are checked.",
                 )))
             } @else {
                 p.lead {
-                    (self.say(
+                    (self.pick(
                         "O modelo obedece ao que lê nestas descrições. Aparecem assim o texto ",
                         "A model acts on what it reads in these descriptions. They show text that was ",
                     ))
-                    del { (self.say("retirado", "removed")) } ", " (self.say("o ", "")) ins { (self.say("incluído", "added")) }
-                    (self.say(" e os caracteres invisíveis ou disfarçados: ", ", and invisible or disguised characters: "))
+                    del { (self.pick("retirado", "removed")) } ", " (self.pick("o ", "")) ins { (self.pick("incluído", "added")) }
+                    (self.pick(" e os caracteres invisíveis ou disfarçados: ", ", and invisible or disguised characters: "))
                     mark { "U+200B" } "."
                 }
             }
@@ -44,36 +44,30 @@ impl Page<'_> {
         };
         Section {
             id: "changes",
-            title: self.say("Descrições alteradas", "Changed descriptions"),
+            title: self.pick("Descrições alteradas", "Changed descriptions"),
             figure: None,
             body,
         }
     }
 
     pub(super) fn offer(&self, offer: &Offer) -> Markup {
-        let kind = match offer.item.as_str() {
-            "tool" => self.say("Ferramenta", "Tool"),
-            "instructions" => self.say("Instruções", "Instructions"),
-            "prompt" => "Prompt",
-            _ => self.say("Modelo de recurso", "Resource template"),
-        };
-        html! { (kind) " " span.mono { (name(&offer.name)) } }
+        html! { (self.words(&offer.item)) " " span.mono { (name(&offer.name)) } }
     }
 
     pub(super) fn offered_by(&self, offer: &Offer) -> Markup {
-        html! { (name(&offer.server)) span.soft { (self.say(" em ", " on ")) (name(&offer.machine)) } }
+        html! { (name(&offer.server)) span.soft { (self.pick(" em ", " on ")) (name(&offer.machine)) } }
     }
 
     pub(super) fn was_shown(&self) -> &'static str {
-        self.say("o modelo a leu sem aprovação", "the model read it unapproved")
+        self.pick("o modelo a leu sem aprovação", "the model read it unapproved")
     }
 
     fn change(&self, index: usize, offer: &Offer, change: &Change) -> Markup {
         let (tone, label) = match change.fate {
-            Fate::Waiting => (Tone::Warn, self.say("à espera de aprovação", "awaits approval")),
-            Fate::Approved { .. } => (Tone::Good, self.say("aprovada", "approved")),
+            Fate::Waiting => (Tone::Warn, self.pick("à espera de aprovação", "awaits approval")),
+            Fate::Approved { .. } => (Tone::Good, self.pick("aprovada", "approved")),
             Fate::Replaced => {
-                (Tone::Plain, self.say("substituída sem aprovação", "replaced, never approved"))
+                (Tone::Plain, self.pick("substituída sem aprovação", "replaced, never approved"))
             }
         };
         html! {
@@ -82,12 +76,12 @@ impl Page<'_> {
                 p {
                     (self.offered_by(offer)) " · " (self.time(change.time))
                     @if let Some((before, after)) = &change.versions {
-                        " · " (self.say("versão ", "version ")) (name(before))
-                        @if before == after { (self.say(", a mesma de antes", ", the same as before")) } @else { " → " (name(after)) }
+                        " · " (self.pick("versão ", "version ")) (name(before))
+                        @if before == after { (self.pick(", a mesma de antes", ", the same as before")) } @else { " → " (name(after)) }
                     }
                     @if let Fate::Approved { time: Some(time), by } = &change.fate {
-                        " · " (self.say("aprovada em ", "approved on ")) (self.time(*time))
-                        @if let Some(by) = by { (self.say(" por ", " by ")) (name(by)) }
+                        " · " (self.pick("aprovada em ", "approved on ")) (self.time(*time))
+                        @if let Some(by) = by { (self.pick(" por ", " by ")) (name(by)) }
                     }
                     @if change.was_shown { " · " strong { (self.was_shown()) } }
                 }
@@ -99,7 +93,7 @@ impl Page<'_> {
     fn differences(&self, change: &Change) -> Markup {
         let form = |hash: &Option<String>| self.summary.changes.definitions.get(hash.as_ref()?);
         let (before, Some(after)) = (form(&change.before), form(&change.after)) else {
-            return empty(self.say("O texto não está disponível.", "The text is not available."));
+            return empty(self.pick("O texto não está disponível.", "The text is not available."));
         };
         let mut fields = diff::diff(before, after);
         let mut room = MOST_TEXT;
@@ -115,7 +109,7 @@ impl Page<'_> {
         });
         html! {
             @if before.is_none() && change.before.is_some() {
-                p.cut { (self.say("O texto anterior não está disponível; este é o novo, inteiro.", "The earlier text is not available; this is all of the new one.")) }
+                p.cut { (self.pick("O texto anterior não está disponível; este é o novo, inteiro.", "The earlier text is not available; this is all of the new one.")) }
             }
             dl.diff translate="no" {
                 @for field in &fields {
@@ -131,8 +125,8 @@ impl Page<'_> {
             }
             @if is_cut {
                 p.cut {
-                    strong { (self.say("A mudança continua, e não cabe aqui. ", "The change goes on, and does not fit here. ")) }
-                    code { "sigilo events --type=definition --json" } (self.say(" traz o texto inteiro.", " has the whole text."))
+                    strong { (self.pick("A mudança continua, e não cabe aqui. ", "The change goes on, and does not fit here. ")) }
+                    code { "sigilo events --type=definition --json" } (self.pick(" traz o texto inteiro.", " has the whole text."))
                 }
             }
         }

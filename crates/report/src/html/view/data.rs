@@ -5,6 +5,7 @@ use std::collections::{HashMap, HashSet};
 
 use maud::{Markup, html};
 use sigilo_egress::Who;
+use sigilo_lgpd::words;
 use sigilo_redact::Category;
 
 use super::Section;
@@ -28,12 +29,12 @@ impl Page<'_> {
         let [masked, observed, blocked, exposed] =
             Handling::ALL.map(|it| Column::Number(self.handling(it).0));
         let columns =
-            [Column::Text(self.say("Categoria", "Category")), masked, observed, blocked, exposed];
+            [Column::Text(self.pick("Categoria", "Category")), masked, observed, blocked, exposed];
         let rows = CATEGORIES.into_iter().map(|category| {
             let counts = data.categories.get(&category).copied().unwrap_or_default();
             let [masked, observed, blocked, exposed] = self.amounts(counts, data.sight);
             [
-                html! { span.sentence { (self.language.category(category)) } },
+                html! { span.sentence { (words::category(self.language, category)) } },
                 masked,
                 observed,
                 blocked,
@@ -45,12 +46,12 @@ impl Page<'_> {
         };
         let body = html! {
             p.lead {
-                (self.say(
+                (self.pick(
                     "Os números contam ocorrências, não pessoas, e as colunas não se somam: um mesmo dado pode estar em várias.",
                     "The figures count occurrences, not people, and the columns do not add up: one value may be in several.",
                 ))
                 @if data.categories.values().any(is_partial) {
-                    (self.say(
+                    (self.pick(
                         " O sinal ≥ indica que pode ter havido mais: um servidor ainda roda ou caiu, ou faltam eventos.",
                         " The sign ≥ says that there may have been more: a server is still running or died, or events are missing.",
                     ))
@@ -59,14 +60,14 @@ impl Page<'_> {
             dl.key {
                 @for (label, meaning) in Handling::ALL.map(|it| self.handling(it)) { div { dt { (label) } dd { (meaning) } } }
             }
-            div.card.amounts { (table(self.say("Ocorrências por categoria", "Occurrences by category"), columns, rows)) }
+            div.card.amounts { (table(self.pick("Ocorrências por categoria", "Occurrences by category"), columns, rows)) }
             (self.by_tool())
             (self.unobserved())
             (self.overflow(data.tools.refused + data.servers.refused + data.files.refused))
         };
         Section {
             id: "data",
-            title: self.say("Dados pessoais", "Personal data"),
+            title: self.pick("Dados pessoais", "Personal data"),
             figure: None,
             body,
         }
@@ -87,26 +88,26 @@ impl Page<'_> {
         let [masked, observed, blocked, _] =
             Handling::ALL.map(|it| Column::Number(self.handling(it).0));
         let names = [
-            self.say("Servidor e ferramenta", "Server and tool"),
-            self.say("Categoria", "Category"),
+            self.pick("Servidor e ferramenta", "Server and tool"),
+            self.pick("Categoria", "Category"),
         ];
         let columns = [Column::Text(names[0]), Column::Text(names[1]), masked, observed, blocked];
         html! {
             @if !rows.is_empty() {
-                h3 { (self.say("Por ferramenta", "By tool")) }
+                h3 { (self.pick("Por ferramenta", "By tool")) }
                 div.card.amounts {
                     (self.folded(&rows, Room(15, 2_000), |rows| {
-                        table(self.say("Ocorrências por ferramenta", "Occurrences by tool"), columns, rows.iter().map(|&((server, tool, category), counts)| {
+                        table(self.pick("Ocorrências por ferramenta", "Occurrences by tool"), columns, rows.iter().map(|&((server, tool, category), counts)| {
                             let sight = server.as_deref().and_then(|server| sights.get(server));
                             let [masked, observed, blocked, _] = self.amounts(*counts, sight.copied().unwrap_or_default());
                             let who = html! {
                                 @if let Some(server) = server { (name(server)) " › " }
                                 @match tool {
                                     Some(tool) => span.mono { (name(tool)) },
-                                    None => span.soft { (self.say("fora de uma ferramenta", "outside a tool")) },
+                                    None => span.soft { (self.pick("fora de uma ferramenta", "outside a tool")) },
                                 }
                             };
-                            [who, html! { (self.language.category(*category)) }, masked, observed, blocked]
+                            [who, html! { (words::category(self.language, *category)) }, masked, observed, blocked]
                         }))
                     }))
                 }
@@ -134,11 +135,11 @@ impl Page<'_> {
         html! {
             @if !names.is_empty() {
                 article.card.warn {
-                    h4 { (self.say("Não se sabe que dados passaram por estes servidores", "Nobody knows what data passed through these servers")) }
+                    h4 { (self.pick("Não se sabe que dados passaram por estes servidores", "Nobody knows what data passed through these servers")) }
                     (self.folded(&names, Room(20, 500), |names| html! {
                         ul.names { @for server in names { li { (self.party(server)) } } }
                     }))
-                    (remedy(self.say("Para observá-los", "To observe them"), Some("sigilo mcp install".into())))
+                    (remedy(self.pick("Para observá-los", "To observe them"), Some("sigilo mcp install".into())))
                 }
             }
         }
@@ -150,8 +151,8 @@ impl Page<'_> {
             let least = if self.summary.data.is_partial[index] { "≥\u{a0}" } else { "" };
             let amount = format!("{least}{}", self.language.number(counts[index]));
             match counts[index] {
-                0 if sight[index] => html! { span.soft { (self.say("nada visto", "none seen")) } },
-                0 => html! { span.unknown { (self.say("não se sabe", "unknown")) } },
+                0 if sight[index] => html! { span.soft { (self.pick("nada visto", "none seen")) } },
+                0 => html! { span.unknown { (self.pick("não se sabe", "unknown")) } },
                 _ if handling == Handling::Exposed => badge(Tone::Bad, &amount),
                 _ => html! { (amount) },
             }
@@ -160,19 +161,19 @@ impl Page<'_> {
 
     fn handling(&self, handling: Handling) -> (&'static str, &'static str) {
         match handling {
-            Handling::Masked => self.say(
+            Handling::Masked => self.pick(
                 ("Mascarados", "Ocultados antes de chegar ao log. É proteção, não vazamento."),
                 ("Masked", "Hidden before they reached the log. A safeguard, not a leak."),
             ),
-            Handling::Observed => self.say(
+            Handling::Observed => self.pick(
                 ("Observados", "Passaram por uma ferramenta, sem ir para o log."),
                 ("Observed", "Passed through a tool, and were not logged."),
             ),
-            Handling::Blocked => self.say(
+            Handling::Blocked => self.pick(
                 ("Bloqueados", "Estavam em uma chamada que foi recusada."),
                 ("Blocked", "Were in a call that was refused."),
             ),
-            Handling::Exposed => self.say(
+            Handling::Exposed => self.pick(
                 ("Expostos", "Achados em claro nos arquivos que foram varridos."),
                 ("Exposed", "Found in the clear in the files that were scanned."),
             ),

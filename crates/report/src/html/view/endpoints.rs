@@ -4,13 +4,14 @@ use std::cmp::Reverse;
 use std::collections::HashMap;
 
 use maud::{Markup, html};
+use sigilo_core::Severity;
 
 use super::parts::{Column, Room, Tone, badge, empty, table};
 use super::text::name;
 use super::{Figure, Section};
 use crate::html::Page;
 use crate::html::summary::table::Party;
-use crate::html::summary::traffic::{Grade, Route};
+use crate::html::summary::traffic::Route;
 
 const MOST_ROWS: usize = 10_000;
 
@@ -34,11 +35,11 @@ impl Page<'_> {
         let is_known = self.has_watched() || !routes.is_empty();
         let body = html! {
             @if !is_known {
-                (empty(self.say("Nenhuma conexão foi observada: não é possível saber.", "No connection was observed, so this cannot be known.")))
+                (empty(self.pick("Nenhuma conexão foi observada: não é possível saber.", "No connection was observed, so this cannot be known.")))
             } @else if routes.is_empty() {
-                (empty(self.say("O monitor não viu nenhuma conexão de agente.", "The watch saw no connection of an agent.")))
+                (empty(self.pick("O monitor não viu nenhuma conexão de agente.", "The watch saw no connection of an agent.")))
             } @else {
-                p.lead { (self.say(
+                p.lead { (self.pick(
                     "Os destinos novos vêm primeiro. Os demais não geraram alerta no período, e seguem pelo volume enviado.",
                     "New endpoints come first. The rest raised no alert in the period, and follow by how much was sent.",
                 )) }
@@ -51,7 +52,7 @@ impl Page<'_> {
         };
         let figure = Figure {
             count: is_known.then_some(new),
-            label: self.say(
+            label: self.pick(
                 ["destino novo, ainda não aceito", "destinos novos, ainda não aceitos"],
                 ["new endpoint, not yet accepted", "new endpoints, not yet accepted"],
             ),
@@ -59,19 +60,19 @@ impl Page<'_> {
         };
         Section {
             id: "endpoints",
-            title: self.say("Quem fala com quem", "Who talks to whom"),
+            title: self.pick("Quem fala com quem", "Who talks to whom"),
             figure: Some(figure),
             body,
         }
     }
 
     pub(super) fn in_capture(&self) -> &'static str {
-        self.say("visto em arquivo de captura", "seen in a capture file")
+        self.pick("visto em arquivo de captura", "seen in a capture file")
     }
 
     pub(super) fn flood(&self, count: u64) -> String {
         let count = self.language.number(count);
-        self.say(
+        self.pick(
             format!("o primeiro de {count} destinos"),
             format!("the first of {count} endpoints"),
         )
@@ -79,11 +80,11 @@ impl Page<'_> {
 
     fn endpoints_of(&self, party: &Party, rows: &[Row<'_>]) -> Markup {
         let columns = [
-            Column::Text(self.say("Destino", "Endpoint")),
-            Column::Text(self.say("Situação", "Status")),
-            Column::Number(self.say("Conexões", "Connections")),
-            Column::Number(self.say("Enviado", "Sent")),
-            Column::Number(self.say("Última vez", "Last seen")),
+            Column::Text(self.pick("Destino", "Endpoint")),
+            Column::Text(self.pick("Situação", "Status")),
+            Column::Number(self.pick("Conexões", "Connections")),
+            Column::Number(self.pick("Enviado", "Sent")),
+            Column::Number(self.pick("Última vez", "Last seen")),
         ];
         let caption = self.language.counted(
             rows.len() as u64,
@@ -101,7 +102,7 @@ impl Page<'_> {
     }
 
     fn route(&self, endpoint: &str, route: &Route) -> [Markup; 5] {
-        let unmeasured = html! { span.soft { (self.say("não medido", "not measured")) } };
+        let unmeasured = html! { span.soft { (self.pick("não medido", "not measured")) } };
         [
             html! { span.mono.new[route.open_alert().is_some()] { (name(endpoint)) } },
             html! {
@@ -124,19 +125,19 @@ impl Page<'_> {
         let Some(alert) = &route.alert else {
             // Not "known": its one alert may have come before the period.
             return match route.is_learned {
-                true => badge(Tone::Plain, self.say("aprendido", "learned")),
-                false => html! { span.soft { (self.say("sem alerta", "no alert")) } },
+                true => badge(Tone::Plain, self.pick("aprendido", "learned")),
+                false => html! { span.soft { (self.pick("sem alerta", "no alert")) } },
             };
         };
-        let (tone, label) = match alert.grade {
-            _ if alert.is_accepted => (Tone::Good, self.say("novo, aceito", "new, accepted")),
-            Grade::High => (Tone::Bad, self.say("novo, grave", "new, high")),
-            Grade::Medium => (Tone::Warn, self.say("novo, médio", "new, medium")),
-            Grade::Low => (Tone::Warn, self.say("novo, leve", "new, low")),
+        let (tone, label) = match alert.severity {
+            _ if alert.is_accepted => (Tone::Good, self.pick("novo, aceito", "new, accepted")),
+            Severity::High => (Tone::Bad, self.pick("novo, grave", "new, high")),
+            Severity::Medium => (Tone::Warn, self.pick("novo, médio", "new, medium")),
+            Severity::Low => (Tone::Warn, self.pick("novo, leve", "new, low")),
         };
         html! {
             (badge(tone, label))
-            small { (self.reason(&alert.reason)) @if let Some(count) = alert.flood { "; " (self.flood(count)) } }
+            small { (self.words(&alert.reason)) @if let Some(count) = alert.flood { "; " (self.flood(count)) } }
         }
     }
 }

@@ -3,6 +3,7 @@
 use maud::{Markup, html};
 use sigilo_lgpd::Incident;
 use sigilo_lgpd::deadline::{Duty, Standing, Terms, date_of};
+use sigilo_lgpd::words;
 
 use super::parts::{Column, Room, Tone, badge, empty, table};
 use super::text::name;
@@ -45,18 +46,18 @@ impl Page<'_> {
         let open = self.open_incidents();
         let closed = (self.incidents.len() - open.len()) as u64;
         let body = html! {
-            @if open.is_empty() { (empty(self.say("Nenhum incidente em aberto.", "No incident is open."))) }
+            @if open.is_empty() { (empty(self.pick("Nenhum incidente em aberto.", "No incident is open."))) }
             (self.folded(&open, Room(10, 200), |open| html! { @for open in open { (self.incident(open)) } }))
             @if closed > 0 {
                 p.cut {
-                    (self.say("Incidentes sem prazo pendente: ", "Incidents with no duty left: ")) (self.language.number(closed)) ". "
-                    code { "sigilo incident list" } (self.say(" mostra todos.", " shows them all."))
+                    (self.pick("Incidentes sem prazo pendente: ", "Incidents with no duty left: ")) (self.language.number(closed)) ". "
+                    code { "sigilo incident list" } (self.pick(" mostra todos.", " shows them all."))
                 }
             }
         };
         let figure = Figure {
             count: Some(open.len()),
-            label: self.say(
+            label: self.pick(
                 ["incidente em aberto", "incidentes em aberto"],
                 ["open incident", "open incidents"],
             ),
@@ -64,7 +65,7 @@ impl Page<'_> {
         };
         Section {
             id: "incidents",
-            title: self.say("Incidentes em aberto", "Open incidents"),
+            title: self.pick("Incidentes em aberto", "Open incidents"),
             figure: Some(figure),
             body,
         }
@@ -86,17 +87,20 @@ impl Page<'_> {
     /// Each home numbers its own incidents, so the machine is part of the name.
     pub(super) fn incident_title(&self, incident: &Incident) -> Markup {
         html! {
-            (self.say("Incidente ", "Incident ")) (name(&incident.id))
+            (self.pick("Incidente ", "Incident ")) (name(&incident.id))
             @if let Some(opening) = incident.changes.first() {
-                span.soft { (self.say(" em ", " on ")) (name(&opening.machine)) }
+                span.soft { (self.pick(" em ", " on ")) (name(&opening.machine)) }
             }
         }
     }
 
     fn incident(&self, open: &Open<'_>) -> Markup {
-        let (assessment, words) = (&open.incident.assessment, self.language);
-        let columns =
-            [self.say("Dever", "Duty"), self.say("Prazo", "Due"), self.say("Situação", "Status")];
+        let (assessment, language) = (&open.incident.assessment, self.language);
+        let columns = [
+            self.pick("Dever", "Duty"),
+            self.pick("Prazo", "Due"),
+            self.pick("Situação", "Status"),
+        ];
         let rows = open.duties.iter().map(|&(duty, standing)| {
             let tone = match standing {
                 Standing::Overdue { .. } => Tone::Bad,
@@ -105,37 +109,37 @@ impl Page<'_> {
                 _ => Tone::Plain,
             };
             [
-                html! { (words.duty(duty)) " " span.soft { (words.duty_article(duty)) } },
-                html! { (words.day(open.terms.due(duty))) },
-                badge(tone, &words.standing(standing)),
+                html! { (words::duty(language, duty)) " " span.soft { (words::duty_article(language, duty)) } },
+                html! { (language.day(open.terms.due(duty))) },
+                badge(tone, &words::standing(language, standing)),
             ]
         });
         let lists = [
-            (self.say("Servidores", "Servers"), assessment.servers.iter().collect::<Vec<_>>()),
+            (self.pick("Servidores", "Servers"), assessment.servers.iter().collect::<Vec<_>>()),
             (
-                self.say("Destinos", "Destinations"),
+                self.pick("Destinos", "Destinations"),
                 assessment.destinations.iter().map(|it| &it.host).collect(),
             ),
-            (self.say("Arquivos", "Files"), assessment.files.iter().map(|it| &it.path).collect()),
+            (self.pick("Arquivos", "Files"), assessment.files.iter().map(|it| &it.path).collect()),
         ];
         html! {
             article.card.(tone(open).class()) {
                 h3 { (self.incident_title(open.incident)) }
                 dl.key {
-                    div { dt { (self.say("Ciência", "Aware since")) } dd { (words.day(open.terms.aware)) } }
-                    div { dt { (self.say("Titulares afetados", "Subjects affected")) } dd { (words.count(assessment.affected.as_ref())) } }
+                    div { dt { (self.pick("Ciência", "Aware since")) } dd { (language.day(open.terms.aware)) } }
+                    div { dt { (self.pick("Titulares afetados", "Subjects affected")) } dd { (words::count(language, assessment.affected.as_ref())) } }
                     @for (label, names) in lists.iter().filter(|(_, names)| !names.is_empty()) {
                         div { dt { (label) } dd {
                             @for (index, called) in names.iter().take(MOST_NAMES).enumerate() {
                                 @if index > 0 { ", " }
                                 (name(called))
                             }
-                            @if names.len() > MOST_NAMES { (self.say(" e outros", " and others")) }
+                            @if names.len() > MOST_NAMES { (self.pick(" e outros", " and others")) }
                         } }
                     }
                 }
-                (table(self.say("Prazos", "Deadlines"), columns.map(Column::Text), rows))
-                p.cut { (words.term_notes(&open.terms).join(" ")) }
+                (table(self.pick("Prazos", "Deadlines"), columns.map(Column::Text), rows))
+                p.cut { (words::term_notes(language, &open.terms).join(" ")) }
             }
         }
     }

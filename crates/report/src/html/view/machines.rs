@@ -17,14 +17,14 @@ impl Page<'_> {
         all.sort_by_key(|&(state, name, _)| (state, name));
         let lacking = all.iter().filter(|(state, ..)| *state != State::Watched).count();
         let body = html! {
-            p.lead { (self.say(
+            p.lead { (self.pick(
                 "Onde o monitor não estava ativo, não se sabe com quem os agentes falaram. \
                  Só aparecem aqui as máquinas que já registraram algo.",
                 "Where the monitor was not running, nobody knows whom the agents reached. \
                  Only machines that have recorded something appear here.",
             )) }
             @if all.is_empty() {
-                (empty(self.say("Nenhuma máquina está sendo monitorada.", "No machine is being watched.")))
+                (empty(self.pick("Nenhuma máquina está sendo monitorada.", "No machine is being watched.")))
                 (self.how_to_watch())
             }
             (self.folded(&all, Room((lacking + 2).clamp(6, 12), 500), |machines| html! {
@@ -34,7 +34,7 @@ impl Page<'_> {
         };
         let figure = Figure {
             count: (!all.is_empty()).then_some(lacking),
-            label: self.say(
+            label: self.pick(
                 ["máquina com falha de monitoramento", "máquinas com falha de monitoramento"],
                 ["machine not fully watched", "machines not fully watched"],
             ),
@@ -42,7 +42,7 @@ impl Page<'_> {
         };
         Section {
             id: "machines",
-            title: self.say("Máquinas", "Machines"),
+            title: self.pick("Máquinas", "Machines"),
             figure: Some(figure),
             body,
         }
@@ -55,11 +55,11 @@ impl Page<'_> {
 
     fn machine(&self, state: State, called: &str, machine: &Machine) -> Markup {
         let label = match state {
-            State::Silent(_) => self.say("em silêncio", "silent"),
-            State::Stopped(_) => self.say("monitor parado", "watch stopped"),
-            State::Unwatched => self.say("sem monitoramento", "not watched"),
-            State::Patchy => self.say("com lacunas", "has gaps"),
-            State::Watched => self.say("monitorada", "watched"),
+            State::Silent(_) => self.pick("em silêncio", "silent"),
+            State::Stopped(_) => self.pick("monitor parado", "watch stopped"),
+            State::Unwatched => self.pick("sem monitoramento", "not watched"),
+            State::Patchy => self.pick("com lacunas", "has gaps"),
+            State::Watched => self.pick("monitorada", "watched"),
         };
         let axis = self.summary.timeline.axis;
         let known = (axis.until.as_second() - machine.known_since.as_second()).max(1);
@@ -74,9 +74,9 @@ impl Page<'_> {
                 div.share {
                     (self.strip(&machine.shares(axis)))
                     p.soft {
-                        (share) (self.say("% do tempo", "% of the time"))
+                        (share) (self.pick("% do tempo", "% of the time"))
                         @if machine.known_since > axis.since {
-                            (self.say(" desde ", " since ")) (self.time(machine.known_since))
+                            (self.pick(" desde ", " since ")) (self.time(machine.known_since))
                         }
                     }
                 }
@@ -88,34 +88,34 @@ impl Page<'_> {
         html! {
             @match (state, machine.earlier_watch) {
                 (State::Silent(last), _) => li {
-                    (self.say("Último sinal do monitor em ", "The watch last gave a sign on ")) (self.time(last))
-                    (self.say(
+                    (self.pick("Último sinal do monitor em ", "The watch last gave a sign on ")) (self.time(last))
+                    (self.pick(
                         ". Ele caiu, ou o registro desta máquina deixou de chegar.",
                         ". It died, or this machine's ledger no longer arrives.",
                     ))
                 },
                 (State::Stopped(last), _) => li {
-                    (self.say("O monitor foi encerrado em ", "The watch was stopped on ")) (self.time(last)) "."
+                    (self.pick("O monitor foi encerrado em ", "The watch was stopped on ")) (self.time(last)) "."
                 },
                 (State::Unwatched, Some(start)) => li {
-                    (self.say(
+                    (self.pick(
                         "Nenhum sinal do monitor no período. Ele foi iniciado pela última vez em ",
                         "No sign of a watch in the period. One was last started on ",
                     )) (self.time(start)) "."
                 },
                 (State::Unwatched, None) => li {
-                    (self.say("Não há registro de monitor nesta máquina.", "There is no record of a watch on it."))
+                    (self.pick("Não há registro de monitor nesta máquina.", "There is no record of a watch on it."))
                 },
                 _ => {}
             }
             @if state == State::Unwatched && machine.has_read_captures {
-                li { (self.say("Ler um arquivo de captura não é monitorar a máquina.", "Reading a capture is not watching the machine.")) }
+                li { (self.pick("Ler um arquivo de captura não é monitorar a máquina.", "Reading a capture is not watching the machine.")) }
             }
             @if state == State::Unwatched && machine.has_run_proxy {
-                li { (self.say("O proxy que rodou aqui só vê o que passa por ele.", "The proxy sees only what goes through it.")) }
+                li { (self.pick("O proxy que rodou aqui só vê o que passa por ele.", "The proxy sees only what goes through it.")) }
             }
             @if let Some(scope) = machine.scope.as_ref().filter(|_| state != State::Unwatched) {
-                li { (self.say("O monitor cobre apenas ", "The watch covers only ")) (name(scope)) "." }
+                li { (self.pick("O monitor cobre apenas ", "The watch covers only ")) (name(scope)) "." }
             }
         }
     }
@@ -127,21 +127,21 @@ impl Page<'_> {
         html! {
             @for &(from, to) in &machine.holes {
                 li {
-                    (self.say("Sem monitoramento de ", "Not watched from ")) (self.time(from))
-                    (self.say(" a ", " to ")) (self.time(to)) "."
+                    (self.pick("Sem monitoramento de ", "Not watched from ")) (self.time(from))
+                    (self.pick(" a ", " to ")) (self.time(to)) "."
                 }
             }
             @if shorter > 0 {
-                li { (self.say("Interrupções mais curtas: ", "Shorter breaks: ")) (self.language.number(shorter)) "." }
+                li { (self.pick("Interrupções mais curtas: ", "Shorter breaks: ")) (self.language.number(shorter)) "." }
             }
             @for &(cause, lost) in &machine.losses {
                 li { (self.loss(cause)) ": " (self.language.number(lost)) "." }
             }
             @for server in servers {
-                li { (self.say("Fora do alcance do monitor, em contêiner: ", "Out of the watch's sight, in a container: ")) (self.party(server)) "." }
+                li { (self.pick("Fora do alcance do monitor, em contêiner: ", "Out of the watch's sight, in a container: ")) (self.party(server)) "." }
             }
             @if machine.unwatched.refused > 0 {
-                li { (self.say("Há mais servidores nessa situação.", "There are more such servers.")) }
+                li { (self.pick("Há mais servidores nessa situação.", "There are more such servers.")) }
             }
         }
     }
@@ -149,30 +149,30 @@ impl Page<'_> {
     fn loss(&self, cause: GapCause) -> &'static str {
         match cause {
             GapCause::Overflow => {
-                self.say("Eventos perdidos por fila cheia", "Events lost to a full queue")
+                self.pick("Eventos perdidos por fila cheia", "Events lost to a full queue")
             }
             GapCause::DiskFull => {
-                self.say("Eventos perdidos por disco cheio", "Events lost to a full disk")
+                self.pick("Eventos perdidos por disco cheio", "Events lost to a full disk")
             }
             GapCause::WriteFailed => {
-                self.say("Eventos perdidos por falha de gravação", "Events lost to a failed write")
+                self.pick("Eventos perdidos por falha de gravação", "Events lost to a failed write")
             }
             GapCause::Unreadable => {
-                self.say("Eventos perdidos em linhas ilegíveis", "Events lost to garbled lines")
+                self.pick("Eventos perdidos em linhas ilegíveis", "Events lost to garbled lines")
             }
             GapCause::DroppedPackets => {
-                self.say("Pacotes que a captura perdeu", "Packets that the capture dropped")
+                self.pick("Pacotes que a captura perdeu", "Packets that the capture dropped")
             }
-            GapCause::LostForks => self.say(
+            GapCause::LostForks => self.pick(
                 "Inícios de processo que o monitor perdeu",
                 "Process starts that the watch missed",
             ),
-            GapCause::Unwatched => self.say("Servidores sem monitoramento", "Unwatched servers"),
+            GapCause::Unwatched => self.pick("Servidores sem monitoramento", "Unwatched servers"),
         }
     }
 
     fn how_to_watch(&self) -> Markup {
-        remedy(self.say("Para monitorar", "To watch it"), Some("sudo sigilo watch".into()))
+        remedy(self.pick("Para monitorar", "To watch it"), Some("sudo sigilo watch".into()))
     }
 }
 

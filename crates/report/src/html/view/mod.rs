@@ -16,6 +16,7 @@ use maud::{DOCTYPE, Markup, PreEscaped, html};
 use parts::{Tone, badge};
 use sha2::{Digest, Sha256};
 use sigilo_lgpd::deadline::date_of;
+use sigilo_lgpd::words;
 
 use super::Page;
 
@@ -49,7 +50,7 @@ impl Page<'_> {
             self.incidents(),
         ];
         let (title, axis) =
-            (self.say("Relatório de atividade", "Activity report"), self.summary.timeline.axis);
+            (self.pick("Relatório de atividade", "Activity report"), self.summary.timeline.axis);
         // A browser reads every line end as a line feed before it hashes.
         let style = STYLE.replace('\r', "");
         let policy = format!(
@@ -72,8 +73,8 @@ impl Page<'_> {
                         p.brand { "Sigilo" }
                         h1 { (title) }
                         p.soft {
-                            (self.time(axis.since)) (self.say(" a ", " to ")) (self.time(axis.until))
-                            " (" (self.language.time_zone()) ") · "
+                            (self.time(axis.since)) (self.pick(" a ", " to ")) (self.time(axis.until))
+                            " (" (words::time_zone(self.language)) ") · "
                             (self.language.counted(self.summary.events, ["evento", "eventos"], ["event", "events"]))
                         }
                         (self.caveats())
@@ -94,21 +95,21 @@ impl Page<'_> {
     fn caveats(&self) -> Markup {
         html! {
             @if self.summary.events == 0 {
-                p.card.warn { (self.say(
+                p.card.warn { (self.pick(
                     "Nada foi registrado neste período. Isso não quer dizer que nada aconteceu.",
                     "Nothing was recorded in this period. That does not mean that nothing happened.",
                 )) }
             }
             @if self.summary.unreadable.0 > 0 {
-                p.card.warn { (self.say(
+                p.card.warn { (self.pick(
                     "Alguns eventos não puderam ser lidos e ficaram de fora desta página.",
                     "Some events could not be read, and are left out of this page.",
                 )) }
             }
             @if let Some(before) = self.summary.pruned_before {
                 p.card.warn {
-                    (self.say("Eventos anteriores a ", "Events from before ")) (self.time(before))
-                    (self.say(
+                    (self.pick("Eventos anteriores a ", "Events from before ")) (self.time(before))
+                    (self.pick(
                         " foram apagados pela retenção. Até essa data, faltam contagens e sinais do monitor.",
                         " were pruned. Up to then, counts and the monitor's signs of life are missing.",
                     ))
@@ -132,7 +133,7 @@ impl Page<'_> {
                     }
                 }
             }
-            nav aria-label=(self.say("Seções", "Sections")) {
+            nav aria-label=(self.pick("Seções", "Sections")) {
                 @for section in sections { a href={ "#" (section.id) } { (section.title) } " " }
             }
         }
@@ -142,9 +143,9 @@ impl Page<'_> {
         html! {
             footer {
                 p {
-                    (self.say("Gerado em ", "Made on ")) (self.time(self.now))
-                    (self.say(" pelo Sigilo ", " by Sigilo ")) (env!("CARGO_PKG_VERSION")) ". "
-                    (self.say(
+                    (self.pick("Gerado em ", "Made on ")) (self.time(self.now))
+                    (self.pick(" pelo Sigilo ", " by Sigilo ")) (env!("CARGO_PKG_VERSION")) ". "
+                    (self.pick(
                         "A página traz contagens e nomes de sistemas e contas, sem dados nem pseudônimos de titulares. \
                          Ela não confere a integridade do registro; para isso há ",
                         "The page holds counts and the names of systems and accounts, and no subject's data or pseudonym. \

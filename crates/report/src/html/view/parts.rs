@@ -2,6 +2,8 @@
 
 use jiff::Timestamp;
 use maud::{Markup, html};
+use sigilo_core::event::{Code, Vocabulary};
+use sigilo_lgpd::words;
 
 use super::text::name;
 use crate::html::Page;
@@ -78,12 +80,15 @@ pub fn table<const N: usize>(
 }
 
 impl Page<'_> {
-    /// A code that has no wording is shown as it is.
-    pub(super) fn reason(&self, code: &str) -> Markup {
-        self.language.reason(code).map_or_else(|| name(code), |words| html! { (words) })
+    /// A code that this release does not know is shown as it is.
+    pub(super) fn words<T: Vocabulary>(&self, code: &Code<T>) -> Markup {
+        match code {
+            Code::Known(value) => html! { (value.words(self.language)) },
+            Code::Unknown(code) => name(code),
+        }
     }
 
-    pub(super) fn say<T>(&self, portuguese: T, english: T) -> T {
+    pub(super) fn pick<T>(&self, portuguese: T, english: T) -> T {
         self.language.pick(portuguese, english)
     }
 
@@ -101,8 +106,8 @@ impl Page<'_> {
             @if !rest.is_empty() {
                 details {
                     summary {
-                        (self.language.number(rest.len() as u64)) (self.say(" a mais", " more"))
-                        span.on-paper { (self.say(", só na versão de tela", ", on screen only")) }
+                        (self.language.number(rest.len() as u64)) (self.pick(" a mais", " more"))
+                        span.on-paper { (self.pick(", só na versão de tela", ", on screen only")) }
                     }
                     (draw(rest))
                 }
@@ -115,7 +120,7 @@ impl Page<'_> {
         html! {
             @if count > 0 {
                 p.cut {
-                    (self.say("Fora desta página, por falta de espaço: ", "Left off this page, for want of room: "))
+                    (self.pick("Fora desta página, por falta de espaço: ", "Left off this page, for want of room: "))
                     (self.language.number(count as u64)) ". " (self.all_events())
                 }
             }
@@ -127,7 +132,7 @@ impl Page<'_> {
         html! {
             @if count > 0 {
                 p.cut {
-                    (self.say(
+                    (self.pick(
                         "Esta seção está incompleta. Eventos além do seu limite: ",
                         "This section is incomplete. Events past its limit: ",
                     ))
@@ -138,7 +143,7 @@ impl Page<'_> {
     }
 
     pub(super) fn time(&self, time: Timestamp) -> Markup {
-        let text = self.language.time(time);
+        let text = words::time(self.language, time);
         let minute = text.rsplit_once(':').map_or(&*text, |(minute, _)| minute);
         html! { time datetime=(format!("{time:.0}")) { (minute) } }
     }
@@ -147,7 +152,7 @@ impl Page<'_> {
         let power = (bytes.max(1).ilog10() / 3).min(4);
         let unit = ["B", "kB", "MB", "GB", "TB"][power as usize];
         let amount = bytes as f64 / 1000f64.powi(power as i32);
-        format!("{amount:.0$}\u{a0}{unit}", power.min(1) as usize).replace('.', self.say(",", "."))
+        format!("{amount:.0$}\u{a0}{unit}", power.min(1) as usize).replace('.', self.pick(",", "."))
     }
 
     /// `claude-code › hr, em web1`.
@@ -159,13 +164,13 @@ impl Page<'_> {
                 (name(who))
             }
             span.soft {
-                @if !names.is_empty() { (self.say(" em ", " on ")) }
+                @if !names.is_empty() { (self.pick(" em ", " on ")) }
                 (name(&party.machine))
             }
         }
     }
 
     fn all_events(&self) -> Markup {
-        html! { code { "sigilo events" } (self.say(" mostra tudo.", " shows everything.")) }
+        html! { code { "sigilo events" } (self.pick(" mostra tudo.", " shows everything.")) }
     }
 }

@@ -27,18 +27,18 @@ impl Page<'_> {
         let shares = self.shares();
         let body = html! {
             @if self.summary.events == 0 {
-                (empty(self.say("Nenhum evento no período.", "No event in the period.")))
+                (empty(self.pick("Nenhum evento no período.", "No event in the period.")))
             } @else {
                 p.lead {
-                    (self.say("Cada barra cobre ", "Each bar covers ")) (step)
-                    (self.say(
+                    (self.pick("Cada barra cobre ", "Each bar covers ")) (step)
+                    (self.pick(
                         ", e cada faixa tem a sua própria escala. Na primeira, a parte vazada é tempo sem monitoramento.",
                         ", and each lane has a scale of its own. In the first, the hollow part is time that was not watched.",
                     ))
                 }
                 div.card.chart {
                     div.lane {
-                        p { strong { (self.say("Monitoramento", "Watched")) } span.soft { (self.say("de todas as máquinas", "of all machines")) } }
+                        p { strong { (self.pick("Monitoramento", "Watched")) } span.soft { (self.pick("de todas as máquinas", "of all machines")) } }
                         (self.strip(&shares))
                     }
                     @for lane in Lane::ALL { (self.lane(lane)) }
@@ -46,12 +46,12 @@ impl Page<'_> {
                         @for quarter in 0..4 { span { (self.tick(quarter)) } }
                     } }
                 }
-                details.on-screen { summary { (self.say("Os mesmos números, em tabela", "The same figures as a table")) } (self.figures(&shares)) }
+                details.on-screen { summary { (self.pick("Os mesmos números, em tabela", "The same figures as a table")) } (self.figures(&shares)) }
             }
         };
         Section {
             id: "timeline",
-            title: self.say("Linha do tempo", "Timeline"),
+            title: self.pick("Linha do tempo", "Timeline"),
             figure: None,
             body,
         }
@@ -60,7 +60,7 @@ impl Page<'_> {
     /// A full bar for a step that was wholly watched, and an outline for what was not.
     pub(super) fn strip(&self, shares: &[Option<f64>]) -> Markup {
         let label =
-            self.say("Parte do tempo com monitoramento", "Share of the time that was watched");
+            self.pick("Parte do tempo com monitoramento", "Share of the time that was watched");
         html! {
             svg.strip viewBox=(self.view_box()) preserveAspectRatio="none" role="img" aria-label=(label) {
                 path.hole d=(bars(shares.iter().map(|it| it.filter(|&share| share < 1.0).map_or(0.0, |_| 1.0)))) {}
@@ -75,11 +75,11 @@ impl Page<'_> {
         let (sum, peak) =
             (total(counts.iter().copied()), counts.iter().copied().max().unwrap_or(0));
         let figures = match sum {
-            0 => self.say("nada registrado", "none recorded").to_owned(),
+            0 => self.pick("nada registrado", "none recorded").to_owned(),
             _ => format!(
                 "{} · {} {}",
                 self.language.number(sum),
-                self.say("pico de", "peak of"),
+                self.pick("pico de", "peak of"),
                 self.language.number(peak)
             ),
         };
@@ -100,20 +100,20 @@ impl Page<'_> {
 
     fn lane_name(&self, lane: Lane) -> &'static str {
         match lane {
-            Lane::Alerts => self.say("Destinos novos", "New endpoints"),
-            Lane::Changes => self.say("Mudanças", "Changes"),
-            Lane::Refusals => self.say("Recusas", "Refusals"),
-            Lane::Data => self.say("Dados pessoais", "Personal data"),
-            Lane::Calls => self.say("Chamadas", "Tool calls"),
-            Lane::Connections => self.say("Conexões", "Connections"),
+            Lane::Alerts => self.pick("Destinos novos", "New endpoints"),
+            Lane::Changes => self.pick("Mudanças", "Changes"),
+            Lane::Refusals => self.pick("Recusas", "Refusals"),
+            Lane::Data => self.pick("Dados pessoais", "Personal data"),
+            Lane::Calls => self.pick("Chamadas", "Tool calls"),
+            Lane::Connections => self.pick("Conexões", "Connections"),
         }
     }
 
     fn figures(&self, shares: &[Option<f64>]) -> Markup {
         let timeline = &self.summary.timeline;
         let columns: [_; 8] = std::array::from_fn(|column| match column {
-            0 => Column::Text(self.say("A partir de", "From")),
-            1 => Column::Number(self.say("Monitorado", "Watched")),
+            0 => Column::Text(self.pick("A partir de", "From")),
+            1 => Column::Number(self.pick("Monitorado", "Watched")),
             _ => Column::Number(self.lane_name(Lane::ALL[column - 2])),
         });
         let rows = shares.iter().enumerate().map(|(index, share)| {
@@ -126,7 +126,7 @@ impl Page<'_> {
                 },
             })
         });
-        table(self.say("Eventos registrados", "Recorded events"), columns, rows)
+        table(self.pick("Eventos registrados", "Recorded events"), columns, rows)
     }
 
     /// The mean over the machines that were known in each step.
