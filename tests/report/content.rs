@@ -215,6 +215,15 @@ fn outside_text_stays_text_and_holds_no_token() {
 }
 
 #[test]
+fn a_token_in_a_urls_escapes_stays_off_the_page() {
+    let mut story = Story::new();
+    let url = format!("http://in.example/?who=%5BCPF%3A{TOKEN}%5D");
+    story.refuse_url(5, HR, "in.example", &url, "not_public");
+    let page = page_of(&story, "");
+    assert!(page.contains("who=%5BCPF%5D") && !page.contains(TOKEN));
+}
+
+#[test]
 fn a_crowd_is_cut_from_the_end_and_the_cut_is_stated() {
     let endpoints = section(&page_of(&crowded(10_004), "--lang en"), "endpoints");
     has(

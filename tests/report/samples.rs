@@ -3,7 +3,7 @@
 use jiff::{SignedDuration, Timestamp};
 use serde_json::{Value, json};
 use sigilo_core::event::Event;
-use sigilo_mcp::pins::{Item, Kind};
+use sigilo_model::definition::{Item, Kind};
 
 pub const TOKEN: &str = "3f9a1c0b2e7d4a65";
 pub const DAY: i64 = 24 * 60;

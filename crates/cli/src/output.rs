@@ -1,40 +1,12 @@
 //! Printing that every command shares: terminal escaping, tables and JSON Lines.
 
-use std::fmt::{self, Display, Write as _};
+use std::fmt::Display;
 use std::io::{self, Write};
 use std::path::Path;
 
 use serde::Serialize;
-pub use sigilo_core::text::counted;
-use sigilo_mcp::review::is_invisible;
+pub use sigilo_core::text::{Escaped, counted, masked_path};
 use sigilo_redact::Redactor;
-
-/// Outside text, shown so that it cannot move the cursor, start a line or reorder its neighbours.
-pub struct Escaped<'a>(pub &'a str);
-
-impl Display for Escaped<'_> {
-    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
-        if self.0.bytes().fold(true, |is_plain, byte| is_plain & matches!(byte, b' '..=b'~')) {
-            return out.write_str(self.0);
-        }
-        for letter in self.0.chars() {
-            match letter.is_control()
-                || matches!(letter, '\u{2028}' | '\u{2029}')
-                || is_invisible(letter)
-            {
-                true => write!(out, "{}", letter.escape_default())?,
-                false => out.write_char(letter)?,
-            }
-        }
-        Ok(())
-    }
-}
-
-/// A file's name may itself hold personal data.
-pub fn masked_path(redactor: &Redactor, path: &Path) -> String {
-    String::from_utf8_lossy(&redactor.redact_bytes(path.as_os_str().as_encoded_bytes()))
-        .into_owned()
-}
 
 /// Says what happened to a file, as in `cannot read app.log: …`.
 pub fn note_file(redactor: &Redactor, what: &str, path: &Path, detail: impl Display) {
@@ -85,12 +57,6 @@ pub fn table<const N: usize>(
 #[cfg(test)]
 mod tests {
     use super::*;
-
-    #[test]
-    fn escapes_controls_and_keeps_accents() {
-        let shown = Escaped("ação\x1b[2J\n\u{9b}\u{202e}").to_string();
-        assert_eq!(shown, r"ação\u{1b}[2J\n\u{9b}\u{202e}");
-    }
 
     #[test]
     fn aligns_columns_after_escaping() {

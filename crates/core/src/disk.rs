@@ -1,8 +1,10 @@
-//! Reading a file whole, and the steps that replacing one takes beyond the rename.
+//! Reading a file whole, and writing one so that a crash leaves either the old or the new.
 
 use std::fs::{File, Metadata};
-use std::io::{self, Read};
+use std::io::{self, ErrorKind, Read, Write};
 use std::path::Path;
+
+use tempfile::NamedTempFile;
 
 /// All of `source`, or an error that names the limit.
 pub fn read_at_most(mebibytes: u64, source: impl Read) -> io::Result<Vec<u8>> {
@@ -21,18 +23,132 @@ pub fn read_text_at_most(mebibytes: u64, source: impl Read) -> io::Result<String
         .map_err(|_| io::Error::other("it is not UTF-8; save it in that encoding"))
 }
 
-/// Gives `new` the owner and mode of the file that it will replace.
-pub fn inherit_access(new: &File, old: &Metadata) -> io::Result<()> {
-    #[cfg(unix)]
-    {
-        use std::os::unix::fs::{MetadataExt, fchown};
-        // Root must not take the file from its owner. Anyone else is refused, harmlessly.
-        let _ = fchown(new, Some(old.uid()), Some(old.gid()));
+/// A file that is being written. It vanishes unless it is finished and then given its name.
+#[derive(Debug)]
+pub struct Draft(NamedTempFile);
+
+/// A draft whose contents are on disk. It vanishes unless it is given its name.
+#[derive(Debug)]
+#[must_use]
+pub struct FinishedDraft(NamedTempFile);
+
+impl Draft {
+    /// An empty file that only its owner may read.
+    pub fn in_folder(folder: &Path) -> io::Result<Self> {
+        Self::with_mode(folder, 0o600)
     }
-    new.set_permissions(old.permissions())
+
+    /// An empty file with this Unix mode, less the umask.
+    pub fn with_mode(folder: &Path, mode: u32) -> io::Result<Self> {
+        let mut builder = tempfile::Builder::new();
+        #[cfg(unix)]
+        builder.permissions(std::os::unix::fs::PermissionsExt::from_mode(mode));
+        #[cfg(not(unix))]
+        let _ = mode;
+        builder.prefix(".sigilo-").tempfile_in(folder).map(Self)
+    }
+
+    /// A private file in the folder of `path`, which holds `contents`.
+    pub fn beside(path: &Path, contents: &[u8]) -> io::Result<Self> {
+        let mut draft = Self::in_folder(folder_of(path))?;
+        draft.write_all(contents)?;
+        Ok(draft)
+    }
+
+    /// For locking it, or setting its attributes.
+    pub fn file(&self) -> &File {
+        self.0.as_file()
+    }
+
+    /// Takes the owner and mode of the file that it will replace.
+    pub fn inherit_access(&self, old: &Metadata) -> io::Result<()> {
+        #[cfg(unix)]
+        {
+            use std::os::unix::fs::{MetadataExt, fchown};
+            // Root must not take the file from its owner. Anyone else is refused, harmlessly.
+            let _ = fchown(self.file(), Some(old.uid()), Some(old.gid()));
+        }
+        self.file().set_permissions(old.permissions())
+    }
+
+    /// Waits until the contents are on disk.
+    pub fn finish(self) -> io::Result<FinishedDraft> {
+        self.file().sync_all()?;
+        Ok(FinishedDraft(self.0))
+    }
 }
 
-/// Makes a rename in `folder` survive a power cut. Only Unix can open a folder for that.
+impl Write for Draft {
+    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
+        self.file().write(bytes)
+    }
+
+    fn flush(&mut self) -> io::Result<()> {
+        Ok(())
+    }
+}
+
+impl FinishedDraft {
+    /// Puts it in the place of whatever is at `path`, which must be in the draft's folder.
+    pub fn replace(self, path: &Path) -> io::Result<File> {
+        keep_name(self.0.persist(path)?, path)
+    }
+
+    /// Like [`replace`](Self::replace), but fails with `AlreadyExists` if the name is taken.
+    pub fn create(self, path: &Path) -> io::Result<File> {
+        keep_name(self.0.persist_noclobber(path)?, path)
+    }
+}
+
+/// Replaces `path` with a private file that holds `contents`.
+pub fn replace(path: &Path, contents: &[u8]) -> io::Result<()> {
+    Draft::beside(path, contents)?.finish()?.replace(path).map(drop)
+}
+
+/// The folder that holds `path`, which is `.` for a bare name.
+pub fn folder_of(path: &Path) -> &Path {
+    path.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."))
+}
+
+/// Makes a new name in `folder` survive a power cut, where the system can do that.
 pub fn sync_folder(folder: &Path) -> io::Result<()> {
-    if cfg!(unix) { File::open(folder)?.sync_all() } else { Ok(()) }
+    use ErrorKind::{InvalidInput, PermissionDenied, Unsupported};
+    match File::open(folder).and_then(|folder| folder.sync_all()) {
+        // Windows cannot open a folder, a drop box cannot be read, and some network disks refuse the call.
+        Err(error) if matches!(error.kind(), PermissionDenied | InvalidInput | Unsupported) => {
+            Ok(())
+        }
+        synced => synced,
+    }
+}
+
+fn keep_name(file: File, path: &Path) -> io::Result<File> {
+    match sync_folder(folder_of(path)) {
+        Ok(()) => Ok(file),
+        Err(error) => {
+            let problem = format!("the new file is in place, but may not outlast a crash: {error}");
+            Err(io::Error::new(error.kind(), problem))
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use std::fs;
+
+    use super::*;
+
+    #[test]
+    fn a_file_changes_only_when_its_draft_takes_the_name() {
+        let folder = tempfile::tempdir().unwrap();
+        let path = folder.path().join("file");
+        let finished = |text: &[u8]| Draft::beside(&path, text).unwrap().finish().unwrap();
+        finished(b"first").create(&path).unwrap();
+        drop(finished(b"dropped"));
+        assert_eq!(finished(b"late").create(&path).unwrap_err().kind(), ErrorKind::AlreadyExists);
+        assert_eq!(fs::read(&path).unwrap(), b"first");
+        replace(&path, b"second").unwrap();
+        assert_eq!(fs::read(&path).unwrap(), b"second");
+        assert_eq!(fs::read_dir(folder.path()).unwrap().count(), 1);
+    }
 }

@@ -2,12 +2,12 @@
 
 use std::fs;
 use std::hash::{BuildHasher, RandomState};
-use std::io::{self, ErrorKind, Write};
+use std::io::{self, ErrorKind};
 use std::path::Path;
 
 use sigilo_redact::TokenKey;
 
-use crate::disk::read_at_most;
+use crate::disk::{Draft, read_at_most};
 use crate::home::path_from_env;
 use crate::{Error, Home, IoError};
 
@@ -60,14 +60,9 @@ pub fn secret(path: &Path) -> Result<Vec<u8>, Error> {
 
 /// The file appears whole or not at all, and of two processes that race the first one's key stays.
 fn create(path: &Path) -> io::Result<()> {
-    let secret = random_secret()?;
-    let folder =
-        path.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."));
-    let mut file = tempfile::NamedTempFile::new_in(folder)?;
-    writeln!(file, "{}", hex::encode(secret))?;
-    file.as_file().sync_all()?;
-    match file.persist_noclobber(path) {
-        Err(failure) if failure.error.kind() != ErrorKind::AlreadyExists => Err(failure.error),
+    let line = hex::encode(random_secret()?) + "\n";
+    match Draft::beside(path, line.as_bytes())?.finish()?.create(path) {
+        Err(error) if error.kind() != ErrorKind::AlreadyExists => Err(error),
         _ => Ok(()),
     }
 }

@@ -12,8 +12,8 @@ use sigilo_core::event::NamedBy;
 use sigilo_core::metadata;
 
 use crate::{
-    Attribution, Digest, Endpoint, Entry, Evidence, Host, Novel, Service, Severity, Term, Usage,
-    Who,
+    Attribution, Digest, Endpoint, Entry, Evidence, Host, Novel, Owner, Service, Severity, Term,
+    Transport, Usage,
 };
 
 #[derive(Clone, Debug, PartialEq)]
@@ -107,30 +107,6 @@ impl Contact {
             endpoint.host = self.ip.into();
         }
         Entry { owner: self.owner.clone(), endpoint }
-    }
-}
-
-/// Who made a connection.
-#[derive(Clone, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize)]
-pub struct Owner {
-    pub agent: Who,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub server: Option<Who>,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize)]
-#[serde(rename_all = "lowercase")]
-pub enum Transport {
-    Tcp,
-    Udp,
-}
-
-impl Transport {
-    pub fn as_str(self) -> &'static str {
-        match self {
-            Self::Tcp => "tcp",
-            Self::Udp => "udp",
-        }
     }
 }
 

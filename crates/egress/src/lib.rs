@@ -5,13 +5,13 @@
 //! the [`Monitor`] is handed its bytes and its time, which is a `Duration` since the Unix epoch.
 
 mod agents;
-mod baseline;
+mod baseline_file;
 pub mod capture;
 mod event;
 mod evidence;
 mod flow;
 mod fragments;
-mod host;
+mod hosts;
 mod judge;
 mod link;
 mod logbook;
@@ -20,28 +20,28 @@ mod naming;
 #[cfg(all(feature = "live", target_os = "linux"))]
 pub mod owners;
 mod packet;
-mod parties;
 pub mod process;
 mod reason;
 mod recent;
 pub mod synthetic;
+mod terms;
 mod tunnel;
 mod usage;
 mod vantage;
 
-pub use agents::{Attribution, Role};
-pub use baseline::{
-    Baseline, BaselineError, BaselineFile, Draft, Endpoint, Entry, LockedBaseline, ParseError,
-    Service, SyntaxError, Term, Terms, Who,
-};
-pub use event::{Contact, Event, Owner, Summary, Transport};
+pub use agents::Attribution;
+pub use baseline_file::{BaselineError, BaselineFile, Draft, LockedBaseline};
+pub use event::{Contact, Event, Summary};
 pub use evidence::Evidence;
-pub use host::Host;
 pub use ipnet::IpNet;
 pub use judge::{Digest, Judge, Mode, Novel};
 pub use logbook::Logbook;
 pub use monitor::Monitor;
 pub use sigilo_core::Severity;
 pub use sigilo_core::event::{AlertReason, AttributedBy, LearningState, NamedBy};
+pub use sigilo_model::baseline::{
+    Baseline, Endpoint, Entry, Host, Owner, ParseError, Role, Service, SyntaxError, Transport, Who,
+};
+pub use terms::{Term, Terms};
 pub use usage::{INTERVAL, Route, Usage};
 pub use vantage::{Scope, Vantage};

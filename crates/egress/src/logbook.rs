@@ -4,7 +4,7 @@ use std::borrow::Cow;
 use std::time::Duration;
 
 use crate::event::timestamp;
-use crate::host::Hosts;
+use crate::hosts::Hosts;
 use crate::usage::{Amount, Sums, interval_of};
 use crate::{Contact, Event, Host, Judge, Route};
 

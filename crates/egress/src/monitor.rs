@@ -12,7 +12,7 @@ use crate::capture::Frame;
 use crate::event::timestamp;
 use crate::flow::{Reporter, Tracker};
 use crate::fragments::Fragments;
-use crate::host::Mask;
+use crate::hosts::Mask;
 use crate::judge::Judge;
 use crate::packet::{DEEPEST_NESTING, Packet, Skipped};
 use crate::process::{Opened, Process};

@@ -1,7 +1,6 @@
 //! Why a novel endpoint is worth an alert.
 
 use sigilo_core::event::AlertReason;
-use sigilo_core::metadata;
 
 use crate::{Baseline, Contact, Entry, Host, Service};
 
@@ -10,7 +9,7 @@ pub(crate) fn reason_for(contact: &Contact, entry: &Entry, baseline: &Baseline) 
     let host = &entry.endpoint.host;
     let address = host.address();
     match entry.endpoint.service {
-        _ if is_metadata(host) => AlertReason::Metadata,
+        _ if host.is_metadata() => AlertReason::Metadata,
         _ if contact.contradicted.is_some() => AlertReason::DnsMismatch,
         _ if host.is_masked() => AlertReason::DataInName,
         _ if is_loopback(contact, host) => AlertReason::Loopback,
@@ -31,10 +30,6 @@ pub(crate) fn reason_for(contact: &Contact, entry: &Entry, baseline: &Baseline) 
             }
         }
     }
-}
-
-pub(crate) fn is_metadata(host: &Host) -> bool {
-    host.address().map_or_else(|| metadata::is_name(host.as_str()), metadata::is_address)
 }
 
 fn is_loopback(contact: &Contact, host: &Host) -> bool {

@@ -1,13 +1,13 @@
 //! How far the ledger has been shipped to each destination. Pruning spares whatever lies past any of them.
 
 use std::fs::{self, File, TryLockError};
-use std::io::{ErrorKind, Write};
+use std::io::ErrorKind;
 use std::path::{Path, PathBuf};
 
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 use sha2::{Digest, Sha256};
-use sigilo_core::disk::sync_folder;
+use sigilo_core::disk;
 use sigilo_core::{Home, IoError};
 
 use crate::{ChainSource, Error, Hash, Ledger};
@@ -85,14 +85,7 @@ impl Cursor {
     }
 
     fn save(&self, path: &Path) -> Result<(), Error> {
-        let write = || {
-            let folder = path.parent().unwrap_or(path);
-            let mut draft = tempfile::NamedTempFile::new_in(folder)?;
-            draft.write_all(&serde_json::to_vec(self)?)?;
-            draft.as_file().sync_all()?;
-            draft.persist(path)?;
-            sync_folder(folder)
-        };
+        let write = || disk::replace(path, &serde_json::to_vec(self)?);
         Ok(write().map_err(IoError::on("write", path))?)
     }
 }

@@ -3,7 +3,6 @@
 pub mod agency;
 pub mod audit;
 pub mod clients;
-pub mod diff;
 pub mod guard;
 pub mod http;
 mod jsonc;

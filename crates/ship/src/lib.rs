@@ -7,7 +7,6 @@ mod otlp;
 mod post;
 mod shipper;
 mod sink;
-mod tokens;
 mod webhook;
 
 pub use ocsf::OcsfFile;

@@ -7,11 +7,12 @@ use std::time::{Duration, SystemTime};
 
 use reqwest::header::{CONTENT_TYPE, HeaderMap, RETRY_AFTER};
 use reqwest::{Certificate, Client, Identity, StatusCode, redirect};
+use sigilo_core::net::is_loopback;
 use sigilo_core::text::{short_hash, shortened};
 use sigilo_core::{Error, IoError, causes};
 use sigilo_redact::Redactor;
 use tokio::runtime::Runtime;
-use url::{Host, Url};
+use url::Url;
 
 use crate::Failure;
 
@@ -64,7 +65,8 @@ impl Poster {
         let Endpoint { url, table, headers, timeout, ca_file, identity, allows_plain_http } =
             endpoint;
         let wrong = |problem: &str| Error::Setting(format!("[{table}]: {problem}"));
-        let (is_plain, is_local) = (url.scheme() == "http", is_loopback(&url));
+        let (is_plain, is_local) =
+            (url.scheme() == "http", url.host_str().is_some_and(is_loopback));
         if is_plain && !is_local && !allows_plain_http {
             return Err(wrong(
                 "http:// would send events to another machine in the clear; \
@@ -171,14 +173,6 @@ impl Answer {
     }
 }
 
-fn is_loopback(url: &Url) -> bool {
-    match url.host() {
-        Some(Host::Ipv4(address)) => address.is_loopback(),
-        Some(Host::Ipv6(address)) => address.to_canonical().is_loopback(),
-        host => host == Some(Host::Domain("localhost")),
-    }
-}
-
 /// The parts that are long enough to be a credential, longest first. Some services put theirs in the host's name.
 fn secrets(url: &Url, headers: &HeaderMap) -> Vec<String> {
     let values = headers
@@ -231,7 +225,9 @@ mod tests {
         for (hosts, expected) in [(&local[..], true), (&others, false)] {
             for host in hosts {
                 assert_eq!(
-                    is_loopback(&parse_url(&format!("http://{host}/"), "it").unwrap()),
+                    is_loopback(
+                        parse_url(&format!("http://{host}/"), "it").unwrap().host_str().unwrap()
+                    ),
                     expected,
                     "{host}"
                 );

@@ -2,7 +2,7 @@
 
 #![no_main]
 
-use sigilo_core::launcher::{Launch, parse};
+use sigilo_model::launcher::{Launch, parse};
 use sigilo_fuzz::sow;
 
 const SEEDS: [&str; 12] = [

@@ -7,12 +7,13 @@ use std::process::ExitCode;
 use anyhow::Context as _;
 use jiff::Timestamp;
 use serde_json::json;
+use sigilo_core::text::visible;
 use sigilo_ledger::Ledger;
 use sigilo_lgpd::Language;
 use sigilo_lgpd::assessment::{ChangedDefinition, Form};
 use sigilo_lgpd::bundle::{self, Documents, Request};
-use sigilo_mcp::diff::{diff, visible};
 use sigilo_mcp::pins::Item;
+use sigilo_model::definition::diff::diff;
 use sigilo_report::Dossier;
 
 use super::deadline::Wording;

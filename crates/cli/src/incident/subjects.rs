@@ -6,6 +6,7 @@ use std::process::ExitCode;
 
 use anyhow::{Context as _, anyhow, ensure};
 use sigilo_core::Home;
+use sigilo_core::disk::Draft;
 use sigilo_lgpd::Language;
 use sigilo_lgpd::evidence::Exposure;
 use sigilo_lgpd::roster::{Identifier, ListError, ReadError, Roster, Sheet, Summary, Wanted};
@@ -98,7 +99,7 @@ pub fn run(args: Args, context: &Context) -> anyhow::Result<ExitCode> {
         format!("{name} has nothing to compare with the evidence, which holds {kinds}; export the list with such a column"),
     ));
     if let Some((file, path)) = file.zip(args.out) {
-        file.persist(path).map_err(|failure| failure.error).context("--out")?;
+        file.finish().and_then(|file| file.replace(&path)).context("--out")?;
     }
 
     let may_be_more = incident.assessment.affected.is_some_and(|count| !count.at_least.is_empty());
@@ -112,7 +113,7 @@ pub fn run(args: Args, context: &Context) -> anyhow::Result<ExitCode> {
 }
 
 /// A private file that takes the place of `path` only once it is whole.
-fn draft(path: &Path, list: &Path, language: Language) -> anyhow::Result<tempfile::NamedTempFile> {
+fn draft(path: &Path, list: &Path, language: Language) -> anyhow::Result<Draft> {
     let is_the_list =
         path.canonicalize().is_ok_and(|path| list.canonicalize().is_ok_and(|list| list == path));
     ensure!(
@@ -129,8 +130,7 @@ fn draft(path: &Path, list: &Path, language: Language) -> anyhow::Result<tempfil
             "--out takes the name of an ordinary file"
         )
     );
-    let folder = path.parent().filter(|folder| !folder.as_os_str().is_empty());
-    tempfile::NamedTempFile::new_in(folder.unwrap_or(Path::new("."))).context("--out")
+    Draft::beside(path, &[]).context("--out")
 }
 
 fn identifier(kind: Identifier, language: Language) -> String {

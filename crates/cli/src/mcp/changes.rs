@@ -3,9 +3,10 @@
 use std::io::{self, Write};
 
 use sigilo_core::text::abridged;
-use sigilo_mcp::diff::{Change, Field, diff, visible};
+use sigilo_core::text::visible;
 use sigilo_mcp::pins::{Pending, Pin, Verdict, Withheld};
 use sigilo_mcp::review::Finding;
+use sigilo_model::definition::diff::{Change, Field, diff};
 
 /// Characters of unchanged text on each side of a change.
 const CONTEXT: usize = 60;

@@ -4,7 +4,7 @@ use std::io::{self, Write};
 
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use serde::Serialize;
-use sigilo_mcp::diff::visible;
+use sigilo_core::text::visible;
 use sigilo_mcp::pins::{Item, Kind};
 use sigilo_mcp::review::{Finding, Severity};
 

@@ -10,8 +10,8 @@ use jiff::tz::TimeZone;
 use serde::Serialize;
 use sigilo_core::event::{Body, Event, EventType};
 use sigilo_core::text::shortened;
+use sigilo_core::text::visible;
 use sigilo_ledger::{Filter, merged};
-use sigilo_mcp::diff::visible;
 use sigilo_mcp::pins::{Company, Item, Kind};
 
 use super::findings::{About, Threshold, write_findings};

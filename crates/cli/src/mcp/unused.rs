@@ -9,9 +9,9 @@ use serde::Serialize;
 use serde_json::{Value, json};
 use sigilo_core::McpConfig;
 use sigilo_core::event::{Body, Event, EventType, ItemKind};
+use sigilo_core::text::toml_string;
 use sigilo_ledger::{Filter, merged};
 use sigilo_mcp::agency::{Policy, can_write};
-use sigilo_mcp::review::is_invisible;
 
 use crate::ledger::{Sources, moment};
 use crate::output::{json_line, note, table};
@@ -139,11 +139,16 @@ impl Usage {
     fn write_allowlist(&self, out: &mut impl Write) -> io::Result<()> {
         writeln!(out, "# For sigilo.toml: the tools that were called.")?;
         for (agent, servers) in &self.agents {
-            writeln!(out, "[mcp.agent.{}.allow]", quoted(agent))?;
+            writeln!(out, "[mcp.agent.{}.allow]", toml_string(agent))?;
             for (server, tools) in servers {
                 // A server that named a tool `*` must not get them all allowed.
-                let names = tools.called.iter().map(|tool| quoted(&tool.replace('*', "?")));
-                writeln!(out, "{} = [{}]", quoted(server), names.collect::<Vec<_>>().join(", "))?;
+                let names = tools.called.iter().map(|tool| toml_string(&tool.replace('*', "?")));
+                writeln!(
+                    out,
+                    "{} = [{}]",
+                    toml_string(server),
+                    names.collect::<Vec<_>>().join(", ")
+                )?;
             }
         }
         Ok(())
@@ -152,15 +157,4 @@ impl Usage {
 
 fn named(agent: &str) -> Option<&str> {
     Some(agent).filter(|agent| *agent != McpConfig::OTHERS)
-}
-
-/// A TOML string that is also safe on a terminal.
-fn quoted(text: &str) -> String {
-    let escape = |letter: char| {
-        let is_plain = !letter.is_control()
-            && !is_invisible(letter)
-            && !"\"\\\u{2028}\u{2029}".contains(letter);
-        if is_plain { letter.to_string() } else { format!("\\U{:08X}", u32::from(letter)) }
-    };
-    format!("\"{}\"", text.chars().map(escape).collect::<String>())
 }

@@ -4,7 +4,7 @@ mod audit;
 mod service;
 
 use std::io;
-use std::net::{Ipv4Addr, SocketAddr};
+use std::net::SocketAddr;
 use std::num::NonZeroUsize;
 use std::process::ExitCode;
 use std::sync::atomic::Ordering;
@@ -25,7 +25,7 @@ use crate::watch::{Duty, Post, stop_on_signals};
 #[derive(clap::Args)]
 pub struct Args {
     /// Listen on this loopback port, or at this address; port 0 takes a free one
-    #[arg(long, value_name = "ADDR", default_value = "127.0.0.1:8940", value_parser = address)]
+    #[arg(long, value_name = "ADDR", default_value = "127.0.0.1:8940", value_parser = sigilo_core::net::listen_address)]
     listen: SocketAddr,
     /// Count everything as this agent's [default: `local`]
     #[arg(long, value_name = "NAME", value_parser = one_agent)]
@@ -108,12 +108,6 @@ fn allow_all_descriptors() {
     use rustix::process::{Resource, Rlimit, getrlimit, setrlimit};
     let maximum = getrlimit(Resource::Nofile).maximum;
     let _ = setrlimit(Resource::Nofile, Rlimit { current: maximum, maximum });
-}
-
-fn address(text: &str) -> Result<SocketAddr, &'static str> {
-    let port = text.strip_prefix("localhost:").or(text.strip_prefix(':')).unwrap_or(text);
-    let on_loopback = port.parse().map(|port| (Ipv4Addr::LOCALHOST, port).into());
-    on_loopback.or_else(|_| text.parse()).map_err(|_| "write it like 8940 or 127.0.0.1:8940")
 }
 
 fn idle_time(text: &str) -> Result<Duration, &'static str> {

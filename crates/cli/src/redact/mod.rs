@@ -82,7 +82,7 @@ fn plan(args: &Args, context: &Context) -> anyhow::Result<(Redactor, Plan)> {
     let (redactor, plan) = Plan::new(Component::Redact, context)?;
     let server = args.server.clone().unwrap_or_else(|| {
         let words: Vec<_> = args.command.iter().map(|word| word.to_string_lossy()).collect();
-        redactor.redact(&sigilo_core::launcher::parse(&words).name).into_owned()
+        redactor.redact(&sigilo_model::launcher::parse(&words).name).into_owned()
     });
     let mut origin = Origin::of_server(&server);
     origin.agent = origin.agent.or(args.agent.as_deref().map(Into::into));

@@ -4,6 +4,7 @@ use std::io::{self, Write};
 
 use sigilo_core::event::alert_id;
 use sigilo_egress::{Digest, Endpoint, Novel};
+use sigilo_model::launcher::shell_word;
 
 use crate::baseline::describe;
 use crate::output::{Escaped, counted};
@@ -28,12 +29,11 @@ pub fn write_verdict(out: &mut impl Write, novel: &Novel) -> io::Result<()> {
     if let Some(server) = &owner.server {
         write!(out, " --server={server}")?;
     }
-    // No endpoint holds a quote, but one may hold brackets or begin with a dash.
     let endpoint = novel.endpoint.to_string();
-    match endpoint.contains('[') || endpoint.starts_with('-') {
-        true => writeln!(out, " -- '{endpoint}'"),
-        false => writeln!(out, " {endpoint}"),
+    if endpoint.contains('[') || endpoint.starts_with('-') {
+        write!(out, " --")?;
     }
+    writeln!(out, " {}", shell_word(&endpoint))
 }
 
 pub fn write_digest(out: &mut impl Write, digest: &Digest) -> io::Result<()> {

@@ -2,7 +2,7 @@
 
 use std::fmt::Write as _;
 use std::io::{self, Read, Write};
-use std::net::{Ipv4Addr, SocketAddr, TcpListener, TcpStream};
+use std::net::{SocketAddr, TcpListener, TcpStream};
 use std::sync::{Arc, Mutex, PoisonError};
 use std::thread;
 use std::time::{Duration, Instant};
@@ -21,9 +21,7 @@ pub struct Metrics {
 
 /// `PORT`, or a loopback `ADDRESS:PORT`.
 pub fn address(text: &str) -> Result<SocketAddr, &'static str> {
-    let port = text.strip_prefix("localhost:").unwrap_or(text).parse::<u16>();
-    let address = port.map(|port| (Ipv4Addr::LOCALHOST, port).into()).or_else(|_| text.parse());
-    let address: SocketAddr = address.map_err(|_| "expected a port, or 127.0.0.1:PORT")?;
+    let address = sigilo_core::net::listen_address(text)?;
     address.ip().is_loopback().then_some(address).ok_or("metrics are served on loopback only")
 }
 

@@ -185,7 +185,7 @@ fn open_lookout(args: &Args) -> anyhow::Result<Lookout> {
 /// Without `--agent`, a command is known by its package, script or program.
 fn command_name(args: &Args, redactor: &Redactor) -> Option<Who> {
     let words: Vec<_> = args.command.iter().map(|word| word.to_string_lossy()).collect();
-    let name = sigilo_core::launcher::parse(&words).name;
+    let name = sigilo_model::launcher::parse(&words).name;
     (!words.is_empty()).then(|| Who::called(&redactor.redact(&name)))
 }
 

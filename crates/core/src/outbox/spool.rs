@@ -5,6 +5,7 @@ use std::io::{self, ErrorKind, Write};
 use std::path::{Path, PathBuf};
 
 use super::{Reserve, Sink};
+use crate::disk::Draft;
 use crate::event::Event;
 use crate::{Error, Home, IoError};
 
@@ -39,16 +40,14 @@ impl Spool {
 
     /// The file gets its name only once it is locked, or it could be taken for an abandoned one and deleted.
     fn start_file(&mut self) -> io::Result<&mut File> {
-        let new = tempfile::NamedTempFile::new_in(&self.folder)?;
-        new.as_file().lock()?;
+        let new = Draft::in_folder(&self.folder)?;
+        new.file().lock()?;
         let name = format!(
             "{:020}-{:016x}.jsonl",
             jiff::Timestamp::now().as_microsecond(),
             crate::key::random_number()
         );
-        let file = new.persist(self.folder.join(name))?;
-        #[cfg(unix)]
-        File::open(&self.folder)?.sync_all()?;
+        let file = new.finish()?.replace(&self.folder.join(name))?;
         self.length = 0;
         Ok(self.file.insert(file))
     }

@@ -4,14 +4,13 @@ use std::net::SocketAddr;
 use std::sync::Arc;
 
 use serde::Serialize;
+use sigilo_core::text::head;
 
-use crate::{Owner, Who};
+use sigilo_model::baseline::LONGEST_OWNER_NAME;
+pub(super) use sigilo_model::baseline::UNNAMED;
+
+use crate::{Owner, Role};
 use sigilo_core::event::AttributedBy;
-
-/// No server is given a name that begins with `+`.
-const TOOLS: &str = "+tools";
-pub(super) const UNNAMED: &str = "unnamed";
-const LONGEST_NAME: usize = 80;
 
 /// The watched process at one end of a flow.
 #[derive(Debug)]
@@ -43,47 +42,11 @@ pub struct Attribution {
     pub is_proxy: bool,
 }
 
-/// The parts of an agent, each with a baseline of its own.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
-#[serde(rename_all = "lowercase")]
-pub enum Role {
-    Agent,
-    Server,
-    /// A command that the agent ran.
-    Tool,
-}
-
-impl Owner {
-    pub fn role(&self) -> Role {
-        match &self.server {
-            None => Role::Agent,
-            Some(server) if server.as_str() == TOOLS => Role::Tool,
-            Some(_) => Role::Server,
-        }
-    }
-}
-
-impl Who {
-    /// Stands in the server's place for all the commands that an agent runs.
-    pub fn tools() -> Self {
-        TOOLS.parse().expect("a valid name")
-    }
-
-    /// The nearest to a masked text that can name an agent or a server.
-    pub fn called(masked: &str) -> Self {
-        let lower = masked.to_lowercase().replace(['[', ']'], "");
-        let words =
-            lower.split(|letter: char| !letter.is_alphanumeric() && !"-_.:/@".contains(letter));
-        let name = words.filter(|word| !word.is_empty()).collect::<Vec<_>>().join("-");
-        let name: String = name.chars().take(LONGEST_NAME).collect();
-        name.parse().or_else(|_| UNNAMED.parse()).expect("a valid name")
-    }
-}
-
 /// With every other character written `%xx`, since a process chooses its own name.
 pub(super) fn printable(masked: &str) -> String {
+    let end = masked.char_indices().nth(LONGEST_OWNER_NAME).map_or(masked.len(), |(at, _)| at);
     let mut name = String::new();
-    for letter in masked.chars().take(LONGEST_NAME) {
+    for letter in head(masked, end).chars() {
         match letter.is_alphanumeric() || "-_.:/@+[]".contains(letter) {
             true => name.push(letter),
             false => name.extend(letter.to_string().bytes().map(|byte| format!("%{byte:02x}"))),

@@ -5,14 +5,14 @@ use std::fmt;
 use std::net::SocketAddr;
 use std::sync::Arc;
 
-use sigilo_core::launcher::{self, Registry, Target};
 use sigilo_core::{AgentRule, container_in, proxy_address, run_named};
+use sigilo_model::launcher::{self, Registry, Target};
 
 use super::attribution::{UNNAMED, printable};
 use super::catalog::{self, Catalog, Rule};
 use super::program::Program;
 use super::{Attribution, Sender};
-use crate::host::Mask;
+use crate::hosts::Mask;
 use crate::process::{Opened, Process};
 use crate::recent::Recent;
 use crate::{Owner, Scope, Transport, Vantage, Who};

@@ -8,7 +8,7 @@ mod holds;
 mod program;
 mod sockets;
 
+pub use attribution::Attribution;
 pub(crate) use attribution::Sender;
-pub use attribution::{Attribution, Role};
 pub(crate) use family::Family;
 pub(crate) use gate::Gate;

@@ -2,7 +2,7 @@
 
 use std::path::{Component, Path, PathBuf};
 
-use sigilo_core::launcher::{self, Guard, Launch, Target, program_name};
+use sigilo_model::launcher::{self, Guard, Launch, Target, program_name};
 
 use crate::process::Process;
 

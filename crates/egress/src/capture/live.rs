@@ -115,10 +115,7 @@ fn message(error: pcap::Error) -> String {
 #[cfg(target_os = "linux")]
 fn remedy() -> String {
     let program = std::env::current_exe().map_or("$(command -v sigilo)".into(), |path| {
-        let path = path.to_string_lossy();
-        let is_plain =
-            path.chars().all(|letter| letter.is_alphanumeric() || "/._-".contains(letter));
-        if is_plain { path.into_owned() } else { format!("'{}'", path.replace('\'', r"'\''")) }
+        sigilo_model::launcher::shell_word(&path.to_string_lossy())
     });
     format!(
         "capturing needs CAP_NET_RAW (in a container, `--cap-add NET_RAW`). \

@@ -5,11 +5,12 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use jiff::Timestamp;
+use sigilo_model::baseline::split_port;
 
 use crate::AttributedBy;
 use crate::agents::Sender;
 use crate::event::timestamp;
-use crate::host::{Hosts, Mask, split_port};
+use crate::hosts::{Hosts, Mask};
 use crate::naming::dns::Message;
 use crate::naming::{Asked, Claim, Resolutions};
 use crate::packet::Packet;

@@ -17,7 +17,6 @@ use sigilo_core::WatchConfig;
 pub use verdict::{Digest, Novel};
 
 use crate::flow::Sighting;
-use crate::reason::is_metadata;
 use crate::{
     Baseline, Contact, Endpoint, Entry, Event, Host, Owner, Role, Route, Service, Summary,
     SyntaxError, Terms, Transport, Usage, Who,
@@ -225,7 +224,7 @@ impl Judge {
 
     fn may_learn(&mut self, Entry { owner, endpoint }: &Entry, time: Timestamp) -> bool {
         self.learned < MOST_LEARNED
-            && !is_metadata(&endpoint.host)
+            && !endpoint.host.is_metadata()
             && match self.mode {
                 Mode::Learn => !self.terms.is_barred(owner),
                 // Nobody asked for this learning, so it takes in nothing that is suspect in itself.

@@ -4,7 +4,7 @@ use httparse::{EMPTY_HEADER, ParserConfig, Request, Status};
 
 use super::{Claim, Reading};
 use crate::NamedBy;
-use crate::host::split_port;
+use sigilo_model::baseline::split_port;
 
 const METHODS: [&[u8]; 8] =
     [b"GET ", b"POST ", b"PUT ", b"HEAD ", b"DELETE ", b"PATCH ", b"OPTIONS ", b"CONNECT "];

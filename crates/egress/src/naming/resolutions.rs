@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use super::addresses::Addresses;
 use super::dns::Message;
-use crate::host::Hosts;
+use crate::hosts::Hosts;
 use crate::recent::Recent;
 use crate::{Host, NamedBy, Owner};
 

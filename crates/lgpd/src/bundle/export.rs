@@ -6,10 +6,10 @@ use std::path::{Path, PathBuf};
 
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
+use sigilo_core::disk;
 use sigilo_core::event::{Actor, IncidentAction};
 use sigilo_core::{Home, IoError, Origin};
 use sigilo_ledger::{ChainSource, Ledger, write_extract};
-use tempfile::NamedTempFile;
 
 use super::bag::Bag;
 use super::manifest::Measured;
@@ -61,7 +61,7 @@ pub struct ExportedFile {
 
 /// A file for its owner only, which vanishes unless it is published, and refuses to grow past `room`.
 struct Draft {
-    file: Measured<NamedTempFile>,
+    file: Measured<disk::Draft>,
     room: u64,
 }
 
@@ -178,7 +178,7 @@ fn carried(error: impl Into<Error>) -> io::Error {
 
 impl Draft {
     fn new(folder: &Path, room: u64) -> Result<Self, Error> {
-        let file = NamedTempFile::new_in(folder).map_err(IoError::on("write in", folder))?;
+        let file = disk::Draft::in_folder(folder).map_err(IoError::on("write in", folder))?;
         Ok(Self { file: Measured::new(file), room })
     }
 
@@ -189,9 +189,7 @@ impl Draft {
     }
 
     fn publish(self, path: PathBuf) -> Result<PathBuf, Error> {
-        let file = self.file.inner;
-        let synced = file.as_file().sync_all();
-        let published = synced.and_then(|()| Ok(file.persist_noclobber(&path)?));
+        let published = self.file.inner.finish().and_then(|draft| draft.create(&path));
         published.map_err(IoError::on("write", &path))?;
         Ok(path)
     }

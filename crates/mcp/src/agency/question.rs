@@ -8,9 +8,9 @@ use serde_json::value::RawValue;
 use serde_json::{Value, json};
 use sha2::{Digest, Sha256};
 use sigilo_core::event::Answerer;
+use sigilo_core::text::is_invisible;
 
 use super::Impact;
-use crate::review::is_invisible;
 
 const MAX_LINES: usize = 200;
 const MAX_LETTERS: usize = 2000;

@@ -4,11 +4,12 @@ use std::collections::HashSet;
 use std::sync::LazyLock;
 
 use serde::Deserialize;
+use sigilo_core::text::is_invisible;
 use unicode_normalization::UnicodeNormalization;
 use unicode_normalization::char::is_combining_mark;
 
 use super::Impact;
-use crate::review::{is_invisible, words_of};
+use crate::review::words_of;
 
 pub static LISTS: LazyLock<Lists> = LazyLock::new(|| {
     toml::from_str(sigilo_patterns::IMPACT).expect("the built-in lists are valid")

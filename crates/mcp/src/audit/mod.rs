@@ -10,7 +10,7 @@ use std::time::Duration;
 use jiff::Timestamp;
 use registry::{Answer, Question};
 use serde::Serialize;
-use sigilo_core::launcher::{Package, Registry};
+use sigilo_model::launcher::{Package, Registry};
 use sigilo_redact::Redactor;
 use url::{Host, Url};
 

@@ -1,7 +1,7 @@
 //! What is wrong with the packages that a server fetches.
 
 use jiff::{SignedDuration, Timestamp};
-use sigilo_core::launcher::{Package, Registry};
+use sigilo_model::launcher::{Package, Registry};
 
 use super::registry::{Answer, Release};
 use super::{Finding, Rule};

@@ -10,7 +10,7 @@ use std::{env, fs, thread};
 
 use jiff::Timestamp;
 use serde_json::Value;
-use sigilo_core::launcher::{Package, Registry};
+use sigilo_model::launcher::{Package, Registry};
 
 const AT_ONCE: usize = 8;
 const LARGEST_ANSWER: u64 = 16 << 20;

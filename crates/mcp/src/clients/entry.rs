@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use sigilo_core::launcher::{self, Target};
+use sigilo_model::launcher::{self, Target};
 
 use super::document::{Node, Value};
 use super::{Server, Transport};

@@ -3,7 +3,7 @@
 use std::fmt;
 use std::path::PathBuf;
 
-use sigilo_core::launcher::{self, Launch};
+use sigilo_model::launcher::{self, Launch};
 
 /// Every string is as written: unmasked, and with its variables not yet [expanded](Self::expand).
 #[derive(Clone, PartialEq, Eq)]

@@ -217,9 +217,9 @@ impl Catalog {
 fn item(kind: Kind, element: Json) -> Result<Item, Error> {
     if element.object().is_some_and(|object| object.has_lookalike(&["name", "uriTemplate"])) {
         let problem = "a key differs only in case from the one that names it".into();
-        return Err(Error::Definition { kind, problem });
+        return Err(crate::pins::BadDefinition { kind, problem }.into());
     }
-    Item::parse(kind, element.raw())
+    Ok(Item::parse(kind, element.raw())?)
 }
 
 /// Each `{expression}` stands for anything.

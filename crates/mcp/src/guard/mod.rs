@@ -14,6 +14,7 @@ use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
 
 use sigilo_core::Home;
+use sigilo_model::launcher::shell_word;
 use sigilo_redact::Redactor;
 
 pub use packet::{Packet, Side, Tag};
@@ -86,10 +87,7 @@ impl fmt::Debug for Guard {
 
 /// What the operator types to review this server.
 fn approve_command(server: &str) -> String {
-    match server.chars().all(|letter| letter.is_alphanumeric() || "-_./@".contains(letter)) {
-        true => format!("sigilo mcp approve {server}"),
-        false => format!("sigilo mcp approve '{}'", server.replace('\'', r"'\''")),
-    }
+    format!("sigilo mcp approve {}", shell_word(server))
 }
 
 fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {

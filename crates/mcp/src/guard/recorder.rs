@@ -8,6 +8,7 @@ use std::{io, mem};
 use bytes::Bytes;
 use jiff::Timestamp;
 use sigilo_core::event::{Body, Call, Data, Event, Part};
+use sigilo_core::text::head;
 use sigilo_core::{Auditor, Collector, Origin, Passage};
 use sigilo_redact::{Field, Redactor};
 
@@ -191,6 +192,6 @@ impl Scribe {
 
     /// A client can call anything.
     fn tool(&self, name: &str) -> String {
-        self.redactor.redact(name).chars().take(LONGEST_TOOL).collect()
+        head(&self.redactor.redact(name), LONGEST_TOOL).into()
     }
 }

@@ -7,9 +7,8 @@ mod remote;
 mod sse;
 mod target;
 
-use std::net::IpAddr;
-
 use hyper::header::{CONTENT_TYPE, HeaderMap};
+use sigilo_core::net::is_loopback;
 
 pub use listen::Listener;
 pub use remote::Remote;
@@ -33,12 +32,6 @@ pub(crate) struct Head {
     status: hyper::StatusCode,
     headers: HeaderMap,
     is_stream: bool,
-}
-
-/// Takes a host as a URL has it.
-fn is_loopback(host: &str) -> bool {
-    let address = host.trim_matches(['[', ']']).parse::<IpAddr>();
-    host.eq_ignore_ascii_case("localhost") || address.is_ok_and(|address| address.is_loopback())
 }
 
 fn has_type(headers: &HeaderMap, wanted: &str) -> bool {

@@ -1,9 +1,10 @@
 //! Reviews an item in the company of the others that its server offers.
 
+use sigilo_core::text::is_invisible;
 use unicode_normalization::UnicodeNormalization;
 
 use super::Item;
-use crate::review::{Finding, Severity, Siblings, is_invisible, review};
+use crate::review::{Finding, Severity, Siblings, review};
 
 #[derive(Debug)]
 pub struct Company<'a> {

@@ -9,7 +9,7 @@ use encoding_rs_io::DecodeReaderBytesBuilder;
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 use sigilo_core::IoError;
-use sigilo_core::disk::{inherit_access, read_text_at_most, sync_folder};
+use sigilo_core::disk::{Draft, folder_of, read_text_at_most};
 
 use super::Error;
 
@@ -55,11 +55,11 @@ pub(super) fn load<T: DeserializeOwned>(path: &Path) -> Result<Option<T>, Error>
 /// Keeps other writers of `path` waiting until it is dropped. The folder is locked, since the file gets replaced.
 pub(super) fn lock(path: &Path) -> Result<File, Error> {
     let target = target(path);
-    let locked = fs::create_dir_all(folder(&target)).and_then(|()| {
+    let locked = fs::create_dir_all(folder_of(&target)).and_then(|()| {
         #[cfg(unix)]
-        let handle = File::open(folder(&target))?;
+        let handle = File::open(folder_of(&target))?;
         #[cfg(not(unix))]
-        let handle = File::create(folder(&target).join(".sigilo.lock"))?;
+        let handle = File::create(folder_of(&target).join(".sigilo.lock"))?;
         handle.lock().map(|()| handle)
     });
     Ok(locked.map_err(IoError::on("write", path))?)
@@ -78,25 +78,16 @@ fn replace(path: &Path, contents: &impl Serialize) -> io::Result<()> {
     if old.as_ref().is_some_and(|old| old.permissions().readonly()) {
         return Err(ErrorKind::PermissionDenied.into());
     }
-    let mut builder = tempfile::Builder::new();
     // The home keeps its files private; pins kept elsewhere are there for others to read.
-    #[cfg(unix)]
-    builder.permissions(std::os::unix::fs::PermissionsExt::from_mode(0o644));
-    let mut draft = builder.tempfile_in(folder(path))?;
+    let mut draft = Draft::with_mode(folder_of(path), 0o644)?;
     draft.write_all(text.as_bytes())?;
     if let Some(old) = old {
-        inherit_access(draft.as_file(), &old)?;
+        draft.inherit_access(&old)?;
     }
-    draft.as_file().sync_all()?;
-    draft.persist(path)?;
-    sync_folder(folder(path))
+    draft.finish()?.replace(path).map(drop)
 }
 
 /// Through a symbolic link, it is the target that should change.
 pub(super) fn target(path: &Path) -> PathBuf {
     fs::canonicalize(path).unwrap_or_else(|_| path.into())
-}
-
-fn folder(path: &Path) -> &Path {
-    path.parent().filter(|parent| !parent.as_os_str().is_empty()).unwrap_or(Path::new("."))
 }

@@ -16,13 +16,10 @@
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 
-mod canonical;
 mod company;
-#[cfg_attr(not(unix), allow(unused_mut, reason = "only Unix has modes to set"))]
 mod disk;
 mod file;
 mod first_use;
-mod item;
 mod journal;
 mod judge;
 mod reach;
@@ -35,25 +32,24 @@ mod tests;
 use std::io;
 use std::path::{Path, PathBuf};
 
-pub use canonical::Members;
 pub use company::Company;
 pub use disk::read_text;
 pub use file::{Approved, Pin};
-pub use item::Item;
 pub use journal::Journal;
 pub use judge::{Judge, Page, Role};
 pub use reach::{Client, Reach};
 pub use saved::Saved;
 pub use seen::{Seen, Withheld};
 use sigilo_core::IoError;
-pub use sigilo_core::event::{ItemKind as Kind, PinVerdict as Verdict};
+pub use sigilo_core::event::PinVerdict as Verdict;
+pub use sigilo_model::definition::{BadDefinition, Item, Kind, Members};
 pub use store::{Pending, Store};
 
 #[derive(Debug, thiserror::Error)]
 #[non_exhaustive]
 pub enum Error {
-    #[error("a {kind} definition cannot be used: {problem}")]
-    Definition { kind: Kind, problem: String },
+    #[error(transparent)]
+    Definition(#[from] BadDefinition),
     #[error("it is not a saved `tools/list` result: {0}")]
     NotAList(String),
     #[error("the server offers more than {0} items of one kind")]

@@ -5,11 +5,12 @@ use std::fs;
 use std::path::{Path, PathBuf};
 
 use jiff::Timestamp;
+use sha2::{Digest, Sha256};
 use sigilo_core::{Home, IoError};
 
 use super::disk::{self, Stamp};
 use super::file::PinFile;
-use super::{Approved, Error, Pin, Reach, Seen, Verdict, Withheld, item};
+use super::{Approved, Error, Pin, Reach, Seen, Verdict, Withheld};
 
 const SYSTEM_PINS: &str =
     if cfg!(windows) { r"C:\ProgramData\sigilo\pins.json" } else { "/etc/sigilo/pins.json" };
@@ -197,7 +198,7 @@ impl Store {
 
     /// Named by a digest, so that a server's name is never a path.
     fn seen_path(&self, server: &str) -> PathBuf {
-        self.seen_folder().join(format!("{:.32}.json", item::digest(server)))
+        self.seen_folder().join(format!("{:.32}.json", hex::encode(Sha256::digest(server))))
     }
 }
 

@@ -54,7 +54,7 @@ fn list(judge: &mut Judge, listed: &[(&str, &str)]) -> Vec<Verdict> {
 }
 
 fn hash(members: &str) -> Result<String, Error> {
-    Item::parse(Kind::Tool, &format!(r#"{{"name":"a",{members}}}"#)).map(|item| item.hash)
+    Ok(Item::parse(Kind::Tool, &format!(r#"{{"name":"a",{members}}}"#)).map(|item| item.hash)?)
 }
 
 #[test]

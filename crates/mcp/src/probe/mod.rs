@@ -174,7 +174,7 @@ impl Talk<'_> {
                 Json::parse(answer.as_bytes()).map_err(Error::Fault)?.object().unwrap_or_default();
             let page = result.get(kind.member()).ok_or(Error::Lacks(kind.member()))?;
             if !page.is_null() {
-                items.extend(Item::parse_all(kind, page.raw())?);
+                items.extend(Item::parse_all(kind, page.raw()).map_err(crate::pins::Error::from)?);
             }
             bytes += answer.len();
             match pager.turn(&result) {

@@ -5,6 +5,7 @@ use std::sync::LazyLock;
 use base64::Engine;
 use base64::engine::general_purpose::STANDARD_NO_PAD;
 use regex_automata::meta::Regex;
+use sigilo_core::text::is_invisible;
 
 use super::rules::regex;
 use super::{Finding, Severity};
@@ -14,14 +15,6 @@ pub(super) fn is_prose(text: &str) -> bool {
     let is_word =
         |word: &&str| word.len() > 1 && word.bytes().all(|byte| byte.is_ascii_alphabetic());
     text.split(' ').filter(is_word).count() >= 6
-}
-
-/// Controls, and the characters that have no width or set the direction of text.
-pub fn is_invisible(letter: char) -> bool {
-    letter.is_control() && !letter.is_whitespace()
-        || matches!(letter, '\u{ad}' | '\u{34f}' | '\u{61c}' | '\u{115f}' | '\u{1160}' | '\u{180e}'
-            | '\u{200b}'..='\u{200f}' | '\u{202a}'..='\u{202e}' | '\u{2060}'..='\u{206f}' | '\u{3164}'
-            | '\u{fe00}'..='\u{fe0f}' | '\u{feff}' | '\u{ffa0}' | '\u{e0000}'..='\u{e0fff}')
 }
 
 pub(super) fn tricks(text: &str) -> Vec<Finding> {

@@ -20,7 +20,6 @@ mod tests;
 
 use std::collections::HashSet;
 
-pub use hidden::is_invisible;
 pub use inputs::{Input, InputKind, inputs};
 use rules::RULES;
 pub use sentences::Siblings;

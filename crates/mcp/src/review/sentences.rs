@@ -5,10 +5,10 @@ use std::sync::LazyLock;
 
 use regex_automata::meta::Regex;
 use serde_json::Value;
+use sigilo_core::text::is_invisible;
 use unicode_normalization::UnicodeNormalization;
 use unicode_normalization::char::is_combining_mark;
 
-use super::hidden::is_invisible;
 use super::rules::{RULES, regex};
 
 /// A word, or else an address or path, inside which nothing is an identifier.

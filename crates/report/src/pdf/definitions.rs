@@ -1,10 +1,11 @@
 //! What changed in the descriptions that the model reads, word by word.
 
 use sigilo_core::text::abridged;
+use sigilo_core::text::visible;
 use sigilo_lgpd::assessment::{ChangedDefinition, Form};
 use sigilo_lgpd::words;
-use sigilo_mcp::diff::{Change, Field, diff, visible};
-use sigilo_mcp::pins::Item;
+use sigilo_model::definition::Item;
+use sigilo_model::definition::diff::{Change, Field, diff};
 
 use super::{Report, bold, name};
 use crate::layout::{Face, GREEN, PALE_GREEN, PALE_RED, RED, Sheet, Style, Text};

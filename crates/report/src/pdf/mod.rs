@@ -12,12 +12,12 @@ mod timeline;
 
 use jiff::Timestamp;
 use sigilo_core::text::abridged;
+use sigilo_core::text::visible;
 use sigilo_lgpd::Assessment;
 use sigilo_lgpd::Language;
 use sigilo_lgpd::answers::Question;
 use sigilo_lgpd::assessment::Destination;
 use sigilo_lgpd::words;
-use sigilo_mcp::diff::visible;
 
 use crate::Dossier;
 use crate::layout::{AMBER, Cover, Face, PALE_AMBER, Sheet, Style, Text};

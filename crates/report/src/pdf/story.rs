@@ -1,8 +1,8 @@
 //! What the records show, in a few sentences.
 
 use sigilo_core::text::abridged;
+use sigilo_core::text::visible;
 use sigilo_lgpd::Trigger;
-use sigilo_mcp::diff::visible;
 
 use super::{Report, endpoint};
 use crate::layout::Text;

@@ -9,6 +9,7 @@ use std::ops::ControlFlow;
 use std::os::unix::fs::{MetadataExt, fchown};
 use std::path::{Path, PathBuf};
 
+use sigilo_core::disk::Draft;
 use sigilo_redact::Redactor;
 use xattr::FileExt;
 
@@ -94,13 +95,13 @@ impl Cleaning {
         let is_leased = self.claim(&original)?;
         let is_wanted = || is_leased && !lease::is_held(&original);
         let folder = self.path.parent().ok_or(CleanError::NotAFile)?;
-        let copy = tempfile::Builder::new().prefix(".sigilo-").tempfile_in(folder);
+        let copy = Draft::in_folder(folder);
         // tempfile's own message holds the path, which may need masking.
         let copy = copy.map_err(|error| failed("create a file beside it")(error.kind().into()))?;
 
         let mut masker = Masker::open(redactor, &original)?.on_all_cores();
         let unwritten = failed("write the masked copy");
-        let mut out = repack::packer(copy.as_file(), masker.text.layers()).map_err(&unwritten)?;
+        let mut out = repack::packer(copy.file(), masker.text.layers()).map_err(&unwritten)?;
         let mut has_more = true;
         while has_more {
             has_more = masker.advance()?;
@@ -110,19 +111,18 @@ impl Cleaning {
             }
         }
         out.close().map_err(&unwritten)?;
-        self.copy_attributes(&original, copy.as_file())?;
-        copy.as_file().sync_all().map_err(&unwritten)?;
+        self.copy_attributes(&original, copy.file())?;
+        let copy = copy.finish().map_err(&unwritten)?;
 
         self.check_unchanged()?;
         if is_wanted() {
             return Err(CleanError::BeingWritten);
         }
-        copy.persist(&self.path).map_err(|failure| failed("replace it")(failure.error))?;
+        copy.replace(&self.path).map_err(failed("replace it"))?;
         if is_wanted() {
             return Err(CleanError::OpenedMeanwhile);
         }
-        let synced = File::open(folder).and_then(|folder| folder.sync_all());
-        synced.map_err(failed("be sure that the cleaned file will outlast a crash"))
+        Ok(())
     }
 
     /// Rules out writers, and returns whether that was by a lease.

@@ -137,9 +137,7 @@ impl fmt::Debug for Address {
 
 fn is_local(host: &Host) -> bool {
     match host {
-        Host::Tcp(name) => {
-            name == "localhost" || name.parse().is_ok_and(|address: IpAddr| address.is_loopback())
-        }
+        Host::Tcp(name) => sigilo_core::net::is_loopback(name),
         #[cfg(unix)]
         Host::Unix(_) => true,
     }

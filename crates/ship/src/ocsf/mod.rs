@@ -15,11 +15,11 @@ use json::{Object, Term};
 use serde_json::Value;
 use sigilo_core::event::{Actor, Body, Event, Process, describe};
 use sigilo_core::text::shortened;
+use sigilo_core::text::without_tokens;
 use sigilo_core::{Origin, Severity};
 use sigilo_ledger::Stored;
 
 use crate::alert::Alert;
-use crate::tokens::without_tokens;
 
 pub(crate) const VERSION: &str = "1.8.0";
 const RELEASE: &str = env!("CARGO_PKG_VERSION");

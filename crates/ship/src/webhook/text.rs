@@ -1,8 +1,7 @@
 //! Keeps outside text from becoming a mention, a link or markup in a chat.
 
 use sigilo_core::text::abridged;
-
-use crate::tokens::without_tokens;
+use sigilo_core::text::without_tokens;
 
 /// `text` as a code span of at most `bytes`, with its middle left out if need be.
 pub(super) fn quoted(text: &str, bytes: usize, keeps_tokens: bool) -> String {

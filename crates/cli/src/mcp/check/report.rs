@@ -3,6 +3,7 @@
 use std::io::{self, Write};
 
 use serde::Serialize;
+use sigilo_core::text::shortened;
 use sigilo_mcp::pins::{Judge, Kind, Verdict};
 use sigilo_redact::Redactor;
 
@@ -92,8 +93,7 @@ impl Checked {
     }
 
     pub fn masked(self, redactor: &Redactor) -> Self {
-        let error =
-            self.error.map(|error| redactor.redact(&error).chars().take(LONGEST_ERROR).collect());
+        let error = self.error.map(|error| shortened(&redactor.redact(&error), LONGEST_ERROR));
         Self { error, ..self }
     }
 }

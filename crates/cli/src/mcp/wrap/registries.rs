@@ -5,8 +5,8 @@
 use std::ffi::OsString;
 use std::{env, fs};
 
-use sigilo_core::launcher::{self, Registry};
 use sigilo_http::Destination;
+use sigilo_model::launcher::{self, Registry};
 
 struct Ecosystem {
     usual: &'static [&'static str],

@@ -3,7 +3,7 @@
 use std::collections::{HashMap, HashSet};
 use std::path::PathBuf;
 
-use sigilo_core::launcher::{self, Target};
+use sigilo_model::launcher::{self, Target};
 use sigilo_redact::Redactor;
 
 use crate::clients::{Server, Transport};

@@ -2,12 +2,12 @@
 
 use std::collections::HashSet;
 use std::fs::{self, DirBuilder};
-use std::io::{self, Write};
+use std::io::{self};
 use std::path::{Path, PathBuf};
 
 use encoding_rs::{Encoding, UTF_8, UTF_16BE, UTF_16LE};
 use sha2::{Digest, Sha256};
-use tempfile::NamedTempFile;
+use sigilo_core::disk::{self, Draft};
 
 use crate::clients::Problem;
 use crate::clients::places::real;
@@ -40,8 +40,8 @@ impl Backups {
             builder.recursive(true).create(&self.folder)?;
             let (path, config) =
                 (self.backup_of(after), self.config.as_os_str().as_encoded_bytes());
-            private_copy(&self.folder, config)?.persist(self.folder.join("path"))?;
-            private_copy(&self.folder, before)?.persist(&path)?;
+            disk::replace(&self.folder.join("path"), config)?;
+            disk::replace(&path, before)?;
             Ok(path)
         };
         save().map_err(failed("its backup cannot be written, so it was left alone"))
@@ -86,20 +86,21 @@ pub(super) fn replace(path: &Path, before: &[u8], after: &[u8]) -> Result<(), Pr
     let replace = || {
         let path = fs::canonicalize(path)?;
         let old = fs::metadata(&path)?;
-        let copy = private_copy(path.parent().unwrap_or(&path), after)?;
+        let copy = Draft::beside(&path, after)?;
         #[cfg(unix)]
         {
             use std::os::unix::fs::{MetadataExt, fchown};
             if old.nlink() > 1 {
                 return Err(io::Error::other("it has hard links, which would keep the old text"));
             }
-            fchown(copy.as_file(), Some(old.uid()), Some(old.gid()))?;
+            fchown(copy.file(), Some(old.uid()), Some(old.gid()))?;
         }
-        copy.as_file().set_permissions(old.permissions())?;
+        copy.file().set_permissions(old.permissions())?;
+        let copy = copy.finish()?;
         if fs::read(&path)? != before {
             return Err(io::Error::other("it changed meanwhile; close the client and try again"));
         }
-        copy.persist(&path).map(drop).map_err(|failure| failure.error)
+        copy.replace(&path).map(drop)
     };
     replace().map_err(failed("it was not replaced"))
 }
@@ -114,13 +115,6 @@ pub(super) fn encode_like(model: &[u8], text: &str) -> Vec<u8> {
         _ => bytes.extend(text.bytes()),
     }
     bytes
-}
-
-fn private_copy(folder: &Path, bytes: &[u8]) -> io::Result<NamedTempFile> {
-    let mut file = NamedTempFile::with_prefix_in(".sigilo-", folder)?;
-    file.write_all(bytes)?;
-    file.as_file().sync_all()?;
-    Ok(file)
 }
 
 fn files(folder: &Path) -> impl Iterator<Item = PathBuf> {

@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 
-use sigilo_core::launcher::program_name;
+use sigilo_model::launcher::program_name;
 
 use super::check::Change;
 use super::{Outcome, Plan, command_of, skip};

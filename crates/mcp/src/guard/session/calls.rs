@@ -6,6 +6,7 @@ use std::time::Instant;
 use bytes::Bytes;
 use serde_json::{Value, json};
 use sigilo_core::event::{Answerer, Call, CallReason, Decision};
+use sigilo_core::text::shortened;
 
 use super::approval::Asked;
 use super::listing::{Parked, Standing};
@@ -166,8 +167,8 @@ impl Session {
             _ => None,
         };
         if let Some((action, reason)) = action.zip(reason) {
-            let tool = self.guard.settings.redactor.redact(&tool);
-            self.guard.reporter.note(&format!("{action} a call to {tool:.100} ({reason})"));
+            let tool = shortened(&self.guard.settings.redactor.redact(&tool), 100);
+            self.guard.reporter.note(&format!("{action} a call to {tool} ({reason})"));
         }
         let number = self.guard.calls.fetch_add(1, std::sync::atomic::Ordering::Relaxed) + 1;
         let (reason, answered) = (reason.map(Into::into), answered.map(Box::new));

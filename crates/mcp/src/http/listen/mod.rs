@@ -7,13 +7,14 @@ mod sessions;
 
 use std::convert::Infallible;
 use std::io;
-use std::net::{Ipv4Addr, SocketAddr};
+use std::net::SocketAddr;
 use std::sync::Arc;
 use std::time::Duration;
 
 use hyper::server::conn::http1;
 use hyper::service::service_fn;
 use hyper_util::rt::{TokioIo, TokioTimer};
+use sigilo_core::net::listen_address;
 use tokio::net::{TcpListener, TcpStream};
 use tokio::task::JoinSet;
 use tokio::time::{interval, sleep, timeout};
@@ -36,18 +37,13 @@ pub struct Listener(std::net::TcpListener);
 impl Listener {
     /// Takes `PORT`, `localhost:PORT` or a loopback address with its port.
     pub fn bind(address: &str) -> io::Result<Self> {
-        let port =
-            address.strip_prefix("localhost:").or(address.strip_prefix(':')).unwrap_or(address);
-        let on_port = |port| SocketAddr::from((Ipv4Addr::LOCALHOST, port));
-        match port.parse().map(on_port).ok().or(address.parse().ok()) {
-            Some(address) if address.ip().is_loopback() => {
-                std::net::TcpListener::bind(address).map(Self)
-            }
-            Some(_) => Err(io::Error::other(
+        let address = listen_address(address).map_err(io::Error::other)?;
+        if !address.ip().is_loopback() {
+            return Err(io::Error::other(
                 "the guard asks for no password, so it listens only on loopback; use 127.0.0.1",
-            )),
-            None => Err(io::Error::other("write the address like 127.0.0.1:8931")),
+            ));
         }
+        std::net::TcpListener::bind(address).map(Self)
     }
 
     pub fn url(&self) -> io::Result<String> {

@@ -7,6 +7,7 @@ use std::time::Duration;
 use bytes::Bytes;
 use hyper::header::{ACCEPT, CONTENT_TYPE, HeaderMap, HeaderValue};
 use reqwest::{Method, Response, StatusCode, Url};
+use sigilo_core::text::shortened;
 
 use super::channel::{Report, Reporter};
 use super::{Remote, Upkeep, causes};
@@ -119,7 +120,7 @@ impl Link {
         {
             text = text.replace(secret, "[SECRET]");
         }
-        self.remote.redactor.redact(&text).chars().take(500).collect()
+        shortened(&self.remote.redactor.redact(&text), 500)
     }
 
     async fn send(

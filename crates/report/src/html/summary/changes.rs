@@ -2,7 +2,7 @@
 
 use jiff::Timestamp;
 use sigilo_core::event::{Body, Code, Definition, Event, ItemKind, ListedItem, PinVerdict};
-use sigilo_mcp::pins::Item;
+use sigilo_model::definition::Item;
 
 use super::table::{Table, clip, clip_code};
 

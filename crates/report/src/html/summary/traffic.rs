@@ -9,7 +9,7 @@ use sigilo_core::event::{
     AlertReason, BaselineAction, BaselineChange, Body, CallReason, ChangedVia, Code, Decision,
     Event, Novel, OutboundReason, OutboundVia,
 };
-use sigilo_egress::{Baseline, Entry, Owner};
+use sigilo_model::baseline::{Baseline, Entry, Owner};
 
 use super::table::{Party, Table, add, clip, clip_code};
 

@@ -2,7 +2,7 @@
 
 use maud::{Markup, html};
 use sigilo_core::text::abridged;
-use sigilo_mcp::diff::{self, Span};
+use sigilo_model::definition::diff::{self, Span};
 
 use super::Section;
 use super::parts::{Room, Tone, badge, empty};

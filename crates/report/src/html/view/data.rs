@@ -4,8 +4,8 @@ use std::cmp::Reverse;
 use std::collections::{HashMap, HashSet};
 
 use maud::{Markup, html};
-use sigilo_egress::Who;
 use sigilo_lgpd::words;
+use sigilo_model::baseline::Who;
 use sigilo_redact::Category;
 
 use super::Section;

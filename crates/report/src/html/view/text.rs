@@ -1,8 +1,8 @@
 //! Outside text on the page. The templates escape markup; this deals with what escaping leaves.
 
 use maud::{Markup, html};
-use sigilo_core::event::Pseudonym;
-use sigilo_mcp::diff::visible;
+use sigilo_core::text::visible;
+use sigilo_core::text::without_tokens;
 
 /// A name that cannot reorder its neighbours.
 pub fn name(text: &str) -> Markup {
@@ -44,18 +44,6 @@ pub fn command(
         line += &quote(operand)?;
     }
     Some(line)
-}
-
-/// `[CPF:3f9a1c0b2e7d4a65]` becomes `[CPF]`.
-fn without_tokens(text: &str) -> String {
-    let pieces = text.split_inclusive(']').map(|piece| {
-        let (start, mask) = piece.split_at(piece.rfind('[').unwrap_or(0));
-        match Pseudonym::try_from(mask.to_owned()) {
-            Ok(pseudonym) => format!("{start}[{}]", pseudonym.kind),
-            Err(_) => piece.to_owned(),
-        }
-    });
-    pieces.collect()
 }
 
 #[cfg(test)]

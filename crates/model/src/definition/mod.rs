@@ -1,12 +1,15 @@
 //! One thing that a server puts before the model.
 
+mod canonical;
+pub mod diff;
+
+pub use canonical::Members;
+use canonical::canonical;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 use serde_json::value::RawValue;
 use sha2::{Digest, Sha256};
-
-use super::canonical::canonical;
-use super::{Error, Kind};
+pub use sigilo_core::event::ItemKind as Kind;
 
 const LARGEST: usize = 2 << 20;
 /// Leaves room for the levels that the pin file adds, under the 128 that JSON readers take.
@@ -24,10 +27,17 @@ pub struct Item {
     pub hash: String,
 }
 
+#[derive(Debug, thiserror::Error)]
+#[error("a {kind} definition cannot be used: {problem}")]
+pub struct BadDefinition {
+    pub kind: Kind,
+    pub problem: String,
+}
+
 impl Item {
     /// `json` is one element of a list, or for instructions a JSON string.
-    pub fn parse(kind: Kind, json: &str) -> Result<Self, Error> {
-        let invalid = |problem: String| Error::Definition { kind, problem };
+    pub fn parse(kind: Kind, json: &str) -> Result<Self, BadDefinition> {
+        let invalid = |problem: String| BadDefinition { kind, problem };
         if json.len() > LARGEST {
             return Err(invalid("it is larger than 2 MiB".into()));
         }
@@ -43,16 +53,16 @@ impl Item {
         };
         let name = name.ok_or_else(|| invalid(lack.into()))?.into();
         let form = canonical(json).map_err(|error| invalid(error.to_string()))?;
-        let hash = format!("sha256:{}", digest(&format!("{kind}\n{form}")));
+        let hash = format!("sha256:{}", hex::encode(Sha256::digest(format!("{kind}\n{form}"))));
         Ok(Self { kind, name, json: json.into(), hash })
     }
 
     /// The items in the value of a result's [`Kind::member`].
-    pub fn parse_all(kind: Kind, json: &str) -> Result<Vec<Self>, Error> {
+    pub fn parse_all(kind: Kind, json: &str) -> Result<Vec<Self>, BadDefinition> {
         if kind == Kind::Instructions {
             return Ok(vec![Self::parse(kind, json)?]);
         }
-        let list: Vec<&RawValue> = serde_json::from_str(json).map_err(|_| Error::Definition {
+        let list: Vec<&RawValue> = serde_json::from_str(json).map_err(|_| BadDefinition {
             kind,
             problem: format!("`{}` is not a list", kind.member()),
         })?;
@@ -70,10 +80,6 @@ impl Item {
     }
 }
 
-pub(super) fn digest(text: &str) -> String {
-    hex::encode(Sha256::digest(text))
-}
-
 fn depth(value: &Value) -> usize {
     1 + match value {
         Value::Array(values) => values.iter().map(depth).max().unwrap_or(0),
@@ -89,9 +95,9 @@ impl From<Item> for (Kind, String) {
 }
 
 impl TryFrom<(Kind, String)> for Item {
-    type Error = Error;
+    type Error = BadDefinition;
 
-    fn try_from((kind, json): (Kind, String)) -> Result<Self, Error> {
+    fn try_from((kind, json): (Kind, String)) -> Result<Self, BadDefinition> {
         Self::parse(kind, &json)
     }
 }

@@ -3,8 +3,7 @@
 use foldhash::HashMap;
 
 use super::{Endpoint, Entry, Service};
-use crate::reason::is_metadata;
-use crate::{Host, Owner};
+use super::{Host, Owner};
 
 #[derive(Clone, Debug, Default)]
 pub(super) struct Index {
@@ -25,7 +24,7 @@ impl Index {
 
     pub fn host_services(&self, owner: &Owner, host: &Host) -> impl Iterator<Item = Service> {
         // No wildcard reaches a metadata service: that takes an entry of its own.
-        let is_reached = self.has_wildcard_hosts && !is_metadata(host);
+        let is_reached = self.has_wildcard_hosts && !host.is_metadata();
         std::iter::once(host.clone())
             .chain(is_reached.then_some(host).into_iter().flat_map(wildcards_over))
             .flat_map(|host| self.named_services(owner, host))

@@ -7,14 +7,12 @@ use std::sync::Arc;
 
 use serde::Serialize;
 
-use crate::parties;
-use crate::recent::Recent;
+use sigilo_core::metadata;
 
-/// Replaces personal data and secrets in a text with labels such as `[CPF]`.
-pub(crate) type Mask = Box<dyn Fn(&str) -> Cow<'_, str> + Send>;
+use super::parties;
 
 /// No longer name can be resolved, so the rest of one is only a place to hide data.
-const LONGEST_NAME: usize = 253;
+pub const LONGEST_NAME: usize = 253;
 
 /// A lower-case name with no port or final dot, or an address. It is always printable ASCII:
 /// bytes that do not belong in a name are written `%xx`, and masked values keep their `[LABEL]`.
@@ -59,7 +57,7 @@ impl Host {
     }
 
     /// `*`, or `*.` before a domain. Nothing seen on the wire can be spelled this way.
-    pub(crate) fn wildcard(under: Option<&str>) -> Self {
+    pub fn wildcard(under: Option<&str>) -> Self {
         Self(under.map_or("*".into(), |domain| format!("*.{domain}").into()))
     }
 
@@ -67,21 +65,26 @@ impl Host {
         &self.0
     }
 
-    pub(crate) fn address(&self) -> Option<IpAddr> {
+    pub fn address(&self) -> Option<IpAddr> {
         self.0.parse().ok()
     }
 
-    pub(crate) fn is_masked(&self) -> bool {
+    pub fn is_masked(&self) -> bool {
         self.0.contains('[')
     }
 
     /// The part of the name that one party controls.
-    pub(crate) fn domain(&self) -> &str {
+    pub fn domain(&self) -> &str {
         let name = self.as_str();
         if self.address().is_some() || parties::is_tenant(name) {
             return name;
         }
         psl::domain_str(name).unwrap_or(name)
+    }
+
+    /// Whether this is a cloud's metadata service, by name or by address.
+    pub fn is_metadata(&self) -> bool {
+        self.address().map_or_else(|| metadata::is_name(self.as_str()), metadata::is_address)
     }
 
     /// Whether this is a cloud or model vendor's own API.
@@ -90,7 +93,7 @@ impl Host {
     }
 
     /// Whether this is the name that a reverse lookup asks for.
-    pub(crate) fn is_reverse(&self) -> bool {
+    pub fn is_reverse(&self) -> bool {
         let digits = |suffix, longest| {
             let is_digits = |label: &str| {
                 label.len() <= longest && label.bytes().all(|byte| byte.is_ascii_hexdigit())
@@ -114,13 +117,13 @@ impl fmt::Display for Host {
 }
 
 /// An address, bare or in the brackets that URLs put around IPv6.
-pub(crate) fn parse_address(text: &str) -> Option<IpAddr> {
+pub fn parse_address(text: &str) -> Option<IpAddr> {
     let bracketed = text.strip_prefix('[').and_then(|text| text.strip_suffix(']'));
     bracketed.unwrap_or(text).parse().ok()
 }
 
 /// Splits `host:port`, leaving a bare IPv6 address whole.
-pub(crate) fn split_port(authority: &str) -> (&str, Option<&str>) {
+pub fn split_port(authority: &str) -> (&str, Option<&str>) {
     match authority.rsplit_once(':') {
         Some((host, port)) if host.ends_with(']') || !host.contains(':') => (host, Some(port)),
         _ => (authority, None),
@@ -137,36 +140,6 @@ fn mask_label_length(text: &[u8]) -> Option<usize> {
 /// number makes it look like a version.
 pub(crate) fn mask_name(name: &str, mask: impl Fn(&str) -> Cow<'_, str>) -> String {
     mask(name).split('.').map(&mask).collect::<Vec<_>>().join(".")
-}
-
-/// The only way from bytes on the wire to a [`Host`], so that no name escapes the mask.
-pub(crate) struct Hosts {
-    mask: Mask,
-    cache: Recent<Box<[u8]>, Option<Host>>,
-}
-
-impl Hosts {
-    pub fn new(mask: Mask) -> Self {
-        Self { mask, cache: Recent::new(3_500) }
-    }
-
-    pub fn get(&mut self, raw: &[u8]) -> Option<Host> {
-        if let Some(host) = self.cache.get(raw) {
-            return host.clone();
-        }
-        let host = Host::masked(&String::from_utf8_lossy(raw), &*self.mask);
-        if raw.len() <= LONGEST_NAME {
-            self.cache.insert(raw.into(), host.clone());
-        }
-        host
-    }
-}
-
-impl fmt::Debug for Hosts {
-    /// The cache holds names as they were before masking.
-    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
-        out.debug_struct("Hosts").finish_non_exhaustive()
-    }
 }
 
 #[cfg(test)]
@@ -215,13 +188,5 @@ mod tests {
         ] {
             assert_eq!(host(name).domain(), domain);
         }
-    }
-
-    #[test]
-    fn masks_before_case_and_length_are_lost() {
-        let mut hosts = Hosts::new(Box::new(|text| text.replace("KeY", "[SECRET]").into()));
-        assert_eq!(hosts.get(b"KeY.Example").unwrap().as_str(), "[SECRET].example");
-        let long = hosts.get(format!("{}.example", "a".repeat(9000)).as_bytes()).unwrap();
-        assert!(long.as_str().len() == LONGEST_NAME && long.as_str().ends_with(".example"));
     }
 }

@@ -1,8 +1,8 @@
 //! What changed between two definitions, field by field and word by word.
 //!
 //! ```
-//! use sigilo_mcp::diff::{Change, diff};
-//! use sigilo_mcp::pins::{Item, Kind};
+//! use sigilo_model::definition::diff::{Change, diff};
+//! use sigilo_model::definition::{Item, Kind};
 //!
 //! let before = Item::parse(Kind::Tool, r#"{"name": "pay", "description": "Pays the supplier"}"#)?;
 //! let after = Item::parse(Kind::Tool, r#"{"name": "pay", "description": "Pays the author"}"#)?;
@@ -10,23 +10,21 @@
 //! assert_eq!(fields[0].at, "/description");
 //! let spans: Vec<_> = fields[0].spans.iter().map(|span| (span.change, span.text.as_str())).collect();
 //! assert_eq!(spans, [(Change::Same, "Pays the "), (Change::Removed, "supplier"), (Change::Added, "author")]);
-//! # Ok::<(), sigilo_mcp::pins::Error>(())
+//! # Ok::<(), sigilo_model::definition::BadDefinition>(())
 //! ```
 
 use std::collections::BTreeMap;
 use std::time::{Duration, Instant};
 
 use serde::Serialize;
+use sigilo_core::text::words;
 use similar::{Algorithm, DiffTag, capture_diff_slices_deadline};
 
-use crate::pins::{Item, Members};
-use crate::review::is_invisible;
+use super::{Item, Members};
 
 /// After this, what is left is compared coarsely. Nothing is ever left out.
-const PATIENCE: Duration = Duration::from_secs(1);
+const LONGEST_COMPARISON: Duration = Duration::from_secs(1);
 const LONGEST_PARENT: usize = 200;
-/// More spaces than this could push text out of sight.
-const MOST_SPACES: usize = 12;
 
 #[derive(Clone, Debug, PartialEq, Serialize)]
 pub struct Field {
@@ -39,7 +37,7 @@ pub struct Field {
 #[derive(Clone, Debug, PartialEq, Serialize)]
 pub struct Span {
     pub change: Change,
-    /// The server's text. Pass it through [`visible`] before showing it.
+    /// The server's text. Pass it through [`visible`](sigilo_core::text::visible) before showing it.
     pub text: String,
 }
 
@@ -56,35 +54,8 @@ pub fn diff(before: Option<&Item>, after: &Item) -> Vec<Field> {
     let (before, after) = (before.map(Item::canonical), after.canonical());
     let before = before.as_deref().or(after.starts_with('{').then_some("{}"));
     let mut fields = Vec::new();
-    compare(String::new(), before, Some(&after), Instant::now() + PATIENCE, &mut fields);
+    compare(String::new(), before, Some(&after), Instant::now() + LONGEST_COMPARISON, &mut fields);
     fields
-}
-
-/// Spells out what a reader would miss: invisible characters, odd or endless spaces, and Greek or Cyrillic letters
-/// in a Latin word. The result is one line.
-pub fn visible(text: &str) -> String {
-    let mut shown = String::new();
-    for word in words(text) {
-        if word.len() > MOST_SPACES && word.bytes().all(|byte| byte == b' ') {
-            shown += &format!("<{} spaces>", word.len());
-            continue;
-        }
-        let is_latin = word.bytes().any(|byte| byte.is_ascii_alphabetic());
-        for letter in word.chars() {
-            match letter {
-                ' ' => shown.push(' '),
-                '\n' | '\r' | '\t' => shown.extend(letter.escape_default()),
-                _ if is_invisible(letter)
-                    || letter.is_whitespace()
-                    || is_latin && matches!(letter, '\u{370}'..='\u{52f}') =>
-                {
-                    shown += &format!("<U+{:04X}>", u32::from(letter));
-                }
-                _ => shown.push(letter),
-            }
-        }
-    }
-    shown
 }
 
 fn compare(
@@ -146,25 +117,10 @@ fn spans(old: &str, new: &str, deadline: Instant) -> Vec<Span> {
     spans
 }
 
-/// Runs of letters and digits, runs of spaces, and every other character by itself.
-fn words(mut text: &str) -> Vec<&str> {
-    let mut words = Vec::new();
-    while let Some(first) = text.chars().next() {
-        let continues = |next: char| {
-            first == ' ' && next == ' ' || first.is_alphanumeric() && next.is_alphanumeric()
-        };
-        let end = text.find(|next| !continues(next)).unwrap_or(text.len());
-        let (word, rest) = text.split_at(end.max(first.len_utf8()));
-        words.push(word);
-        text = rest;
-    }
-    words
-}
-
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::pins::Kind;
+    use crate::definition::Kind;
 
     fn side(field: &Field, without: Change) -> String {
         field.spans.iter().filter(|span| span.change != without).map(|span| &*span.text).collect()
@@ -206,11 +162,5 @@ mod tests {
         });
         let big = "/big 100000000000000000001>100000000000000000002";
         assert_eq!(lines.collect::<Vec<_>>(), [r#"/a~1b >"""#, big, "/gone null>", r#"/n 1>"1""#]);
-    }
-
-    #[test]
-    fn what_a_reader_would_miss_is_spelled_out() {
-        let text = format!("p\u{430}y да ação\u{200b}\u{a0}\x1b\n{}.", " ".repeat(90));
-        assert_eq!(visible(&text), r"p<U+0430>y да ação<U+200B><U+00A0><U+001B>\n<90 spaces>.");
     }
 }

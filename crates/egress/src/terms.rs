@@ -8,9 +8,9 @@ use std::time::Duration;
 use jiff::{SignedDuration, Timestamp};
 use sigilo_core::event::LearningState;
 
-use super::text::columns;
-use super::{Baseline, ParseError, SyntaxError, Who};
+use crate::{Baseline, ParseError, SyntaxError, Who};
 use crate::{Owner, Role};
+use sigilo_model::baseline::columns;
 
 const HEADING: &str = "# Kept by sigilo watch: agent server standing since seen until learned";
 /// Owners beyond this never learn.

@@ -2,7 +2,7 @@
 
 use std::fmt::Display;
 use std::fs::{self, File, Metadata};
-use std::io::{self, Write};
+use std::io::{self};
 use std::marker::PhantomData;
 use std::path::{Path, PathBuf};
 use std::str::FromStr;
@@ -10,10 +10,9 @@ use std::time::SystemTime;
 
 use encoding_rs_io::DecodeReaderBytes;
 use sigilo_core::IoError;
-use sigilo_core::disk::{inherit_access, read_at_most, sync_folder};
-use tempfile::NamedTempFile;
+use sigilo_core::disk::{self, FinishedDraft, read_at_most};
 
-use super::{Baseline, ParseError, Terms};
+use crate::{Baseline, ParseError, Terms};
 
 const LARGEST_MIB: u64 = 64;
 const MOST_LINES: usize = 500_000;
@@ -38,7 +37,7 @@ pub struct LockedBaseline<'a, T = Baseline> {
 #[derive(Debug)]
 pub struct Draft<'a> {
     path: &'a Path,
-    replacement: Option<(NamedTempFile, PathBuf)>,
+    replacement: Option<(FinishedDraft, PathBuf)>,
 }
 
 #[derive(Debug, thiserror::Error)]
@@ -112,16 +111,13 @@ impl<T: FromStr<Err = ParseError>> BaselineFile<T> {
         }
     }
 
-    fn write_beside(&self, text: &str, old: &Metadata) -> io::Result<(NamedTempFile, PathBuf)> {
+    fn write_beside(&self, text: &str, old: &Metadata) -> io::Result<(FinishedDraft, PathBuf)> {
         check_size(text.as_bytes())?;
         // Through a symbolic link, it is the target that should change.
         let path = fs::canonicalize(&self.path)?;
-        let directory = path.parent().unwrap_or(&path);
-        let mut draft = NamedTempFile::new_in(directory)?;
-        draft.write_all(text.as_bytes())?;
-        inherit_access(draft.as_file(), old)?;
-        draft.as_file().sync_all()?;
-        Ok((draft, path))
+        let draft = disk::Draft::beside(&path, text.as_bytes())?;
+        draft.inherit_access(old)?;
+        Ok((draft.finish()?, path))
     }
 
     fn failed_to(&self, action: &'static str) -> impl FnOnce(io::Error) -> BaselineError {
@@ -154,7 +150,8 @@ impl<T: FromStr<Err = ParseError> + Display> LockedBaseline<'_, T> {
 impl Draft<'_> {
     pub fn commit(self) -> Result<(), BaselineError> {
         let Some((draft, path)) = self.replacement else { return Ok(()) };
-        Ok(replace(draft, &path).map_err(IoError::on("write the baseline", self.path))?)
+        draft.replace(&path).map_err(IoError::on("write the baseline", self.path))?;
+        Ok(())
     }
 }
 
@@ -168,11 +165,6 @@ fn check_size(text: &[u8]) -> io::Result<()> {
         )));
     }
     Ok(())
-}
-
-fn replace(draft: NamedTempFile, path: &Path) -> io::Result<()> {
-    draft.persist(path)?;
-    sync_folder(path.parent().unwrap_or(path))
 }
 
 #[cfg(unix)]

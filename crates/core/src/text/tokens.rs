@@ -12,8 +12,9 @@ static TOKEN: LazyLock<Regex> = LazyLock::new(|| {
     Regex::new(pattern).expect("the pattern is valid")
 });
 
+/// `[CPF:3f9a1c0b2e7d4a65]` becomes `[CPF]`, also in a URL's or JSON's escapes.
 /// JSON stays valid, since a token can stand only inside a string.
-pub(crate) fn without_tokens(text: &str) -> Cow<'_, str> {
+pub fn without_tokens(text: &str) -> Cow<'_, str> {
     let (mut bare, mut copied) = (String::new(), 0);
     for found in TOKEN.captures_iter(text) {
         let (Some(whole), Some(tail)) =

@@ -44,7 +44,7 @@ fn is_region(text: &str) -> bool {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::Host;
+    use crate::baseline::Host;
 
     #[test]
     fn every_listed_name_is_spelled_as_a_host_and_every_api_matches() {

@@ -2,17 +2,13 @@
 
 use std::borrow::Cow;
 use std::fmt;
-use std::net::IpAddr;
 use std::str::FromStr;
-use std::sync::{Arc, LazyLock};
 
 use serde::Serialize;
 use sigilo_core::event::Protocol;
 
-use crate::host::{mask_name, parse_address, split_port};
-use crate::{Host, Owner, Transport};
-
-const LOCAL: &str = "local";
+use super::host::{mask_name, split_port};
+use super::{Host, Owner};
 
 /// One owner's permission to reach one endpoint. Any part may be a wildcard.
 #[derive(Clone, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
@@ -36,9 +32,21 @@ pub enum Service {
     Port(Option<u16>, Option<Transport>),
 }
 
-/// The name of an agent or a server: one lower-case word, an address, or `*` for any.
-#[derive(Clone, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize)]
-pub struct Who(Arc<str>);
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Transport {
+    Tcp,
+    Udp,
+}
+
+impl Transport {
+    pub fn as_str(self) -> &'static str {
+        match self {
+            Self::Tcp => "tcp",
+            Self::Udp => "udp",
+        }
+    }
+}
 
 /// The messages quote nothing: a file named by mistake could hold anything.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
@@ -64,43 +72,6 @@ pub enum SyntaxError {
     Newer(u32),
     #[error("expected agent, server, standing, three times and a count")]
     Term,
-}
-
-impl Owner {
-    /// Every agent, and each of its servers.
-    pub fn any() -> Self {
-        Self { agent: Who::any(), server: Some(Who::any()) }
-    }
-
-    /// Whether this stands for a whole machine, whose processes are not told apart.
-    pub fn is_machine(&self) -> bool {
-        let agent = self.agent.as_str();
-        self.server.is_none() && (agent == LOCAL || agent.parse::<IpAddr>().is_ok())
-    }
-
-    /// The server, or `-` for the agent's own traffic.
-    pub fn server_column(&self) -> &str {
-        self.server.as_ref().map_or("-", Who::as_str)
-    }
-
-    pub fn from_columns(agent: &str, server: &str) -> Result<Self, SyntaxError> {
-        let server = (server != "-").then(|| server.parse()).transpose()?;
-        Ok(Self { agent: agent.parse()?, server })
-    }
-
-    /// Each way in which an entry can refer to this owner.
-    pub fn spellings(&self) -> impl Iterator<Item = Self> {
-        [(false, false), (true, false), (false, true), (true, true)].into_iter().map(
-            |(any_agent, any_server)| Self {
-                agent: if any_agent { Who::any() } else { self.agent.clone() },
-                server: if any_server { Some(Who::any()) } else { self.server.clone() },
-            },
-        )
-    }
-
-    pub(super) fn has_wildcard(&self) -> bool {
-        self.agent == Who::any() || self.server == Some(Who::any())
-    }
 }
 
 impl Service {
@@ -211,49 +182,5 @@ pub(super) fn parse_host(text: &str) -> Result<Host, SyntaxError> {
         (true, None) if !was_escaped => Ok(Host::wildcard(Some(host.as_str()))),
         (false, None) if !was_escaped => Ok(host),
         _ => Err(SyntaxError::Host),
-    }
-}
-
-impl Who {
-    pub fn any() -> Self {
-        static ANY: LazyLock<Who> = LazyLock::new(|| Who("*".into()));
-        ANY.clone()
-    }
-
-    /// The machine on which a live capture runs.
-    pub fn local() -> Self {
-        Self(LOCAL.into())
-    }
-
-    pub fn as_str(&self) -> &str {
-        &self.0
-    }
-}
-
-impl From<IpAddr> for Who {
-    fn from(address: IpAddr) -> Self {
-        Self(Host::from(address).as_str().into())
-    }
-}
-
-impl FromStr for Who {
-    type Err = SyntaxError;
-
-    fn from_str(text: &str) -> Result<Self, SyntaxError> {
-        let is_allowed = |letter: char| letter.is_alphanumeric() || "-_.:/@+%".contains(letter);
-        let word = text.to_lowercase();
-        match (parse_address(text), text) {
-            (Some(address), _) => Ok(address.into()),
-            (_, "*") => Ok(Self::any()),
-            (_, "" | "-") => Err(SyntaxError::Who),
-            _ if word.chars().all(is_allowed) => Ok(Self(word.into())),
-            _ => Err(SyntaxError::Who),
-        }
-    }
-}
-
-impl fmt::Display for Who {
-    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
-        out.pad(&self.0)
     }
 }

@@ -3,7 +3,7 @@
 //! Nothing here is masked. A name is never code or an option's value, but can hold personal data.
 //!
 //! ```
-//! let launch = sigilo_core::launcher::parse(&["cmd", "/c", "npx", "-y", "@acme/hr@1.2.0"]);
+//! let launch = sigilo_model::launcher::parse(&["cmd", "/c", "npx", "-y", "@acme/hr@1.2.0"]);
 //! assert_eq!((launch.name.as_str(), launch.is_pinned()), ("hr", Some(true)));
 //! assert_eq!(launch.packages[0].argument, 4);
 //! ```
@@ -20,6 +20,7 @@ mod wrappers;
 pub use name::{is_generic, program_name};
 use options::{Options, Word};
 pub use package::{Package, Registry};
+pub use shell::shell_word;
 use syntax::{Runs, Syntax};
 pub use wrappers::Guard;
 

@@ -1,23 +1,22 @@
 //! The endpoints that each owner is known to use.
 
 mod entry;
-mod file;
+mod host;
 mod index;
-mod terms;
+mod owner;
+mod parties;
 mod text;
 
 use std::collections::BTreeMap;
 use std::sync::OnceLock;
 
-pub use entry::{Endpoint, Entry, Service, SyntaxError, Who};
-pub use file::{BaselineError, BaselineFile, Draft, LockedBaseline};
+pub use entry::{Endpoint, Entry, Service, SyntaxError, Transport};
+pub use host::{Host, LONGEST_NAME, parse_address, split_port};
 use index::Index;
 use jiff::Timestamp;
-pub use terms::{Term, Terms};
+pub use owner::{LONGEST_OWNER_NAME, Owner, Role, UNNAMED, Who};
 use text::Notes;
-pub use text::ParseError;
-
-use crate::{Host, Owner};
+pub use text::{ParseError, columns};
 
 /// Parsed from its text form with `str::parse`, and written with `to_string`.
 #[derive(Clone, Debug, Default)]
@@ -95,21 +94,17 @@ impl Baseline {
     }
 
     /// Whether an entry allows this one by its name, and not through a wildcard host.
-    pub(crate) fn names(&self, Entry { owner, endpoint }: &Entry) -> bool {
+    pub fn names(&self, Entry { owner, endpoint }: &Entry) -> bool {
         let mut known = self.index().named_services(owner, endpoint.host.clone());
         known.any(|known| known.covers(endpoint.service))
     }
 
-    pub(crate) fn knows_host(&self, owner: &Owner, host: &Host) -> bool {
+    pub fn knows_host(&self, owner: &Owner, host: &Host) -> bool {
         self.index().host_services(owner, host).next().is_some()
     }
 
     /// What the owner uses anywhere in the host's domain.
-    pub(crate) fn domain_services(
-        &self,
-        owner: &Owner,
-        host: &Host,
-    ) -> impl Iterator<Item = Service> {
+    pub fn domain_services(&self, owner: &Owner, host: &Host) -> impl Iterator<Item = Service> {
         self.index().domain_services(owner, host)
     }
 

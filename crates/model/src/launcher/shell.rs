@@ -46,3 +46,8 @@ fn spaced(line: &str) -> String {
     }
     spaced
 }
+
+/// `text` as one word of a command that a person may copy.
+pub fn shell_word(text: &str) -> String {
+    shlex::Quoter::new().allow_nul(true).quote(text).expect("only a zero byte is refused").into()
+}

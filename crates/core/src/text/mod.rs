@@ -3,15 +3,23 @@
 //! Shorten only what is masked already: the rules may not know a value that is cut in two. No cut falls inside a mask,
 //! since half of `[CPF:3f9a1c0b2e7d4a65]` would show part of its token where tokens are left out.
 
+mod escape;
+mod tokens;
+
+use std::path::Path;
+
+pub use escape::{Escaped, drives_terminal, is_invisible, toml_string, visible, words};
 use sha2::{Digest, Sha256};
+use sigilo_redact::Redactor;
+pub use tokens::without_tokens;
 
 /// Longer than any label with its token.
 const LONGEST_MASK: usize = 64;
 
-/// Controls, Unicode's line separators, and the marks that reorder the text after them.
-#[inline]
-pub fn drives_terminal(letter: char) -> bool {
-    letter.is_control() || matches!(letter, '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}')
+/// A file's name may itself hold personal data.
+pub fn masked_path(redactor: &Redactor, path: &Path) -> String {
+    String::from_utf8_lossy(&redactor.redact_bytes(path.as_os_str().as_encoded_bytes()))
+        .into_owned()
 }
 
 /// `1 packet`, `2 packets`.

@@ -9,9 +9,9 @@ use std::str::FromStr;
 
 use jiff::Timestamp;
 
+use super::Owner;
 use super::entry::parse_host;
 use super::{Baseline, Endpoint, Entry, Service, SyntaxError};
-use crate::Owner;
 
 const MARKER: &str = "sigilo-baseline";
 const FORMAT: u32 = 1;
@@ -116,7 +116,8 @@ impl Notes {
     }
 }
 
-pub(super) fn columns(line: &str) -> impl Iterator<Item = &str> {
+/// A line's words, without its comment.
+pub fn columns(line: &str) -> impl Iterator<Item = &str> {
     line.split_once('#').map_or(line, |(columns, _)| columns).split_whitespace()
 }
 
