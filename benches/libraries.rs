@@ -46,7 +46,7 @@ const CALLS: &[(&str, usize, &str, Case)] = &[
         masking(Redactor::builder(), samples::people(lines))
     }),
     ("Redactor::redact", 1000, "lines, with tokens", |lines| {
-        masking(Redactor::builder().tokens(TokenKey::new(&[7; 32])), samples::people(lines))
+        masking(Redactor::builder().tokens(TokenKey::from([7; 32])), samples::people(lines))
     }),
     ("Redactor::redact", 1000, "allowed values, on 100 people", |count| {
         let allowed = (0..count).map(|number| samples::cpf(1000 + number));

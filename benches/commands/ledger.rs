@@ -24,7 +24,7 @@ impl History {
     pub fn new(home: &Home, rounds: usize) -> Self {
         let secret = sigilo_core::secret_or_new(&home.create().unwrap().join("token.key")).unwrap();
         let start = Timestamp::now() - ROUND * (rounds as i32 + 200);
-        Self { rounds, start, key: TokenKey::new(&secret) }
+        Self { rounds, start, key: TokenKey::new(&secret).unwrap() }
     }
 
     /// Four servers each answer one call about one person, and two of them connect, over and over. Then the first

@@ -151,7 +151,8 @@ fn a_missing_key_is_named() {
     office.register("2026-001", &[("guard.key", &[("exposed", &[("cpf", "52998224725")])])]);
     office.0.write("clientes.csv", LIST);
     let key =
-        sigilo_redact::TokenKey::new(&sigilo_core::secret(&office.0.path("guard.key")).unwrap());
+        sigilo_redact::TokenKey::new(&sigilo_core::secret(&office.0.path("guard.key")).unwrap())
+            .unwrap();
     assert_has(
         &office.incident(2, "subjects last --match clientes.csv").1,
         &[&key.id().to_string(), "--key"],

@@ -52,7 +52,8 @@ impl Office {
         let mut ledger = Ledger::open(&Home::at(self.0.path("home"))).unwrap();
         let (redactor, mut lines) = (Redactor::default(), String::new());
         for (file, records) in groups {
-            let key = TokenKey::new(&sigilo_core::secret_or_new(&self.0.path(file)).unwrap());
+            let key =
+                TokenKey::new(&sigilo_core::secret_or_new(&self.0.path(file)).unwrap()).unwrap();
             let pseudonym = |(id, value): &(&str, &str)| {
                 let rule = redactor.rules().iter().find(|rule| rule.id() == *id).unwrap();
                 format!("[{}:{}]", rule.label(), rule.token(&key, value.as_bytes()).unwrap())

@@ -15,7 +15,8 @@ fn serve(scratch: &Scratch, home: &str, tool: &str, body: &str) {
     let outbox =
         Outbox::start(Spool::open(&home).unwrap(), origin.clone(), |warning| panic!("{warning}"))
             .unwrap();
-    let key = TokenKey::new(&sigilo_core::secret_or_new(&home.path().join("token.key")).unwrap());
+    let key = TokenKey::new(&sigilo_core::secret_or_new(&home.path().join("token.key")).unwrap())
+        .unwrap();
     let auditor =
         Auditor::start(outbox, origin, key, sigilo_core::event::Component::Layer).unwrap();
     let mut collector = auditor.collector();
@@ -127,7 +128,7 @@ fn a_person_is_found_in_any_spelling_and_a_missing_key_is_named() {
     assert!(!scratch.expect(2, "events --subject 529.982.247-25").1.contains("529"));
 
     fs::rename(scratch.path("home/token.key"), scratch.path("moved.key")).unwrap();
-    let id = TokenKey::new(&sigilo_core::secret(&scratch.path("moved.key")).unwrap()).id();
+    let id = TokenKey::new(&sigilo_core::secret(&scratch.path("moved.key")).unwrap()).unwrap().id();
     assert!(
         finish(2, scratch.command("events --subject -"), "52998224725")
             .1

@@ -9,7 +9,6 @@ use std::time::Instant;
 
 use flate2::read::GzDecoder;
 use rcgen::{CertifiedKey, KeyPair};
-use rustls::crypto::CryptoProvider;
 use rustls::server::WebPkiClientVerifier;
 use rustls::{RootCertStore, ServerConfig, ServerConnection, StreamOwned};
 
@@ -44,8 +43,7 @@ impl Receiver {
 
     /// Takes everything from a client that shows the same certificate as it does.
     pub fn with_tls(made: &CertifiedKey<KeyPair>) -> Self {
-        sigilo_http::install_tls_provider();
-        let provider = CryptoProvider::get_default().unwrap();
+        let provider = sigilo_http::Tls::provider();
         let mut roots = RootCertStore::empty();
         roots.add(made.cert.der().clone()).unwrap();
         let clients = WebPkiClientVerifier::builder_with_provider(roots.into(), provider.clone());

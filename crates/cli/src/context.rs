@@ -3,20 +3,20 @@
 use std::cell::{Cell, OnceCell};
 
 use anyhow::Context as _;
-use sigilo_core::{Config, Home, Origin, Outbox};
+use sigilo_core::{CommandConfig, Home, Origin, Outbox};
 use sigilo_ledger::Cursor;
 use sigilo_redact::Redactor;
 
 use crate::output::note;
 
 pub struct Context {
-    pub config: Config,
+    pub config: CommandConfig,
     redactor: OnceCell<Redactor>,
     spool_is_stuck: Cell<bool>,
 }
 
 impl Context {
-    pub fn new(config: Config) -> Self {
+    pub fn new(config: CommandConfig) -> Self {
         Self { config, redactor: OnceCell::new(), spool_is_stuck: Cell::new(false) }
     }
 

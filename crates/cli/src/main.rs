@@ -29,7 +29,7 @@ use std::process::ExitCode;
 
 use clap::{CommandFactory, Parser, Subcommand};
 use context::Context;
-use sigilo_core::Config;
+use sigilo_core::{CommandConfig, Config};
 use sigilo_redact::Redactor;
 
 /// Log redaction and egress audit for MCP servers and AI agents.
@@ -113,7 +113,8 @@ fn main() -> ExitCode {
 }
 
 fn run(cli: Cli) -> anyhow::Result<ExitCode> {
-    let config = cli.config.map_or_else(Config::discover, Config::load);
+    let config =
+        cli.config.map_or_else(Config::discover, Config::load).and_then(CommandConfig::new);
     // To the doctor, a broken configuration is a finding.
     if let Command::Doctor(args) = &cli.command {
         return doctor::run(args, config);

@@ -69,7 +69,9 @@ struct Checker<'a> {
 pub fn run(args: Args, context: &Context) -> anyhow::Result<ExitCode> {
     let Command::Check(args) = &args.command;
     let policy = Policy::from_config(&context.config)?;
-    if args.tool.as_ref().is_some_and(|tool| policy.tools().all(|listed| listed != tool)) {
+    if args.tool.as_ref().is_some_and(|tool| {
+        !policy.is_misspelt(tool) && policy.tools().all(|listed| listed != tool)
+    }) {
         note("this tool has no lists of its own, so the shared ones apply");
     }
     let runtime = runtime::Builder::new_current_thread().enable_time().build()?;

@@ -21,7 +21,13 @@ pub fn token_key() -> Result<TokenKey, Error> {
         Some(path) => path,
         None => Home::locate()?.create()?.join(TOKEN_KEY_FILE),
     };
-    Ok(TokenKey::new(&secret_or_new(&path)?))
+    secret_or_new(&path)?;
+    token_key_in(&path)
+}
+
+/// The key in this file, which must exist.
+pub fn token_key_in(path: &Path) -> Result<TokenKey, Error> {
+    TokenKey::new(&secret(path)?).map_err(|_| Error::ShortKey { path: path.into() })
 }
 
 /// Those of `$SIGILO_KEY_FILE` and the homes' own keys that exist and that this user may read. None is made.
@@ -29,12 +35,12 @@ pub fn known_token_keys<'a>(homes: impl IntoIterator<Item = &'a Home>) -> Vec<To
     let paths = path_from_env("SIGILO_KEY_FILE")
         .into_iter()
         .chain(homes.into_iter().map(|home| home.path().join(TOKEN_KEY_FILE)));
-    paths.filter_map(|path| Some(TokenKey::new(&secret(&path).ok()?))).collect()
+    paths.filter_map(|path| token_key_in(&path).ok()).collect()
 }
 
 /// A key that lasts only as long as the process.
 pub fn passing_token_key() -> io::Result<TokenKey> {
-    Ok(TokenKey::new(&random_secret()?))
+    Ok(random_secret()?.into())
 }
 
 /// [`secret`], after making the file if there is none.

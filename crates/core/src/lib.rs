@@ -18,7 +18,6 @@ mod tally;
 pub mod text;
 
 pub use audit::{Auditor, Collector, Passage};
-pub use config::Config;
 pub use config::http::Http as HttpConfig;
 pub use config::lgpd::Lgpd as LgpdConfig;
 pub use config::mcp::{Mcp as McpConfig, McpAgent, McpServer};
@@ -27,9 +26,12 @@ pub use config::ship::{
 };
 pub use config::watch::{Watch as WatchConfig, parse_duration};
 pub use config::{AgentRule, User};
+pub use config::{CommandConfig, Config};
 pub use error::{Error, IoError, causes};
 pub use home::Home;
-pub use key::{known_token_keys, passing_token_key, secret, secret_or_new, token_key};
+pub use key::{
+    known_token_keys, passing_token_key, secret, secret_or_new, token_key, token_key_in,
+};
 pub use language::{Language, MONTHS};
 pub use origin::{Origin, container_in, proxy_address, run_named, run_of};
 pub use outbox::{LogStream, Lost, Outbox, Reserve, Sink, Spool, spool_files};

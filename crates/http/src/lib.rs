@@ -15,16 +15,16 @@ mod policy;
 pub mod proxy;
 mod recorder;
 mod resolver;
+mod tls;
 
-pub use client::{
-    Client, ClientBuilder, Error, ErrorKind, RequestBuilder, Response, install_tls_provider,
-};
+pub use client::{Client, ClientBuilder, Error, ErrorKind, RequestBuilder, Response};
 pub use mask::masked_url;
 pub use policy::{Class, Destination, Lists, Policy, PolicyError, Refusal, Route, Verdict};
 pub use recorder::{Attempt, Recorder};
-pub use reqwest::{Body, Certificate, Identity, Method, StatusCode, header};
+pub use reqwest::{Body, Method, StatusCode, header};
 pub use resolver::{Resolver, Resolving, SystemResolver};
 pub use sigilo_core::event::{OutboundReason, OutboundVia};
+pub use tls::{Certificate, Identity, Tls, TlsError};
 pub use url::{Host, Url};
 
 #[cfg(doctest)]

@@ -24,6 +24,7 @@ mod stream;
 mod subjects;
 mod syntax;
 mod token;
+mod writer;
 
 pub use birth_date::BirthDate;
 pub use builder::Builder;
@@ -41,3 +42,4 @@ pub use simd::simd_level;
 pub use stream::Stream;
 pub use subjects::{Identifier, Subject, Subjects};
 pub use token::{Token, TokenKey};
+pub use writer::Writer;

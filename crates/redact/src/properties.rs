@@ -267,7 +267,7 @@ fn line_ends_and_valid_utf8_survive() {
 
 #[test]
 fn masking_twice_changes_nothing_more() {
-    let key = crate::TokenKey::new(&[7; 32]);
+    let key = crate::TokenKey::from([7; 32]);
     for redactor in [Redactor::default(), Redactor::builder().tokens(key).build().unwrap()] {
         let cases = cases(&redactor);
         for (seed, mut random) in seeds(1500) {

@@ -66,7 +66,12 @@ impl Redactor {
         self.rules.fields(names.iter().map(|name| name.as_bytes()))
     }
 
-    /// For text that comes in pieces, in constant memory.
+    /// Masks what is written to it on its way to `out`, in constant memory.
+    pub fn writer<W: std::io::Write>(&self, out: W) -> crate::Writer<W> {
+        crate::Writer::new(self.stream(), out)
+    }
+
+    /// For text that comes in pieces, with its findings. It must be finished; a [`writer`](Self::writer) need not be.
     pub fn stream(&self) -> Stream {
         Stream::new(self.clone())
     }

@@ -23,6 +23,9 @@ thread_local! {
 
 /// Masks text that comes in pieces. The output does not depend on where the pieces end.
 ///
+/// It holds the end of the text back until [`finish`](Self::finish), and has nowhere to put that if it is dropped.
+/// A [`Writer`](crate::Writer) owns its output, and loses nothing.
+///
 /// ```
 /// let mut stream = sigilo_redact::Redactor::default().stream();
 /// let mut masked = Vec::new();
@@ -31,6 +34,7 @@ thread_local! {
 /// stream.finish(&mut masked, &mut ());
 /// assert_eq!(masked, b"doc [CPF] ok\n");
 /// ```
+#[must_use = "the end of the text is held back until `finish`"]
 pub struct Stream {
     redactor: Redactor,
     pub(crate) scanner: Scanner,

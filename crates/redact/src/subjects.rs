@@ -217,7 +217,7 @@ mod tests {
     use crate::{Field, Redactor};
 
     fn grouped(text: &str) -> Vec<Subject> {
-        let (mut grouping, mut found) = (Subjects::new(TokenKey::new(&[1; 32])), Vec::new());
+        let (mut grouping, mut found) = (Subjects::new(TokenKey::from([1; 32])), Vec::new());
         Redactor::default().redact_observed(Field::PLAIN, text, &mut |finding: &Finding<'_>| {
             found.extend(grouping.add(finding))
         });

@@ -5,6 +5,8 @@ use std::fmt;
 use hmac::{Hmac, KeyInit, Mac};
 use sha2::Sha256;
 
+use crate::Error;
+
 /// The secret under which tokens are made.
 #[derive(Clone)]
 pub struct TokenKey(Hmac<Sha256>);
@@ -14,9 +16,19 @@ pub struct TokenKey(Hmac<Sha256>);
 pub struct Token(pub u64);
 
 impl TokenKey {
-    /// `secret` should hold 32 random bytes or more.
-    pub fn new(secret: &[u8]) -> Self {
-        Self(Hmac::new_from_slice(secret).expect("HMAC takes a key of any length"))
+    /// `secret` should hold 32 random bytes or more. With under 16 it could be guessed, and is refused.
+    ///
+    /// ```
+    /// use sigilo_redact::TokenKey;
+    ///
+    /// assert!(TokenKey::new(b"").is_err());
+    /// assert_eq!(TokenKey::new(&[7; 32]).unwrap().id(), TokenKey::from([7; 32]).id());
+    /// ```
+    pub fn new(secret: &[u8]) -> Result<Self, Error> {
+        if secret.len() < 16 {
+            return Err(Error::ShortKey);
+        }
+        Ok(Self(Hmac::new_from_slice(secret).expect("HMAC takes a key of any length")))
     }
 
     /// Names the key without revealing it.
@@ -35,6 +47,12 @@ impl TokenKey {
             .finalize()
             .into_bytes();
         Token(digest[..8].iter().fold(0, |number, &byte| number << 8 | u64::from(byte)))
+    }
+}
+
+impl From<[u8; 32]> for TokenKey {
+    fn from(secret: [u8; 32]) -> Self {
+        Self::new(&secret).expect("it is long enough")
     }
 }
 

@@ -6,10 +6,11 @@ use std::path::{Path, PathBuf};
 use std::time::{Duration, SystemTime};
 
 use reqwest::header::{CONTENT_TYPE, HeaderMap, RETRY_AFTER};
-use reqwest::{Certificate, Client, Identity, StatusCode, redirect};
+use reqwest::{Client, StatusCode, redirect};
 use sigilo_core::net::is_loopback;
 use sigilo_core::text::{short_hash, shortened};
 use sigilo_core::{Error, IoError, causes};
+use sigilo_http::{Certificate, Identity, Tls};
 use sigilo_redact::Redactor;
 use tokio::runtime::Runtime;
 use url::Url;
@@ -74,7 +75,6 @@ impl Poster {
             ));
         }
         let secrets = secrets(&url, &headers);
-        sigilo_http::install_tls_provider();
         let local = [SocketAddr::from((Ipv4Addr::LOCALHOST, 0)), (Ipv6Addr::LOCALHOST, 0).into()];
         let mut builder = Client::builder()
             .user_agent(concat!("sigilo/", env!("CARGO_PKG_VERSION")))
@@ -85,23 +85,26 @@ impl Poster {
         if is_local {
             builder = builder.no_proxy();
         }
+        // Plain HTTP on this machine needs no authorities, and a small container has none.
+        let mut tls =
+            Tls { ignores_system: ca_file.is_some() || is_plain && is_local, ..Tls::default() };
         if let Some(path) = &ca_file {
-            let found =
-                Certificate::from_pem_bundle(&read(path)?).ok().filter(|found| !found.is_empty());
-            let problem = || wrong(&format!("{} holds no certificate in PEM form", path.display()));
-            builder = builder.tls_certs_only(found.ok_or_else(problem)?);
-        } else if is_plain && is_local {
-            // This needs none, and a small container has none.
-            builder = builder.tls_certs_only([]);
+            let problem =
+                |_| wrong(&format!("{} holds no certificate in PEM form", path.display()));
+            tls.authorities = Certificate::from_pem_bundle(&read(path)?).map_err(problem)?;
         }
         if let Some([certificate, key]) = &identity {
             let pem = [read(certificate)?, read(key)?].join(&b'\n');
             let problem = |_| {
                 wrong("the client's certificate and key must be in PEM form, and not encrypted")
             };
-            builder = builder.identity(Identity::from_pem(&pem).map_err(problem)?);
+            tls.identity = Some(Identity::from_pem(&pem).map_err(problem)?);
         }
-        let client = builder.build().map_err(|error| wrong(&causes(&error)))?;
+        let tls = tls.config().map_err(|error| wrong(&causes(&error)))?;
+        let client = builder
+            .tls_backend_preconfigured(tls)
+            .build()
+            .map_err(|error| wrong(&causes(&error)))?;
         // With a worker, a connection that the server closes while idle is noticed before it is used again.
         let runtime =
             tokio::runtime::Builder::new_multi_thread().worker_threads(1).enable_all().build();

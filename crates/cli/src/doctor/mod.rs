@@ -16,7 +16,7 @@ use clap::ValueEnum;
 use finding::{Finding, Status};
 use serde::Serialize;
 use serde_json::json;
-use sigilo_core::{Config, Home};
+use sigilo_core::{CommandConfig, Home};
 use sigilo_redact::Redactor;
 
 use crate::output::{Escaped, counted, json_line};
@@ -65,13 +65,16 @@ enum Check {
 /// What the checks look at. Either part may be broken.
 struct Setup {
     home: Result<Home, sigilo_core::Error>,
-    config: Result<Config, sigilo_core::Error>,
+    config: Result<CommandConfig, sigilo_core::Error>,
     redactor: Redactor,
 }
 
-pub fn run(args: &Args, config: Result<Config, sigilo_core::Error>) -> anyhow::Result<ExitCode> {
+pub fn run(
+    args: &Args,
+    config: Result<CommandConfig, sigilo_core::Error>,
+) -> anyhow::Result<ExitCode> {
     // Tokens would need a key, which is made on first use.
-    let config = config.map(Config::without_tokens);
+    let config = config.map(CommandConfig::without_tokens);
     let redactor =
         config.as_ref().ok().and_then(|config| config.redactor().ok()).unwrap_or_default();
     let setup = Setup { home: Home::locate(), config, redactor };
@@ -117,7 +120,7 @@ impl Setup {
     fn invocation(&self) -> String {
         let home = self.home.as_ref().ok().map(Home::path);
         let is_service = home == Some(Home::system().path()) && env::var_os("SUDO_USER").is_some();
-        let config = self.config.as_ref().ok().and_then(Config::path);
+        let config = self.config.as_ref().ok().and_then(|config| config.path());
         let config = config
             .filter(|path| path.parent() != home)
             .and_then(|path| std::path::absolute(path).ok());

@@ -4,7 +4,7 @@ use std::os::unix::fs::MetadataExt;
 use std::path::Path;
 
 use anyhow::Context as _;
-use sigilo_core::{Config, Home};
+use sigilo_core::{CommandConfig, Home};
 use sigilo_egress::{Baseline, BaselineFile, Judge, Mode};
 use sigilo_http::Policy;
 use sigilo_mcp::pins::Store;
@@ -25,8 +25,8 @@ pub fn check(setup: &Setup) -> Vec<Finding> {
     let mut findings: Vec<_> =
         errors.iter().map(|error| Finding::problem(format!("{error:#}"), EDIT)).collect();
     findings.extend(setup.config.as_ref().ok().and_then(destinations));
-    let file = setup.config.as_ref().ok().and_then(Config::path);
-    if let Ok(ship) = setup.config.as_ref().map(Config::ship) {
+    let file = setup.config.as_ref().ok().and_then(|config| config.path());
+    if let Ok(ship) = setup.config.as_ref().map(CommandConfig::ship) {
         findings.extend(file.and_then(|path| mode(path, ship.holds_secrets())));
         findings.extend(ship.webhook.as_ref().and_then(|it| mode(it.url_file.as_ref()?, true)));
     }
@@ -39,7 +39,7 @@ pub fn check(setup: &Setup) -> Vec<Finding> {
     findings
 }
 
-fn uses(config: &Config) -> [anyhow::Result<()>; 4] {
+fn uses(config: &CommandConfig) -> [anyhow::Result<()>; 4] {
     let mut judge = Judge::new(Baseline::default(), Mode::Watch);
     [
         config.redactor().map(drop).map_err(Into::into),
@@ -50,7 +50,7 @@ fn uses(config: &Config) -> [anyhow::Result<()>; 4] {
 }
 
 /// A service is given its URLs in variables that this process may lack.
-fn destinations(config: &Config) -> Option<Finding> {
+fn destinations(config: &CommandConfig) -> Option<Finding> {
     let error = crate::ship::configured(config.ship()).err()?;
     Some(match error.downcast_ref() {
         Some(sigilo_core::Error::Unset(_)) => Finding::unknown(
@@ -61,7 +61,7 @@ fn destinations(config: &Config) -> Option<Finding> {
     })
 }
 
-fn stored(home: &Home, config: Option<&Config>) -> [anyhow::Result<()>; 2] {
+fn stored(home: &Home, config: Option<&CommandConfig>) -> [anyhow::Result<()>; 2] {
     let pins = Store::new(home, config.and_then(|config| config.mcp().pins.as_deref()));
     [
         BaselineFile::at(home.path().join(crate::baseline::FILE))

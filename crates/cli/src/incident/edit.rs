@@ -7,7 +7,7 @@ use std::process::ExitCode;
 
 use anyhow::{Context as _, anyhow, bail, ensure};
 use jiff::civil::Date;
-use sigilo_core::Config;
+use sigilo_core::CommandConfig;
 use sigilo_core::event::Actor;
 use sigilo_ledger::Ledger;
 use sigilo_lgpd::answers::form::{self, BadLine};
@@ -51,7 +51,7 @@ struct Editor<'a> {
     incident: Incident,
     ledger: Ledger,
     actor: Actor,
-    config: &'a Config,
+    config: &'a CommandConfig,
     language: Language,
 }
 

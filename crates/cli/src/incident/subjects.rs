@@ -11,7 +11,6 @@ use sigilo_lgpd::Language;
 use sigilo_lgpd::evidence::Exposure;
 use sigilo_lgpd::roster::{Identifier, ListError, ReadError, Roster, Sheet, Summary, Wanted};
 use sigilo_lgpd::words;
-use sigilo_redact::TokenKey;
 
 use super::deadline::Wording;
 use super::edit::open_input;
@@ -44,7 +43,7 @@ pub fn run(args: Args, context: &Context) -> anyhow::Result<ExitCode> {
     let incident = show::load(&home, &args.id, language)?;
     let mut keys = sigilo_core::known_token_keys([&home, &Home::system()]);
     for path in &args.key {
-        keys.push(TokenKey::new(&sigilo_core::secret(path)?));
+        keys.push(sigilo_core::token_key_in(path)?);
     }
     let wanted = Wanted::new(incident.subjects(&home)?.collect::<Result<Vec<_>, _>>()?, &keys);
     let missing_keys: Vec<_> =

@@ -18,7 +18,7 @@ fn auditor() -> (Auditor, mpsc::Receiver<Event>) {
     let ((sender, events), origin) = (mpsc::channel(), Origin::of_server("hr"));
     let outbox =
         Outbox::start(Channel(sender), origin.clone(), |warning| panic!("{warning}")).unwrap();
-    (Auditor::start(outbox, origin, TokenKey::new(&[3; 32]), Component::Layer).unwrap(), events)
+    (Auditor::start(outbox, origin, TokenKey::from([3; 32]), Component::Layer).unwrap(), events)
 }
 
 fn log(auditor: &Auditor, fields: &[(&str, &str)]) {

@@ -1,10 +1,6 @@
 //! `[[agent]]`: how to know the user's own agents among a machine's processes.
 
 use serde::Deserialize;
-use toml::Spanned;
-
-use super::Config;
-use crate::Error;
 
 /// A process must meet every condition that is given. Patterns may hold `*` and `?`.
 #[derive(Clone, Debug, Default, Deserialize)]
@@ -32,19 +28,11 @@ pub enum User {
     Name(String),
 }
 
-impl Config {
-    /// The rules, with every user as a number. `uid_of` finds an account by name.
-    pub fn agents(&self, uid_of: impl Fn(&str) -> Option<u32>) -> Result<Vec<AgentRule>, Error> {
-        let check = |spanned: &Spanned<AgentRule>| {
-            let rule = spanned.get_ref().clone().checked(&uid_of);
-            rule.map_err(|problem| self.error_at(Some(spanned.span()), problem))
-        };
-        self.file.agent.iter().map(check).collect()
-    }
-}
-
 impl AgentRule {
-    fn checked(mut self, uid_of: impl Fn(&str) -> Option<u32>) -> Result<Self, &'static str> {
+    pub(super) fn checked(
+        mut self,
+        uid_of: impl Fn(&str) -> Option<u32>,
+    ) -> Result<Self, &'static str> {
         let patterns = [&self.executable, &self.argument, &self.cgroup];
         if patterns.iter().all(|pattern| pattern.is_none()) && self.user.is_none() {
             return Err("an agent needs one of `executable`, `argument`, `user` and `cgroup`");

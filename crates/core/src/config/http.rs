@@ -7,6 +7,7 @@ use serde::Deserialize;
 use toml::Spanned;
 
 use super::Config;
+use crate::Error;
 
 /// The lists that all tools share, or under `tool` those of one.
 #[derive(Clone, Debug, Default, Deserialize)]
@@ -30,8 +31,14 @@ pub enum Ports {
 }
 
 impl Config {
-    pub fn http(&self) -> &Http {
-        &self.file.http
+    /// Reads and checks the `[http]` table.
+    pub fn http(&self) -> Result<Http, Error> {
+        #[derive(Deserialize)]
+        struct OnlyHttp {
+            #[serde(default)]
+            http: Http,
+        }
+        Ok(self.tables::<OnlyHttp>()?.http)
     }
 }
 

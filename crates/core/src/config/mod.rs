@@ -1,21 +1,23 @@
 //! `sigilo.toml`. It is never looked for in the working directory, so a cloned repository cannot weaken it.
 
 mod agent;
+mod command;
 pub(crate) mod http;
 pub(crate) mod lgpd;
 pub(crate) mod mcp;
 pub(crate) mod ship;
 pub(crate) mod watch;
 
-use std::fs;
 use std::io::ErrorKind;
-use std::num::NonZeroU16;
 use std::ops::Range;
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
+use std::{fmt, fs};
 
 pub use agent::{AgentRule, User};
-use jiff::SignedDuration;
+pub use command::CommandConfig;
 use serde::Deserialize;
+use serde::de::DeserializeOwned;
 use sigilo_redact::{Builder, Redactor, RuleSpec};
 use toml::Spanned;
 
@@ -26,26 +28,25 @@ use crate::{Error, Home, IoError, token_key};
 /// Room for a list of 100,000 hosts.
 const LARGEST_MIB: u64 = 4;
 
+/// `sigilo.toml` as a library reads it. A table is checked only by what uses it, so that a key for a newer `sigilo`
+/// command cannot stop an older server. Cloning it does not copy the file's text.
 #[derive(Clone, Debug, Default)]
 pub struct Config {
     path: PathBuf,
-    /// Where each line of the file starts, for errors.
-    line_starts: Vec<usize>,
-    file: File,
+    text: Text,
+    masking: Masking,
 }
 
+/// It may hold secrets, so `Debug` leaves it out.
+#[derive(Clone, Default)]
+struct Text(Arc<str>);
+
+/// The tables that say what is masked. Others are passed over.
 #[derive(Clone, Debug, Default, Deserialize)]
-#[serde(default, deny_unknown_fields)]
-struct File {
+#[serde(default)]
+struct Masking {
     redact: Redact,
-    ledger: Ledger,
-    watch: watch::Watch,
-    mcp: mcp::Mcp,
-    http: http::Http,
-    lgpd: lgpd::Lgpd,
-    ship: ship::Ship,
     rule: Vec<Spanned<RuleSpec>>,
-    agent: Vec<Spanned<AgentRule>>,
 }
 
 #[derive(Clone, Debug, Default, Deserialize)]
@@ -55,12 +56,6 @@ struct Redact {
     disable: Vec<Spanned<String>>,
     allow: Vec<String>,
     tokens: bool,
-}
-
-#[derive(Clone, Debug, Default, Deserialize)]
-#[serde(default, deny_unknown_fields)]
-struct Ledger {
-    retention_days: Option<NonZeroU16>,
 }
 
 impl Config {
@@ -81,16 +76,14 @@ impl Config {
         }
     }
 
+    /// Reads the file, and checks its syntax and the tables for masking.
     pub fn load(path: impl Into<PathBuf>) -> Result<Self, Error> {
         let path = path.into();
         let text = fs::File::open(&path)
             .and_then(|file| read_text_at_most(LARGEST_MIB, file))
             .map_err(IoError::on("read", &path))?;
-        let line_starts =
-            std::iter::once(0).chain(text.match_indices('\n').map(|(at, _)| at + 1)).collect();
-        let mut config = Self { path, line_starts, file: File::default() };
-        config.file = toml::from_str(&text)
-            .map_err(|error| config.error_at(error.span(), error.message()))?;
+        let mut config = Self { path, text: Text(text.into()), masking: Masking::default() };
+        config.masking = config.tables()?;
         Ok(config)
     }
 
@@ -99,41 +92,19 @@ impl Config {
         Some(self.path.as_path()).filter(|path| !path.as_os_str().is_empty())
     }
 
-    /// How long the ledger keeps an event's body.
-    pub fn retention(&self) -> SignedDuration {
-        SignedDuration::from_hours(
-            24 * self.file.ledger.retention_days.map_or(180, |days| days.get().into()),
-        )
-    }
-
-    pub fn lgpd(&self) -> &lgpd::Lgpd {
-        &self.file.lgpd
-    }
-
-    pub fn mcp(&self) -> &mcp::Mcp {
-        &self.file.mcp
-    }
-
-    pub fn ship(&self) -> &ship::Ship {
-        &self.file.ship
-    }
-
-    pub fn watch(&self) -> &watch::Watch {
-        &self.file.watch
-    }
-
     /// Has masks carry tokens, whatever the file says.
     pub fn with_tokens(mut self) -> Self {
-        self.file.redact.tokens = true;
+        self.masking.redact.tokens = true;
         self
     }
 
     /// Has masks carry no tokens, so that no key is read or made.
     pub fn without_tokens(mut self) -> Self {
-        self.file.redact.tokens = false;
+        self.masking.redact.tokens = false;
         self
     }
 
+    /// With the rules of `[redact]` and `[[rule]]`.
     pub fn redactor(&self) -> Result<Redactor, Error> {
         self.redactor_with(|builder| builder)
     }
@@ -143,9 +114,9 @@ impl Config {
         &self,
         adjust: impl FnOnce(Builder) -> Builder,
     ) -> Result<Redactor, Error> {
-        let Redact { enable, disable, allow, tokens } = &self.file.redact;
+        let Redact { enable, disable, allow, tokens } = &self.masking.redact;
         let mut builder = self
-            .file
+            .masking
             .rule
             .iter()
             .fold(Redactor::builder(), |builder, rule| builder.rule(rule.get_ref().clone()));
@@ -157,9 +128,12 @@ impl Config {
         }
         adjust(builder).build().map_err(|error| {
             let span = match &error {
-                sigilo_redact::Error::BadRule { id, .. } => {
-                    self.file.rule.iter().rfind(|rule| rule.get_ref().id == *id).map(Spanned::span)
-                }
+                sigilo_redact::Error::BadRule { id, .. } => self
+                    .masking
+                    .rule
+                    .iter()
+                    .rfind(|rule| rule.get_ref().id == *id)
+                    .map(Spanned::span),
                 sigilo_redact::Error::UnknownRule { id } => enable
                     .iter()
                     .chain(disable)
@@ -173,9 +147,19 @@ impl Config {
 
     /// An error that names the file, and the line on which `span` starts.
     pub fn error_at(&self, span: Option<Range<usize>>, problem: &str) -> Error {
-        let line = self
-            .line_starts
-            .partition_point(|&start| start <= span.as_ref().map_or(0, |span| span.start));
+        let before = self.text.0.bytes().take(span.map_or(0, |span| span.start));
+        let line = 1 + before.filter(|&byte| byte == b'\n').count();
         Error::Config { path: self.path.clone(), line, problem: problem.to_owned() }
+    }
+
+    /// Reads the tables that `T` has fields for.
+    fn tables<T: DeserializeOwned>(&self) -> Result<T, Error> {
+        toml::from_str(&self.text.0).map_err(|error| self.error_at(error.span(), error.message()))
+    }
+}
+
+impl fmt::Debug for Text {
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(out, "{} bytes", self.0.len())
     }
 }

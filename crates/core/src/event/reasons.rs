@@ -78,6 +78,7 @@ codes! {
         BodyReplay = ("body_replay", "redirecionamento reenviaria o conteúdo", "a redirect would send the body again"),
         OutsideBase = ("outside_base", "fora da URL de base", "outside the base URL"),
         HostHeader = ("host_header", "cabeçalho Host de outro destino", "Host header of another destination"),
+        MisspeltTool = ("misspelt_tool", "nome de ferramenta com erro de grafia", "misspelt name of a tool"),
         OwnAddress = ("own_address", "endereço do próprio proxy", "the proxy's own address"),
     }
 }

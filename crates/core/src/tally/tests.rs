@@ -9,7 +9,7 @@ fn tally(records: &[&'static str]) -> Tally {
     let identifier = |word: &'static str| {
         let value = word.trim_end_matches(['?', '~']);
         let kind = value.trim_end_matches(char::is_numeric);
-        let token = TokenKey::new(&[7; 32]).token(kind, value.as_bytes());
+        let token = TokenKey::from([7; 32]).token(kind, value.as_bytes());
         Identifier { kind, token, confirmed: value == word, may_be_chance: word.ends_with('~') }
     };
     let mut tally = Tally::default();

@@ -5,13 +5,12 @@ use std::io::{self, Write};
 use std::sync::Arc;
 use std::time::Duration;
 
-use reqwest::{Certificate, Identity};
 use sigilo_core::{Config, Origin, Outbox};
 use sigilo_redact::Redactor;
 
 use super::transport::{self, JudgingResolver};
 use super::{Client, Error, Limits, Shared};
-use crate::{Policy, Recorder, Resolver, SystemResolver};
+use crate::{Certificate, Identity, Policy, Recorder, Resolver, SystemResolver, Tls};
 
 #[must_use]
 pub struct ClientBuilder {
@@ -22,9 +21,7 @@ pub struct ClientBuilder {
     limits: Limits,
     connect_timeout: Duration,
     user_agent: String,
-    certificates: Vec<Certificate>,
-    trusts_system: bool,
-    identity: Option<Identity>,
+    tls: Tls,
 }
 
 enum Audit {
@@ -89,18 +86,20 @@ impl ClientBuilder {
 
     /// Trusts these authorities as well as the system's.
     pub fn tls_certs_merge(mut self, certificates: impl IntoIterator<Item = Certificate>) -> Self {
-        self.certificates.extend(certificates);
+        self.tls.authorities.extend(certificates);
         self
     }
 
     /// Trusts these authorities and not the system's.
-    pub fn tls_certs_only(self, certificates: impl IntoIterator<Item = Certificate>) -> Self {
-        Self { trusts_system: false, ..self.tls_certs_merge(certificates) }
+    pub fn tls_certs_only(mut self, certificates: impl IntoIterator<Item = Certificate>) -> Self {
+        self.tls.ignores_system = true;
+        self.tls_certs_merge(certificates)
     }
 
     /// A certificate for any allowed server that asks for one.
-    pub fn identity(self, identity: Identity) -> Self {
-        Self { identity: Some(identity), ..self }
+    pub fn identity(mut self, identity: Identity) -> Self {
+        self.tls.identity = Some(identity);
+        self
     }
 
     /// Fails if `sigilo.toml` is invalid, or if a report-only policy has nowhere to report.
@@ -141,17 +140,11 @@ impl ClientBuilder {
     fn pool(&self, policy: &Policy, tool: Option<&str>) -> Result<reqwest::Client, Error> {
         let (policy, resolver) = (policy.clone(), Arc::clone(&self.resolver));
         let judging = JudgingResolver { policy, tool: tool.map(Arc::from), resolver };
-        let mut builder = transport::guarded(judging)
+        let builder = transport::guarded(judging)
             .timeout(self.limits.timeout)
             .connect_timeout(self.connect_timeout)
-            .user_agent(&self.user_agent);
-        builder = match self.trusts_system {
-            true => builder.tls_certs_merge(self.certificates.clone()),
-            false => builder.tls_certs_only(self.certificates.clone()),
-        };
-        if let Some(identity) = &self.identity {
-            builder = builder.identity(identity.clone());
-        }
+            .user_agent(&self.user_agent)
+            .tls_backend_preconfigured(self.tls.config().map_err(|error| Error::setup(&error))?);
         builder.build().map_err(|error| Error::setup(&error))
     }
 }
@@ -182,9 +175,7 @@ impl Default for ClientBuilder {
             },
             connect_timeout: Duration::from_secs(10),
             user_agent: concat!("sigilo-http/", env!("CARGO_PKG_VERSION")).into(),
-            certificates: Vec::new(),
-            trusts_system: true,
-            identity: None,
+            tls: Tls::default(),
         }
     }
 }

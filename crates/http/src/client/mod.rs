@@ -23,7 +23,6 @@ pub use builder::ClientBuilder;
 pub use error::{Error, ErrorKind};
 pub use request::RequestBuilder;
 pub use response::Response;
-pub use transport::install_tls_provider;
 
 use crate::policy::parse_url;
 use crate::{Attempt, Destination, Policy, Recorder, Refusal, Resolver, Verdict};
@@ -70,7 +69,8 @@ impl Client {
         ClientBuilder::default()
     }
 
-    /// The same client, under this tool's lists and with its name in the ledger.
+    /// The same client, under this tool's lists and with its name in the ledger. If the name is
+    /// [misspelt](Policy::is_misspelt), every request is refused.
     #[must_use]
     pub fn for_tool(&self, tool: &str) -> Self {
         Self { tool: Some(tool.into()), ..self.clone() }

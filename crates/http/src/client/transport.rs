@@ -15,14 +15,7 @@ pub(super) struct JudgingResolver {
     pub resolver: Arc<dyn Resolver>,
 }
 
-/// Makes `ring` rustls's provider for the process, unless it has one.
-pub fn install_tls_provider() {
-    #[allow(deprecated, reason = "only for its lack of post-quantum key exchange")]
-    let _ = rustls::crypto::ring::default_provider().install_default();
-}
-
 pub(super) fn guarded(resolver: JudgingResolver) -> reqwest::ClientBuilder {
-    install_tls_provider();
     reqwest::Client::builder()
         .dns_resolver(resolver)
         .no_proxy()

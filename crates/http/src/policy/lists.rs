@@ -140,7 +140,7 @@ impl Policy {
         config: &Config,
         adjust: impl FnOnce(Lists) -> Lists,
     ) -> Result<Self, sigilo_core::Error> {
-        let table = config.http();
+        let table = &config.http()?;
         if let Some(flag) = &table.dangerous_replace {
             let problem = "`dangerous_replace` belongs to a tool, under [http.tool.NAME]";
             return Err(config.error_at(Some(flag.span()), problem));

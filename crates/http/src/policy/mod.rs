@@ -27,7 +27,8 @@ const LOCALHOST: [IpAddr; 2] = [IpAddr::V4(Ipv4Addr::LOCALHOST), IpAddr::V6(Ipv6
 
 /// By default: public addresses, on ports 443 and 80. Cloning it is cheap.
 ///
-/// Wherever a `tool` is asked for, `None` and a tool with no lists of its own get the shared ones.
+/// Wherever a `tool` is asked for, `None` and a tool with no lists of its own get the shared ones. A name that is
+/// only a slip away from that of a tool with lists is refused, since the shared ones may allow more.
 #[derive(Clone, Debug)]
 pub struct Policy(Arc<Layers>);
 
@@ -57,6 +58,9 @@ impl Policy {
         tool: Option<&str>,
         addresses: &[IpAddr],
     ) -> Verdict {
+        if tool.is_some_and(|tool| self.is_misspelt(tool)) {
+            return Verdict::Refused(Refusal::MisspeltTool);
+        }
         let layers = self.layers(tool);
         if destination.name().is_some_and(metadata::is_name)
             || addresses.iter().copied().any(metadata::is_address)
@@ -109,6 +113,20 @@ impl Policy {
     /// The tools that have lists of their own.
     pub fn tools(&self) -> impl Iterator<Item = &str> {
         self.0.tools.keys().map(String::as_str)
+    }
+
+    /// Whether `tool` has no lists, and is nearly the name of one that has: the same but for case and punctuation, and
+    /// for one slip of the keyboard, or two in a name of eight letters or more.
+    pub fn is_misspelt(&self, tool: &str) -> bool {
+        let letters =
+            |name: &str| name.to_lowercase().replace(|it: char| !it.is_alphanumeric(), "");
+        let is_near = |listed: &str| {
+            let (listed, tool) = (letters(listed), letters(tool));
+            let slips = if listed.len() < 8 { 1 } else { 2 };
+            listed.len().abs_diff(tool.len()) <= 4 * slips
+                && strsim::osa_distance(&listed, &tool) <= slips
+        };
+        !self.0.tools.contains_key(tool) && self.tools().any(is_near)
     }
 
     /// Whether any list is only previewed.

@@ -56,6 +56,11 @@ pub enum Refusal {
     HostHeader,
     #[error("the destination is the proxy itself")]
     OwnAddress,
+    #[error(
+        "the tool has no lists, but its name is nearly that of one that has; correct the name, or \
+         give the tool an [http.tool.NAME] table, which may be empty"
+    )]
+    MisspeltTool,
 }
 
 impl Verdict {
@@ -105,6 +110,7 @@ impl Refusal {
             Self::BodyReplay => OutboundReason::BodyReplay,
             Self::OutsideBase => OutboundReason::OutsideBase,
             Self::HostHeader => OutboundReason::HostHeader,
+            Self::MisspeltTool => OutboundReason::MisspeltTool,
             Self::OwnAddress => OutboundReason::OwnAddress,
         }
     }

@@ -48,6 +48,29 @@ async fn a_tool_added_later_gets_the_shared_list() {
 }
 
 #[tokio::test]
+async fn a_misspelt_tool_does_not_get_the_wider_list() {
+    let site = Site::echo();
+    let narrow = Lists::new().allow(["a.test"]);
+    let lists = lists().tool("fetch_page", narrow).tool("fetch_pages", Lists::new());
+    let (client, url) = (builder(lists).build().unwrap(), site.url("b.test", "/"));
+    for tool in ["fetch_pgae", "fetchPage", "Fetch-Page ", "fech_pag"] {
+        assert_eq!(refusal(client.for_tool(tool).get(&url)).await, "misspelt_tool", "{tool}");
+    }
+    assert_eq!(site.connections(), 0);
+    for tool in ["fetch_pages", "fetch_invoice"] {
+        text(client.for_tool(tool).get(&url)).await;
+    }
+}
+
+#[tokio::test]
+async fn a_client_leaves_the_programs_choice_of_cryptography_open() {
+    let (site, authority) = Site::secure();
+    let client = builder(lists()).tls_certs_merge([authority]).build().unwrap();
+    text(client.get(site.url("site.test", "/").replace("http:", "https:"))).await;
+    assert!(rustls::crypto::CryptoProvider::get_default().is_none());
+}
+
+#[tokio::test]
 async fn one_tools_open_connection_is_not_lent_to_another() {
     let site = Site::echo();
     let client = builder(lists().tool("narrow", Lists::new().deny([OPEN]))).build().unwrap();

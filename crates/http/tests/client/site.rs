@@ -34,10 +34,9 @@ impl Site {
 
     /// [`echo`](Self::echo) over TLS, as `site.test`.
     pub fn secure() -> (Self, Certificate) {
-        sigilo_http::install_tls_provider();
         let made = rcgen::generate_simple_self_signed(["site.test".into()]).unwrap();
         let (chain, key) = (vec![made.cert.der().clone()], made.signing_key.serialize_der());
-        let provider = Arc::clone(rustls::crypto::CryptoProvider::get_default().unwrap());
+        let provider = sigilo_http::Tls::provider();
         let config =
             ServerConfig::builder_with_provider(provider).with_safe_default_protocol_versions();
         let config = config.unwrap().with_no_client_auth();

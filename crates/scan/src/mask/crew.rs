@@ -239,7 +239,7 @@ mod tests {
     fn mask(mut text: &[u8], helpers: usize) -> (Outcome, usize) {
         let calendar = Arc::new(Calendar::new(None, jiff::Timestamp::UNIX_EPOCH));
         let notary =
-            Notary::new(&Redactor::default(), Purpose::note(&TokenKey::new(&[7; 32]), &calendar));
+            Notary::new(&Redactor::default(), Purpose::note(&TokenKey::from([7; 32]), &calendar));
         let (mut out, mut right) = (Masked::default(), 0);
         let mut engine = Engine::new(&text[..4096], notary, &mut out);
         match Crew::start(helpers) {

@@ -6,7 +6,6 @@ use std::sync::Arc;
 
 use rustls::client::danger::{HandshakeSignatureValid, ServerCertVerified, ServerCertVerifier};
 use rustls::client::{WebPkiServerVerifier, verify_server_name};
-use rustls::crypto::CryptoProvider;
 use rustls::pki_types::pem::{self, PemObject};
 use rustls::pki_types::{CertificateDer, PrivateKeyDer, ServerName, UnixTime};
 use rustls::{
@@ -110,9 +109,7 @@ pub(super) fn trusting_nobody() -> ClientConfig {
 }
 
 fn builder() -> ConfigBuilder<ClientConfig, WantsVerifier> {
-    sigilo_http::install_tls_provider();
-    let provider = CryptoProvider::get_default().expect("one was just installed").clone();
-    let builder = ClientConfig::builder_with_provider(provider);
+    let builder = ClientConfig::builder_with_provider(sigilo_http::Tls::provider());
     builder.with_safe_default_protocol_versions().expect("a provider has the usual versions")
 }
 

@@ -33,7 +33,7 @@ pub fn start(
     report: &Report,
     context: &Context,
 ) -> anyhow::Result<(Service, Egress)> {
-    let denied = context.config.http().deny.iter().map(|entry| entry.get_ref());
+    let denied = context.config.http()?.deny.into_iter().map(|entry| entry.into_inner());
     let anywhere = Policy::builder().allow_private(["0.0.0.0/0", "::/0"]).ports(["1-65535"]);
     let waiver = Waiver::new(registries::of(&args.command), anywhere.deny(denied).build()?);
     let derived = report.origin.run.as_deref().map(proxy_address);

@@ -50,7 +50,7 @@ enum Upkeep {
 impl Remote {
     /// `warn` is told, masked, why a request failed.
     pub fn new(target: Target, redactor: Redactor, warn: fn(&str)) -> io::Result<Self> {
-        sigilo_http::install_tls_provider();
+        let mut tls = sigilo_http::Tls::default();
         let mut builder = Client::builder()
             .user_agent(concat!("sigilo/", env!("CARGO_PKG_VERSION")))
             .connect_timeout(CONNECTING)
@@ -59,10 +59,9 @@ impl Remote {
             .redirect(within_origin(target.url.clone()));
         if super::is_loopback(target.url.host_str().unwrap_or_default()) {
             builder = builder.no_proxy();
-            if target.url.scheme() == "http" {
-                builder = builder.tls_certs_only([]);
-            }
+            tls.ignores_system = target.url.scheme() == "http";
         }
+        let builder = builder.tls_backend_preconfigured(tls.config().map_err(io::Error::other)?);
         let client = builder.build().map_err(|error| io::Error::other(causes(error)))?;
         let owned = Builder::new_current_thread().enable_all().build()?;
         let runtime = owned.handle().clone();
