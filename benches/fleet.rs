@@ -1,13 +1,5 @@
 //! A hundred hosts ship ten million events to one PostgreSQL, and one incident spans ten of them.
 
-#[path = "../tests/common/mod.rs"]
-#[expect(dead_code, reason = "the tests use the rest")]
-mod common;
-#[path = "../tests/common/postgres.rs"]
-mod postgres;
-#[path = "../tests/fleet/traffic.rs"]
-mod traffic;
-
 use std::fs::{self, File};
 use std::time::Instant;
 
@@ -17,7 +9,11 @@ use postgres::Postgres;
 use serde_json::Value;
 use sigilo_core::Home;
 use sigilo_ledger::Ledger;
+use sigilo_testing::fleet_traffic as traffic;
+use sigilo_testing::postgres;
 use traffic::Traffic;
+
+sigilo_testing::common!();
 
 const HOSTS: u64 = 100;
 /// Hosts ship in groups of this many at once.

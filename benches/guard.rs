@@ -1,10 +1,5 @@
 //! What `sigilo mcp wrap` adds to a call, against mcp-pin. This program is also the server, which echoes.
 
-#[path = "../tests/common/mod.rs"]
-mod common;
-#[path = "common/server.rs"]
-mod server;
-
 use std::io::{self, BufRead, BufReader, Write};
 use std::path::Path;
 use std::process::{Child, ChildStdout, Command, Stdio};
@@ -13,6 +8,9 @@ use std::{env, fs, thread};
 
 use common::{SIGILO, Scratch};
 use serde_json::{Value, json};
+use sigilo_testing::server;
+
+sigilo_testing::common!();
 
 /// Where scripts/setup.sh puts it.
 const MCP_PIN: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/target/mcp-pin/bin/mcp-pin");

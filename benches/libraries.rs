@@ -1,12 +1,6 @@
 //! Times the calls that programs make into the libraries on a small input, a usual one and ten times that. Fails if
 //! the cost of one grows faster than its input. The layer, the client and the ledger have benchmarks of their own.
 
-#[path = "common/logs.rs"]
-#[expect(dead_code, reason = "other benchmarks use the rest")]
-mod logs;
-#[path = "common/samples.rs"]
-mod samples;
-
 use std::hint::black_box;
 use std::process::ExitCode;
 use std::time::{Duration, Instant};
@@ -19,6 +13,8 @@ use sigilo_mcp::pins::{Item, Kind};
 use sigilo_mcp::review::{Siblings, review};
 use sigilo_redact::{Builder, Redactor, TokenKey};
 use sigilo_scan::{Masker, Scanner};
+use sigilo_testing::logs;
+use sigilo_testing::samples;
 
 /// For ten times the input. Quadratic work would show as 100, and a table that outgrows the cache as up to 15.
 const MOST_GROWTH: f64 = 20.0;

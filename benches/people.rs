@@ -1,18 +1,14 @@
 //! The memory that counting three million people takes. Fails on a missed target.
 
-#[path = "../tests/common/mod.rs"]
-mod common;
-#[path = "common/cost.rs"]
-mod cost;
-#[path = "common/samples.rs"]
-#[expect(dead_code, reason = "other benchmarks use the rest")]
-mod samples;
-
 use std::io;
 use std::process::Stdio;
 
 use common::{SIGILO, Scratch};
 use cost::Cost;
+use sigilo_testing::cost;
+use sigilo_testing::samples;
+
+sigilo_testing::common!();
 
 const PEOPLE: usize = 3_000_000;
 const MOST_MEGABYTES: f64 = 250.0;

@@ -1,15 +1,12 @@
 //! Times `sigilo watch --read` against ndpiReader on the same captures, and fails if it misses its targets.
 
-#[path = "common/cost.rs"]
-mod cost;
-#[path = "common/traffic.rs"]
-mod traffic;
-
 use std::fs;
 use std::path::Path;
 use std::process::{Command, ExitCode, Stdio};
 
 use cost::Cost;
+use sigilo_testing::cost;
+use sigilo_testing::traffic;
 
 const ROUNDS: usize = 5;
 const LEAST_RATIO: f64 = 4.0;

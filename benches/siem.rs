@@ -1,12 +1,5 @@
 //! Times `sigilo ship` to an OCSF file and to an OTLP receiver on loopback, and fails if it misses its targets.
 
-#[path = "commands/ledger.rs"]
-#[expect(dead_code, reason = "another benchmark uses the rest")]
-mod ledger;
-#[path = "common/samples.rs"]
-#[expect(dead_code, reason = "another benchmark uses the rest")]
-mod samples;
-
 use std::io::{self, BufRead, BufReader, Read, Write};
 use std::net::{TcpListener, TcpStream};
 use std::path::Path;
@@ -16,6 +9,7 @@ use std::time::Instant;
 use std::{fs, thread};
 
 use sigilo_core::Home;
+use sigilo_testing::history as ledger;
 
 const ROUNDS: usize = 40_000;
 const EVENTS: u64 = 10 * ROUNDS as u64 + 10;

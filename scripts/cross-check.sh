@@ -10,4 +10,4 @@ export TARGET_CC=true TARGET_AR=$PWD/scripts/empty-archive.sh
 export RUSTC_WRAPPER=
 
 cargo check --locked --target aarch64-apple-darwin --workspace --all-features "$@"
-cargo check --locked --target x86_64-pc-windows-msvc --workspace --exclude sigilo --all-features "$@"
+cargo check --locked --target x86_64-pc-windows-msvc --workspace --exclude sigilo --exclude sigilo-testing --all-features "$@"

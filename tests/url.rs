@@ -1,12 +1,12 @@
 //! `sigilo url check`, on addresses and with `--offline`, so that no name is looked up.
 
-mod common;
-
 use std::io::Write;
 use std::net::TcpListener;
 
 use common::{SIGILO, Scratch};
 use serde_json::Value;
+
+sigilo_testing::common!();
 
 /// The exit code, stdout and stderr.
 fn check(scratch: &Scratch, arguments: &[&str], stdin: &[u8]) -> (i32, String, String) {
@@ -46,8 +46,10 @@ fn the_configuration_decides_and_nothing_is_dialled() {
     scratch.write("home/sigilo.toml", format!("{shared}tool.docs.allow = ['docs.test']"));
     assert_eq!(check(&scratch, &[&url], b"").1, format!("allowed   {url}\n"));
     assert_eq!(check(&scratch, &["--tool", "docs", &url], b"").0, 1);
-    let (code, _, note) = check(&scratch, &["--tool", "dcos", &url], b"");
+    let (code, _, note) = check(&scratch, &["--tool", "weather", &url], b"");
     assert!(code == 0 && note.contains("shared"), "{note}");
+    let (code, out, _) = check(&scratch, &["--tool", "dcos", &url], b"");
+    assert!(code == 1 && out.starts_with("refused"), "{out}");
     server.set_nonblocking(true).unwrap();
     assert!(server.accept().is_err());
 

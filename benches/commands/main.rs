@@ -1,29 +1,23 @@
 //! Times every command on a small input, a usual one and ten times that, and how long it takes to start. Fails on a
 //! missed target. This program is also the MCP server that gets guarded.
 
-#[path = "../../tests/common/mod.rs"]
-mod common;
-#[path = "../common/cost.rs"]
-mod cost;
 mod desk;
-mod ledger;
-#[path = "../common/logs.rs"]
-#[expect(dead_code, reason = "other benchmarks use the rest")]
-mod logs;
-#[path = "../common/samples.rs"]
-mod samples;
-#[path = "../common/server.rs"]
-mod server;
 mod start;
-#[path = "../common/traffic.rs"]
-mod traffic;
 
 use std::{env, fs, io};
 
 use common::SIGILO;
 use cost::Cost;
 use desk::Desk;
+use sigilo_testing::cost;
+use sigilo_testing::history as ledger;
+use sigilo_testing::logs;
+use sigilo_testing::samples;
+use sigilo_testing::server;
+use sigilo_testing::traffic;
 use start::Home;
+
+sigilo_testing::common!();
 
 /// For ten times the input. Quadratic work would show as 100, and a table that outgrows the cache as up to 15.
 const MOST_GROWTH: f64 = 20.0;

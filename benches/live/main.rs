@@ -1,17 +1,12 @@
 //! `sigilo watch` beside real traffic between two new network namespaces. It needs root.
 
 #[cfg(target_os = "linux")]
-#[path = "../../tests/netns/lab.rs"]
-#[expect(dead_code)]
-mod lab;
-#[cfg(target_os = "linux")]
 mod load;
 #[cfg(target_os = "linux")]
 mod measure;
+
 #[cfg(target_os = "linux")]
-#[path = "../../tests/watch/stored.rs"]
-#[allow(dead_code)]
-mod stored;
+use sigilo_testing::lab;
 
 fn main() -> std::io::Result<()> {
     #[cfg(target_os = "linux")]

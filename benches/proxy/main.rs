@@ -1,10 +1,6 @@
 //! `sigilo proxy` against Squid, with the same lists, each recording as it does by default.
 
-#[path = "../../tests/common/mod.rs"]
-mod common;
 mod load;
-#[path = "../../tests/proxy/running.rs"]
-mod running;
 
 use std::io::{self, Read, Write};
 use std::net::{SocketAddr, TcpListener, TcpStream};
@@ -16,6 +12,9 @@ use std::{fs, thread};
 
 use common::Scratch;
 use running::Running;
+use sigilo_testing::running;
+
+sigilo_testing::common!();
 
 const SQUID: &str = "/usr/sbin/squid";
 const ROUNDS: usize = 5;

@@ -1,10 +1,6 @@
 //! Times `sigilo redact` against ripgrep and the library against a multi-pattern regex, on one core, and what
 //! a second core adds.
 
-#[path = "../common/dependencies.rs"]
-mod dependencies;
-#[path = "../common/logs.rs"]
-mod logs;
 mod shapes;
 
 use std::hint::black_box;
@@ -15,6 +11,8 @@ use logs::Logs;
 use regex_automata::meta::Regex;
 use regex_automata::util::syntax;
 use sigilo_redact::Redactor;
+use sigilo_testing::dependencies;
+use sigilo_testing::logs;
 
 /// What the peers look for: far less than the default rules, and with no check digits.
 const PEER_PATTERNS: [&str; 16] = [

@@ -1,13 +1,9 @@
 //! `sigilo doctor`, through the real binary. Each command that it prints is run, and must make its finding go.
 
-#[path = "../common/mod.rs"]
-mod common;
 mod ledger;
 #[cfg(target_os = "linux")]
 mod rights;
 mod setup;
-#[path = "../common/sql.rs"]
-mod sql;
 
 use std::path::Path;
 use std::process::Command;
@@ -19,6 +15,8 @@ use serde_json::Value;
 use sigilo_core::event::{Body, Code, Event};
 use sigilo_core::{Home, Origin};
 use sigilo_ledger::Ledger;
+
+sigilo_testing::common!();
 
 impl Scratch {
     /// A shell that finds this build as `sigilo`, and no client's config but the scratch folder's. `sudo` does nothing.

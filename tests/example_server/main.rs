@@ -3,9 +3,6 @@
 mod audit;
 mod outbound;
 #[cfg(target_os = "linux")]
-#[path = "../common/postgres.rs"]
-mod postgres;
-#[cfg(target_os = "linux")]
 mod replicas;
 
 use std::env;
@@ -18,6 +15,8 @@ use rmcp::model::{CallToolRequestParams, CallToolResult};
 use rmcp::service::RunningService;
 use rmcp::{RoleClient, ServiceExt};
 use serde_json::{Value, json};
+#[cfg(target_os = "linux")]
+use sigilo_testing::postgres;
 use tokio::process::{Child, Command};
 
 /// The employee's name, CPF, SSN, birth date and address, in parts, so that half a mask fails.

@@ -2,16 +2,11 @@
 #![cfg(unix)]
 
 mod access;
-#[path = "../common/mod.rs"]
-mod common;
 mod forks;
 mod outages;
-#[path = "../common/postgres.rs"]
-mod postgres;
 mod pruning;
 mod reading;
 mod released;
-mod traffic;
 
 use std::ops::Range;
 use std::process::{Child, Command};
@@ -24,7 +19,11 @@ use serde_json::Value;
 use sigilo_core::Home;
 use sigilo_core::event::Event;
 use sigilo_ledger::Ledger;
+use sigilo_testing::fleet_traffic as traffic;
+use sigilo_testing::postgres;
 use traffic::Traffic;
+
+sigilo_testing::common!();
 
 /// Homes are folders of the scratch. In a command line, `@web` stands for that login's URL.
 struct Fleet {

@@ -1,15 +1,12 @@
 //! `incident export` and `verify BUNDLE`, from leaked logs.
 
-#[path = "../common/people.rs"]
-mod people;
-#[path = "../common/unzip.rs"]
-mod unzip;
-
 use std::fs;
 use std::io::Write;
 
 use serde_json::{Value, json};
 use sha2::{Digest, Sha256};
+use sigilo_testing::people;
+use sigilo_testing::unzip;
 
 use crate::office::{Office, utf16};
 

@@ -4,13 +4,13 @@ mod alerts;
 mod answering;
 mod awareness;
 mod bundle;
-#[path = "../common/mod.rs"]
-mod common;
 mod deadlines;
 mod matching;
 mod office;
 mod open;
 mod retention;
 mod site;
-#[path = "../common/terminal.rs"]
-mod terminal;
+
+use sigilo_testing::terminal;
+
+sigilo_testing::common!();

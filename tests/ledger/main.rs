@@ -1,7 +1,5 @@
 //! `sigilo events`, `verify`, `checkpoint`, `ingest` and `prune`, through the real binary.
 
-#[path = "../common/mod.rs"]
-mod common;
 mod ingesting;
 mod reading;
 mod released;
@@ -16,6 +14,8 @@ use serde_json::Value;
 use sigilo_core::event::{Body, Code, Event};
 use sigilo_core::{Home, Origin};
 use sigilo_ledger::Ledger;
+
+sigilo_testing::common!();
 
 impl Scratch {
     fn store(&self, home: &str, events: &[Event]) {

@@ -1,21 +1,19 @@
 //! Every kind of input, past the limit that docs/limits.md states, through the real binary under a cap on memory.
 #![cfg(target_os = "linux")]
 
-#[path = "../common/mod.rs"]
-mod common;
 mod evidence;
 mod logs;
 mod mcp;
 mod network;
-#[expect(dead_code)]
-#[path = "../proxy/running.rs"]
-mod running;
 mod settings;
 
 use std::fs::File;
 use std::process::{Command, Stdio};
 
 use common::{SIGILO, Scratch};
+use sigilo_testing::running;
+
+sigilo_testing::common!();
 
 const MIB: usize = 1 << 20;
 /// For what is read as a stream. Threads' stacks count too.

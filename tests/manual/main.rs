@@ -3,14 +3,14 @@
 //! Every page is found by itself. `plan.toml` says what a page's examples need, and why some cannot run.
 
 mod blocks;
-#[path = "../common/mod.rs"]
-mod common;
 mod links;
 mod page;
 mod plan;
 mod session;
 mod shell;
 mod syntax;
+
+sigilo_testing::common!();
 
 const ROOT: &str = env!("CARGO_MANIFEST_DIR");
 

@@ -1,8 +1,6 @@
 //! `sigilo mcp`, through the real binary.
 
 mod check;
-#[path = "../common/mod.rs"]
-mod common;
 
 mod agency;
 mod approve;
@@ -13,5 +11,7 @@ mod http;
 mod install;
 mod puppet;
 mod scan;
-#[path = "../common/terminal.rs"]
-mod terminal;
+
+use sigilo_testing::terminal;
+
+sigilo_testing::common!();

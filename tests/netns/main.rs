@@ -4,7 +4,6 @@
 
 mod agents;
 mod command;
-mod lab;
 mod learning;
 mod lineage;
 mod networks;
@@ -13,14 +12,14 @@ mod privileges;
 mod proxy;
 mod recording;
 mod service;
-#[path = "../watch/stored.rs"]
-mod stored;
 mod story;
 
 use lab::{Lab, Watcher};
 use rustix::process::Signal;
 use serde_json::json;
 use sigilo_egress::synthetic::dns_query;
+use sigilo_testing::lab;
+use sigilo_testing::stored;
 
 #[test]
 fn learns_live_and_then_flags_only_the_new_name() {

@@ -1,11 +1,6 @@
 //! From a changed description to a signed bundle. The monitor, the guard and the exporter are three users with three
 //! homes.
 
-#[path = "../common/people.rs"]
-mod people;
-#[path = "../common/unzip.rs"]
-mod unzip;
-
 use std::collections::BTreeSet;
 use std::fs::{self, Permissions};
 use std::io::{BufRead, BufReader, Write};
@@ -15,6 +10,8 @@ use std::path::Path;
 
 use rustix::process::Signal;
 use serde_json::{Value, json};
+use sigilo_testing::people;
+use sigilo_testing::unzip;
 
 use crate::lab::{Lab, Process};
 

@@ -23,7 +23,7 @@ cargo clean --quiet --workspace
 
 # An archive is built without the workspace's profile. With this much of it, other builds are reused.
 export CARGO_PROFILE_DEV_DEBUG=${CARGO_PROFILE_DEV_DEBUG:-line-tables-only}
-without_warnings package --workspace --locked --allow-dirty
+without_warnings package --workspace --exclude sigilo-testing --locked --allow-dirty
 
 holds() { tar -tzf "$1" "$(basename "$1" .crate)/$2" >/dev/null; }
 for archive in "$target"/package/sigilo*.crate; do

@@ -1,9 +1,8 @@
 //! What the binary writes for those who install it without the package.
 
-#[path = "../common/mod.rs"]
-mod common;
-
 use common::{SIGILO, Scratch};
+
+sigilo_testing::common!();
 
 #[test]
 fn man_makes_the_directory_and_a_page_for_a_nested_command() {

@@ -3,15 +3,10 @@
 #![cfg(target_os = "linux")]
 
 mod clients;
-#[path = "../common/mod.rs"]
-mod common;
 mod limits;
 mod recording;
 mod relaying;
 mod resolving;
-mod running;
-#[path = "../watch/stored.rs"]
-mod stored;
 mod wrapping;
 
 use std::io::{ErrorKind, Read, Write};
@@ -21,6 +16,10 @@ use std::time::Duration;
 use common::{SIGILO, Scratch};
 use running::Running;
 use serde_json::Value;
+use sigilo_testing::running;
+use sigilo_testing::stored;
+
+sigilo_testing::common!();
 
 const OPEN: &str = "[http]\nallow_private = [\"127.0.0.1\"]\nports = [\"1-65535\"]\n";
 const ESTABLISHED: &str = "HTTP/1.1 200 Connection established\r\n\r\n";

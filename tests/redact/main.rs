@@ -1,12 +1,8 @@
 //! `sigilo redact` and `sigilo rules`, through the real binary.
 
-#[path = "../common/mod.rs"]
-mod common;
 mod config;
 mod recording;
 mod source;
-#[path = "../scan/stored.rs"]
-mod stored;
 mod wrapping;
 
 use std::io::{BufRead, BufReader, Read, Write};
@@ -14,6 +10,9 @@ use std::process::{Command, Output, Stdio};
 use std::{fs, thread};
 
 use common::{SIGILO, Scratch};
+use sigilo_testing::stored;
+
+sigilo_testing::common!();
 
 impl Scratch {
     fn command(&self, arguments: &[&str]) -> Command {

@@ -1,7 +1,6 @@
 //! Source code that others wrote: that of the libraries which this project is built with.
 
-#[path = "../../benches/common/dependencies.rs"]
-mod dependencies;
+use sigilo_testing::dependencies;
 
 /// They speak of passwords, tokens, names and addresses more than most.
 const LIBRARIES: [&str; 7] =

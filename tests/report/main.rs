@@ -4,8 +4,6 @@
 mod browser;
 #[cfg(unix)]
 mod chromium;
-#[path = "../common/mod.rs"]
-mod common;
 mod content;
 mod samples;
 
@@ -15,6 +13,8 @@ use common::{SIGILO, Scratch};
 use samples::Story;
 use sigilo_core::Home;
 use sigilo_ledger::Ledger;
+
+sigilo_testing::common!();
 
 impl Scratch {
     fn store(&self, home: &str, story: &Story) {

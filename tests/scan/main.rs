@@ -12,9 +12,6 @@ mod pauses;
 mod reading;
 mod recording;
 mod reporting;
-mod stored;
-#[path = "../common/terminal.rs"]
-mod terminal;
 mod times;
 
 use std::fs;
@@ -23,6 +20,8 @@ use std::path::PathBuf;
 use std::process::{Command, Output, Stdio};
 
 use serde_json::Value;
+use sigilo_testing::stored;
+use sigilo_testing::terminal;
 use tempfile::TempDir;
 
 const LEAK: &str = "2027-01-02T10:00:00Z não achei 529.982.247-25\r\n";

@@ -1,12 +1,8 @@
 //! `sigilo ship` to an OCSF file, an OTLP collector and a webhook, through the real binary.
 
-#[path = "../common/mod.rs"]
-mod common;
 mod ocsf;
 mod otlp;
 mod receiver;
-#[path = "../common/sql.rs"]
-mod sql;
 mod webhook;
 
 use std::io::Write;
@@ -20,6 +16,8 @@ use serde_json::{Value, json};
 use sigilo_core::Home;
 use sigilo_core::event::Event;
 use sigilo_ledger::Ledger;
+
+sigilo_testing::common!();
 
 const TOKEN: &str = "3f9a1c0b2e7d4a65";
 

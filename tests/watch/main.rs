@@ -1,7 +1,5 @@
 //! `sigilo watch --read` and `sigilo baseline`, through the real binary.
 
-#[path = "../common/mod.rs"]
-mod common;
 mod evidence;
 mod failures;
 mod journal;
@@ -11,14 +9,16 @@ mod reporting;
 mod review;
 #[path = "../../examples/captures/samples.rs"]
 mod samples;
-mod stored;
 
 use std::fs;
 use std::process::Command;
 
 use common::{SIGILO, Scratch};
 use serde_json::Value;
+use sigilo_testing::stored;
 use stored::columns;
+
+sigilo_testing::common!();
 
 struct Ran {
     code: i32,

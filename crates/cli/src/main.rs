@@ -6,7 +6,6 @@
 compile_error!("the sigilo command needs Linux or macOS; on Windows, build it in WSL 2");
 
 mod baseline;
-mod context;
 mod doctor;
 mod incident;
 mod ledger;
@@ -18,18 +17,18 @@ mod redact;
 mod report;
 mod rules;
 mod scan;
+mod shared;
 mod ship;
 mod url;
 mod watch;
-mod wrapping;
 
 use std::io;
 use std::path::PathBuf;
 use std::process::ExitCode;
 
 use clap::{CommandFactory, Parser, Subcommand};
-use context::Context;
 use sigilo_core::{CommandConfig, Config};
+use sigilo_ledger::Context;
 use sigilo_redact::Redactor;
 
 /// Log redaction and egress audit for MCP servers and AI agents.
@@ -70,7 +69,7 @@ enum Command {
     /// Check that the ledger, or an evidence bundle, is as it was written
     Verify(ledger::verify::Args),
     /// Print the ledger's newest signed checkpoint, to be kept somewhere else
-    Checkpoint(ledger::Sources),
+    Checkpoint(shared::sources::Sources),
     /// Print the public key that checks this home's bundles
     Key,
     /// Load the events that servers wrote to their logs
@@ -119,7 +118,7 @@ fn run(cli: Cli) -> anyhow::Result<ExitCode> {
     if let Command::Doctor(args) = &cli.command {
         return doctor::run(args, config);
     }
-    let context = Context::new(config?);
+    let context = Context::new(config?, output::warn);
     match cli.command {
         Command::Redact(args) => redact::run(args, context),
         Command::Scan(args) => scan::run(args, context),

@@ -20,6 +20,11 @@ pub fn note(message: impl Display) {
     let _ = writeln!(io::stderr().lock(), "sigilo: {}", lines.join("\n"));
 }
 
+/// [`note`], as the libraries take it.
+pub fn warn(message: &str) {
+    note(message);
+}
+
 /// Writes one JSON Lines record: `type`, then the fields of `record`.
 pub fn json_line(out: &mut impl Write, kind: &str, record: &impl Serialize) -> io::Result<()> {
     #[derive(Serialize)]

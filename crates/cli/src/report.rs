@@ -7,13 +7,17 @@ use std::process::ExitCode;
 
 use anyhow::{Context as _, ensure};
 use jiff::{SignedDuration, Timestamp};
-use sigilo_ledger::{EventSource, Unreadable};
 use sigilo_lgpd::Language;
-use sigilo_lgpd::{Incident, register};
-use sigilo_report::html::{Page, Summary};
+use sigilo_lgpd::deadline::sao_paulo;
+use sigilo_lgpd::register;
+use sigilo_query::event_sources;
+use sigilo_query::summary::Summary;
+use sigilo_report::html::Page;
 
-use crate::ledger::{Period, Sources, moment};
 use crate::output::note;
+use crate::shared::flags::Period;
+use crate::shared::moment;
+use crate::shared::sources::Sources;
 use crate::{Context, FAILED};
 
 const USUAL_PERIOD: SignedDuration = SignedDuration::from_hours(30 * 24);
@@ -36,15 +40,15 @@ pub struct Args {
 
 pub fn run(args: Args, context: &Context) -> anyhow::Result<ExitCode> {
     let ledgers = args.sources.ledgers(context)?;
-    let sources: Vec<&dyn EventSource> = ledgers.iter().map(|ledger| ledger.chain() as _).collect();
+    let sources = event_sources(&ledgers);
     let now = Timestamp::now();
     let until = args.period.until.map_or(now, |until| until.min(now));
     let since = args.period.since.unwrap_or_else(|| moment::before(until, USUAL_PERIOD));
     ensure!(since < until, "the period is empty: --since must be in the past, and before --until");
 
-    let mut summary = Summary::read(&sources, since, until)?;
+    let mut summary = Summary::read(&sources, since, until, sao_paulo())?;
     let page = Page {
-        incidents: &incidents(&sources, &mut summary.unreadable)?,
+        incidents: &register::list_all(&sources, &mut summary.unreadable)?,
         summary: &summary,
         config: context.config.lgpd(),
         language: args.lang,
@@ -61,24 +65,6 @@ pub fn run(args: Args, context: &Context) -> anyhow::Result<ExitCode> {
     }
     ensure!(summary.unreadable.0 == 0, summary.unreadable);
     Ok(ExitCode::from(if context.spool_is_stuck() { FAILED } else { 0 }))
-}
-
-/// Where homes are copies of one another, the copy that knows most of each incident.
-fn incidents(
-    sources: &[&dyn EventSource],
-    unreadable: &mut Unreadable,
-) -> anyhow::Result<Vec<Incident>> {
-    let mut all = Vec::new();
-    for source in sources {
-        match register::list(*source) {
-            Ok(incidents) => all.extend(incidents),
-            Err(sigilo_lgpd::Error::Ledger(error)) => _ = unreadable.pass_over::<()>(Err(error))?,
-            Err(_) => unreadable.0 += 1,
-        }
-    }
-    all.sort_by_key(|incident| (incident.opened, std::cmp::Reverse(incident.changes.len())));
-    all.dedup_by_key(|incident| (incident.opened, incident.id.clone()));
-    Ok(all)
 }
 
 /// A new file is its owner's alone, like the ledger that it pictures.

@@ -12,7 +12,7 @@ use sigilo_http::{Destination, Policy, Refusal, SystemResolver, Verdict, masked_
 use sigilo_redact::Redactor;
 use tokio::runtime;
 
-use crate::context::Context;
+use crate::Context;
 use crate::output::{Escaped, json_line, note};
 use crate::{FAILED, FOUND};
 

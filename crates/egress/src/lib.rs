@@ -3,6 +3,7 @@
 //! Frames from a [`capture::Source`] become packets, packets become named flows and lookups, and
 //! each of those is judged against a [`Baseline`]. Only [`capture`] and [`BaselineFile`] do I/O:
 //! the [`Monitor`] is handed its bytes and its time, which is a `Duration` since the Unix epoch.
+//! A [`Judge`] and a [`Logbook`] do the same for connections that a proxy tells of. `sigilo-monitor` drives them all.
 
 mod agents;
 mod baseline_file;
@@ -34,7 +35,7 @@ pub use baseline_file::{BaselineError, BaselineFile, Draft, LockedBaseline};
 pub use event::{Contact, Event, Summary};
 pub use evidence::Evidence;
 pub use ipnet::IpNet;
-pub use judge::{Digest, Judge, Mode, Novel};
+pub use judge::{Digest, Judge, Mode, Novel, Verdict};
 pub use logbook::Logbook;
 pub use monitor::Monitor;
 pub use sigilo_core::Severity;

@@ -129,18 +129,26 @@ impl Terms {
         self.set(owner, term);
     }
 
-    /// Counts one more endpoint for the owner, if it is still learning.
-    pub(crate) fn admit(&mut self, owner: &Owner, time: Timestamp) -> bool {
-        let is_barred = self.is_barred(owner);
-        let Some(term) = self.terms.get_mut(owner) else { return false };
-        if is_barred || !term.is_learning() || time >= term.until {
-            return false;
-        }
+    /// Whether the owner may learn at `time`. One that has had no term would begin one of this `length`.
+    pub(crate) fn admits(&self, owner: &Owner, time: Timestamp, length: Duration) -> bool {
+        !self.is_barred(owner)
+            && match self.terms.get(owner) {
+                Some(term) => term.is_learning() && time < term.until,
+                None => {
+                    !length.is_zero()
+                        && self.has_room_for(owner)
+                        && self.admits_newcomer(owner, time, length)
+                }
+            }
+    }
+
+    /// Counts one more endpoint that the owner has learned.
+    pub(crate) fn count(&mut self, owner: &Owner, time: Timestamp) {
+        let Some(term) = self.terms.get_mut(owner) else { return };
         term.learned = term.learned.saturating_add(1);
         if term.learned >= MOST_LEARNED {
             self.end(owner, LearningState::Full, time);
         }
-        true
     }
 
     pub(crate) fn is_barred(&self, owner: &Owner) -> bool {

@@ -27,6 +27,7 @@ const LONGEST_TEXT: usize = 16 << 10;
 /// One request, and what the policy made of it.
 #[derive(Clone, Copy)]
 pub struct Attempt<'a> {
+    /// The tool whose lists applied, if any.
     pub tool: Option<&'a str>,
     /// As it was asked for, or `host:port` for a tunnel. The recorder masks it.
     pub url: &'a str,
@@ -34,6 +35,7 @@ pub struct Attempt<'a> {
     pub destination: Option<&'a Destination>,
     /// The address that was dialled.
     pub ip: Option<IpAddr>,
+    /// What the policy decided.
     pub verdict: &'a Verdict,
 }
 
@@ -48,7 +50,8 @@ struct Running {
 }
 
 struct Shared {
-    outbox: Arc<Outbox>,
+    outbox: Option<Arc<Outbox>>,
+    observer: Box<dyn Fn(&Event) + Send + Sync>,
     origin: Origin,
     redactor: Redactor,
     via: OutboundVia,
@@ -84,9 +87,21 @@ impl Recorder {
         redactor: Redactor,
         via: OutboundVia,
     ) -> io::Result<Self> {
+        Self::start_observed(Some(outbox.into()), |_| (), origin, redactor, via)
+    }
+
+    /// Also shows `observer` each event, on the recorder's thread. Without an outbox, nothing is stored.
+    pub fn start_observed(
+        outbox: Option<Arc<Outbox>>,
+        observer: impl Fn(&Event) + Send + Sync + 'static,
+        origin: Origin,
+        redactor: Redactor,
+        via: OutboundVia,
+    ) -> io::Result<Self> {
         let (state, wake, sending) = Default::default();
-        let outbox = outbox.into();
-        let shared = Arc::new(Shared { outbox, origin, redactor, via, state, wake, sending });
+        let observer = Box::new(observer);
+        let shared =
+            Arc::new(Shared { outbox, observer, origin, redactor, via, state, wake, sending });
         let sender = Arc::clone(&shared);
         let thread = thread::Builder::new().name("sigilo-outbound".into());
         let thread = Some(thread.spawn(move || sender.send_until_finished())?);
@@ -139,7 +154,7 @@ impl Recorder {
     /// Waits until everything recorded so far is stored.
     pub fn flush(&self) -> Result<(), Lost> {
         self.0.shared.send(Which::All);
-        self.0.shared.outbox.flush()
+        self.0.shared.outbox.as_deref().map_or(Ok(()), Outbox::flush)
     }
 }
 
@@ -177,7 +192,11 @@ impl Shared {
             outbound.url = outbound.url.map(|url| masked_url(&self.redactor, &url));
             (outbound.tool, outbound.host) = (outbound.tool.map(masked), outbound.host.map(masked));
             outbound.ip = outbound.ip.and_then(|ip| masked(ip.to_string()).parse().ok());
-            self.outbox.send_waiting(Event::at(last, &self.origin, Body::Outbound(outbound)));
+            let event = Event::at(last, &self.origin, Body::Outbound(outbound));
+            if let Some(outbox) = &self.outbox {
+                outbox.send_waiting(event.clone());
+            }
+            (self.observer)(&event);
         }
     }
 

@@ -30,6 +30,8 @@ pub enum Error {
     NotAManifest,
     #[error("another `sigilo ship` is running for {0}")]
     CursorInUse(String),
+    #[error("cannot record in {}", home.display())]
+    Unwritable { home: PathBuf, source: Box<Error> },
     /// A store that is not a home's ledger could not be read.
     #[error(transparent)]
     Remote(Box<dyn std::error::Error + Send + Sync>),

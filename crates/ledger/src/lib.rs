@@ -1,8 +1,13 @@
 //! Sigilo's tamper-evident record: events in SQLite, chained by hashes and signed at every commit.
+//!
+//! Whatever records starts from a [`Context`], whose [`writer`](Context::writer) appends to the home's [`Ledger`].
+//! Readers take an [`EventSource`] and a [`Filter`], so that a fleet's store serves as well as a home. The monitor, the
+//! guard and the command write here; `sigilo-query`, incidents and shipping read. Servers do not link it.
 
 mod append;
 mod chain;
 mod checkpoint;
+mod context;
 mod cursor;
 mod error;
 mod header;
@@ -17,10 +22,12 @@ mod store;
 mod tables;
 mod upkeep;
 mod verify;
+mod wrapped;
 mod writer;
 
 pub use chain::{Hash, Salt};
 pub use checkpoint::{Checkpoint, PublicKey, SECRET_FILE, home_key};
+pub use context::Context;
 pub use cursor::{Cursor, HeldCursor};
 pub use error::Error;
 pub use import::{Imported, Importer, chain_spool};
@@ -34,4 +41,5 @@ pub use source::{
 };
 pub use store::Ledger;
 pub use verify::{Fault, FaultKind, Verdict, verify_all, verify_chain};
+pub use wrapped::WrappedRun;
 pub use writer::start_writer;

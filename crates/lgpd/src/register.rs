@@ -60,6 +60,25 @@ pub fn list(source: &dyn EventSource) -> Result<Vec<Incident>, Error> {
     Ok(incidents)
 }
 
+/// The incidents of several ledgers. Where homes are copies of one another, the copy that knows most of
+/// each incident is taken.
+pub fn list_all(
+    sources: &[&dyn EventSource],
+    unreadable: &mut sigilo_ledger::Unreadable,
+) -> Result<Vec<Incident>, Error> {
+    let mut all = Vec::new();
+    for source in sources {
+        match list(*source) {
+            Ok(incidents) => all.extend(incidents),
+            Err(Error::Ledger(error)) => _ = unreadable.pass_over::<()>(Err(error))?,
+            Err(_) => unreadable.0 += 1,
+        }
+    }
+    all.sort_by_key(|incident| (incident.opened, std::cmp::Reverse(incident.changes.len())));
+    all.dedup_by_key(|incident| (incident.opened, incident.id.clone()));
+    Ok(all)
+}
+
 /// The incident with this id, or the newest for `last`.
 pub fn load(source: &dyn EventSource, id: &str) -> Result<Incident, Error> {
     let id = id.trim();

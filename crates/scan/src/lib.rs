@@ -1,5 +1,8 @@
 //! Log files in; findings, data subjects and masked text out.
 //!
+//! A [`Scanner`] reads [`Inputs`] into a [`Report`] for each, and a [`Masker`] masks one stream. `sigilo scan`,
+//! `sigilo redact` and the guard's log use them, and so does an incident that starts from leaked files.
+//!
 //! ```
 //! use sigilo_scan::Scanner;
 //!
@@ -12,6 +15,8 @@
 //! ```
 
 mod chance;
+#[cfg(unix)]
+mod copy;
 mod error;
 #[cfg(unix)]
 mod in_place;
@@ -27,6 +32,8 @@ mod text;
 mod unlogged;
 mod walk;
 
+#[cfg(unix)]
+pub use copy::{CopyError, copy_masked, relay_masked};
 pub use error::ReadError;
 pub use glob::Pattern;
 #[cfg(unix)]

@@ -1,7 +1,10 @@
 //! Turns reports into ledger events.
 
+use std::path::{self, Path};
+
 use jiff::Timestamp;
 use sigilo_core::event::{Body, Component, Data, Event, FindingCount, ScannedFile};
+use sigilo_core::text::masked_path;
 use sigilo_core::{Lost, Origin, Outbox};
 
 use crate::{Report, Scanner};
@@ -28,8 +31,11 @@ impl<'a> Recording<'a> {
         Self { scanner, outbox, origin, files: 0, lost: None }
     }
 
-    /// `path` must be masked already. Waits for the disk rather than lose an event.
-    pub fn file(&mut self, path: String, report: &Report) {
+    /// The path is stored in full and masked; `-` is stdin. Waits for the disk rather than lose an event.
+    pub fn file(&mut self, path: &Path, report: &Report) {
+        let full =
+            path.canonicalize().or_else(|_| path::absolute(path)).ok().filter(|_| path != "-");
+        let path = masked_path(self.scanner.redactor(), full.as_deref().unwrap_or(path));
         self.files += 1;
         let name = format!("{}f{}", self.origin.run.as_deref().unwrap_or("scan"), self.files);
         let (now, counts) = (Timestamp::now(), &report.counts);

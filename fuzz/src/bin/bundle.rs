@@ -4,7 +4,7 @@
 
 #![no_main]
 
-#[path = "../../../tests/common/unzip.rs"]
+#[path = "../../../crates/testing/src/unzip.rs"]
 mod unzip;
 
 use std::collections::BTreeMap;

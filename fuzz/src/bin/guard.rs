@@ -73,7 +73,7 @@ fn guard() -> Guard {
     let judge = Judge::open(Store::new(&home, None), "a", Origin::default(), Role::Guard).unwrap();
     let settings = Settings {
         server: "a".into(),
-        home,
+        approver: Box::new(home),
         redactor: REDACTOR.clone(),
         policy: Policy::new(&McpConfig::default(), None, "a", REDACTOR.clone()).unwrap(),
         wait: Duration::ZERO,

@@ -11,8 +11,7 @@ use crate::output::counted;
 
 pub fn check(home: &Home, redactor: &Redactor) -> anyhow::Result<Vec<Finding>> {
     let places = Places::from_env()?;
-    let installer =
-        Installer { is_dry_run: true, ..crate::mcp::installer(home, redactor.clone())? };
+    let installer = Installer { is_dry_run: true, ..Installer::new(home, redactor.clone())? };
     let reports = installer.install(&places, places.sources(&[] as &[&str]));
     let auditor = Auditor::offline(redactor);
     let (mut findings, mut guarded, mut others) = (Vec::new(), 0, 0);

@@ -44,14 +44,14 @@ fn uses(config: &CommandConfig) -> [anyhow::Result<()>; 4] {
     [
         config.redactor().map(drop).map_err(Into::into),
         Policy::from_config(config).map(drop).map_err(Into::into),
-        config.agents(crate::baseline::uid_of).map(drop).map_err(Into::into),
+        config.agents(sigilo_process::account::uid_of).map(drop).map_err(Into::into),
         judge.configure(config.watch()).context("cannot use `open` in [watch]"),
     ]
 }
 
 /// A service is given its URLs in variables that this process may lack.
 fn destinations(config: &CommandConfig) -> Option<Finding> {
-    let error = crate::ship::configured(config.ship()).err()?;
+    let error = crate::shared::destinations::configured(config.ship()).err()?;
     Some(match error.downcast_ref() {
         Some(sigilo_core::Error::Unset(_)) => Finding::unknown(
             error.to_string(),
@@ -64,7 +64,7 @@ fn destinations(config: &CommandConfig) -> Option<Finding> {
 fn stored(home: &Home, config: Option<&CommandConfig>) -> [anyhow::Result<()>; 2] {
     let pins = Store::new(home, config.and_then(|config| config.mcp().pins.as_deref()));
     [
-        BaselineFile::at(home.path().join(crate::baseline::FILE))
+        BaselineFile::at(sigilo_monitor::BaselineLocation::path_in(home))
             .load()
             .map(drop)
             .map_err(Into::into),

@@ -10,8 +10,11 @@ use crate::output::counted;
 const LONGEST_LAG: SignedDuration = SignedDuration::from_hours(1);
 
 pub fn check(home: &Home, setup: &Setup) -> anyhow::Result<Vec<Finding>> {
-    let Some(configured) =
-        setup.config.as_ref().ok().and_then(|config| crate::ship::configured(config.ship()).ok())
+    let Some(configured) = setup
+        .config
+        .as_ref()
+        .ok()
+        .and_then(|config| crate::shared::destinations::configured(config.ship()).ok())
     else {
         return Ok(vec![Finding::unknown(
             "the configuration, or a destination in it, cannot be used",

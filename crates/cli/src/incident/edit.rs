@@ -63,7 +63,7 @@ pub fn run(args: Args, context: &Context) -> anyhow::Result<ExitCode> {
         return Ok(ExitCode::SUCCESS);
     }
     let (before, redactor) = (incident.answers.clone(), context.redactor()?);
-    let (ledger, actor) = (Ledger::open(&home)?, crate::baseline::actor(&redactor));
+    let (ledger, actor) = (Ledger::open(&home)?, sigilo_process::account::actor(&redactor));
     let mut editor = Editor { incident, ledger, actor, config: &context.config, language };
     if let Some(date) = args.aware {
         editor.correct_awareness(date)?;

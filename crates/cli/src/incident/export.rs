@@ -18,8 +18,9 @@ use sigilo_report::Dossier;
 
 use super::deadline::Wording;
 use super::show;
+use crate::Context;
 use crate::output::{self, Escaped};
-use crate::{Context, baseline, mcp};
+use crate::shared::definitions::write_field;
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -54,7 +55,7 @@ pub fn run(args: Args, context: &Context) -> anyhow::Result<ExitCode> {
         terms,
         documents,
         language,
-        actor: baseline::actor(&context.redactor()?),
+        actor: sigilo_process::account::actor(&context.redactor()?),
         time,
         folder: &args.out,
         max_mb: args.max_mb.or(config.max_bundle_mb).unwrap_or(bundle::MAX_MB),
@@ -116,7 +117,7 @@ fn describe(changed: &ChangedDefinition, language: Language) -> io::Result<Strin
             "\n{}",
             language.pick("[-removido-] {+acrescentado+}", "[-removed-] {+added+}")
         )?;
-        diff(before.as_ref(), &after).iter().try_for_each(|it| mcp::write_field(&mut out, it))?;
+        diff(before.as_ref(), &after).iter().try_for_each(|it| write_field(&mut out, it))?;
     }
     let labels = language.pick(["Antes", "Depois"], ["Before", "After"]);
     for (label, form) in labels.iter().zip([&changed.before, &changed.after]) {

@@ -14,14 +14,18 @@ use sigilo_lgpd::deadline::{date_of, parse_date};
 use sigilo_lgpd::gather::{self, Searched};
 use sigilo_lgpd::words;
 use sigilo_lgpd::{Awareness, Incident, Language, Trigger, Window};
+use sigilo_process::account::actor;
+use sigilo_query::Source;
 use sigilo_redact::Redactor;
 
 use super::deadline::Wording;
 use super::show;
-use crate::baseline::actor;
-use crate::ledger::{Period, Source, Sources};
 use crate::output::{json_line, masked_path, note};
-use crate::{Context, FOUND, scan};
+use crate::shared::flags::Period;
+use crate::shared::scanning;
+use crate::shared::sources::Sources;
+use crate::shared::times::Times;
+use crate::{Context, FOUND};
 
 const EXIT_STATUS: &str = "Exit status: 0 if it is in the register, 1 if it is but a log was unreadable or a ledger \
                            did not verify, 2 if nothing was entered.";
@@ -49,7 +53,7 @@ pub struct Args {
     #[command(flatten)]
     period: Period,
     #[command(flatten)]
-    times: scan::Times,
+    times: Times,
     /// The day on which the controller learned that personal data was affected; it starts the legal clock
     #[arg(long, value_name = "DATE")]
     aware: Option<String>,
@@ -167,7 +171,7 @@ fn scan_logs(
     let (server, agent) =
         (window.server.as_deref().map(Into::into), window.agent.as_deref().map(Into::into));
     let origin = Origin { server, agent, ..Origin::this_run() };
-    scan::record(&args.logs, &args.times, &origin, context)?;
+    scanning::record(&args.logs, &args.times, &origin, context)?;
     let paths = args.logs.iter().map(|path| masked_path(redactor, path)).collect();
     Ok(Trigger::Logs { paths, run: origin.run.as_deref().unwrap_or_default().into() })
 }

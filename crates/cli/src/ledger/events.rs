@@ -1,25 +1,27 @@
 //! `sigilo events`.
 
-use std::io::{self, BufWriter, Write};
+use std::io::{self, BufRead, BufWriter, IsTerminal, Read, Write};
 use std::path::PathBuf;
 use std::process::ExitCode;
 use std::thread;
 use std::time::Duration;
 
-use anyhow::bail;
+use anyhow::{Context as _, bail};
 use clap::builder::PossibleValuesParser;
 use jiff::tz::TimeZone;
 use sigilo_core::Home;
 use sigilo_core::event::EventType;
 use sigilo_core::event::describe;
 use sigilo_ledger::{Error, Filter, Stored, Unreadable};
+use sigilo_query::{Follower, SubjectSearch};
 
-use super::reader::Reader;
-use super::subject::Search;
-use super::{Period, Sources};
-use crate::output::{Escaped, note};
+use crate::output::{Escaped, counted, note};
+use crate::shared::flags::Period;
+use crate::shared::sources::Sources;
 use crate::{Context, FAILED};
 
+/// Of stdin, in which the first line that is not blank is the identifier.
+const MOST_BYTES: u64 = 64 << 10;
 const FOLLOW_PAUSE: Duration = Duration::from_millis(200);
 const FLEET_PAUSE: Duration = Duration::from_secs(1);
 
@@ -52,7 +54,7 @@ pub struct Args {
 struct Printer<W> {
     out: W,
     json: bool,
-    search: Option<Search>,
+    search: Option<SubjectSearch>,
     zone: Option<TimeZone>,
     printed: u64,
     unreadable: Unreadable,
@@ -64,8 +66,8 @@ pub fn run(args: Args, context: &Context) -> anyhow::Result<ExitCode> {
             "--subject takes only `-`: give the CPF on stdin, so that it stays out of your shell's history"
         );
     }
-    let homes = args.sources.homes(context)?;
-    let search = args.subject.map(|_| Search::from_stdin(&homes)).transpose()?;
+    let places = args.sources.places(context)?;
+    let search = args.subject.map(|_| search_from_stdin(&places.homes)).transpose()?;
     let mut printer = Printer {
         out: BufWriter::with_capacity(64 << 10, io::stdout().lock()),
         json: args.json,
@@ -81,19 +83,26 @@ pub fn run(args: Args, context: &Context) -> anyhow::Result<ExitCode> {
         agent: args.agent,
         server: args.server,
     };
-    let fleets = args.sources.fleets()?;
-    let pause = if fleets.is_empty() { FOLLOW_PAUSE } else { FLEET_PAUSE };
-    let mut reader = Reader::new(homes, fleets);
+    let pause = if places.fleets.is_empty() { FOLLOW_PAUSE } else { FLEET_PAUSE };
+    let mut follower = Follower::new(places, context.warn);
     let own_home = (!args.sources.only).then(Home::locate).transpose()?;
     let mut chained = Vec::new();
     loop {
-        let ledgers = reader.read_on(&filter, |stored| printer.print(stored))?;
+        let ledgers = follower.read_on(&filter, |stored| printer.print(stored))?;
         printer.out.flush()?;
         let unreadable = std::mem::take(&mut printer.unreadable);
         if unreadable.0 > 0 {
             note(unreadable);
         }
-        let lacks_keys = printer.search.as_mut().is_some_and(Search::report_missing_keys);
+        let unsearched =
+            printer.search.as_mut().map(SubjectSearch::take_unsearched).unwrap_or_default();
+        for (key, &count) in &unsearched {
+            note(format_args!(
+                "{} could not be searched without the key {key}; name its file in SIGILO_KEY_FILE",
+                counted(count, "event")
+            ));
+        }
+        let lacks_keys = !unsearched.is_empty();
         if !args.follow {
             if printer.printed == 0 && !lacks_keys {
                 note(if ledgers == 0 {
@@ -114,6 +123,17 @@ pub fn run(args: Args, context: &Context) -> anyhow::Result<ExitCode> {
             chained = spooled;
         }
     }
+}
+
+/// The identifier comes from stdin, so that it stays out of the shell's history and the process list.
+fn search_from_stdin(homes: &[Home]) -> anyhow::Result<SubjectSearch> {
+    if io::stdin().is_terminal() {
+        write!(io::stderr(), "CPF, SSN or e-mail: ")?;
+    }
+    let mut lines = io::stdin().lock().take(MOST_BYTES).lines().map_while(Result::ok);
+    let line = lines.find(|line| !line.trim().is_empty());
+    let line = line.context("--subject - reads a CPF from stdin, and there was no text there")?;
+    Ok(SubjectSearch::new(&line, homes)?)
 }
 
 fn spool_sizes(home: &Home) -> Vec<(u64, PathBuf)> {

@@ -7,19 +7,19 @@ use anyhow::Context as _;
 use jiff::{SignedDuration, Timestamp};
 use serde_json::json;
 use sigilo_ledger::{Ledger, Pruned};
+use sigilo_monitor::evidence;
 use sigilo_ship::fleet;
 
-use super::moment;
 use crate::Context;
 use crate::output::{self, counted};
-use crate::watch::evidence;
+use crate::shared::moment;
 
 #[derive(clap::Args)]
 pub struct Args {
     /// Keep this much, as in 90d [default: ledger.retention_days, or 180d]
     #[arg(long, value_name = "AGE", value_parser = moment::duration)]
     retention: Option<SignedDuration>,
-    /// Prune the fleet's store at this postgres:// URL, as its owner, and not your home
+    /// Prune the fleet's store at this postgres:// URL, as its administrator, and not your home
     #[arg(long, value_name = "URL")]
     fleet: Option<String>,
     /// Only say what would go
@@ -68,7 +68,7 @@ pub fn run(args: Args, context: &Context) -> anyhow::Result<ExitCode> {
 fn prune_home(before: Timestamp, is_dry_run: bool, context: &Context) -> anyhow::Result<Pruned> {
     let home = context.home()?;
     context.expect_shipping(&home)?;
-    Ok(match super::read(&home)? {
+    Ok(match sigilo_query::read_ledger(&home)? {
         None => Pruned::default(),
         Some(ledger) if is_dry_run => ledger.prunable(before)?,
         Some(ledger) => {

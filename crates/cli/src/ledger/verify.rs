@@ -7,10 +7,11 @@ use std::process::ExitCode;
 
 use anyhow::{Context as _, bail};
 use serde::Serialize;
-use sigilo_ledger::{ChainSource, Checkpoint, Expiry, Ledger, Verdict, Verifier, verify_all};
+use sigilo_ledger::{Checkpoint, Expiry, Verdict, verify_all};
+use sigilo_query::Place;
 
-use super::{Sources, sources, witness};
 use crate::output::{self, Escaped, counted};
+use crate::shared::sources::Sources;
 use crate::{Context, FAILED, FOUND};
 
 /// One every ten minutes for over five years.
@@ -58,8 +59,10 @@ pub fn run(args: Args, context: &Context) -> anyhow::Result<ExitCode> {
     let (out, mut verdicts) = (&mut io::stdout().lock(), Vec::new());
     let mut has_failed = false;
     let (places, verifiers): (Vec<_>, _) =
-        verifiers(&args.sources, &held, context)?.into_iter().unzip();
-    for ((home, explanation), verdict) in places.into_iter().zip(verify_all(verifiers)) {
+        args.sources.places(context)?.verifiers(&held)?.into_iter().unzip();
+    for (Place { name: home, explanation }, verdict) in
+        places.into_iter().zip(verify_all(verifiers))
+    {
         // One ledger that cannot be read must not hide what is wrong with the rest.
         let verdict = match verdict.with_context(|| format!("cannot verify {home}")) {
             Ok(verdict) => verdict,
@@ -98,31 +101,6 @@ pub fn run(args: Args, context: &Context) -> anyhow::Result<ExitCode> {
         bail!("there is no ledger to verify: nothing has been recorded yet");
     }
     Ok(ExitCode::from(if has_failed || context.spool_is_stuck() { FAILED } else { 0 }))
-}
-
-/// Where a ledger is, and the explanation of its fork.
-type Place = (String, Option<String>);
-
-/// The store is listed first, so that it cannot be ahead of an honest home.
-fn verifiers(
-    sources: &Sources,
-    held: &[Checkpoint],
-    context: &Context,
-) -> anyhow::Result<Vec<(Place, Verifier)>> {
-    let branches = sources::branches(&sources.fleets()?)?;
-    let mut verifiers = Vec::new();
-    for home in sources.homes(context)? {
-        if !matches!(Ledger::read(&home), Ok(None)) {
-            let held = [held, &witness::for_home(&home, &branches)?].concat();
-            let place = (home.path().display().to_string(), None);
-            verifiers.push((place, Ledger::home_verifier(home, held)));
-        }
-    }
-    for branch in &branches {
-        let verifier = branch.verifier(witness::for_branch(branch, &branches, held)?);
-        verifiers.push(((branch.place(), branch.explanation.clone()), verifier));
-    }
-    Ok(verifiers)
 }
 
 /// Prints the newest checkpoint of each ledger.

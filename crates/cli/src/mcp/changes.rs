@@ -2,14 +2,12 @@
 
 use std::io::{self, Write};
 
-use sigilo_core::text::abridged;
 use sigilo_core::text::visible;
 use sigilo_mcp::pins::{Pending, Pin, Verdict, Withheld};
 use sigilo_mcp::review::Finding;
-use sigilo_model::definition::diff::{Change, Field, diff};
+use sigilo_model::definition::diff::diff;
 
-/// Characters of unchanged text on each side of a change.
-const CONTEXT: usize = 60;
+use crate::shared::definitions::write_field;
 
 /// `forms` are all those approved under the item's name.
 pub fn write_pending(
@@ -49,24 +47,4 @@ pub fn write_pending(
         )?;
     }
     writeln!(out)
-}
-
-/// Old and new get a line each, so that text which imitates the marks cannot pass for removed.
-pub fn write_field(out: &mut impl Write, field: &Field) -> io::Result<()> {
-    if !field.at.is_empty() {
-        writeln!(out, "  {}", visible(&field.at))?;
-    }
-    for (sign, own, open, close) in
-        [('-', Change::Removed, "[-", "-]"), ('+', Change::Added, "{+", "+}")]
-    {
-        let parts = field.spans.iter().filter_map(|span| match span.change {
-            Change::Same => Some(visible(&abridged(&span.text, 2 * CONTEXT))),
-            change => (change == own).then(|| format!("{open}{}{close}", visible(&span.text))),
-        });
-        let line: String = parts.collect();
-        if !line.is_empty() {
-            writeln!(out, "    {sign} {line}")?;
-        }
-    }
-    Ok(())
 }

@@ -4,7 +4,6 @@ use std::io::{self, Write};
 use std::path::PathBuf;
 use std::process::ExitCode;
 
-use anyhow::Context as _;
 use serde_json::json;
 use sigilo_core::Home;
 use sigilo_mcp::clients::install::{Installer, Outcome, Report};
@@ -54,23 +53,11 @@ pub fn uninstall(files: Files, context: &Context) -> anyhow::Result<ExitCode> {
     files.print(&installer.redactor, &reports)
 }
 
-pub fn installer(home: &Home, redactor: Redactor) -> anyhow::Result<Installer> {
-    let program = std::env::current_exe().context("cannot tell where sigilo is")?;
-    Ok(Installer {
-        program: program.to_str().context("sigilo's path is not UTF-8; move it")?.into(),
-        agent: None,
-        without_oauth: Vec::new(),
-        is_dry_run: false,
-        redactor,
-        backups: home.path().join("backups"),
-    })
-}
-
 impl Files {
     fn installer(&self, context: &Context) -> anyhow::Result<Installer> {
         Ok(Installer {
             is_dry_run: self.dry_run,
-            ..installer(&Home::locate()?, context.redactor()?)?
+            ..Installer::new(&Home::locate()?, context.redactor()?)?
         })
     }
 

@@ -14,8 +14,6 @@ mod wrap;
 use std::path::PathBuf;
 use std::process::ExitCode;
 
-pub use changes::write_field;
-pub use install::installer;
 use sigilo_mcp::pins::Store;
 
 use crate::Context;

@@ -1,20 +1,19 @@
 //! `sigilo mcp unused`.
 
-use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::io::{self, Write};
 use std::process::ExitCode;
 
 use jiff::Timestamp;
 use serde::Serialize;
-use serde_json::{Value, json};
+use serde_json::json;
 use sigilo_core::McpConfig;
-use sigilo_core::event::{Body, Event, EventType, ItemKind};
 use sigilo_core::text::toml_string;
-use sigilo_ledger::{Filter, merged};
 use sigilo_mcp::agency::{Policy, can_write};
+use sigilo_query::{ToolUse, event_sources};
 
-use crate::ledger::{Sources, moment};
 use crate::output::{json_line, note, table};
+use crate::shared::moment;
+use crate::shared::sources::Sources;
 use crate::{Context, FAILED, FOUND};
 
 #[derive(clap::Args)]
@@ -32,21 +31,6 @@ pub struct Args {
     sources: Sources,
 }
 
-#[derive(Default)]
-struct Usage {
-    /// By agent, then by server.
-    agents: BTreeMap<String, BTreeMap<String, Tools>>,
-    /// By a definition's hash.
-    can_write: HashMap<String, bool>,
-}
-
-#[derive(Default)]
-struct Tools {
-    /// Each with the hash of its latest definition.
-    offered: BTreeMap<String, String>,
-    called: BTreeSet<String>,
-}
-
 #[derive(Serialize)]
 struct Unused<'a> {
     agent: Option<&'a str>,
@@ -56,17 +40,9 @@ struct Unused<'a> {
 
 pub fn run(args: Args, context: &Context) -> anyhow::Result<ExitCode> {
     let ledgers = args.sources.ledgers(context)?;
-    // A guard that has run for long listed its tools before `since`.
-    let offers = Filter::of(&[EventType::Definition, EventType::Listed]);
-    let calls = Filter { types: vec![EventType::Call], since: args.since, ..Filter::default() };
-    let mut usage = Usage::default();
-    for filter in [offers, calls] {
-        for stored in merged(ledgers.iter().map(|ledger| ledger.chain().select(&filter, u64::MAX)))
-        {
-            usage.add(stored?.event()?);
-        }
-    }
-    let (unused, mut out) = (usage.unused(context)?, io::stdout().lock());
+    let usage = ToolUse::read(&event_sources(&ledgers), args.since, can_write)?;
+    let unused = unused(&usage, context)?;
+    let mut out = io::stdout().lock();
     if usage.agents.is_empty() {
         note("no tool has been recorded yet; run the servers through `sigilo mcp wrap`");
     } else if args.json {
@@ -86,73 +62,42 @@ pub fn run(args: Args, context: &Context) -> anyhow::Result<ExitCode> {
             table(&mut out, heading, rows.map(|row| row.map(String::from)))?;
             writeln!(out)?;
         }
-        usage.write_allowlist(&mut out)?;
+        write_allowlist(&usage, &mut out)?;
     }
+    anyhow::ensure!(usage.unreadable.0 == 0, usage.unreadable);
     let found = if unused.is_empty() { 0 } else { FOUND };
     Ok(ExitCode::from(if context.spool_is_stuck() { FAILED } else { found }))
 }
 
-impl Usage {
-    fn add(&mut self, event: Event) {
-        if let Body::Definition(definition) = event.body {
-            let tool = serde_json::from_str::<Value>(&definition.json);
-            self.can_write.insert(definition.hash, tool.map_or(true, |tool| can_write(&tool)));
-            return;
-        }
-        let Some(server) = &event.origin.server else { return };
-        let agent = event.origin.agent.as_deref().unwrap_or(McpConfig::OTHERS);
-        let servers = self.agents.entry(agent.into()).or_default();
-        let tools = servers.entry(server.to_string()).or_default();
-        match event.body {
-            Body::Listed(listed) => {
-                let shown = listed
-                    .items
-                    .into_iter()
-                    .filter(|item| item.item == ItemKind::Tool && item.shown);
-                tools.offered.extend(shown.map(|item| (item.name, item.hash)));
+/// Without the tools that sigilo.toml already keeps from the agent.
+fn unused<'a>(usage: &'a ToolUse, context: &Context) -> anyhow::Result<Vec<Unused<'a>>> {
+    let redactor = context.redactor()?;
+    let mut unused = Vec::new();
+    for (agent, servers) in &usage.agents {
+        for (server, tools) in servers {
+            let agent = named(agent);
+            let policy = Policy::new(context.config.mcp(), agent, server, redactor.clone()).ok();
+            for tool in usage.idle_writers(tools) {
+                if policy.as_ref().is_none_or(|policy| policy.allows(tool)) {
+                    unused.push(Unused { agent, server, tool });
+                }
             }
-            Body::Call(call) if call.decision.reached_server() => {
-                _ = tools.called.insert(call.tool)
-            }
-            _ => {}
         }
     }
+    Ok(unused)
+}
 
-    /// Without the tools that sigilo.toml already keeps from the agent.
-    fn unused(&self, context: &Context) -> anyhow::Result<Vec<Unused<'_>>> {
-        let (redactor, mut unused) = (context.redactor()?, Vec::new());
-        for (agent, servers) in &self.agents {
-            for (server, tools) in servers {
-                let agent = named(agent);
-                let policy = Policy::new(context.config.mcp(), agent, server, redactor.clone());
-                let idle = tools.offered.iter().filter(|(tool, hash)| {
-                    !tools.called.contains(*tool)
-                        && self.can_write.get(*hash) != Some(&false)
-                        && policy.as_ref().map_or(true, |policy| policy.allows(tool))
-                });
-                unused.extend(idle.map(|(tool, _)| Unused { agent, server, tool }));
-            }
+fn write_allowlist(usage: &ToolUse, out: &mut impl Write) -> io::Result<()> {
+    writeln!(out, "# For sigilo.toml: the tools that were called.")?;
+    for (agent, servers) in &usage.agents {
+        writeln!(out, "[mcp.agent.{}.allow]", toml_string(agent))?;
+        for (server, tools) in servers {
+            // A server that named a tool `*` must not get them all allowed.
+            let names = tools.called.iter().map(|tool| toml_string(&tool.replace('*', "?")));
+            writeln!(out, "{} = [{}]", toml_string(server), names.collect::<Vec<_>>().join(", "))?;
         }
-        Ok(unused)
     }
-
-    fn write_allowlist(&self, out: &mut impl Write) -> io::Result<()> {
-        writeln!(out, "# For sigilo.toml: the tools that were called.")?;
-        for (agent, servers) in &self.agents {
-            writeln!(out, "[mcp.agent.{}.allow]", toml_string(agent))?;
-            for (server, tools) in servers {
-                // A server that named a tool `*` must not get them all allowed.
-                let names = tools.called.iter().map(|tool| toml_string(&tool.replace('*', "?")));
-                writeln!(
-                    out,
-                    "{} = [{}]",
-                    toml_string(server),
-                    names.collect::<Vec<_>>().join(", ")
-                )?;
-            }
-        }
-        Ok(())
-    }
+    Ok(())
 }
 
 fn named(agent: &str) -> Option<&str> {

@@ -1,11 +1,7 @@
 //! `sigilo redact`.
 
 mod child;
-mod filter;
 mod in_place;
-mod preview;
-mod recorder;
-mod shared_log;
 
 use std::ffi::OsString;
 use std::fs::File;
@@ -17,14 +13,12 @@ use anyhow::Context as _;
 use clap::builder::NonEmptyStringValueParser;
 use sigilo_core::Origin;
 use sigilo_core::event::Component;
+use sigilo_ledger::WrappedRun;
+use sigilo_process::{is_same_file, unbuffered};
 use sigilo_redact::Redactor;
+use sigilo_scan::{CopyError, copy_masked};
 
 use crate::{Context, FAILED, output};
-pub use child::relay;
-use filter::Failure;
-pub use filter::unbuffered;
-pub use recorder::Plan;
-pub use shared_log::SharedLog;
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -62,15 +56,15 @@ pub struct Args {
 
 pub fn run(args: Args, mut context: Context) -> anyhow::Result<ExitCode> {
     if args.tokens {
-        context = Context::new(context.config.with_tokens());
+        context = Context::new(context.config.with_tokens(), context.warn);
     }
     match args.command.split_first() {
+        Some((program, arguments)) if args.no_record => {
+            child::run(&context.redactor()?, program, arguments, args.stderr_only, None)
+        }
         Some((program, arguments)) => {
-            let (redactor, plan) = match args.no_record {
-                true => (context.redactor()?, None),
-                false => plan(&args, &context).map(|(redactor, plan)| (redactor, Some(plan)))?,
-            };
-            child::run(&redactor, program, arguments, args.stderr_only, plan)
+            let run = recorded_run(&args, &context)?;
+            child::run(&run.redactor.clone(), program, arguments, args.stderr_only, Some(run))
         }
         None if args.in_place => in_place::run(&context.redactor()?, &args),
         None if args.files.is_empty() => files(&context.redactor()?, &[PathBuf::from("-")]),
@@ -78,29 +72,29 @@ pub fn run(args: Args, mut context: Context) -> anyhow::Result<ExitCode> {
     }
 }
 
-fn plan(args: &Args, context: &Context) -> anyhow::Result<(Redactor, Plan)> {
-    let (redactor, plan) = Plan::new(Component::Redact, context)?;
+fn recorded_run(args: &Args, context: &Context) -> anyhow::Result<WrappedRun> {
+    let mut run = WrappedRun::new(Component::Redact, context)?;
     let server = args.server.clone().unwrap_or_else(|| {
         let words: Vec<_> = args.command.iter().map(|word| word.to_string_lossy()).collect();
-        redactor.redact(&sigilo_model::launcher::parse(&words).name).into_owned()
+        run.redactor.redact(&sigilo_model::launcher::parse(&words).name).into_owned()
     });
-    let mut origin = Origin::of_server(&server);
-    origin.agent = origin.agent.or(args.agent.as_deref().map(Into::into));
-    Ok((redactor, Plan { origin, ..plan }))
+    run.origin = Origin::of_server(&server);
+    run.origin.agent = run.origin.agent.or(args.agent.as_deref().map(Into::into));
+    Ok(run)
 }
 
 /// Like `cat`, goes on to the next file after one that cannot be read.
 fn files(redactor: &Redactor, paths: &[PathBuf]) -> anyhow::Result<ExitCode> {
-    let mut out = filter::unbuffered(&io::stdout())?;
+    let mut out = unbuffered(&io::stdout())?;
     let mut code = ExitCode::SUCCESS;
     for path in paths {
         match open(path, &out)
-            .map_err(|error| Failure::Read(error.into()))
-            .and_then(|input| filter::copy(redactor, &input, &mut out, None))
+            .map_err(|error| CopyError::Read(error.into()))
+            .and_then(|input| copy_masked(redactor, &input, &mut out, None))
         {
             Ok(()) => {}
-            Err(Failure::Write(error)) => return Err(error).context("cannot write the output"),
-            Err(Failure::Read(error)) => {
+            Err(CopyError::Write(error)) => return Err(error).context("cannot write the output"),
+            Err(CopyError::Read(error)) => {
                 output::note_file(redactor, "cannot read", path, error);
                 code = ExitCode::from(FAILED);
             }
@@ -110,9 +104,9 @@ fn files(redactor: &Redactor, paths: &[PathBuf]) -> anyhow::Result<ExitCode> {
 }
 
 fn open(path: &Path, out: &File) -> io::Result<File> {
-    let input = if path == "-" { filter::unbuffered(&io::stdin())? } else { File::open(path)? };
+    let input = if path == "-" { unbuffered(&io::stdin())? } else { File::open(path)? };
     // Appending a file to itself would never end.
-    if filter::is_same(&input, out) && input.metadata()?.is_file() {
+    if is_same_file(&input, out) && input.metadata()?.is_file() {
         return Err(io::Error::other("it is also the output"));
     }
     Ok(input)

@@ -1,24 +1,23 @@
 //! `sigilo scan`: what has already leaked?
 
 mod json;
-mod progress;
 mod sarif;
 mod table;
-mod times;
 
 use std::io::{self, BufWriter, ErrorKind, IsTerminal, Write};
-use std::path::{self, PathBuf};
+use std::path::PathBuf;
 use std::process::ExitCode;
 
 use anyhow::{Context as _, ensure};
 use serde::Serialize;
-use sigilo_core::{Headcount, Origin, Tally, token_key};
+use sigilo_core::{Headcount, Origin, Tally};
 use sigilo_scan::{Counts, Event, Finding, Inputs, Pattern, Recording, Report, Scanner};
 
 use crate::output::{masked_path, note, note_file};
+use crate::shared::progress::Progress;
+use crate::shared::scanning::{find, scanner};
+use crate::shared::times::Times;
 use crate::{Context, FAILED, FOUND};
-use progress::Progress;
-pub use times::Times;
 
 #[derive(clap::Args)]
 #[command(
@@ -55,8 +54,6 @@ enum Format {
     Table,
     Json,
     Sarif,
-    #[value(skip)]
-    Silent,
 }
 
 /// One of the formats. Paths are masked already.
@@ -65,8 +62,6 @@ trait Printer {
     fn file(&mut self, out: &mut Out, path: &str, report: &Report) -> io::Result<()>;
     fn summary(&mut self, out: &mut Out, summary: &Summary) -> io::Result<()>;
 }
-
-struct Silent;
 
 type Out = BufWriter<io::Stdout>;
 
@@ -122,40 +117,6 @@ pub fn run(mut args: Args, context: Context) -> anyhow::Result<ExitCode> {
     })
 }
 
-/// Scans into the ledger as `--record` does, but prints only the problems.
-pub fn record(
-    paths: &[PathBuf],
-    times: &Times,
-    origin: &Origin,
-    context: &Context,
-) -> anyhow::Result<()> {
-    let scanner = scanner(context, true, times)?;
-    let (inputs, mut summary) = (find(&scanner, paths, &[]), Summary::default());
-    let mut recording = Recording::start(&scanner, context.writer(origin)?, origin.clone());
-    scan(&scanner, inputs, Format::Silent, &mut summary, Some(&mut recording))?;
-    recording.finish().context("the record is incomplete; mend the cause and try again")?;
-    ensure!(summary.counts.bytes > 0, "the paths hold no file with anything that could be read");
-    Ok(())
-}
-
-fn scanner(context: &Context, records: bool, times: &Times) -> anyhow::Result<Scanner> {
-    // Tokens in masks would need the home's key, and a plain scan leaves nothing on disk.
-    let redactor = context.config.clone().without_tokens().redactor()?;
-    let scanner = match records {
-        true => Scanner::with_key(redactor, token_key()?).with_digests(),
-        false => Scanner::new(redactor)?,
-    };
-    Ok(times.apply(scanner))
-}
-
-fn find(scanner: &Scanner, paths: &[PathBuf], exclude: &[Pattern]) -> Inputs {
-    let inputs = Inputs::find(paths, exclude);
-    for skipped in inputs.skipped() {
-        note_file(scanner.redactor(), "skipped", &skipped.path, skipped.reason);
-    }
-    inputs
-}
-
 fn scan(
     scanner: &Scanner,
     inputs: Inputs,
@@ -169,7 +130,6 @@ fn scan(
         Format::Table => Box::new(table::Table::new(redactor)),
         Format::Json => Box::new(json::JsonLines),
         Format::Sarif => Box::new(sarif::Sarif::begin(&mut out, redactor)?),
-        Format::Silent => Box::new(Silent),
     };
     let lists_findings = matches!(format, Format::Json | Format::Sarif);
     // A bar would be torn by results that come out on the same terminal meanwhile.
@@ -190,9 +150,7 @@ fn scan(
                 progress.suspend(|| note_file(redactor, "cannot read", path, problem));
             }
             if let Some(recording) = &mut recording {
-                let absolute = path.canonicalize().or_else(|_| path::absolute(path));
-                let absolute = absolute.ok().filter(|_| path != "-");
-                recording.file(masked_path(redactor, absolute.as_deref().unwrap_or(path)), &report);
+                recording.file(path, &report);
             }
             summary.add(&report);
             printer.file(&mut out, name, &report)?;
@@ -207,20 +165,6 @@ fn scan(
     }
     printer.summary(&mut out, summary)?;
     out.flush()
-}
-
-impl Printer for Silent {
-    fn finding(&mut self, _: &mut Out, _: &str, _: Finding<'_>) -> io::Result<()> {
-        Ok(())
-    }
-
-    fn file(&mut self, _: &mut Out, _: &str, _: &Report) -> io::Result<()> {
-        Ok(())
-    }
-
-    fn summary(&mut self, _: &mut Out, _: &Summary) -> io::Result<()> {
-        Ok(())
-    }
 }
 
 impl Summary {

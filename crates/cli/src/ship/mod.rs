@@ -10,12 +10,12 @@ use std::sync::atomic::Ordering;
 use std::thread;
 
 use anyhow::ensure;
-pub use destinations::configured;
 use serde_json::json;
 use sigilo_core::Origin;
 use sigilo_ship::{Failure, Shipper, Step};
 
 use crate::output::{self, Escaped, note};
+use crate::shared::destinations::{HAS_FOUND, configured};
 use crate::{Context, FAILED, FOUND};
 
 #[derive(clap::Args)]
@@ -121,7 +121,7 @@ fn ship_once(shippers: Vec<Shipper>, json: bool, context: &Context) -> anyhow::R
         }
         has_failed |= failure.is_some();
     }
-    Ok(ExitCode::from(match (has_failed, destinations::HAS_FOUND.load(Ordering::Relaxed)) {
+    Ok(ExitCode::from(match (has_failed, HAS_FOUND.load(Ordering::Relaxed)) {
         (true, _) => FAILED,
         (false, true) => FOUND,
         (false, false) => 0,

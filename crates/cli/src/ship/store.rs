@@ -1,4 +1,4 @@
-//! `sigilo ship setup` and `explain`, which the store's owner runs.
+//! `sigilo ship setup` and `explain`, which the store's administrator runs.
 
 use std::io::{self, Write};
 
@@ -19,7 +19,7 @@ pub struct SetupArgs {
 
 #[derive(clap::Args)]
 pub struct ExplainArgs {
-    /// The store, as its owner
+    /// The store, as its administrator
     url: String,
     /// The fork's branch, as `sigilo verify` numbers it
     branch: i32,

@@ -1,20 +1,7 @@
 //! `sigilo watch`: report connections to endpoints outside the baseline.
 
-mod alert;
-mod clerk;
-mod drift;
-mod duty;
-pub mod evidence;
-mod gaps;
-mod keeper;
 #[cfg(target_os = "linux")]
 mod linux;
-mod metrics;
-mod printer;
-mod recorder;
-mod session;
-mod tutor;
-mod twins;
 
 use std::ffi::OsString;
 use std::fs::{self, File};
@@ -22,23 +9,19 @@ use std::io::{self, Write};
 use std::net::{IpAddr, SocketAddr};
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
-use std::sync::Arc;
-use std::sync::atomic::AtomicBool;
 
 use anyhow::{Context as _, bail, ensure};
-pub use clerk::{Clerk, load_baseline};
-pub use duty::{Duty, Post};
-use metrics::Metrics;
-use printer::Printer;
-use recorder::Recorder;
-use session::Session;
-use sigilo_core::Origin;
+use jiff::Timestamp;
 use sigilo_egress::capture::{CaptureError, Interface, Recording, Source};
-use sigilo_egress::{IpNet, Mode, Monitor, Scope, Severity, Summary, Vantage, Who};
+use sigilo_egress::{IpNet, Scope, Severity, Summary, Who};
+use sigilo_monitor::{Error, PacketMonitor, Settings, Traffic, Watched};
+#[cfg(target_os = "linux")]
+use sigilo_process::privileges;
 use sigilo_redact::Redactor;
 
-use crate::baseline::{Location, one_agent};
 use crate::output::{counted, note};
+use crate::shared::flags::{Location, one_agent};
+use crate::shared::traffic::Printer;
 use crate::{Context, FOUND};
 
 #[derive(clap::Args)]
@@ -81,7 +64,7 @@ pub struct Args {
     #[arg(long, value_name = "PATH", conflicts_with_all = ["read", "source", "command"])]
     cgroup: Option<PathBuf>,
     /// Serve Prometheus metrics on this loopback port or address
-    #[arg(long, value_name = "PORT", value_parser = metrics::address, conflicts_with = "read")]
+    #[arg(long, value_name = "PORT", value_parser = metrics_address, conflicts_with = "read")]
     metrics: Option<SocketAddr>,
     /// Run this command, and watch only it and whatever it starts
     #[arg(last = true, value_name = "COMMAND", conflicts_with_all = ["read", "source"])]
@@ -89,7 +72,7 @@ pub struct Args {
 }
 
 /// Where frames come from, and whose they are.
-struct Lookout {
+struct Input {
     source: Box<dyn Source>,
     scope: Scope,
     /// Says what is watched live, as in `on eth0`.
@@ -97,15 +80,14 @@ struct Lookout {
 }
 
 impl Args {
-    fn is_host_wide(&self) -> bool {
-        self.read.is_none() && self.command.is_empty()
-    }
-
-    fn duty(&self) -> Duty<'_> {
-        let live = if self.is_host_wide() { Post::Host } else { Post::Command };
-        let post = self.read.as_deref().map_or(live, Post::Capture);
-        let Self { learn, json, all, .. } = *self;
-        Duty { post, location: &self.location, learn, from: &self.from, json, all }
+    fn settings(&self) -> Settings {
+        let live = if self.command.is_empty() { Traffic::Host } else { Traffic::Command };
+        Settings {
+            traffic: self.read.clone().map_or(live, Traffic::Capture),
+            baseline: self.location.chosen(),
+            learn: self.learn,
+            other_homes: self.from.clone(),
+        }
     }
 }
 
@@ -115,34 +97,38 @@ pub fn run(args: Args, context: &Context) -> anyhow::Result<ExitCode> {
         return linux::supervise(&args.command);
     }
     #[cfg_attr(not(target_os = "linux"), expect(unused_mut))]
-    let mut stop = stop_on_signals().context("cannot handle signals")?;
-    let agents = context.config.agents(crate::baseline::uid_of)?;
-    let Lookout { source, scope, place } = open_lookout(&args)?;
-    let output = open_output(&args)?;
+    let mut stop = sigilo_process::stop_flag().context("cannot handle signals")?;
+    let settings = args.settings();
+    let agent_rules = context.config.agents(sigilo_process::account::uid_of)?;
+    let Input { source, scope, place } = open_input(&args)?;
+    let printer = Printer::new(open_output(&args)?, &settings, args.json, args.all);
     // Nothing before this may start a thread or write to the home.
     #[cfg(target_os = "linux")]
     if args.read.is_none() {
-        linux::drop_privileges(&args, source.needs_proc())?;
+        let baseline = settings.baseline.path().ok();
+        privileges::give_up(baseline.as_deref(), args.learn, source.needs_proc())
+            .context("cannot drop privileges")?;
     }
 
-    let metrics = args.metrics.map(Metrics::serve).transpose()?;
-    let (baseline, mode) = load_baseline(&args.duty(), context)?;
-    let redactor = context.redactor()?;
-    let is_unlearned = baseline.entries().len() == 0;
-    let own = source.own_addresses().unwrap_or_default();
-    let vantage = Vantage {
-        own,
-        sources: args.source.clone(),
-        agent: args.agent.clone().or_else(|| command_name(&args, &redactor)),
+    let watched = Watched {
+        interface: args.interface.clone(),
         scope,
+        sources: args.source.clone(),
+        cgroup: args.cgroup.clone(),
+        command: command_name(&args, &context.redactor()?),
+        agent: args.agent.clone(),
+        agent_rules,
     };
-    let mut monitor = Monitor::new(baseline, mode, vantage, move |name| redactor.redact(name));
-    let mut clerk =
-        Clerk::open(&args.duty(), Origin::this_run(), output, monitor.judge(), context)?;
-    monitor.recognise(agents);
-    if let Some(recorder) = &mut clerk.recorder {
-        recorder.start(Some(&args));
-    }
+    let now = Timestamp::now();
+    let monitor = PacketMonitor::open(
+        source,
+        &watched,
+        &settings,
+        args.metrics,
+        Box::new(printer),
+        context,
+        now,
+    )?;
     if !args.command.is_empty() {
         #[cfg(target_os = "linux")]
         {
@@ -153,12 +139,17 @@ pub fn run(args: Args, context: &Context) -> anyhow::Result<ExitCode> {
         note(format_args!("{doing} {place}; Ctrl-C stops"));
     }
 
-    let (summary, outcome) = Session { source, monitor, clerk, metrics, mode }.run(&stop);
-    if summary.novel > 0 && !args.json && is_unlearned && !args.learn && summary.learned == 0 {
+    let began_empty = monitor.began_empty();
+    let (summary, outcome) = monitor.run(&stop);
+    if summary.novel > 0 && !args.json && began_empty && !args.learn && summary.learned == 0 {
         note("the baseline is empty, so everything is novel; start with --learn");
     }
     let fails = summary.highest >= Some(args.fail_on);
-    match outcome.and_then(|()| check_nothing_was_missed(&summary, mode, fails)) {
+    let outcome = outcome.map_err(|error| match error {
+        Error::Capture(error) => anyhow::Error::new(error),
+        error => error.into(),
+    });
+    match outcome.and_then(|()| check_nothing_was_missed(&summary, args.learn, fails)) {
         // Whoever closed the pipe has seen enough, but that does not make the traffic clean.
         Err(error) if fails && crate::is_closed_pipe(&error) => Ok(FOUND.into()),
         Err(error) if error.is::<CaptureError>() => Err(error.context(failure(&args))),
@@ -168,18 +159,18 @@ pub fn run(args: Args, context: &Context) -> anyhow::Result<ExitCode> {
     }
 }
 
-fn open_lookout(args: &Args) -> anyhow::Result<Lookout> {
+fn open_input(args: &Args) -> anyhow::Result<Input> {
     // A gateway's clients have no processes here.
     #[cfg(target_os = "linux")]
     if args.read.is_none() && args.source.is_empty() {
-        return linux::open_lookout(args);
+        return linux::open_input(args);
     }
     ensure!(args.cgroup.is_none() && args.command.is_empty(), "--cgroup and a command need Linux");
     let source: Box<dyn Source> = match &args.read {
         Some(path) => Box::new(Recording::open(path).with_context(|| failure(args))?),
         None => Box::new(Interface::open(&args.interface).with_context(|| failure(args))?),
     };
-    Ok(Lookout { source, scope: Scope::Addresses, place: format!("on {}", args.interface) })
+    Ok(Input { source, scope: Scope::Addresses, place: format!("on {}", args.interface) })
 }
 
 /// Without `--agent`, a command is known by its package, script or program.
@@ -203,7 +194,7 @@ fn open_output(args: &Args) -> anyhow::Result<Box<dyn Write + Send>> {
         return Ok(if is_stdout_taken { Box::new(io::stderr()) } else { Box::new(io::stdout()) });
     };
     if let Ok(target) = fs::canonicalize(path) {
-        let baseline = args.location.path()?;
+        let baseline = args.location.chosen().path()?;
         let mut inputs = args.read.iter().chain([&baseline]);
         ensure!(
             !inputs.any(|input| fs::canonicalize(input).is_ok_and(|input| input == target)),
@@ -212,26 +203,16 @@ fn open_output(args: &Args) -> anyhow::Result<Box<dyn Write + Send>> {
         );
     }
     #[cfg(target_os = "linux")]
-    linux::create_for_folder_owner(path);
+    privileges::create_for_folder_owner(path);
     Ok(Box::new(File::create(path).with_context(|| format!("cannot write {}", path.display()))?))
 }
 
-/// A signal asks for an orderly end.
-pub fn stop_on_signals() -> io::Result<Arc<AtomicBool>> {
-    let stop = Arc::new(AtomicBool::new(false));
-    #[cfg(unix)]
-    {
-        use signal_hook::consts::{SIGINT, SIGTERM};
-        // `timeout` and `sudo` can deliver one twice, so a repeat must not cut the end short.
-        for signal in [SIGINT, SIGTERM] {
-            signal_hook::flag::register(signal, stop.clone())?;
-        }
-    }
-    Ok(stop)
-}
-
 /// Traffic that could not be checked is never passed as clean.
-fn check_nothing_was_missed(summary: &Summary, mode: Mode, fails: bool) -> anyhow::Result<()> {
+fn check_nothing_was_missed(
+    summary: &Summary,
+    is_learning: bool,
+    fails: bool,
+) -> anyhow::Result<()> {
     if let Some((&link, &packets)) = summary.unsupported.first_key_value() {
         let skipped = format!("skipped {}", counted(packets, "packet"));
         return Err(anyhow::Error::new(CaptureError::UnsupportedLink(link)).context(skipped));
@@ -247,7 +228,7 @@ fn check_nothing_was_missed(summary: &Summary, mode: Mode, fails: bool) -> anyho
             "the kernel dropped {dropped}, so connections may have been missed; \
              watch less traffic with --interface"
         );
-        if !fails && mode == Mode::Watch {
+        if !fails && !is_learning {
             bail!(message);
         }
         note(message);
@@ -261,4 +242,10 @@ fn check_nothing_was_missed(summary: &Summary, mode: Mode, fails: bool) -> anyho
 fn network(text: &str) -> Result<IpNet, &'static str> {
     let parsed = text.parse().or_else(|_| text.parse::<IpAddr>().map(IpNet::from));
     parsed.map_err(|_| "expected an address or a network, such as 10.0.0.5 or 10.0.0.0/24")
+}
+
+/// `PORT`, or a loopback `ADDRESS:PORT`.
+fn metrics_address(text: &str) -> Result<SocketAddr, &'static str> {
+    let address = sigilo_core::net::listen_address(text)?;
+    address.ip().is_loopback().then_some(address).ok_or("metrics are served on loopback only")
 }

@@ -124,4 +124,12 @@ mod tests {
         }
         assert!(load("[redact]\nnewer = 1").unwrap_err().to_string().contains("line 2"));
     }
+
+    #[test]
+    fn a_slip_in_a_table_for_masking_stops_a_library_too() {
+        for slip in ["[[rules]]", "[redcat]", "[Redact]", "enable = ['ipv4']"] {
+            let error = load(&format!("\n{slip}")).unwrap_err().to_string();
+            assert!(error.contains("line 2") && error.contains("did you mean"), "{error}");
+        }
+    }
 }

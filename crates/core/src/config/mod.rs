@@ -8,6 +8,7 @@ pub(crate) mod mcp;
 pub(crate) mod ship;
 pub(crate) mod watch;
 
+use std::collections::BTreeMap;
 use std::io::ErrorKind;
 use std::ops::Range;
 use std::path::{Path, PathBuf};
@@ -17,7 +18,7 @@ use std::{fmt, fs};
 pub use agent::{AgentRule, User};
 pub use command::CommandConfig;
 use serde::Deserialize;
-use serde::de::DeserializeOwned;
+use serde::de::{DeserializeOwned, IgnoredAny};
 use sigilo_redact::{Builder, Redactor, RuleSpec};
 use toml::Spanned;
 
@@ -84,6 +85,7 @@ impl Config {
             .map_err(IoError::on("read", &path))?;
         let mut config = Self { path, text: Text(text.into()), masking: Masking::default() };
         config.masking = config.tables()?;
+        config.check_spelling()?;
         Ok(config)
     }
 
@@ -150,6 +152,29 @@ impl Config {
         let before = self.text.0.bytes().take(span.map_or(0, |span| span.start));
         let line = 1 + before.filter(|&byte| byte == b'\n').count();
         Error::Config { path: self.path.clone(), line, problem: problem.to_owned() }
+    }
+
+    /// A slip such as `[[rules]]` must not pass for a newer table, since that would leave data unmasked.
+    fn check_spelling(&self) -> Result<(), Error> {
+        const MEANT: [(&str, &str); 6] = [
+            ("redact", "[redact]"),
+            ("rule", "[[rule]]"),
+            ("enable", "`enable` under [redact]"),
+            ("disable", "`disable` under [redact]"),
+            ("allow", "`allow` under [redact]"),
+            ("tokens", "`tokens` under [redact]"),
+        ];
+        for key in self.tables::<BTreeMap<Spanned<String>, IgnoredAny>>()?.into_keys() {
+            let name = key.get_ref();
+            let is_near = |known| strsim::osa_distance(&name.to_lowercase(), known) <= 1;
+            if !matches!(name.as_str(), "redact" | "rule")
+                && let Some((_, meant)) = MEANT.iter().find(|(known, _)| is_near(known))
+            {
+                let problem = format!("unknown field `{name}`; did you mean {meant}?");
+                return Err(self.error_at(Some(key.span()), &problem));
+            }
+        }
+        Ok(())
     }
 
     /// Reads the tables that `T` has fields for.

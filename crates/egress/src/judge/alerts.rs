@@ -74,6 +74,11 @@ impl Alerts {
         self.reported.touch(entry).is_some_and(|is_settled| *is_settled)
     }
 
+    /// Like [`is_settled`](Self::is_settled), but it does not keep the entry in memory for longer.
+    pub fn has_settled(&self, entry: &Entry) -> bool {
+        self.reported.get(entry) == Some(&true)
+    }
+
     pub fn has_named(&self, entry: &Entry) -> bool {
         self.reported.get(entry).is_some()
             || (is_lookup(entry) && self.reported_names.get(&name_of(entry)).is_some())

@@ -2,9 +2,9 @@
 
 mod alerts;
 mod lookups;
+mod novel;
 mod outlet;
 mod quota;
-mod verdict;
 
 use std::collections::BTreeMap;
 use std::net::{Ipv4Addr, SocketAddr};
@@ -13,8 +13,9 @@ use std::time::Duration;
 use alerts::Alerts;
 use jiff::Timestamp;
 use lookups::Lookups;
+pub use novel::{Digest, Novel};
 use sigilo_core::WatchConfig;
-pub use verdict::{Digest, Novel};
+use sigilo_core::event::AlertReason;
 
 use crate::flow::Sighting;
 use crate::{
@@ -33,6 +34,17 @@ pub enum Mode {
     Watch,
     /// Add it to the baseline.
     Learn,
+}
+
+/// How an endpoint stands with the baseline.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Verdict {
+    /// The baseline allows it.
+    Known,
+    /// It would join the baseline, since its owner is learning.
+    Learning,
+    /// It would be reported, or has been already.
+    Novel(AlertReason),
 }
 
 /// Judges contacts against a baseline. A [`Monitor`](crate::Monitor) feeds it from packets, and
@@ -103,6 +115,19 @@ impl Judge {
     pub fn set_baseline(&mut self, baseline: Baseline) {
         self.baseline = baseline;
         self.alerts.forget_allowed(&self.baseline);
+    }
+
+    /// What [`connection`](Self::connection) would make of an outbound contact. It changes nothing, so it can be asked
+    /// before the connection is made.
+    pub fn verdict(&self, contact: &Contact) -> Verdict {
+        let entry = contact.entry();
+        if self.baseline.covers(&entry) {
+            Verdict::Known
+        } else if !self.alerts.has_settled(&entry) && self.may_learn(&entry, contact) {
+            Verdict::Learning
+        } else {
+            Verdict::Novel(crate::reason::reason_for(contact, &entry, &self.baseline))
+        }
     }
 
     pub fn connection(&mut self, contact: Contact) {
@@ -197,11 +222,16 @@ impl Judge {
         }
     }
 
-    /// A whole machine is no agent, and learns only when told to.
     fn meet(&mut self, contact: &Contact) {
-        if !self.term_length.is_zero() && !contact.owner.is_machine() {
-            self.terms.meet(&contact.owner, contact.time, self.term_length);
+        let length = self.term_length_for(&contact.owner);
+        if !length.is_zero() {
+            self.terms.meet(&contact.owner, contact.time, length);
         }
+    }
+
+    /// A whole machine is no agent, and learns only when told to.
+    fn term_length_for(&self, owner: &Owner) -> Duration {
+        if owner.is_machine() { Duration::ZERO } else { self.term_length }
     }
 
     fn decide(&mut self, contact: Contact) {
@@ -212,9 +242,13 @@ impl Judge {
         if self.baseline.covers(&entry) || self.alerts.is_settled(&entry) {
             return;
         }
-        if contact.contradicted.is_some() || !self.may_learn(&entry, contact.time) {
-            self.raise(entry, contact);
-        } else if !contact.clipped {
+        if !self.may_learn(&entry, &contact) {
+            return self.raise(entry, contact);
+        }
+        if self.mode == Mode::Watch {
+            self.terms.count(&entry.owner, contact.time);
+        }
+        if !contact.clipped {
             // A clipped flow had a name, and its address would be the wrong thing to learn.
             self.baseline.insert(entry.clone());
             self.learned += 1;
@@ -222,13 +256,17 @@ impl Judge {
         }
     }
 
-    fn may_learn(&mut self, Entry { owner, endpoint }: &Entry, time: Timestamp) -> bool {
+    fn may_learn(&self, Entry { owner, endpoint }: &Entry, contact: &Contact) -> bool {
         self.learned < MOST_LEARNED
+            && contact.contradicted.is_none()
             && !endpoint.host.is_metadata()
             && match self.mode {
                 Mode::Learn => !self.terms.is_barred(owner),
                 // Nobody asked for this learning, so it takes in nothing that is suspect in itself.
-                Mode::Watch => !endpoint.host.is_masked() && self.terms.admit(owner, time),
+                Mode::Watch => {
+                    !endpoint.host.is_masked()
+                        && self.terms.admits(owner, contact.time, self.term_length_for(owner))
+                }
             }
     }
 

@@ -10,6 +10,7 @@ mod learning;
 mod naming;
 mod novelty;
 mod protocols;
+mod verdicts;
 
 use jiff::Timestamp;
 use sigilo_egress::synthetic::Traffic;

@@ -2,10 +2,11 @@
 
 use std::collections::{HashMap, HashSet};
 
-use jiff::{SignedDuration, Timestamp};
+use jiff::Timestamp;
 use sigilo_core::Origin;
 use sigilo_core::event::{Body, Component, EventType, GapCause};
 use sigilo_ledger::ChainSource;
+use sigilo_query::{Coverage, LONGEST_SILENCE, Period};
 
 use super::contacts::Contacts;
 use super::passage::Passage;
@@ -15,11 +16,6 @@ use super::timeline::Timeline;
 use crate::Error;
 use crate::assessment::{Gap, MomentKind, Shortfall};
 use crate::evidence::Gathering;
-
-/// A monitor gives a sign of life every minute.
-const LONGEST_SILENCE: SignedDuration = SignedDuration::from_secs(90);
-
-type Period = (Timestamp, Timestamp);
 
 /// What is known of the runs involved, within the time that matters.
 pub(super) struct Audit<'a> {
@@ -63,10 +59,15 @@ impl Audit<'_> {
                 gaps.push(Gap::of(Shortfall::Unobserved, origin, started, stopped));
             }
             if run.reach.last_connection.is_some() {
-                let watchers =
-                    signs.iter().filter(|(watcher, _)| self.watches(watcher, &run.origin));
+                let mut coverage = Coverage::default();
+                for (watcher, times) in signs.iter().filter(|(it, _)| self.watches(it, &run.origin))
+                {
+                    for &time in times {
+                        coverage.note(watcher, time, false);
+                    }
+                }
                 let life = (started.unwrap_or(self.span.0), stopped.unwrap_or(self.span.1));
-                for (since, until) in uncovered(life, watchers.map(|(_, times)| &**times)) {
+                for (since, until) in coverage.gaps(life) {
                     // A run that goes on is ahead of its monitor's last sign, and lacks a stop already.
                     if stopped.is_some()
                         || until < life.1
@@ -198,26 +199,4 @@ impl Audit<'_> {
             }
         }
     }
-}
-
-/// The parts of `period` that lie between no two close signs of one monitor.
-fn uncovered<'a>(
-    (mut since, until): Period,
-    monitors: impl Iterator<Item = &'a [Timestamp]>,
-) -> Vec<Period> {
-    let pairs = monitors.flat_map(|times| times.windows(2)).map(|pair| (pair[0], pair[1]));
-    let mut covered: Vec<_> = pairs
-        .filter(|&(first, last)| {
-            first < until && last > since && last.duration_since(first) <= LONGEST_SILENCE
-        })
-        .collect();
-    covered.sort_unstable();
-    let mut gaps = Vec::new();
-    for (first, last) in covered.into_iter().chain([(until, until)]) {
-        if first > since {
-            gaps.push((since, first));
-        }
-        since = since.max(last);
-    }
-    gaps
 }

@@ -11,6 +11,7 @@ use std::{env, fs, thread};
 use jiff::Timestamp;
 use serde_json::Value;
 use sigilo_model::launcher::{Package, Registry};
+use sigilo_process::Child;
 
 const AT_ONCE: usize = 8;
 const LARGEST_ANSWER: u64 = 16 << 20;
@@ -187,17 +188,9 @@ fn run(mut command: Command, folder: &Path, deadline: Instant) -> Answer<String>
     }
     let mut output = tempfile::tempfile_in(folder).map_err(failed)?;
     command.current_dir(folder).stdin(Stdio::null()).stderr(Stdio::null());
-    let mut child = command.stdout(output.try_clone().map_err(failed)?).spawn().map_err(failed)?;
-    let status = loop {
-        match child.try_wait().map_err(failed)? {
-            Some(status) => break status,
-            None if Instant::now() < deadline => thread::sleep(Duration::from_millis(10)),
-            None => {
-                child.kill().and_then(|()| child.wait()).map_err(failed)?;
-                return Err(late());
-            }
-        }
-    };
+    command.stdout(output.try_clone().map_err(failed)?);
+    let mut child = Child::start(&mut command).map_err(failed)?;
+    let status = child.wait_until(deadline).map_err(failed)?.ok_or_else(late)?;
     let mut text = String::new();
     output
         .rewind()

@@ -1,6 +1,8 @@
 //! Decides what passes between an MCP client and a server.
 //!
-//! A [`Session`] takes bytes and time and returns [`Packet`]s. A [`Switchboard`] drives sessions for the transports.
+//! A [`Session`] takes bytes and time and returns [`Packet`]s. It opens no file or socket: its [`Guard`] is handed the
+//! [`Storage`](crate::pins::Storage) of pins, an [`Approver`] and a [`Reporter`].
+//! [`Relays`] drive sessions for the transports.
 
 mod catalog;
 mod packet;
@@ -8,10 +10,10 @@ mod recorder;
 mod relay;
 mod session;
 
-use std::fmt;
 use std::sync::atomic::AtomicU64;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
+use std::{fmt, io};
 
 use sigilo_core::Home;
 use sigilo_model::launcher::shell_word;
@@ -19,10 +21,10 @@ use sigilo_redact::Redactor;
 
 pub use packet::{Packet, Side, Tag};
 pub use recorder::{Record, Recorder};
-pub use relay::{Inbox, Outlet, Switchboard, Upstream};
+pub use relay::{Inbox, Outlet, Relays, Upstream};
 pub use session::Session;
 
-use crate::agency::{Grants, Policy};
+use crate::agency::{Answer, Grants, Pending, Policy, Question};
 use crate::pins::Judge;
 use catalog::Catalog;
 
@@ -38,14 +40,28 @@ pub struct Guard {
 #[derive(Debug)]
 pub struct Settings {
     pub server: String,
-    /// Where calls wait for `sigilo mcp approve`.
-    pub home: Home,
+    pub approver: Box<dyn Approver>,
     pub redactor: Redactor,
     pub policy: Policy,
     /// How long a call waits for a person.
     pub wait: Duration,
     pub report_only: bool,
     pub mask_results: bool,
+}
+
+/// Puts a call to a person when the client cannot. A [`Home`] lets it wait there for `sigilo mcp approve`.
+pub trait Approver: fmt::Debug + Send + Sync {
+    fn ask(&self, question: &Question) -> io::Result<PollAnswer>;
+}
+
+/// Gives the answer once there is one, and never blocks. Dropping it withdraws the question.
+pub type PollAnswer = Box<dyn FnMut() -> Option<Answer> + Send>;
+
+impl Approver for Home {
+    fn ask(&self, question: &Question) -> io::Result<PollAnswer> {
+        let mut pending = Pending::open(self, question)?;
+        Ok(Box::new(move || pending.poll()))
+    }
 }
 
 /// Takes what is for neither the client nor the server.
@@ -90,6 +106,6 @@ fn approve_command(server: &str) -> String {
     format!("sigilo mcp approve {}", shell_word(server))
 }
 
-fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+pub(crate) fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
     mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }

@@ -61,7 +61,7 @@ struct State {
     is_finished: bool,
 }
 
-struct Scribe {
+struct CallScanner {
     auditor: Arc<Auditor>,
     origin: Origin,
     redactor: Redactor,
@@ -72,12 +72,12 @@ struct Scribe {
 impl Recorder {
     pub fn start(auditor: Arc<Auditor>, origin: Origin, redactor: Redactor) -> io::Result<Self> {
         let queue = Arc::<Queue>::default();
-        let scribe =
-            Scribe { collector: auditor.collector(), auditor, origin, redactor, unstored: 0 };
+        let scanner =
+            CallScanner { collector: auditor.collector(), auditor, origin, redactor, unstored: 0 };
         let theirs = Arc::clone(&queue);
         let thread = thread::Builder::new()
             .name("sigilo-record".into())
-            .spawn(move || scribe.run(&theirs))?;
+            .spawn(move || scanner.run(&theirs))?;
         Ok(Self { queue, thread: Mutex::new(Some(thread)) })
     }
 
@@ -125,7 +125,7 @@ impl std::fmt::Debug for Record {
     }
 }
 
-impl Scribe {
+impl CallScanner {
     fn run(mut self, Queue { state, has_changed }: &Queue) {
         loop {
             let is_idle = |state: &mut State| state.records.is_empty() && !state.is_finished;

@@ -36,7 +36,7 @@ pub trait Upstream: Send + Sync + 'static {
 
 /// What a client transport is given, to open a session for each of its clients.
 #[derive(Clone)]
-pub struct Switchboard {
+pub struct Relays {
     guard: Arc<Guard>,
     upstream: Arc<dyn Upstream>,
     relays: Arc<Mutex<Vec<Weak<Relay>>>>,
@@ -72,7 +72,7 @@ struct Lane {
     is_closing: bool,
 }
 
-impl Switchboard {
+impl Relays {
     pub fn new(guard: Arc<Guard>, upstream: Arc<dyn Upstream>) -> io::Result<Self> {
         let relays = Arc::<Mutex<Vec<Weak<Relay>>>>::default();
         let ticked = Arc::downgrade(&relays);
@@ -214,9 +214,9 @@ impl Relay {
     }
 }
 
-impl fmt::Debug for Switchboard {
+impl fmt::Debug for Relays {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
-        formatter.debug_struct("Switchboard").finish_non_exhaustive()
+        formatter.debug_struct("Relays").finish_non_exhaustive()
     }
 }
 

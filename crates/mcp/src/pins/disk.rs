@@ -17,7 +17,7 @@ pub(super) const FORMAT: u32 = 1;
 const LARGEST_MIB: u64 = 64;
 
 /// Changes whenever the file does.
-pub(super) type Stamp = Option<(SystemTime, u64, u64)>;
+pub type Stamp = Option<(SystemTime, u64, u64)>;
 
 pub(super) fn stamp(path: &Path) -> Stamp {
     let file = fs::metadata(path).ok()?;

@@ -3,13 +3,12 @@
 use std::collections::{HashMap, HashSet};
 
 use jiff::{SignedDuration, Timestamp};
+use sigilo_core::Origin;
 use sigilo_core::event::{
-    Actor, Approval, ApprovedVia, Body, Definition, Drift, Event, EventType, Listed, ListedItem,
+    Actor, Approval, ApprovedVia, Body, Definition, Drift, Event, Listed, ListedItem,
 };
-use sigilo_core::{Home, Origin};
-use sigilo_ledger::{EventSource, Filter, Ledger};
 
-use super::{Item, Pin, Verdict, Withheld};
+use super::{Item, Pin, Storage, Verdict, Withheld};
 
 /// A drift that another run noticed and that is still not in the ledger after this long was lost.
 const IN_TRANSIT: SignedDuration = SignedDuration::from_secs(10);
@@ -19,8 +18,8 @@ const MOST_REMEMBERED: usize = 1 << 16;
 #[derive(Debug)]
 pub struct Journal {
     origin: Origin,
-    /// Its ledger is read when there is something to record, so that a server's start does not wait for that.
-    unread: Option<Home>,
+    /// Asked what is on record once there is something to record, so that a server's start does not wait for that.
+    unread: Option<Box<dyn Storage>>,
     defined: HashSet<String>,
     /// When each hash was last recorded as drift.
     drifted: HashMap<String, Timestamp>,
@@ -29,9 +28,9 @@ pub struct Journal {
 }
 
 impl Journal {
-    pub fn open(home: &Home, origin: Origin) -> Self {
+    pub fn open(storage: impl Storage + 'static, origin: Origin) -> Self {
         let (defined, drifted, listed, events) = Default::default();
-        Self { origin, unread: Some(home.clone()), defined, drifted, listed, events }
+        Self { origin, unread: Some(Box::new(storage)), defined, drifted, listed, events }
     }
 
     pub fn take(&mut self) -> Vec<Event> {
@@ -99,24 +98,14 @@ impl Journal {
     /// Asks the ledger itself what it holds about the origin's server, so whatever was pruned or lost is said again.
     fn recall(&mut self) {
         // A ledger that cannot be read costs repeated events and no more.
-        let Some(Ok(Some(ledger))) = self.unread.take().map(|home| Ledger::read(&home)) else {
-            return;
-        };
-        let filter = Filter {
-            types: vec![EventType::Definition, EventType::Drift],
-            server: self.origin.server.as_deref().map(String::from),
-            ..Filter::default()
-        };
-        let stored = ledger.select(&filter, u64::MAX).map_while(Result::ok);
-        for event in stored.filter_map(|stored| stored.event().ok()) {
-            match event.body {
-                Body::Definition(definition) => _ = self.defined.insert(definition.hash),
-                Body::Drift(Drift { after: Some(hash), .. }) => {
-                    _ = self.drifted.insert(hash, event.time)
-                }
-                _ => {}
+        let Some(storage) = self.unread.take() else { return };
+        storage.recorded(self.origin.server.as_deref(), &mut |event| match event.body {
+            Body::Definition(definition) => _ = self.defined.insert(definition.hash),
+            Body::Drift(Drift { after: Some(hash), .. }) => {
+                _ = self.drifted.insert(hash, event.time)
             }
-        }
+            _ => {}
+        });
     }
 
     /// Adds an event, after any of the definitions that it names which the ledger lacks.

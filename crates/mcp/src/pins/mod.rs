@@ -25,6 +25,7 @@ mod judge;
 mod reach;
 mod saved;
 mod seen;
+mod storage;
 mod store;
 #[cfg(test)]
 mod tests;
@@ -33,7 +34,7 @@ use std::io;
 use std::path::{Path, PathBuf};
 
 pub use company::Company;
-pub use disk::read_text;
+pub use disk::{Stamp, read_text};
 pub use file::{Approved, Pin};
 pub use journal::Journal;
 pub use judge::{Judge, Page, Role};
@@ -43,6 +44,7 @@ pub use seen::{Seen, Withheld};
 use sigilo_core::IoError;
 pub use sigilo_core::event::PinVerdict as Verdict;
 pub use sigilo_model::definition::{BadDefinition, Item, Kind, Members};
+pub use storage::Storage;
 pub use store::{Pending, Store};
 
 #[derive(Debug, thiserror::Error)]

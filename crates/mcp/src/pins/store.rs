@@ -8,7 +8,7 @@ use jiff::Timestamp;
 use sha2::{Digest, Sha256};
 use sigilo_core::{Home, IoError};
 
-use super::disk::{self, Stamp};
+use super::disk;
 use super::file::PinFile;
 use super::{Approved, Error, Pin, Reach, Seen, Verdict, Withheld};
 
@@ -150,10 +150,6 @@ impl Store {
 
     pub(super) fn administered(&self, server: &str) -> Result<Option<Approved>, Error> {
         PinFile::load(&self.system)?.get(server, &self.system)
-    }
-
-    pub(super) fn stamps(&self) -> [Stamp; 2] {
-        [disk::stamp(&self.system), disk::stamp(&self.pins)]
     }
 
     pub(super) fn change_pins<T>(

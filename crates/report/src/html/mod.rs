@@ -1,13 +1,12 @@
-//! One self-contained page about a period. [`Summary`] reads the events, and [`Page`] pictures it.
+//! One self-contained page about a period. A [`Page`] pictures a [`Summary`] that was read in São Paulo's zone.
 
-mod summary;
 mod view;
 
 use jiff::Timestamp;
 use sigilo_core::LgpdConfig;
 use sigilo_lgpd::Incident;
 use sigilo_lgpd::Language;
-pub use summary::Summary;
+use sigilo_query::summary::Summary;
 
 /// It has no script, and loads nothing.
 #[derive(Debug)]

@@ -6,11 +6,11 @@ use anyhow::{Context as _, ensure};
 use sigilo_core::Home;
 use sigilo_core::event::Answerer;
 use sigilo_mcp::agency::{Answer, Question, Waiting};
+use sigilo_process::account::actor;
 use sigilo_redact::{Category, Finding, Redactor};
 
 use super::{Args, ask, can_ask};
 use crate::Context;
-use crate::baseline::actor;
 use crate::output::{counted, note};
 
 pub fn waiting(args: &Args, home: &Home) -> anyhow::Result<Vec<Waiting>> {

@@ -9,10 +9,10 @@ use anyhow::{Context as _, bail, ensure};
 use sigilo_core::Origin;
 use sigilo_core::event::ApprovedVia;
 use sigilo_mcp::pins::{Company, Item, Journal, Pending, Store, Verdict};
+use sigilo_process::account::actor;
 
 use super::Pins;
 use super::changes::write_pending;
-use crate::baseline::actor;
 use crate::output::{counted, note};
 use crate::{Context, FOUND};
 
@@ -145,7 +145,7 @@ fn approve(
     let origin = Origin { server: Some(args.server.as_str().into()), ..Origin::here() };
     // Opened first, so that nothing is approved where it cannot be recorded.
     let (ledger, actor) = (context.writer(&origin)?, actor(&context.redactor()?));
-    let mut journal = Journal::open(store.home(), origin);
+    let mut journal = Journal::open(store.clone(), origin);
     for Pending { withheld, before, .. } in accepted {
         journal.approval(
             &withheld.item,

@@ -3,13 +3,12 @@
 use std::sync::Once;
 
 use anyhow::{Context as _, ensure};
-use sigilo_mcp::guard::Switchboard;
+use sigilo_mcp::guard::Relays;
 use sigilo_mcp::http::{Listener, Remote, Target};
+use sigilo_process::{Signals, peer};
 use sigilo_redact::Redactor;
-use signal_hook::consts::{SIGHUP, SIGINT, SIGTERM};
-use signal_hook::iterator::Signals;
 
-use super::{Args, callers};
+use super::Args;
 use crate::output::note;
 
 pub fn remote(url: &str, headers: &[String], redactor: Redactor) -> anyhow::Result<Remote> {
@@ -18,12 +17,12 @@ pub fn remote(url: &str, headers: &[String], redactor: Redactor) -> anyhow::Resu
 }
 
 /// Returns once a signal has come and the sessions have ended.
-pub fn serve(address: &str, args: &Args, switchboard: &Switchboard) -> anyhow::Result<()> {
+pub fn serve(address: &str, args: &Args, relays: &Relays) -> anyhow::Result<()> {
     static TOLD: Once = Once::new();
-    let mut signals = Signals::new([SIGHUP, SIGINT, SIGTERM])?;
+    let mut signals = Signals::catch()?;
     let listener =
         Listener::bind(address).with_context(|| format!("cannot listen at {address}"))?;
-    let checks = !args.dangerous_any_user && callers::are_known();
+    let checks = !args.dangerous_any_user && peer::is_knowable();
     if !checks && !args.dangerous_any_user {
         const BLIND: &str = "this system does not say who connects, so any local user can";
         ensure!(
@@ -33,7 +32,7 @@ pub fn serve(address: &str, args: &Args, switchboard: &Switchboard) -> anyhow::R
         note(format_args!("{BLIND} use the server"));
     }
     let admits = |theirs, ours| {
-        let is_admitted = !checks || callers::is_trusted(theirs, ours);
+        let is_admitted = !checks || peer::is_trusted(theirs, ours);
         if !is_admitted {
             TOLD.call_once(|| {
                 note("refused another account; --dangerous-any-user lets every local user in")
@@ -42,5 +41,5 @@ pub fn serve(address: &str, args: &Args, switchboard: &Switchboard) -> anyhow::R
         is_admitted
     };
     note(format_args!("listening at {}", listener.url()?));
-    Ok(listener.serve(switchboard.clone(), admits, move || _ = signals.forever().next())?)
+    Ok(listener.serve(relays.clone(), admits, move || signals.wait_for_stop())?)
 }

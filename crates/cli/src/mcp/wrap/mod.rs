@@ -1,13 +1,7 @@
 //! `sigilo mcp wrap`: the guard between a client and a server, each over its own transport.
 
-mod callers;
-mod client;
 mod egress;
-mod family;
 mod http;
-mod registries;
-mod report;
-mod server;
 mod setup;
 
 use std::ffi::OsString;
@@ -16,11 +10,11 @@ use std::sync::{Arc, mpsc};
 
 use clap::ArgGroup;
 use clap::builder::NonEmptyStringValueParser;
-use sigilo_mcp::guard::{Guard, Switchboard, Upstream};
+use sigilo_mcp::guard::{Guard, Relays, Reporter, Upstream};
+use sigilo_mcp::stdio::{LocalServer, serve_client};
+use sigilo_process::Family;
 
-use crate::proxy::Service;
 use crate::{Context, FAILED};
-use client::Ending;
 
 #[derive(clap::Args)]
 #[command(group(ArgGroup::new("server").required(true).args(["url", "command"])))]
@@ -60,29 +54,31 @@ pub struct Args {
     command: Vec<OsString>,
 }
 
+/// Ends the serving: the exit code for a signal, or `None` once the client has all that the server said.
+type Ending = Option<u8>;
+
 pub fn run(args: Args, context: &Context) -> anyhow::Result<ExitCode> {
     let ending = mpsc::channel();
     let end = ending.0.clone();
-    let family = family::Family::start(move |code| _ = end.send(Some(code)))?;
+    let family = Family::start(move |code| _ = end.send(Some(code)))?;
     let policy = egress::policy(&args, context)?;
-    let (guard, report) = setup::start(&args, context)?;
-    let started = policy.map(|policy| egress::start(&args, policy, &report, context)).transpose();
-    let (proxy, egress) = started.inspect_err(|_| report.finish())?.unzip();
+    let (guard, log) = setup::start(&args, context)?;
+    let started = policy.map(|policy| egress::start(&args, policy, &log, context)).transpose();
+    let (proxy, prepare) = started.inspect_err(|_| log.finish())?.unzip();
     let mut words = args.command.iter().cloned();
-    let (program, arguments) = (words.next().unwrap_or_default(), words.collect());
-    let launcher = server::Launcher {
-        program,
-        arguments,
-        egress,
+    let local = LocalServer {
+        program: words.next().unwrap_or_default(),
+        arguments: words.collect(),
+        prepare,
         family: family.clone(),
-        report: report.clone(),
+        log: log.clone(),
     };
-    let served = serve(&args, guard, launcher, ending, context);
+    let served = serve(&args, guard, local, ending, context);
     let code = family.finish();
-    if let Some(Err(error)) = proxy.map(Service::finish) {
-        report.log.note(&format!("{error:#}"));
+    if let Some(Err(error)) = proxy.map(|proxy| proxy.finish()) {
+        log.note(&sigilo_core::causes(&error));
     }
-    report.finish();
+    log.finish();
     Ok(served?.unwrap_or(code).into())
 }
 
@@ -90,20 +86,21 @@ pub fn run(args: Args, context: &Context) -> anyhow::Result<ExitCode> {
 fn serve(
     args: &Args,
     guard: Guard,
-    launcher: server::Launcher,
-    ending: (mpsc::Sender<Ending>, mpsc::Receiver<Ending>),
+    local: LocalServer,
+    (end, ended): (mpsc::Sender<Ending>, mpsc::Receiver<Ending>),
     context: &Context,
 ) -> anyhow::Result<Ending> {
     let remote = args.url.as_ref().map(|url| http::remote(url, &args.header, context.redactor()?));
     let remote = remote.transpose()?;
     let upstream: Arc<dyn Upstream> = match &remote {
         Some(remote) => Arc::new(remote.clone()),
-        None => Arc::new(launcher),
+        None => Arc::new(local),
     };
-    let switchboard = Switchboard::new(Arc::new(guard), upstream)?;
+    let relays = Relays::new(Arc::new(guard), upstream)?;
     if let Some(address) = &args.listen {
-        return http::serve(address, args, &switchboard).map(|()| Some(0));
+        return http::serve(address, args, &relays).map(|()| Some(0));
     }
-    let signalled = client::serve(&switchboard, ending)?;
+    serve_client(&relays, move || _ = end.send(None))?;
+    let signalled = ended.recv().unwrap_or_default();
     Ok(signalled.or(remote.filter(|remote| remote.is_lost()).map(|_| FAILED)))
 }

@@ -4,40 +4,42 @@ use std::sync::Arc;
 
 use sigilo_core::event::Component;
 use sigilo_core::{Home, Origin};
+use sigilo_ledger::WrappedRun;
 use sigilo_mcp::agency::Policy;
 use sigilo_mcp::guard::{Guard, Reporter, Settings};
 use sigilo_mcp::pins::{Judge, Reach, Role, Store};
+use sigilo_mcp::stdio::GuardLog;
 use sigilo_redact::Redactor;
 
 use super::Args;
-use super::report::Report;
 use crate::Context;
-use crate::redact::Plan;
 
 /// The run starts only once the configuration and the pins are known to be sound.
-pub fn start(args: &Args, context: &Context) -> anyhow::Result<(Guard, Arc<Report>)> {
-    let (redactor, mut plan) = Plan::new(Component::Guard, context)?;
+pub fn start(args: &Args, context: &Context) -> anyhow::Result<(Guard, Arc<GuardLog>)> {
+    let mut run = WrappedRun::new(Component::Guard, context)?;
+    let redactor = run.redactor.clone();
     let agent = args.agent.as_deref().map(Into::into).or(Origin::of_server(&args.name).agent);
-    plan.origin = Origin { agent, server: Some(args.name.as_str().into()), ..plan.origin };
-    let (config, home) = (context.config.mcp(), Home::locate()?);
-    let policy = Policy::new(config, plan.origin.agent.as_deref(), &args.name, redactor.clone())?;
+    run.origin = Origin { agent, server: Some(args.name.as_str().into()), ..run.origin };
+    let config = context.config.mcp();
+    let home = Home::locate()?;
+    let policy = Policy::new(config, run.origin.agent.as_deref(), &args.name, redactor.clone())?;
     let store = Store::new(&home, config.pins.as_deref());
     let role = if args.report_only { Role::ReportOnly } else { Role::Guard };
-    let judge = Judge::open(store.clone(), &args.name, plan.origin.clone(), role)?;
-    let report = Arc::new(Report::start(plan, redactor.clone())?);
+    let judge = Judge::open(store.clone(), &args.name, run.origin.clone(), role)?;
+    let log = Arc::new(GuardLog::start(run)?);
     if let Err(error) = store.remember(&args.name, reach(args, &redactor)) {
-        report.note(&format!("`sigilo mcp check` will not find this server: {error}"));
+        log.note(&format!("`sigilo mcp check` will not find this server: {error}"));
     }
     let settings = Settings {
         server: args.name.clone(),
-        home,
+        approver: Box::new(home),
         redactor,
         policy,
         wait: config.wait,
         report_only: args.report_only,
         mask_results: args.mask_results || config.masks_results(&args.name),
     };
-    Ok((Guard::new(settings, judge, report.clone()), report))
+    Ok((Guard::new(settings, judge, log.clone()), log))
 }
 
 fn reach(args: &Args, redactor: &Redactor) -> Reach {

@@ -6,9 +6,9 @@ use std::ffi::OsString;
 use std::io::{self, Read};
 use std::os::fd::OwnedFd;
 use std::os::unix::net::UnixStream;
-use std::os::unix::process::{CommandExt, parent_id};
+use std::os::unix::process::parent_id;
 use std::path::Path;
-use std::process::{Child, Command, ExitCode};
+use std::process::{Command, ExitCode};
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::{env, thread};
@@ -16,33 +16,32 @@ use std::{env, thread};
 use anyhow::{Context as _, ensure};
 use rustix::process::{getpid, set_child_subreaper};
 use sigilo_egress::owners::{Cgroup, Reach};
+use sigilo_monitor::linux::CommandCgroup;
+use sigilo_process::{Child, Signals, exit_code, start_as_invoker};
 
-use super::enclosure::Enclosure;
-use super::invoker;
-use crate::output::note;
+use crate::output::{note, warn};
 use crate::watch::Args;
-use crate::wrapping::{Signals, catch_signals, exit_code, wait_forwarding};
 use crate::{FAILED, FOUND};
 
 /// Set only for the monitor: the command's cgroup, or nothing if none could be made.
-const ENCLOSURE: &str = "SIGILO_WATCHED_CGROUP";
+const WATCHED_CGROUP: &str = "SIGILO_WATCHED_CGROUP";
 
 pub fn is_supervisor(args: &Args) -> bool {
-    !args.command.is_empty() && env::var_os(ENCLOSURE).is_none()
+    !args.command.is_empty() && env::var_os(WATCHED_CGROUP).is_none()
 }
 
 pub fn supervise(command: &[OsString]) -> anyhow::Result<ExitCode> {
-    let mut signals = catch_signals()?;
-    let enclosure = Enclosure::make()
+    let mut signals = Signals::catch()?;
+    let cgroup = CommandCgroup::make(jiff::Timestamp::now(), warn)
         .inspect_err(|error| note(format_args!("cannot make a cgroup for the command: {error}")))
         .ok();
-    if enclosure.is_none() {
+    if cgroup.is_none() {
         // A detached process then stays among this one's descendants.
         set_child_subreaper(Some(getpid()))?;
     }
-    let (mut monitor, mut line) = start_monitor(enclosure.as_ref()).context("cannot watch")?;
+    let (mut monitor, mut line) = start_monitor(cgroup.as_ref()).context("cannot watch")?;
     // A monitor that cannot start says why, and the command is not run unwatched.
-    let ran = line.read_exact(&mut [0]).map(|()| run(command, enclosure.as_ref(), &mut signals));
+    let ran = line.read_exact(&mut [0]).map(|()| run(command, cgroup.as_ref(), &mut signals));
     drop(line);
     let verdict = monitor.wait()?;
     ensure!(verdict.code().is_some(), "the monitor was ended by a signal ({verdict})");
@@ -55,7 +54,7 @@ pub fn supervise(command: &[OsString]) -> anyhow::Result<ExitCode> {
 
 /// In the monitor: what to watch, and the supervisor's pid.
 pub fn reach_of_command() -> anyhow::Result<(Reach, u32)> {
-    let reach = match env::var_os(ENCLOSURE).filter(|folder| !folder.is_empty()) {
+    let reach = match env::var_os(WATCHED_CGROUP).filter(|folder| !folder.is_empty()) {
         Some(folder) => Reach::Cgroup(Cgroup::find(Path::new(&folder))?),
         None => Reach::Descendants(parent_id()),
     };
@@ -75,27 +74,26 @@ pub fn let_command_run() -> io::Result<Arc<AtomicBool>> {
     Ok(is_done)
 }
 
-fn start_monitor(enclosure: Option<&Enclosure>) -> io::Result<(Child, UnixStream)> {
+fn start_monitor(cgroup: Option<&CommandCgroup>) -> io::Result<(Child, UnixStream)> {
     let (ours, theirs) = UnixStream::pair()?;
-    let monitor = Command::new(env::current_exe()?)
+    let mut monitor = Command::new(env::current_exe()?);
+    monitor
         .args(env::args_os().skip(1))
-        .env(ENCLOSURE, enclosure.map_or(Path::new(""), |enclosure| enclosure.cgroup.folder()))
-        .stdin(OwnedFd::from(theirs))
-        // Out of reach of the terminal's keys, which are for the command.
-        .process_group(0)
-        .spawn()?;
-    Ok((monitor, ours))
+        .env(WATCHED_CGROUP, cgroup.map_or(Path::new(""), |made| made.cgroup.folder()))
+        .stdin(OwnedFd::from(theirs));
+    // In a group of its own, out of reach of the terminal's keys, which are for the command.
+    Ok((Child::start_group(&mut monitor)?, ours))
 }
 
 fn run(
     command: &[OsString],
-    enclosure: Option<&Enclosure>,
+    cgroup: Option<&CommandCgroup>,
     signals: &mut Signals,
 ) -> anyhow::Result<u8> {
-    let door = enclosure.map(|enclosure| enclosure.door.try_clone()).transpose()?;
-    let mut child = invoker::spawn(command, door)
-        .with_context(|| format!("cannot run {}", command[0].to_string_lossy()))?;
-    let status = wait_forwarding(&mut child, signals);
-    enclosure.into_iter().for_each(Enclosure::empty);
+    let procs = cgroup.map(|made| made.procs.try_clone()).transpose()?;
+    let status = start_as_invoker(&command[0], &command[1..], procs)?.wait_forwarding(signals);
+    if let Some(cgroup) = cgroup {
+        cgroup.empty();
+    }
     Ok(exit_code(status?))
 }

@@ -52,6 +52,24 @@ pub enum Outcome {
 }
 
 impl Installer {
+    /// One that writes, and names the running program as the guard.
+    pub fn new(home: &sigilo_core::Home, redactor: Redactor) -> std::io::Result<Self> {
+        use std::io::Error;
+        let program = std::env::current_exe()
+            .map_err(|error| Error::other(format!("cannot tell where sigilo is: {error}")))?;
+        Ok(Self {
+            program: program
+                .to_str()
+                .ok_or_else(|| Error::other("sigilo's path is not UTF-8; move it"))?
+                .into(),
+            agent: None,
+            without_oauth: Vec::new(),
+            is_dry_run: false,
+            redactor,
+            backups: home.path().join("backups"),
+        })
+    }
+
     pub fn install(&self, places: &Places, sources: Vec<Source>) -> Vec<Report> {
         // Pins are shared by every config, so a name that another one uses is taken.
         let earlier = Backups::configs(&self.backups).into_iter().map(Source::named);

@@ -10,8 +10,8 @@ use super::calls::Attempt;
 use super::listing::Parked;
 use super::requests::{CAPABILITIES, stateless_params};
 use super::{Arrival, Outcome, Purpose, Session, Side};
-use crate::agency::{Answer, CallId, Pending, Question, Refusal, Resumed, can_elicit};
-use crate::guard::approve_command;
+use crate::agency::{Answer, CallId, Question, Refusal, Resumed, can_elicit};
+use crate::guard::{PollAnswer, approve_command};
 use crate::jsonrpc::{Id, Message};
 
 /// Each may take a file descriptor, and no person answers more.
@@ -29,7 +29,7 @@ pub(super) struct Held {
 
 enum Way {
     Elicitation(Id),
-    Command(Pending),
+    Command(PollAnswer),
 }
 
 pub(super) enum Asked {
@@ -99,7 +99,7 @@ impl Session {
     pub(super) fn poll_held(&mut self, now: Instant) {
         for mut held in mem::take(&mut self.held) {
             let answer = match &mut held.way {
-                Way::Command(pending) => pending.poll(),
+                Way::Command(poll) => poll(),
                 Way::Elicitation(_) => None,
             };
             match answer {
@@ -125,14 +125,14 @@ impl Session {
         if elicits && let Some(id) = self.ask(Side::Client, request, Purpose::Question, id) {
             return Ok(Way::Elicitation(id));
         }
-        let pending = Pending::open(&self.guard.settings.home, question)?;
+        let poll = self.guard.settings.approver.ask(question)?;
         self.guard.reporter.note(&format!(
             "holding a call to {}, which {}; to answer: {}",
             question.tool,
             question.impact.consequence(),
             approve_command(&question.server)
         ));
-        Ok(Way::Command(pending))
+        Ok(Way::Command(poll))
     }
 
     fn asked(&self, outcome: io::Result<()>) -> Asked {

@@ -7,6 +7,8 @@ mod framing;
 mod listing;
 mod notices;
 mod requests;
+#[cfg(test)]
+mod tests;
 
 use std::collections::{BTreeSet, HashMap};
 use std::mem;

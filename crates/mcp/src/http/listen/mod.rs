@@ -19,7 +19,7 @@ use tokio::net::{TcpListener, TcpStream};
 use tokio::task::JoinSet;
 use tokio::time::{interval, sleep, timeout};
 
-use crate::guard::Switchboard;
+use crate::guard::Relays;
 pub(super) use routes::{Leg, Posted, Relayed, Routes};
 use sessions::Sessions;
 
@@ -54,7 +54,7 @@ impl Listener {
     /// `admits` is given the client's end of each connection, and ours.
     pub fn serve(
         self,
-        switchboard: Switchboard,
+        relays: Relays,
         admits: impl Fn(SocketAddr, SocketAddr) -> bool,
         until: impl FnOnce() + Send + 'static,
     ) -> io::Result<()> {
@@ -62,7 +62,7 @@ impl Listener {
         let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build()?;
         let _inside = runtime.enter();
         let listener = TcpListener::from_std(self.0)?;
-        let sessions = Arc::new(Sessions::new(switchboard));
+        let sessions = Arc::new(Sessions::new(relays));
         runtime.block_on(async {
             let mut stop = tokio::task::spawn_blocking(until);
             let (mut connections, mut sweep) = (JoinSet::new(), interval(SWEEP));

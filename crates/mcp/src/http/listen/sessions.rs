@@ -10,14 +10,14 @@ use std::time::Duration;
 use hyper::header::HeaderValue;
 
 use super::routes::{Routes, ToClient};
-use crate::guard::{Inbox, Switchboard};
+use crate::guard::{Inbox, Relays};
 
 pub const MOST_SESSIONS: usize = 32;
 const LONGEST_IDLE: Duration = Duration::from_secs(30 * 60);
 
 #[derive(Debug)]
 pub struct Sessions {
-    switchboard: Switchboard,
+    relays: Relays,
     open: Mutex<Vec<Session>>,
 }
 
@@ -45,8 +45,8 @@ impl Key {
 }
 
 impl Sessions {
-    pub fn new(switchboard: Switchboard) -> Self {
-        Self { switchboard, open: Mutex::default() }
+    pub fn new(relays: Relays) -> Self {
+        Self { relays, open: Mutex::default() }
     }
 
     pub fn with(&self, key: &Key) -> Vec<Session> {
@@ -67,7 +67,7 @@ impl Sessions {
         }
         let routes = Arc::new(Routes::new(matches!(key, Key::Shared(_))));
         let inbox =
-            self.switchboard.open_with(Box::new(ToClient(routes.clone())), Some(routes.clone()))?;
+            self.relays.open_with(Box::new(ToClient(routes.clone())), Some(routes.clone()))?;
         let session = Session { key, routes, inbox };
         open.push(session.clone());
         Ok(session)

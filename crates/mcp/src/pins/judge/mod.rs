@@ -11,7 +11,7 @@ use sigilo_core::event::Event;
 
 use super::disk::Stamp;
 use super::first_use::Window;
-use super::{Approved, Client, Error, Item, Journal, Kind, Store, Verdict};
+use super::{Approved, Client, Error, Item, Journal, Kind, Storage, Verdict};
 use crate::agency::Policy;
 use crate::jsonrpc::{Json, Object};
 
@@ -35,7 +35,7 @@ pub struct Page {
 
 #[derive(Debug)]
 pub struct Judge {
-    store: Store,
+    store: Box<dyn Storage>,
     server: String,
     role: Role,
     client: String,
@@ -71,16 +71,21 @@ impl Page {
 
 impl Judge {
     /// `origin` is that of the run's events. Fails if a file is damaged, before any server need be started.
-    pub fn open(store: Store, server: &str, origin: Origin, role: Role) -> Result<Self, Error> {
+    pub fn open(
+        store: impl Storage + Clone + 'static,
+        server: &str,
+        origin: Origin,
+        role: Role,
+    ) -> Result<Self, Error> {
         let (stamps, approved) = (store.stamps(), store.approved(server)?);
         store.seen(server)?;
-        let is_own = store.administered(server)?.is_none();
+        let is_own = !store.is_administered(server)?;
         let unused =
             Kind::ALL.into_iter().filter(|kind| is_own && !approved.first_used.contains_key(kind));
         Ok(Self {
             windows: unused.map(|kind| (kind, Window::default())).collect(),
-            journal: Journal::open(store.home(), origin),
-            store,
+            journal: Journal::open(store.clone(), origin),
+            store: Box::new(store),
             server: server.into(),
             role,
             client: String::new(),
@@ -114,7 +119,7 @@ impl Judge {
         if std::mem::replace(&mut self.client, label) == self.client || self.role == Role::Probe {
             return Ok(());
         }
-        self.store.change_seen(&self.server, |seen| seen.client = Some(client))
+        self.store.change_seen(&self.server, &mut |seen| seen.client = Some(client.clone()))
     }
 
     /// Takes the result of `initialize` or `server/discover`, and judges its instructions if it has any.

@@ -114,7 +114,7 @@ impl Judge {
             })
             .filter(|item| !is_pinned(self.approved.forms(kind, &item.name), item))
             .partition(|item| is_doubtful(item));
-        let pinned = self.store.change_pins(&self.server, |approved| {
+        let pinned = self.store.change_pins(&self.server, &mut |approved| {
             let since = *approved.first_used.entry(kind).or_insert(now);
             for &item in &clean {
                 let (forms, client) = (approved.forms_mut(item), Some(self.client.clone()));
@@ -149,14 +149,15 @@ impl Judge {
         now: Timestamp,
     ) -> Result<Vec<Verdict>, Error> {
         let Self { store, server, client, version, approved, journal, .. } = self;
-        store.change_seen(server, |seen| {
+        let mut verdicts = Vec::new();
+        store.change_seen(server, &mut |seen| {
             seen.version.clone_from(version);
             let known: HashMap<_, _> = seen
                 .withheld
                 .iter()
                 .map(|one| (one.item.hash.clone(), (one.verdict, one.since)))
                 .collect();
-            let (mut withheld, mut verdicts) = (BTreeMap::new(), Vec::new());
+            let mut withheld = BTreeMap::new();
             for item in items {
                 let (forms, served) =
                     (approved.forms(item.kind, &item.name), seen.served(client, item));
@@ -195,7 +196,7 @@ impl Judge {
             });
             seen.withheld.extend(withheld.into_values());
             seen.withheld.sort_by_key(|one| one.since);
-            verdicts
-        })
+        })?;
+        Ok(verdicts)
     }
 }

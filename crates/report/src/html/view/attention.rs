@@ -7,16 +7,16 @@ use sigilo_core::Severity;
 use sigilo_core::event::EventType;
 use sigilo_lgpd::deadline::Standing;
 use sigilo_lgpd::words;
+use sigilo_query::summary::changes::Fate;
+use sigilo_query::summary::data::occurrences;
+use sigilo_query::summary::table::Party;
+use sigilo_query::summary::traffic::{Alert, Refusal, Refused, Repeats, Route, entry};
 
 use super::incidents::Open;
 use super::parts::{Room, Tone, badge, empty, remedy};
 use super::text::{command, name};
 use super::{Figure, Section};
 use crate::html::Page;
-use crate::html::summary::changes::Fate;
-use crate::html::summary::data::occurrences;
-use crate::html::summary::table::Party;
-use crate::html::summary::traffic::{Alert, Refusal, Refused, Repeats, Route, entry};
 
 /// Matters of one kind.
 struct Group {

@@ -3,12 +3,12 @@
 use maud::{Markup, html};
 use sigilo_core::text::abridged;
 use sigilo_model::definition::diff::{self, Span};
+use sigilo_query::summary::changes::{Change, Fate, Offer};
 
 use super::Section;
 use super::parts::{Room, Tone, badge, empty};
 use super::text::{name, prose};
 use crate::html::Page;
-use crate::html::summary::changes::{Change, Fate, Offer};
 
 /// Of one definition's differences, in bytes.
 const MOST_TEXT: usize = 20_000;

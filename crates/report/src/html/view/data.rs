@@ -6,14 +6,14 @@ use std::collections::{HashMap, HashSet};
 use maud::{Markup, html};
 use sigilo_lgpd::words;
 use sigilo_model::baseline::Who;
+use sigilo_query::summary::data::{Counts, Handling, Sight};
+use sigilo_query::summary::table::{Party, clip, total};
 use sigilo_redact::Category;
 
 use super::Section;
 use super::parts::{Column, Room, Tone, badge, remedy, table};
 use super::text::name;
 use crate::html::Page;
-use crate::html::summary::data::{Counts, Handling, Sight};
-use crate::html::summary::table::{Party, clip, total};
 
 const CATEGORIES: [Category; 5] = [
     Category::Identification,

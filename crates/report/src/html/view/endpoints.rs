@@ -5,13 +5,13 @@ use std::collections::HashMap;
 
 use maud::{Markup, html};
 use sigilo_core::Severity;
+use sigilo_query::summary::table::Party;
+use sigilo_query::summary::traffic::Route;
 
 use super::parts::{Column, Room, Tone, badge, empty, table};
 use super::text::name;
 use super::{Figure, Section};
 use crate::html::Page;
-use crate::html::summary::table::Party;
-use crate::html::summary::traffic::Route;
 
 const MOST_ROWS: usize = 10_000;
 

@@ -2,12 +2,12 @@
 
 use maud::{Markup, html};
 use sigilo_core::event::GapCause;
+use sigilo_query::summary::machines::{Machine, State};
 
 use super::parts::{Room, Tone, badge, empty, remedy};
 use super::text::name;
 use super::{Figure, Section};
 use crate::html::Page;
-use crate::html::summary::machines::{Machine, State};
 
 impl Page<'_> {
     pub(super) fn machines(&self) -> Section {

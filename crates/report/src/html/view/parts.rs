@@ -4,10 +4,10 @@ use jiff::Timestamp;
 use maud::{Markup, html};
 use sigilo_core::event::{Code, Vocabulary};
 use sigilo_lgpd::words;
+use sigilo_query::summary::table::Party;
 
 use super::text::name;
 use crate::html::Page;
-use crate::html::summary::table::Party;
 
 /// Each has a shape of its own as well as a colour.
 #[derive(Clone, Copy, Eq, Ord, PartialEq, PartialOrd)]

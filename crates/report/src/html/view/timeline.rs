@@ -2,12 +2,12 @@
 
 use maud::{Markup, html};
 use sigilo_lgpd::deadline::date_of;
+use sigilo_query::summary::table::total;
+use sigilo_query::summary::timeline::{DAY, Lane};
 
 use super::Section;
 use super::parts::{Column, Tone, empty, table};
 use crate::html::Page;
-use crate::html::summary::table::total;
-use crate::html::summary::timeline::{DAY, Lane};
 
 const HEIGHT: f64 = 100.0;
 /// One event beside thousands must still show.

@@ -1,0 +1,58 @@
+//! What the end-to-end tests and the benchmarks share. It is not published.
+//!
+//! A [`Scratch`] is a home to run the binary in. [`people`], [`samples`], [`logs`] and [`traffic`] invent input,
+//! [`postgres`], [`running`] and `lab` start servers and networks, and [`stored`] reads back what was recorded.
+
+#![allow(missing_debug_implementations, clippy::new_without_default, reason = "only tests use it")]
+
+pub mod cost;
+pub mod dependencies;
+pub mod fleet_traffic;
+pub mod history;
+#[cfg(target_os = "linux")]
+pub mod lab;
+pub mod logs;
+pub mod people;
+pub mod postgres;
+pub mod running;
+pub mod samples;
+mod scratch;
+pub mod server;
+pub mod stored;
+#[cfg(target_os = "linux")]
+pub mod terminal;
+pub mod traffic;
+pub mod unzip;
+
+pub use scratch::Scratch;
+
+/// Declares a module `common`, with the binary's path and a `Scratch` that the calling test can add methods to.
+#[macro_export]
+macro_rules! common {
+    () => {
+        mod common {
+            pub const SIGILO: &str = env!("CARGO_BIN_EXE_sigilo");
+
+            pub struct Scratch($crate::Scratch);
+
+            impl Scratch {
+                pub fn new() -> Self {
+                    Self($crate::Scratch::new())
+                }
+            }
+
+            impl std::ops::Deref for Scratch {
+                type Target = $crate::Scratch;
+
+                fn deref(&self) -> &Self::Target {
+                    &self.0
+                }
+            }
+        }
+    };
+}
+
+/// The binary under test.
+fn sigilo() -> String {
+    std::env::var("CARGO_BIN_EXE_sigilo").expect("Cargo names the binary to tests and benchmarks")
+}
