@@ -1,4 +1,9 @@
-//! Sigilo's rules and word lists, as embedded data.
+//! Sigilo's rules and word lists, as embedded data. Sigilo's other crates parse them; a server has no need to.
+//!
+//! - [`RULES`], [`VOCABULARY`], [`LAYOUTS`] and word lists such as [`GIVEN_NAMES`] tell `sigilo-redact` what to mask.
+//! - [`METADATA`] and [`SPECIAL_ADDRESSES`] tell the destination policy what is not public. [`entries`] reads them.
+//! - [`AGENTS`] and [`WELL_KNOWN_APIS`] tell the egress monitor who connects, and to what.
+//! - [`DESCRIPTION_RULES`], [`IMPACT`] and [`CLIENTS`] tell `sigilo-mcp` about tools and MCP clients.
 
 /// The TOML text of each file of rules.
 pub const RULES: &[&str] = &[

@@ -5,28 +5,45 @@ use std::path::PathBuf;
 #[derive(Debug, thiserror::Error)]
 #[non_exhaustive]
 pub enum Error {
+    /// `SIGILO_HOME` is not set, and the account has no home directory to fall back on.
     #[error("there is no home directory to keep state in; set SIGILO_HOME")]
     NoHome,
+    /// A file or directory could not be read, written or made.
     #[error(transparent)]
     Io(#[from] IoError),
+    /// The configuration file is not valid TOML, or holds a bad setting.
     #[error("{}, line {line}: {problem}", path.display())]
-    Config { path: PathBuf, line: usize, problem: String },
+    Config {
+        /// The file that was read.
+        path: PathBuf,
+        /// The line of the fault, counted from 1. It is also 1 where the place is not known.
+        line: usize,
+        /// What is wrong, in words for the file's author.
+        problem: String,
+    },
     /// A bad setting that did not come from the file.
     #[error("{0}")]
     Setting(String),
     /// A setting that neither the file nor the environment gives.
     #[error("{0}")]
     Unset(String),
+    /// A key's file holds under 32 bytes of secret.
     #[error("{} is too short to be a key: it needs 32 characters or more, as from `openssl rand -hex 32`", path.display())]
-    ShortKey { path: PathBuf },
+    ShortKey {
+        /// The key's file.
+        path: PathBuf,
+    },
 }
 
 /// A failed system call, with what was being done and to which file.
 #[derive(Debug, thiserror::Error)]
 #[error("cannot {action} {}", path.display())]
 pub struct IoError {
+    /// The words that follow "cannot" in the message, such as `read` or `create`.
     pub action: &'static str,
+    /// The file or directory that was acted on. It is not masked.
     pub path: PathBuf,
+    /// The system's own error. The message leaves it out; [`causes`] prints both.
     pub source: io::Error,
 }
 

@@ -30,10 +30,12 @@ impl Home {
         Self::at(path_from_env("SIGILO_SYSTEM_HOME").unwrap_or_else(|| "/var/lib/sigilo".into()))
     }
 
+    /// The home in this directory, whatever the environment says. Nothing is created or checked.
     pub fn at(root: impl Into<PathBuf>) -> Self {
         Self { root: root.into() }
     }
 
+    /// The directory, which may not exist until [`create`](Self::create) is called.
     pub fn path(&self) -> &Path {
         &self.root
     }

@@ -1,5 +1,14 @@
-//! What every part of Sigilo shares: the home, keys and configuration, events and their way to the disk, and the
-//! counting of data subjects. It links no system library and no SQLite, so that servers can embed it.
+//! What every part of Sigilo shares. It links no system library and no SQLite, so that servers can embed it.
+//!
+//! The `sigilo` command and Sigilo's other crates build on it. A server usually gets it through `sigilo-tracing` or
+//! `sigilo-http`, and names it only to load a configuration or to record events of its own.
+//!
+//! - [`Home`] is the directory of state and keys. [`Config`] is `sigilo.toml` as a library reads it.
+//! - [`event::Event`] is what the ledger records, and [`Origin`] says whom it is about.
+//! - [`Auditor`] turns a run's findings into events, and [`Outbox`] takes events to a [`Sink`] such as the [`Spool`].
+//! - [`Tally`] counts distinct data subjects.
+
+#![warn(missing_docs)]
 
 mod audit;
 mod config;

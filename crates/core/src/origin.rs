@@ -9,14 +9,18 @@ use serde::{Deserialize, Serialize};
 /// Who an event is about. Cloning it is cheap.
 #[derive(Clone, Debug, Default, Deserialize, Eq, Hash, PartialEq, Serialize)]
 pub struct Origin {
+    /// `$SIGILO_MACHINE`, or else the host's name.
     pub machine: Arc<str>,
+    /// The agent, or MCP client, on whose behalf it happened. Absent if it is not known.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub agent: Option<Arc<str>>,
+    /// The MCP server's name. Absent if the event is about no server, or about one that is not known.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub server: Option<Arc<str>>,
     /// One launch of a server; see [`run_of`].
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub run: Option<Arc<str>>,
+    /// The container's id, or `$SIGILO_CONTAINER`. Absent if no container was detected.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub container: Option<Arc<str>>,
 }

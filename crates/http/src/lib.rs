@@ -1,5 +1,12 @@
 //! One destination policy for every tool that fetches a URL, and a client that cannot go round it.
 //!
+//! It is for authors of Rust MCP servers. Sigilo's own guard and proxy use it too.
+//!
+//! - [`Client`] sends requests, and judges every URL, redirect and address. Its [`Error`] is safe to log.
+//! - [`Policy`], from `sigilo.toml` or from [`Lists`] in code, gives a [`Verdict`] on a [`Destination`].
+//! - [`Recorder`] sends those decisions to the ledger.
+//! - With the feature `proxy`, the module `proxy` applies the same policy to other programs.
+//!
 //! ```no_run
 //! # async fn fetch(url: &str) -> Result<String, sigilo_http::Error> {
 //! let client = sigilo_http::Client::new()?;
@@ -7,6 +14,8 @@
 //! response.error_for_status().await?.text().await
 //! # }
 //! ```
+
+#![warn(missing_docs)]
 
 mod client;
 mod mask;

@@ -4,6 +4,7 @@ use std::io;
 use std::net::IpAddr;
 use std::pin::Pin;
 
+/// The future that a [`Resolver`] returns. An error or an empty list refuses the request as unresolved.
 pub type Resolving<'a> = Pin<Box<dyn Future<Output = io::Result<Vec<IpAddr>>> + Send + 'a>>;
 
 /// Its answers are not trusted: every address is judged before it is dialled.

@@ -37,6 +37,7 @@ struct RuleFile {
 }
 
 impl Builder {
+    /// Adds a rule of your own. It is checked by [`build`](Self::build), and its id must not be taken.
     pub fn rule(mut self, rule: RuleSpec) -> Self {
         self.rules.push(rule);
         self
@@ -57,6 +58,7 @@ impl Builder {
         self
     }
 
+    /// Switches off the rule with this id. Of several switches for one rule, the last holds.
     pub fn disable(mut self, id: impl Into<String>) -> Self {
         self.switches.push((id.into(), false));
         self
@@ -74,6 +76,7 @@ impl Builder {
         self
     }
 
+    /// Compiles the rules. Fails on bad TOML, a bad rule, a switch for an unknown id, or a bad `SIGILO_SIMD`.
     pub fn build(self) -> Result<Redactor, Error> {
         crate::simd::check_variable()?;
         self.compile()

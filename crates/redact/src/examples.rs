@@ -8,6 +8,7 @@ use crate::{Field, Finding, Redactor, Rule};
 pub struct Failure {
     /// The example or near miss, as written.
     pub case: String,
+    /// What went wrong, often with the text as it was masked. If the rule itself is invalid, `case` is empty.
     pub problem: String,
 }
 

@@ -10,6 +10,7 @@ const PERSONAL_SECRETS: [&str; 2] = ["password", "card-code"];
 
 /// One value that was masked. Its `Debug` form does not show the value.
 pub struct Finding<'a> {
+    /// The rule that found the value, which gives its label and category.
     pub rule: &'a Rule,
     /// Where its mask starts in the output that is being appended to.
     pub output_offset: usize,
@@ -26,6 +27,7 @@ pub trait Observer {
     /// `false` spares the work of describing findings.
     const IS_WATCHING: bool = true;
 
+    /// Called once for each value that is masked. The finding borrows the text, so copy out what you need.
     fn found(&mut self, finding: &Finding<'_>);
 }
 

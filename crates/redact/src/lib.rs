@@ -1,10 +1,18 @@
 //! Masks personal data and secrets in text: bytes in, masked bytes and findings out. No I/O, no clock, no network.
 //!
+//! Use it to mask text of your own; Sigilo's logging layer, HTTP client, guard and scanner all mask with it.
+//!
+//! - [`Redactor`] masks a whole text. [`Stream`] and [`Writer`] mask one that arrives in pieces.
+//! - [`Builder`] switches [`Rule`]s on and off, adds your own [`RuleSpec`]s, and takes a [`TokenKey`] for pseudonyms.
+//! - An [`Observer`] is told of each [`Finding`], and [`Subjects`] groups findings by person.
+//!
 //! ```
 //! let redactor = sigilo_redact::Redactor::default();
 //! let masked = redactor.redact(r#"{"nomeCompleto":"Marina Teles","cpf":52998224725,"status":422}"#);
 //! assert_eq!(masked, r#"{"nomeCompleto":"[NAME]","cpf":"[CPF]","status":422}"#);
 //! ```
+
+#![warn(missing_docs)]
 
 mod birth_date;
 mod builder;

@@ -19,15 +19,18 @@ pub struct Subject {
     pub identifiers: Vec<Identifier>,
     /// Sorted, without repeats. A system's credential in the same record adds none.
     pub categories: Vec<Category>,
+    /// The first birth date in the record that could be read, if any.
     pub birth_date: Option<BirthDate>,
     /// A field such as a name or a diagnosis shows that the record is about a person.
     pub is_described: bool,
 }
 
+/// A value that singles a person out, such as a CPF or an e-mail address, held as its token.
 #[derive(Clone, Copy, Debug, Eq, Hash, Ord, PartialEq, PartialOrd)]
 pub struct Identifier {
     /// The label of its mask, such as `CPF`.
     pub kind: &'static str,
+    /// Stands for the value, under the key given to [`Subjects::new`].
     pub token: Token,
     /// See [`Finding::is_confirmed`].
     pub confirmed: bool,
@@ -56,6 +59,7 @@ struct Member {
 }
 
 impl Subjects {
+    /// Starts with no open record. Identifiers get their tokens under `key`.
     pub fn new(key: TokenKey) -> Self {
         Self { key, open: Vec::new(), depth: 0 }
     }

@@ -8,12 +8,16 @@ pub(crate) use sigilo_core::causes;
 #[derive(Debug, thiserror::Error)]
 #[non_exhaustive]
 pub enum Error {
+    /// `sigilo.toml`, a rule in it or the key for tokens could not be used.
     #[error(transparent)]
     Config(#[from] sigilo_core::Error),
+    /// `SIGILO_LOG_FORMAT` is set to something other than `text` or `json`.
     #[error("SIGILO_LOG_FORMAT must be `text` or `json`")]
     Format,
+    /// The process already has a global `tracing` subscriber, which cannot be replaced or masked afterwards.
     #[error("a global subscriber is already set; pass it to `init_with` instead of installing it")]
     SubscriberAlreadySet,
+    /// The process already has a logger for the `log` crate, whose records would go unmasked.
     #[error("another `log` logger is already set, and its records are not masked; remove it")]
     LoggerAlreadySet,
 }

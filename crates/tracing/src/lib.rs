@@ -1,5 +1,8 @@
 //! Masks personal data and secrets in [`tracing`](https://docs.rs/tracing) before they are written.
 //!
+//! It is for authors of Rust servers. [`Builder`] sets up masked logging with a [`FormatLayer`]. [`Redacted`] wraps a
+//! layer of your own and [`RedactedSubscriber`] a whole subscriber. All of them mask with a [`Redactor`].
+//!
 //! **A layer cannot change what its siblings see.** Every layer that writes must be masked, in one
 //! of three ways.
 //!
@@ -28,6 +31,8 @@
 //! ```
 //!
 //! [`Builder::audit`] also records whose data passed through which tool, for Sigilo's ledger.
+
+#![warn(missing_docs)]
 
 mod audit;
 mod body;

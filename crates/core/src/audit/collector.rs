@@ -18,6 +18,8 @@ pub struct Collector {
 }
 
 impl Collector {
+    /// An empty one that makes tokens under `key`. [`Auditor::collector`](crate::Auditor::collector) supplies the
+    /// run's.
     pub fn new(key: TokenKey) -> Self {
         Self {
             grouping: Subjects::new(key),

@@ -6,6 +6,7 @@ use serde::Deserialize;
 #[derive(Clone, Debug, Default, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct AgentRule {
+    /// What events and baselines call the agent. It cannot be empty.
     pub name: String,
     /// Makes what matches one of the agent's servers.
     pub server: Option<String>,
@@ -13,6 +14,7 @@ pub struct AgentRule {
     pub executable: Option<String>,
     /// Any one argument.
     pub argument: Option<String>,
+    /// The account that the process runs as.
     pub user: Option<User>,
     /// A cgroup, or any above it: its path if the pattern has a `/`, and else its name.
     pub cgroup: Option<String>,
@@ -21,10 +23,13 @@ pub struct AgentRule {
     pub browses: bool,
 }
 
+/// An account of this machine, written as a number or as a name.
 #[derive(Clone, Debug, Deserialize)]
 #[serde(untagged, expecting = "expected an account's name or number")]
 pub enum User {
+    /// A numeric user id.
     Id(u32),
+    /// An account's name. Checking a rule turns it into an [`Id`](Self::Id), and fails if there is no such account.
     Name(String),
 }
 

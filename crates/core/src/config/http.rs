@@ -13,13 +13,22 @@ use crate::Error;
 #[derive(Clone, Debug, Default, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub struct Http {
+    /// The only domains and address ranges that may be reached. `None` sets no limit; an empty list allows nothing.
     pub allow: Option<Vec<Spanned<String>>>,
+    /// Ranges, and domains with all that is under them, that are refused whatever else allows them.
     pub deny: Vec<Spanned<String>>,
+    /// Ranges that are treated as public, but for any metadata address in them.
     pub allow_private: Option<Vec<Spanned<String>>>,
+    /// The ports that may be reached. `None` means 443 and 80, or for a tool the shared ports.
     pub ports: Option<Vec<Spanned<Ports>>>,
+    /// Ports that are refused even if `ports` has them.
     pub deny_ports: Vec<Spanned<Ports>>,
+    /// Reports what the lists of hosts and ports would refuse, and lets it pass. `None` in a tool takes the
+    /// shared value.
     pub report_only: Option<Spanned<bool>>,
+    /// Has a tool's `allow`, `allow_private` and `ports` replace the shared ones. It is an error outside a tool.
     pub dangerous_replace: Option<Spanned<bool>>,
+    /// The `[http.tool.NAME]` tables, by the tool's name. They narrow the shared lists, and cannot be nested.
     pub tool: BTreeMap<Spanned<String>, Http>,
 }
 

@@ -4,6 +4,7 @@ use jiff::civil::Date;
 use serde::de::Error as _;
 use serde::{Deserialize, Deserializer};
 
+/// The `[lgpd]` table: what moves an incident's legal terms, and how large its export may be.
 #[derive(Clone, Debug, Default, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub struct Lgpd {

@@ -10,6 +10,7 @@ use serde::{Deserialize, Deserializer};
 
 use super::watch::duration;
 
+/// The `[mcp]` tables: how to reach each MCP server, and what each agent may do with it.
 #[derive(Clone, Debug, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub struct Mcp {
@@ -24,6 +25,7 @@ pub struct Mcp {
     /// By the name given to `mcp wrap --name`.
     #[serde(rename = "server", deserialize_with = "servers")]
     pub servers: BTreeMap<String, McpServer>,
+    /// The `[mcp.agent.NAME]` tables. Once there is one, every agent needs its own or that of [`OTHERS`](Self::OTHERS).
     #[serde(rename = "agent")]
     pub agents: BTreeMap<String, McpAgent>,
 }
@@ -35,8 +37,11 @@ pub struct McpServer {
     /// The program and its arguments. Empty if there is a `url`, or if the table only sets policy.
     #[serde(deserialize_with = "command")]
     pub command: Vec<String>,
+    /// Variables that `mcp check` adds to the command's environment. A `${NAME}` in a value is expanded.
     pub env: BTreeMap<String, String>,
+    /// Where `mcp check` reaches a remote server, in place of a `command`. A `${NAME}` in it is expanded.
     pub url: Option<String>,
+    /// HTTP headers that `mcp check` sends to a remote server. A `${NAME}` in a value is expanded.
     pub headers: BTreeMap<String, String>,
     /// How long `mcp check` gives the server.
     #[serde(deserialize_with = "duration")]
@@ -44,10 +49,13 @@ pub struct McpServer {
     mask_results: Option<bool>,
     /// `None` allows every tool.
     pub allow: Option<Vec<String>>,
+    /// Tools whose every call waits for a person. This wins over `dangerous_never_ask`.
     pub always_ask: Vec<String>,
+    /// Tools whose calls never wait for a person, whatever their impact. They can still be refused.
     pub dangerous_never_ask: Vec<String>,
 }
 
+/// One `[mcp.agent.NAME]` table: what an agent may call. A tool must pass its server's `allow` as well.
 #[derive(Clone, Debug, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct McpAgent {
@@ -59,6 +67,7 @@ impl Mcp {
     /// The name of the table for the servers, or agents, that have none of their own.
     pub const OTHERS: &str = "*";
 
+    /// The server's own table, or else that of [`OTHERS`](Self::OTHERS). `None` if there is neither.
     pub fn server(&self, name: &str) -> Option<&McpServer> {
         self.servers.get(name).or_else(|| self.servers.get(Self::OTHERS))
     }

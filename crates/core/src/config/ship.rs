@@ -12,55 +12,77 @@ use serde::{Deserialize, Deserializer};
 use crate::Severity;
 use crate::text::short_hash;
 
+/// The `[ship]` tables: where `sigilo ship` sends the ledger. A destination with no table is `None`.
 #[derive(Clone, Debug, Default, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub struct Ship {
+    /// A fleet's PostgreSQL store, which gets a copy of the ledger.
     #[serde(deserialize_with = "optional_table")]
     pub postgres: Option<PostgresConfig>,
+    /// A file that gets events in the Open Cybersecurity Schema Framework (OCSF).
     #[serde(deserialize_with = "optional_table")]
     pub ocsf: Option<OcsfConfig>,
+    /// An OpenTelemetry collector, which gets the OCSF events as OTLP/HTTP logs.
     #[serde(deserialize_with = "optional_table")]
     pub otlp: Option<OtlpConfig>,
+    /// A Slack webhook, which gets alerts.
     #[serde(deserialize_with = "optional_table")]
     pub webhook: Option<WebhookConfig>,
 }
 
+/// The `[ship.postgres]` table: the fleet's store that the ledger is copied to.
 #[derive(Clone, Debug, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct PostgresConfig {
+    /// A `postgres://` URL. Its password may be given in `PGPASSWORD` instead.
     pub url: Secret,
 }
 
+/// The `[ship.ocsf]` table: the file that OCSF events are written to.
 #[derive(Clone, Debug, Default, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct OcsfConfig {
     /// `-` is stdout.
     #[serde(deserialize_with = "full_path")]
     pub file: PathBuf,
+    /// Whether subjects' tokens are written too. Off by default, since a token is personal data.
     #[serde(default)]
     pub tokens: bool,
 }
 
+/// The `[ship.otlp]` table: the collector that events are posted to, as OTLP/HTTP logs.
 #[derive(Clone, Debug, Default, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub struct OtlpConfig {
+    /// Where to post; `/v1/logs` is added if it has no path. `None` takes `$OTEL_EXPORTER_OTLP_LOGS_ENDPOINT`, or else
+    /// `$OTEL_EXPORTER_OTLP_ENDPOINT`.
     pub url: Option<Secret>,
+    /// Sent with every request, along with those of `$OTEL_EXPORTER_OTLP_HEADERS`.
     #[serde(deserialize_with = "table")]
     pub headers: BTreeMap<String, Secret>,
+    /// PEM certificates to trust in place of the system's. `None` takes `$OTEL_EXPORTER_OTLP_CERTIFICATE`, if set.
     pub ca_file: Option<PathBuf>,
+    /// Whether subjects' tokens are sent too. Off by default, since a token is personal data.
     pub tokens: bool,
+    /// Allows `http://` to a host other than loopback, which sends events in the clear.
     pub dangerous_plain_http: bool,
 }
 
+/// The `[ship.webhook]` table: the Slack webhook that alerts are posted to.
 #[derive(Clone, Debug, Default, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub struct WebhookConfig {
+    /// Where to post. With neither this nor `url_file`, `$SIGILO_WEBHOOK_URL` is used.
     pub url: Option<Secret>,
+    /// A file that holds the URL, to keep it out of `sigilo.toml`. Giving `url` as well is an error.
     pub url_file: Option<PathBuf>,
     /// The least that is sent.
     pub severity: Severity,
+    /// PEM certificates to trust in place of the system's.
     pub ca_file: Option<PathBuf>,
+    /// Whether subjects' tokens are sent too. Off by default, since a token is personal data.
     pub tokens: bool,
+    /// Allows `http://` to a host other than loopback, which sends alerts in the clear.
     pub dangerous_plain_http: bool,
 }
 
@@ -102,6 +124,7 @@ impl Ship {
 }
 
 impl Secret {
+    /// The text in the clear. Keep it out of logs and error messages.
     pub fn expose(&self) -> &str {
         &self.0
     }

@@ -12,7 +12,9 @@ use super::{Actor, ApprovedVia, CallReason, Code};
 pub struct Call {
     /// Its place among the run's decisions, from 1.
     pub call: u64,
+    /// The name of the tool that the client called, masked, and cut if it is long.
     pub tool: String,
+    /// Whether the call passed, waits or was stopped.
     pub decision: Decision,
     /// Why it was refused or needed approval, or under `--report-only` would have.
     #[serde(default, skip_serializing_if = "Option::is_none")]
@@ -20,6 +22,7 @@ pub struct Call {
     /// The hash of the tool's definition as the server last listed it.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub definition: Option<String>,
+    /// Who allowed or declined it. Absent unless a person answered.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub answered: Option<Box<Answerer>>,
 }
@@ -27,19 +30,24 @@ pub struct Call {
 /// Who allowed or declined a call that waited. A client does not say who filled in its form.
 #[derive(Clone, Debug, Deserialize, PartialEq, Serialize)]
 pub struct Answerer {
+    /// How the answer was given: at a terminal, with a flag or in the client's form.
     pub via: ApprovedVia,
+    /// The account that answered. It is empty for an answer in the client's form.
     #[serde(flatten)]
     pub actor: Actor,
 }
 
+/// What became of a tool call, or of an outbound request.
 #[derive(Clone, Copy, Debug, Deserialize, Eq, PartialEq, Serialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Decision {
+    /// It passed without anybody being asked.
     Allowed,
     /// It waits for a person. The outcome is a later event.
     Held,
     /// A person let it through.
     Approved,
+    /// It was stopped, and never reached its destination.
     Refused,
     /// It passed only because of `--report-only`.
     Reported,
@@ -49,17 +57,21 @@ pub enum Decision {
 #[derive(Clone, Copy, Debug, Deserialize, Eq, PartialEq, Serialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Part {
+    /// What the client sent to the tool.
     Arguments,
+    /// What the server answered.
     Result,
 }
 
 impl Answerer {
+    /// An answer given in the client's form, by somebody unknown.
     pub fn in_client() -> Self {
         Self { via: ApprovedVia::Elicitation, actor: Actor::default() }
     }
 }
 
 impl Decision {
+    /// Whether the call was passed on: true unless it was held or refused.
     pub fn reached_server(self) -> bool {
         !matches!(self, Self::Held | Self::Refused)
     }

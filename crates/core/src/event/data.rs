@@ -12,24 +12,33 @@ use sigilo_redact::{BirthDate, Category, Identifier, Subject, Token};
 /// What passed between `since` and the event's own time.
 #[derive(Clone, Debug, Deserialize, PartialEq, Serialize)]
 pub struct Data {
+    /// When the period began.
     pub since: Timestamp,
+    /// The tool that the data passed through, masked. Absent if it is not known.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub tool: Option<String>,
     /// The run's [`Call`](super::Call) that the data was in, and where.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub call: Option<u64>,
+    /// Whether the data was in that call's arguments or in its result. Absent if there is no `call`.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub part: Option<super::Part>,
+    /// How many values each rule found. Where data is [split](Self::split), only the first part has these.
     pub findings: Vec<FindingCount>,
     /// Tokens can be compared only under one key.
     pub key_id: String,
+    /// The records that identify somebody. One person may have several, so count them with a [`Tally`](crate::Tally).
     pub subjects: Vec<SubjectRecord>,
 }
 
+/// How many values one rule found.
 #[derive(Clone, Debug, Deserialize, Eq, PartialEq, Serialize)]
 pub struct FindingCount {
+    /// The rule's id, such as `cpf`.
     pub rule: String,
+    /// The kind of data that the rule finds.
     pub category: Category,
+    /// Occurrences: a value that is found twice counts twice.
     pub count: u64,
 }
 
@@ -39,12 +48,15 @@ pub struct SubjectRecord {
     /// Valid, and labelled or punctuated. The CPFs and SSNs among these make the floor.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub confirmed: Vec<Pseudonym>,
+    /// The identifiers that are not confirmed, such as an e-mail address or a bare number.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub others: Vec<Pseudonym>,
     /// Those of `others` that may be chance. They can be looked up, but count nobody.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub doubtful: Vec<Pseudonym>,
+    /// The kinds of data in the record, including those of values that identify nobody.
     pub categories: Vec<Category>,
+    /// By the age on the day that the record was seen. Absent if it had no usable birth date.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub band: Option<AgeBand>,
 }
@@ -53,7 +65,9 @@ pub struct SubjectRecord {
 #[derive(Clone, Debug, Deserialize, Eq, Hash, Ord, PartialEq, PartialOrd, Serialize)]
 #[serde(into = "String", try_from = "String")]
 pub struct Pseudonym {
+    /// The label of the identifier's mask, such as `CPF` or `EMAIL`.
     pub kind: Cow<'static, str>,
+    /// Stands for the value. It can be compared only with tokens made under the same key.
     pub token: Token,
 }
 
@@ -61,20 +75,27 @@ pub struct Pseudonym {
 #[derive(Clone, Copy, Debug, Deserialize, Eq, Hash, Ord, PartialEq, PartialOrd, Serialize)]
 #[serde(rename_all = "lowercase")]
 pub enum AgeBand {
+    /// Under 12.
     Child,
+    /// From 12 to 17.
     Adolescent,
+    /// From 18 to 59.
     Adult,
+    /// 60 or over.
     Elderly,
 }
 
 /// A file that `scan --record` read.
 #[derive(Clone, Debug, Deserialize, PartialEq, Serialize)]
 pub struct ScannedFile {
+    /// Where the file was, with any personal data in the path masked.
     pub path: String,
     /// Of the file as it lies on disk. Absent if it could not be read to its end.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub sha256: Option<String>,
+    /// How much was read of the file as it is stored, before any decompression.
     pub bytes: u64,
+    /// How many values each rule found in the file.
     pub findings: Vec<FindingCount>,
     /// How many the `exposed` events that refer to this one hold in all, so that a reader can tell if any is missing.
     #[serde(default)]
@@ -88,10 +109,13 @@ pub struct ScannedFile {
     /// The times of the first and last line with a finding, where lines carry one.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub earliest: Option<Timestamp>,
+    /// The end of the period that `earliest` begins. Absent if no line with a finding carries a time.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub latest: Option<Timestamp>,
+    /// What had to be assumed in order to read the file's times.
     #[serde(default, skip_serializing_if = "Assumed::is_nothing")]
     pub assumed: Assumed,
+    /// Why the file was not read whole. If there is one, the counts cover only what was read.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub error: Option<String>,
 }
@@ -111,10 +135,12 @@ pub struct Assumed {
 }
 
 impl Assumed {
+    /// Whether every time could be read with no assumption.
     pub fn is_nothing(&self) -> bool {
         *self == Self::default()
     }
 
+    /// Adds the assumptions of `other`, as for a summary of several files.
     pub fn merge(&mut self, other: &Self) {
         self.time_zones.extend(other.time_zones.iter().cloned());
         self.day_first |= other.day_first;
@@ -166,6 +192,7 @@ impl SubjectRecord {
         })
     }
 
+    /// All of the record's identifiers, the confirmed ones first. The doubtful ones are included.
     pub fn pseudonyms(&self) -> impl Iterator<Item = &Pseudonym> {
         self.confirmed.iter().chain(&self.others)
     }

@@ -9,6 +9,7 @@ use super::{Actor, Code, ItemKind, PinVerdict};
 pub struct Drift {
     /// The kind of item.
     pub item: Code<ItemKind>,
+    /// The item's name, as in [`Definition::name`].
     pub name: String,
     /// The hash of its definition. Absent for an item that was added.
     #[serde(default, skip_serializing_if = "Option::is_none")]
@@ -19,6 +20,7 @@ pub struct Drift {
     /// The version that the server declared when `before` was approved.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub version_before: Option<String>,
+    /// The version that the server declared along with `after`. Absent if it declared none.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub version_after: Option<String>,
 }
@@ -28,7 +30,9 @@ pub struct Drift {
 pub struct Definition {
     /// The kind of item.
     pub item: Code<ItemKind>,
+    /// A tool's or prompt's name, a resource template's `uriTemplate`, or the word `instructions`.
     pub name: String,
+    /// `sha256:` and the digest, in hexadecimal, of the item's kind and its JSON in canonical form.
     pub hash: String,
     /// The JSON text as the server sent it.
     pub json: String,
@@ -37,17 +41,21 @@ pub struct Definition {
 /// Items that a run was offered for the first time, or with another outcome than before.
 #[derive(Clone, Debug, Deserialize, PartialEq, Serialize)]
 pub struct Listed {
+    /// Only the items that are news to the run, which may be fewer than the server offers.
     pub items: Vec<ListedItem>,
     /// The version that the server declared.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub version: Option<String>,
 }
 
+/// One item that a server listed, and what the guard did with it.
 #[derive(Clone, Debug, Deserialize, PartialEq, Serialize)]
 pub struct ListedItem {
     /// The kind of item.
     pub item: Code<ItemKind>,
+    /// The item's name, as in [`Definition::name`].
     pub name: String,
+    /// The [hash](Definition::hash) of the form in which it was listed.
     pub hash: String,
     /// What the pins said of it.
     pub verdict: Code<PinVerdict>,
@@ -67,16 +75,21 @@ impl ListedItem {
 pub struct Approval {
     /// The kind of item.
     pub item: Code<ItemKind>,
+    /// The item's name, as in [`Definition::name`].
     pub name: String,
+    /// The [hash](Definition::hash) of the form that was approved.
     pub hash: String,
     /// The hash of the form that it was compared with.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub before: Option<String>,
+    /// Whether it was approved at a prompt or with a flag.
     pub via: ApprovedVia,
+    /// The account that approved it.
     #[serde(flatten)]
     pub actor: Actor,
 }
 
+/// How a person gave an approval, of a definition or of a call.
 #[derive(Clone, Copy, Debug, Deserialize, Eq, PartialEq, Serialize)]
 #[serde(rename_all = "snake_case")]
 pub enum ApprovedVia {

@@ -11,9 +11,11 @@ use crate::text::short_hash;
 /// An incident is what its changes add up to.
 #[derive(Clone, Debug, Deserialize, PartialEq, Serialize)]
 pub struct IncidentChange {
+    /// The incident's id: a year and a number, such as `2027-001`.
     pub incident: String,
     /// What was done.
     pub action: Code<IncidentAction>,
+    /// The account that made the change.
     #[serde(flatten)]
     pub actor: Actor,
     /// That of the Sigilo which made the change.

@@ -38,13 +38,18 @@ pub const VERSION: u32 = 1;
 /// How every event's JSON starts, which is what tells it from the rest of a log stream.
 pub const MARKER: &str = "{\"sigilo\":";
 
+/// One record of the ledger: what happened, when, and to whom. It is stored as one JSON object.
 #[derive(Clone, Debug, Deserialize, PartialEq, Serialize)]
 pub struct Event {
+    /// The [`VERSION`] of the release that wrote it. In JSON it is the first member, `sigilo`.
     #[serde(rename = "sigilo")]
     pub version: u32,
+    /// When it happened, to the microsecond. An event that sums up a period bears the period's end.
     pub time: Timestamp,
+    /// What happened. In JSON, its `type` and its fields are members of the event itself.
     #[serde(flatten)]
     pub body: Body,
+    /// The machine, agent, server and run that the event is about.
     #[serde(flatten)]
     pub origin: Origin,
     /// What other events call this one in their `refers_to`.
@@ -61,6 +66,7 @@ pub struct Event {
     pub id: Option<EventId>,
 }
 
+/// What an [`Event`] records. The variant's name, in snake case, is the event's `type`.
 #[derive(Clone, Debug, Deserialize, PartialEq, Serialize)]
 #[serde(tag = "type", rename_all = "snake_case")]
 pub enum Body {
@@ -68,6 +74,7 @@ pub enum Body {
     Start {
         /// The part of Sigilo that records the run.
         what: Code<Component>,
+        /// The version of Sigilo that records the run, such as `0.1.0`.
         release: String,
     },
     /// A run ended in good order. Without this, its counts are "at least".
@@ -80,6 +87,7 @@ pub enum Body {
         /// The part of Sigilo that records the run.
         what: Code<Component>,
     },
+    /// Something went unrecorded, so the ledger is incomplete for a period.
     Gap(Gap),
     /// Personal data was masked before it was written.
     Masked(Data),
@@ -89,36 +97,56 @@ pub enum Body {
     Exposed(Data),
     /// Personal data was in the arguments of a call that the guard refused.
     Blocked(Data),
+    /// The guard decided on a tool call.
     Call(Call),
+    /// The destination policy decided on requests, in the guarded client or the proxy.
     Outbound(Outbound),
+    /// `scan --record` read a file. The people found in it are in `exposed` events.
     Scan(ScannedFile),
+    /// A run of the monitor stated what it covers.
     Watching(Watching),
+    /// An endpoint outside the baseline was reached. This is an alert.
     Novel(Novel),
+    /// Traffic went to an endpoint, summed over a period.
     Connections(Connections),
+    /// An entry of a baseline was added, removed or reviewed.
     Baseline(BaselineChange),
+    /// An agent or server began or ceased to learn its endpoints.
     Learning(Learning),
+    /// Something that a server offers is no longer as it was approved. This is an alert.
     Drift(Drift),
+    /// The full text of a definition, which other events name by its hash.
     Definition(Definition),
+    /// A server listed items for the first time in a run, or with another outcome than before.
     Listed(Listed),
+    /// Somebody approved a definition.
     Approval(Approval),
+    /// An incident was opened or changed in the register.
     Incident(IncidentChange),
     /// The bodies at these ranges of positions were dropped for being older than `before`.
     Prune {
+        /// The cut-off. An older event may remain, as when a kept one refers to it or it is not shipped yet.
         before: Timestamp,
+        /// How many bodies were dropped.
         count: u64,
+        /// The first and last position of each range, both included.
         positions: Vec<(u64, u64)>,
     },
     /// A writer found these positions without a valid signature, so its own does not vouch for them.
     Unsigned {
+        /// The first position that no signature covered.
         first: u64,
+        /// The last such position, which is part of the range.
         last: u64,
     },
     /// The clock moved by this much at once, and pruning stopped.
     ClockJump {
+        /// Negative if the clock went back. For a writer that starts after a long silence, the length of the silence.
         seconds: i64,
     },
     /// The fleet's store already had another event at this position: the machine was cloned, restored or rewritten.
     Fork {
+        /// The first position at which this ledger and the fleet's copy are known to differ.
         position: u64,
     },
 }
@@ -157,20 +185,27 @@ codes! {
 /// Something went unrecorded between `since` and the event's own time.
 #[derive(Clone, Debug, Deserialize, PartialEq, Serialize)]
 pub struct Gap {
+    /// Why the record is incomplete, which also says what `lost` counts.
     pub cause: GapCause,
     /// How many events, or else packets, fork notices or servers, as the cause says.
     pub lost: u64,
+    /// When the loss began.
     pub since: Timestamp,
 }
 
+/// Why there is a [`Gap`] in the record.
 #[derive(Clone, Copy, Debug, Deserialize, Eq, PartialEq, Serialize)]
 #[serde(rename_all = "snake_case")]
 pub enum GapCause {
+    /// Events came faster than they could be stored, and a queue was full.
     Overflow,
+    /// Events could not be stored because the disk was full.
     DiskFull,
+    /// Events could not be stored, for a reason other than a full disk.
     WriteFailed,
     /// A line of the spool or of a log was cut or garbled.
     Unreadable,
+    /// The capture lost packets before the monitor could read them.
     DroppedPackets,
     /// The monitor missed who started whom, and so perhaps an agent's detached process.
     LostForks,
@@ -182,15 +217,19 @@ pub enum GapCause {
 #[derive(Clone, Copy, Debug, Deserialize, Eq, PartialEq, Serialize)]
 #[serde(into = "String", try_from = "String")]
 pub struct EventId {
+    /// Drawn when an [`Outbox`](crate::Outbox) starts, and the same for all of its events.
     pub source: u64,
+    /// Counts that outbox's events, from 0.
     pub sequence: u64,
 }
 
 impl Event {
+    /// Like [`at`](Self::at), with the system clock's time.
     pub fn now(origin: &Origin, body: Body) -> Self {
         Self::at(Timestamp::now(), origin, body)
     }
 
+    /// An event of the current [`VERSION`], with no id or references. `time` is cut to whole microseconds.
     pub fn at(time: Timestamp, origin: &Origin, body: Body) -> Self {
         let time = Timestamp::from_microsecond(time.as_microsecond()).unwrap_or(time);
         Self {
@@ -254,6 +293,7 @@ impl Body {
         Self::Start { what: what.into(), release: env!("CARGO_PKG_VERSION").into() }
     }
 
+    /// The personal data of a `masked`, `observed`, `exposed` or `blocked` event. `None` for any other.
     pub fn data(&self) -> Option<&Data> {
         match self {
             Self::Masked(data)

@@ -44,7 +44,9 @@ pub struct Outbox {
 #[derive(Debug, thiserror::Error)]
 #[error("{count} events were not recorded: {reason}")]
 pub struct Lost {
+    /// How many were lost since the last [`flush`](Outbox::flush).
     pub count: u64,
+    /// Why the first of them was lost, in words for the operator.
     pub reason: String,
 }
 

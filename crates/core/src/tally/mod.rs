@@ -93,6 +93,7 @@ impl Tally {
         self.end_record(Categories::of(&record.categories), record.band);
     }
 
+    /// Adds the records of `other`, whose tokens must be under the same key. A record that both have counts once.
     pub fn merge(&mut self, mut other: Self) {
         if other.records.len() > self.records.len() {
             std::mem::swap(self, &mut other);
@@ -127,6 +128,7 @@ impl Tally {
         self.records.len()
     }
 
+    /// Whether no record identifies anybody. There may still be records with no identifier.
     pub fn is_empty(&self) -> bool {
         self.records.is_empty()
     }
@@ -151,6 +153,7 @@ impl Tally {
         self.unidentified_categories.list()
     }
 
+    /// Works out how many people the records are. Each call goes through them all again.
     pub fn headcount(&self) -> Headcount {
         let people = People::of(&[self]);
         let kinds = KINDS.into_iter().zip(people.distinct);

@@ -18,7 +18,9 @@ const SHARE: usize = if cfg!(test) { 4 } else { 400_000 };
 /// How many people some tallies hold together.
 #[derive(Clone, Copy, Debug, Default, Eq, PartialEq)]
 pub struct People {
+    /// The larger of the numbers of distinct confirmed CPFs and distinct confirmed SSNs.
     pub floor: u64,
+    /// Takes records for different people unless they share an identifier. Never below the floor.
     pub upper: u64,
     /// Children, adolescents, adults and the elderly. Somebody seen in two bands is in the more protected.
     pub bands: [u64; 4],

@@ -12,6 +12,7 @@ use super::transport::{self, JudgingResolver};
 use super::{Client, Error, Limits, Shared};
 use crate::{Certificate, Identity, Policy, Recorder, Resolver, SystemResolver, Tls};
 
+/// Sets up a [`Client`]. Made by [`Client::builder`]. No method takes the policy away.
 #[must_use]
 pub struct ClientBuilder {
     policy: Option<Policy>,

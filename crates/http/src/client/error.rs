@@ -10,6 +10,8 @@ use sigilo_redact::Redactor;
 use crate::mask::printable;
 use crate::{Refusal, masked_url};
 
+/// Why a client could not be built, or a request failed. It is safe to log: URLs and bodies in it are masked, and it
+/// has no source that could reveal them.
 pub struct Error(Box<Details>);
 
 struct Details {
@@ -20,6 +22,7 @@ struct Details {
     status: Option<(StatusCode, String)>,
 }
 
+/// The sort of failure that an [`Error`] is, to branch on.
 #[derive(Clone, Copy, Debug, Eq, PartialEq)]
 #[non_exhaustive]
 pub enum ErrorKind {
@@ -29,7 +32,9 @@ pub enum ErrorKind {
     Refused,
     /// A header, query or body could not be made.
     Request,
+    /// No connection could be made, or the TLS handshake failed.
     Connect,
+    /// Time ran out while connecting, waiting for the response or reading its body.
     Timeout,
     /// The connection broke, or the answer was not HTTP.
     Transport,
@@ -37,24 +42,29 @@ pub enum ErrorKind {
     Redirect,
     /// From [`Response::error_for_status`](crate::Response::error_for_status).
     Status,
+    /// The response's body is over [`max_body_bytes`](crate::ClientBuilder::max_body_bytes), as sent or decompressed.
     TooLarge,
     /// The body is not the gzip or the JSON that it should be.
     Decode,
 }
 
 impl Error {
+    /// The sort of failure. Branch on this rather than on the message.
     pub fn kind(&self) -> ErrorKind {
         self.0.kind
     }
 
+    /// Why the policy said no. `None` unless the kind is [`ErrorKind::Refused`].
     pub fn refusal(&self) -> Option<&Refusal> {
         self.0.refusal.as_ref()
     }
 
+    /// Whether the kind is [`ErrorKind::Timeout`].
     pub fn is_timeout(&self) -> bool {
         self.kind() == ErrorKind::Timeout
     }
 
+    /// The 4xx or 5xx that the server answered. `None` unless the kind is [`ErrorKind::Status`].
     pub fn status(&self) -> Option<StatusCode> {
         self.0.status.as_ref().map(|(status, _)| *status)
     }

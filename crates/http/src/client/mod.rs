@@ -65,6 +65,7 @@ impl Client {
         Self::builder().build()
     }
 
+    /// Starts from the settings of [`new`](Self::new), to change the policy, limits, TLS or auditing.
     pub fn builder() -> ClientBuilder {
         ClientBuilder::default()
     }
@@ -92,30 +93,38 @@ impl Client {
         Ok(Self { base: Some(Arc::new(Base { url, headers })), ..self.clone() })
     }
 
+    /// Starts a `GET` [request](Self::request).
     pub fn get(&self, url: impl AsRef<str>) -> RequestBuilder {
         self.request(Method::GET, url)
     }
 
+    /// Starts a `HEAD` [request](Self::request).
     pub fn head(&self, url: impl AsRef<str>) -> RequestBuilder {
         self.request(Method::HEAD, url)
     }
 
+    /// Starts a `POST` [request](Self::request).
     pub fn post(&self, url: impl AsRef<str>) -> RequestBuilder {
         self.request(Method::POST, url)
     }
 
+    /// Starts a `PUT` [request](Self::request).
     pub fn put(&self, url: impl AsRef<str>) -> RequestBuilder {
         self.request(Method::PUT, url)
     }
 
+    /// Starts a `PATCH` [request](Self::request).
     pub fn patch(&self, url: impl AsRef<str>) -> RequestBuilder {
         self.request(Method::PATCH, url)
     }
 
+    /// Starts a `DELETE` [request](Self::request).
     pub fn delete(&self, url: impl AsRef<str>) -> RequestBuilder {
         self.request(Method::DELETE, url)
     }
 
+    /// Starts a request. After [`with_base`](Self::with_base), `url` is relative to the base, even with a leading
+    /// slash. A URL that is invalid or refused is an error of [`send`](RequestBuilder::send).
     pub fn request(&self, method: Method, url: impl AsRef<str>) -> RequestBuilder {
         let text = url.as_ref();
         let url = match &self.base {

@@ -13,6 +13,8 @@ use crate::Refusal;
 /// With its URL, if that is refused already.
 type Draft = Result<reqwest::RequestBuilder, (String, Refusal)>;
 
+/// A request that is not sent yet. Made by [`Client::request`] and its shorthands. A header, query or body that cannot
+/// be made is an error of [`send`](Self::send).
 #[must_use = "nothing is sent until `send` is awaited"]
 pub struct RequestBuilder {
     client: Client,
@@ -25,6 +27,7 @@ impl RequestBuilder {
         Self { limits: client.shared.limits, client, draft }
     }
 
+    /// Adds a header, beside any of the same name. It does not follow a redirect to another origin.
     pub fn header<K, V>(self, name: K, value: V) -> Self
     where
         HeaderName: TryFrom<K, Error: Into<http::Error>>,
@@ -33,14 +36,17 @@ impl RequestBuilder {
         self.change(|draft| draft.header(name, value))
     }
 
+    /// Adds these headers, replacing any of the same names. They do not follow a redirect to another origin.
     pub fn headers(self, headers: HeaderMap) -> Self {
         self.change(|draft| draft.headers(headers))
     }
 
+    /// Adds an `Authorization: Basic` header, which does not follow a redirect to another origin.
     pub fn basic_auth(self, user: impl fmt::Display, password: Option<impl fmt::Display>) -> Self {
         self.change(|draft| draft.basic_auth(user, password))
     }
 
+    /// Adds an `Authorization: Bearer` header, which does not follow a redirect to another origin.
     pub fn bearer_auth(self, token: impl fmt::Display) -> Self {
         self.change(|draft| draft.bearer_auth(token))
     }
@@ -50,14 +56,17 @@ impl RequestBuilder {
         self.change(|draft| draft.query(query))
     }
 
+    /// Sets the body to this value as JSON, and the Content-Type to `application/json` unless it is set.
     pub fn json(self, json: &(impl Serialize + ?Sized)) -> Self {
         self.change(|draft| draft.json(json))
     }
 
+    /// Sets the body to these pairs, URL-encoded, with the Content-Type of a form.
     pub fn form(self, form: &(impl Serialize + ?Sized)) -> Self {
         self.change(|draft| draft.form(form))
     }
 
+    /// Sets the body, and no Content-Type. A redirect that would take it to another origin is refused.
     pub fn body(self, body: impl Into<Body>) -> Self {
         self.change(|draft| draft.body(body))
     }

@@ -22,6 +22,8 @@ const ERROR_BODY_BYTES: usize = 64 << 10;
 /// A server's word on a body's length is believed up to here.
 const MOST_RESERVED: u64 = 16 << 20;
 
+/// A response whose body is still to be read. However it is read, gzip is undone and the size limit applies. Its
+/// headers and body are not masked.
 pub struct Response {
     inner: reqwest::Response,
     redactor: Redactor,
@@ -49,10 +51,12 @@ impl Response {
         Self { inner, redactor, gzip, limit, received: 0, delivered: 0 }
     }
 
+    /// That of the last response, after redirects. See [`error_for_status`](Self::error_for_status) for 4xx and 5xx.
     pub fn status(&self) -> StatusCode {
         self.inner.status()
     }
 
+    /// As they came, but a gzip body's Content-Encoding and Content-Length are removed.
     pub fn headers(&self) -> &HeaderMap {
         self.inner.headers()
     }
@@ -62,6 +66,7 @@ impl Response {
         self.inner.url()
     }
 
+    /// The address that answered the last request, if the connection reported one.
     pub fn remote_addr(&self) -> Option<SocketAddr> {
         self.inner.remote_addr()
     }
@@ -104,6 +109,7 @@ impl Response {
         }))
     }
 
+    /// Reads the rest of the body, decompressed. Past the size limit it fails with [`ErrorKind::TooLarge`].
     pub async fn bytes(mut self) -> Result<Bytes, Error> {
         self.whole().await
     }
@@ -114,6 +120,8 @@ impl Response {
         Ok(self.decoded(&body))
     }
 
+    /// Reads the body as JSON, whatever its Content-Type. If it is not a `T`, this fails with [`ErrorKind::Decode`],
+    /// and quotes no value.
     pub async fn json<T: DeserializeOwned>(mut self) -> Result<T, Error> {
         let body = self.whole().await?;
         serde_json::from_slice(&body).map_err(|error| self.locate(Error::of_json(&error)))

@@ -25,11 +25,17 @@ static SPECIAL: LazyLock<Vec<(IpNet, Class)>> = LazyLock::new(|| {
 pub enum Class {
     /// `0.0.0.0` and `::`, which reach the machine itself. No setting opens them.
     Unspecified,
+    /// `127.0.0.0/8` and `::1`.
     Loopback,
+    /// The ranges of RFC 1918, carrier-grade NAT's `100.64.0.0/10`, and IPv6's `fc00::/7` and `fec0::/10`.
     Private,
+    /// `169.254.0.0/16` and `fe80::/10`.
     LinkLocal,
+    /// `224.0.0.0/4` and `ff00::/8`.
     Multicast,
+    /// The ranges set aside for examples, such as `192.0.2.0/24` and `2001:db8::/32`.
     Documentation,
+    /// Any other special range, such as `240.0.0.0/4`, and the rest of IPv6 outside `2000::/3`.
     Reserved,
 }
 

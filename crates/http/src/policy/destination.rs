@@ -10,6 +10,7 @@ use super::Refusal;
 /// What DNS can carry.
 const LONGEST_NAME: usize = 253;
 
+/// A host and a port, in the one spelling that the policy judges. Having one does not mean that it is allowed.
 #[derive(Clone, Debug, Eq, Hash, PartialEq)]
 pub struct Destination {
     host: Host,
@@ -23,6 +24,8 @@ impl Destination {
         Self::of(&parse_url(url, None)?)
     }
 
+    /// From a parsed URL. Fails unless it is `https` or `http` with a well-formed host. Prefer [`parse`](Self::parse)
+    /// for outside text, since only that can tell a [`Refusal::Ambiguous`].
     pub fn of(url: &Url) -> Result<Self, Refusal> {
         match (url.scheme(), url.host(), url.port_or_known_default()) {
             ("https" | "http", Some(host), Some(port)) => Self::checked(host.to_owned(), port),
@@ -40,10 +43,12 @@ impl Destination {
         Ok(Self { port: None, ..Self::new(host, 0)? })
     }
 
+    /// The name or address, not masked. Unlike [`name`](Self::name), it keeps a name's final dot.
     pub fn host(&self) -> &Host {
         &self.host
     }
 
+    /// The port that was given, or else the default of the URL's scheme.
     pub fn port(&self) -> u16 {
         self.port.unwrap_or(0)
     }

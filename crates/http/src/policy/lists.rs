@@ -48,6 +48,7 @@ pub struct PolicyError {
 }
 
 impl Lists {
+    /// No entries. As the shared lists, that allows public addresses on ports 443 and 80.
     pub fn new() -> Self {
         Self::default()
     }
@@ -76,6 +77,7 @@ impl Lists {
         self
     }
 
+    /// Refuses these ports, even if [`ports`](Self::ports) has them: numbers, or ranges such as `"8000-8099"`.
     pub fn deny_ports(mut self, ports: impl IntoIterator<Item: ToString>) -> Self {
         self.deny_ports.extend(typed(ports));
         self
@@ -100,6 +102,8 @@ impl Lists {
         self
     }
 
+    /// Fails on the first entry that is malformed, that allows a metadata service, or with which a tool would widen the
+    /// shared lists. A tool that is given twice, or has tools of its own, is an error too.
     pub fn build(&self) -> Result<Policy, PolicyError> {
         Policy::compile(self)
     }
@@ -126,6 +130,7 @@ impl Lists {
 }
 
 impl Policy {
+    /// Empty [`Lists`], to write a policy in code. `sigilo.toml` is not read.
     pub fn builder() -> Lists {
         Lists::new()
     }

@@ -28,12 +28,17 @@ pub use waiver::{Grant, Waiver};
 
 const BACKLOG: u32 = 1024;
 
+/// A forward proxy's settings. Fill them in, and pass a listener from [`listen`] to [`serve`](Self::serve).
 pub struct Proxy {
+    /// Judges every destination that the `waiver` does not cover.
     pub policy: Policy,
     /// Whose lists apply, besides the shared ones.
     pub tool: Option<String>,
+    /// Destinations that another policy judges instead, while a [`Grant`] lives.
     pub waiver: Option<Waiver>,
+    /// Looks names up. Its answers are judged before any is dialled.
     pub resolver: Box<dyn Resolver>,
+    /// How many clients are served at once, and how long they are waited for.
     pub limits: Limits,
     /// Told of every decision.
     pub recorder: Recorder,
@@ -41,6 +46,7 @@ pub struct Proxy {
     pub observer: Box<dyn Fn(Passage) + Send + Sync>,
 }
 
+/// Bounds on a [`Proxy`]'s clients. By default: 1,024 at once, 10 seconds for the first request and 15 minutes idle.
 #[derive(Clone, Copy, Debug)]
 pub struct Limits {
     /// Clients at once. Further ones get a 503.
@@ -51,6 +57,7 @@ pub struct Limits {
     pub idle: Duration,
 }
 
+/// What a [`Proxy`] tells its observer of the traffic that it lets through.
 #[derive(Debug)]
 pub enum Passage {
     /// A host was dialled, whether or not it answered.
@@ -62,9 +69,13 @@ pub enum Passage {
 /// One connection to a host. Its name is not masked.
 #[derive(Debug)]
 pub struct Visit {
+    /// When the dialling ended, in a connection or in failure.
     pub time: Timestamp,
+    /// The host and port that the client asked for.
     pub destination: Destination,
+    /// Where the client's connection to the proxy came from.
     pub client: SocketAddr,
+    /// The address that answered, or the host's first if none did.
     pub address: SocketAddr,
 }
 

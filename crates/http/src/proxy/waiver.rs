@@ -18,10 +18,12 @@ pub struct Waiver {
 pub struct Grant(Arc<AtomicUsize>);
 
 impl Waiver {
+    /// Has `policy` judge exactly these hosts and ports in place of the proxy's own, once it is [granted](Self::grant).
     pub fn new(destinations: Vec<Destination>, policy: Policy) -> Self {
         Self { destinations, policy, grants: Arc::default() }
     }
 
+    /// Puts the waiver in force until this and every other grant is dropped. Open tunnels are not closed then.
     pub fn grant(&self) -> Grant {
         self.grants.fetch_add(1, Ordering::SeqCst);
         Grant(self.grants.clone())

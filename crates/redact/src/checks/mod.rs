@@ -14,21 +14,35 @@ use crate::syntax::bytes::is_alnum;
 #[serde(rename_all = "kebab-case")]
 #[non_exhaustive]
 pub enum Check {
+    /// The two check digits of a CPF, Brazil's taxpayer number for people. Eleven equal digits fail.
     Cpf,
+    /// The two check digits of a CNPJ, Brazil's number for companies, in its numeric or alphanumeric form.
     Cnpj,
+    /// The check digit of a PIS, Brazil's 11-digit number for workers.
     Pis,
+    /// The first digit and the weighted sum of a CNS, Brazil's 15-digit health card.
     Cns,
+    /// The state code and the two check digits of a Brazilian *título de eleitor*.
     VoterId,
+    /// The check digit of an RG, Brazil's identity card, in the form of eight digits and then a digit or `X`.
     Rg,
+    /// Has a letter beyond `F`, which tells a vehicle's plate from a short hexadecimal hash.
     Plate,
+    /// Nine digits that could be a US Social Security number: no part is all zeros, and the area is not 666 or 9xx.
     Ssn,
+    /// Nine digits that could be a US taxpayer's ITIN: a leading 9, and a middle pair in the ranges that are issued.
     Itin,
     /// Luhn's sum, with a known network's prefix and length.
     Card,
+    /// Luhn's sum alone, over two digits or more.
     Luhn,
+    /// An IBAN's remainder modulo 97, over 15 to 34 characters.
     Iban,
+    /// A Brazilian phone number with a real area code, or a mobile number of nine digits with none.
     PhoneBr,
+    /// Ten digits, after an optional 1, whose area code is 200 or more and is not toll-free.
     PhoneUs,
+    /// An IPv4 or IPv6 address that is neither loopback nor unspecified.
     Ip,
     /// Reads as random characters rather than as words.
     Random,

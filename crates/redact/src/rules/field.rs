@@ -57,6 +57,7 @@ impl Field {
     /// A name that says nothing.
     pub const PLAIN: Self = Self { claim: None, slot: 0 };
 
+    /// Whether no rule claims the name, so that it gives no reason by itself to mask the value.
     pub fn is_plain(self) -> bool {
         self.claim.is_none()
     }

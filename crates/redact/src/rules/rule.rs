@@ -20,26 +20,33 @@ pub struct Rule {
 }
 
 impl Rule {
+    /// Its name in configuration and in events, such as `cpf`. No two rules of a redactor share one.
     pub fn id(&self) -> &str {
         &self.spec.id
     }
 
+    /// What its values become, without the brackets, such as `CPF`. Several rules may share one.
     pub fn label(&self) -> &str {
         &self.spec.label
     }
 
+    /// The kind of data that it finds.
     pub fn category(&self) -> Category {
         self.spec.category
     }
 
+    /// Whether it masks, after [`enable`](crate::Builder::enable) and [`disable`](crate::Builder::disable) are applied.
     pub fn is_enabled(&self) -> bool {
         self.enabled
     }
 
+    /// Whether it comes with Sigilo, rather than from the configuration or a [`Builder`](crate::Builder).
     pub fn is_built_in(&self) -> bool {
         self.built_in
     }
 
+    /// Its definition, with its keys, patterns and examples. For whether it is on, see
+    /// [`is_enabled`](Self::is_enabled).
     pub fn spec(&self) -> &RuleSpec {
         &self.spec
     }

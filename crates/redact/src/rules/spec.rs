@@ -19,12 +19,15 @@ pub struct RuleSpec {
     pub id: String,
     /// What a value becomes, without the brackets.
     pub label: String,
+    /// The kind of data that it finds. Values that are `authentication` or `sensitive` get no token.
     pub category: Category,
+    /// What it finds, in a line for `sigilo rules list`. Empty by default.
     #[serde(default)]
     pub description: String,
     /// Whether the rule is on unless switched off.
     #[serde(default = "on")]
     pub default: bool,
+    /// What its values look like. The default is one word.
     #[serde(default)]
     pub value: ValueKind,
     /// Field names whose value is masked. A `*` lets other words stand on that side.
@@ -42,6 +45,8 @@ pub struct RuleSpec {
     /// Words in prose that announce a value matching `labelled`.
     #[serde(default)]
     pub labels: Vec<String>,
+    /// The regular expression of the value that follows one of `labels`, which require it. A value that matches it also
+    /// makes one of `weak_keys` count.
     pub labelled: Option<String>,
     /// `#` is a digit, `A` a capital, `X` either, and `_` a space, dot or dash.
     #[serde(default)]
@@ -78,10 +83,16 @@ pub struct RuleSpec {
 #[derive(Clone, Copy, Debug, Deserialize, Eq, Hash, Ord, PartialEq, PartialOrd, Serialize)]
 #[serde(rename_all = "lowercase")]
 pub enum Category {
+    /// Says who somebody is: a name, a birth date, or the number of a document such as a CPF.
     Identification,
+    /// Says where to reach somebody: an e-mail address, a phone number, a postal or IP address.
     Contact,
+    /// Cards, bank accounts, Pix keys and income.
     Financial,
+    /// Passwords, private keys, API tokens and other credentials. Their masks never carry a token.
     Authentication,
+    /// Health, race, religion, politics, union membership, sex life, genetics and biometrics. Their masks never carry a
+    /// token.
     Sensitive,
 }
 
@@ -105,10 +116,13 @@ pub enum ValueKind {
     Word,
     /// Holds digits; its punctuation means nothing.
     Number,
+    /// A person's name, of one word or several. Case, accents and punctuation mean nothing.
     Name,
+    /// A postal address, whose words and numbers are compared like those of a name.
     Address,
     /// A short code, a boolean or a few words.
     Code,
+    /// A password, key or other credential. Unquoted, it may run to the end of its line.
     Secret,
 }
 
@@ -193,6 +207,7 @@ impl RuleSpec {
 }
 
 impl Category {
+    /// Its name in lower case, as rules and events spell it.
     pub fn as_str(self) -> &'static str {
         match self {
             Self::Identification => "identification",
