@@ -35,10 +35,11 @@ test-deb: deb
 	@scripts/setup.sh test-deb
 	python3 -B tests/packaging/test_deb.py "$(TARGET)"/deb/*.deb
 
-# The crates as others get them: their licences, documentation, archives and other systems.
+# The crates as others get them: their licences, advisories, documentation, archives and other systems.
 test-crates:
 	@scripts/setup.sh build licences cross
 	target/cargo-deny/bin/cargo-deny --locked check licenses sources
+	scripts/advisories.sh
 	scripts/cross-check.sh
 	tests/packaging/crates.sh
 

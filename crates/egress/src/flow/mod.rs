@@ -44,11 +44,11 @@ impl Tracker {
             return;
         }
         let key = Key::of(packet);
-        if let Some(mut flow) = self.table.get(&key)
+        if let Some(flow) = self.table.get_mut(&key)
             && !flow.is_replaced_by(packet)
             && reporter.speaks_for(&flow.sender)
         {
-            return advance(&mut flow, packet, &mut self.held_bytes, reporter);
+            return advance(flow, packet, &mut self.held_bytes, reporter);
         }
         let Some(mut flow) = Flow::open(packet, reporter) else { return };
         advance(&mut flow, packet, &mut self.held_bytes, reporter);

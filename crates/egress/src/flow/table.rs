@@ -4,9 +4,7 @@ use std::fmt;
 use std::hash::{Hash, Hasher};
 use std::net::{IpAddr, SocketAddr};
 
-use dashmap::DashMap;
-use dashmap::mapref::one::RefMut;
-use foldhash::fast::RandomState;
+use foldhash::HashMap;
 
 use super::Flow;
 use crate::Transport;
@@ -48,25 +46,26 @@ impl Hash for Key {
 
 pub(super) struct Table {
     /// Boxed, since most of a map's slots are empty and a flow is large.
-    flows: DashMap<Key, Box<Flow>, RandomState>,
-    /// Counted here because the map would lock every shard to say.
-    len: usize,
+    flows: HashMap<Key, Box<Flow>>,
     capacity: usize,
     inserted: u64,
 }
 
 impl Table {
     pub fn new(capacity: usize) -> Self {
-        let flows = DashMap::with_hasher_and_shard_amount(RandomState::default(), 4);
-        Self { flows, len: 0, capacity, inserted: 0 }
+        Self { flows: HashMap::default(), capacity, inserted: 0 }
     }
 
     pub fn len(&self) -> usize {
-        self.len
+        self.flows.len()
     }
 
-    pub fn get(&self, key: &Key) -> Option<RefMut<'_, Key, Box<Flow>>> {
-        self.flows.get_mut(key)
+    pub fn get(&self, key: &Key) -> Option<&Flow> {
+        self.flows.get(key).map(Box::as_ref)
+    }
+
+    pub fn get_mut(&mut self, key: &Key) -> Option<&mut Flow> {
+        self.flows.get_mut(key).map(Box::as_mut)
     }
 
     /// Hands over the flow that had this key, or those that were removed to make room.
@@ -76,41 +75,37 @@ impl Table {
         if let Some(mut replaced) = self.flows.insert(key, Box::new(flow)) {
             return displaced(&mut replaced);
         }
-        self.len += 1;
-        if self.len > self.capacity {
+        if self.len() > self.capacity {
             self.evict(displaced);
         }
     }
 
     pub fn retain(&mut self, mut keep: impl FnMut(&mut Flow) -> bool) {
         self.flows.retain(|_, flow| keep(flow));
-        self.len = self.flows.len();
     }
 
     /// Removes an eighth at a time, so that a flood does not cost a scan for every packet. The
     /// newest eighth is spared, since it has had no time to show its worth.
     fn evict(&mut self, mut displaced: impl FnMut(&mut Flow)) {
         let batch = self.capacity.div_ceil(8);
-        let (mut ranked, mut keys) = (Vec::with_capacity(self.len), Vec::with_capacity(self.len));
-        // The map's iterator would count a reference for each flow.
-        self.flows.retain(|key, flow| {
-            if self.inserted - flow.serial >= batch as u64 {
-                ranked.push((flow.worth(), keys.len()));
-                keys.push(*key);
+        let older =
+            self.flows.iter().filter(|(_, flow)| self.inserted - flow.serial >= batch as u64);
+        // Among flows of equal worth the oldest goes first, whatever the map's order.
+        let mut ranked: Vec<_> =
+            older.map(|(key, flow)| ((flow.worth(), flow.serial), *key)).collect();
+        let (least, ..) = ranked.select_nth_unstable_by_key(batch, |(rank, _)| *rank);
+        least.sort_unstable_by_key(|(rank, _)| *rank);
+        for (_, key) in least {
+            if let Some(mut flow) = self.flows.remove(key) {
+                displaced(&mut flow);
             }
-            true
-        });
-        let (least, ..) = ranked.select_nth_unstable(batch);
-        least.sort_unstable();
-        self.len -= batch;
-        let removed = least.iter().filter_map(|&(_, at)| self.flows.remove(&keys[at]));
-        removed.for_each(|(_, mut flow)| displaced(&mut flow));
+        }
     }
 }
 
 impl fmt::Debug for Table {
     /// Flows hold payload.
     fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
-        out.debug_struct("Table").field("len", &self.len).finish_non_exhaustive()
+        out.debug_struct("Table").field("len", &self.len()).finish_non_exhaustive()
     }
 }

@@ -1,16 +1,12 @@
 //! The server name in a TLS ClientHello.
 
-use tls_parser::{
-    TlsExtension, TlsExtensionType, parse_tls_extension_sni_content, parse_tls_extension_unknown,
-    parse_tls_handshake_client_hello,
-};
-
 use super::{Claim, Reading};
 use crate::NamedBy;
 
 const HANDSHAKE: u8 = 22;
 const CLIENT_HELLO: u8 = 1;
-const ENCRYPTED_HELLO: TlsExtensionType = TlsExtensionType(0xfe0d);
+const SERVER_NAME: u16 = 0;
+const ENCRYPTED_HELLO: u16 = 0xfe0d;
 
 pub(super) fn begins(bytes: &[u8]) -> bool {
     matches!(bytes, [HANDSHAKE, 3, 0..=4, _, _, CLIENT_HELLO, ..])
@@ -52,23 +48,34 @@ pub(super) fn read_handshake(message: &[u8]) -> Reading {
     }
 }
 
-/// The name, and whether an encrypted hello is offered. The hello's end may be missing.
+/// The name, and whether an encrypted hello is offered. The hello's end may be missing. See RFC 8446, section 4.1.2.
 fn server_name(hello: &[u8]) -> Option<(&[u8], bool)> {
-    let (rest, contents) = parse_tls_handshake_client_hello(hello).ok()?;
-    // The parser leaves an incomplete list of extensions unread, after its two-byte length.
-    let mut extensions = contents.ext.or(rest.get(2..))?;
-    let (mut names, mut offers_ech) = (None, false);
-    while let Ok((after, TlsExtension::Unknown(kind, body))) =
-        parse_tls_extension_unknown(extensions)
+    let after_random = hello.get(2 + 32..)?;
+    let (_session, rest) = split_counted::<1>(after_random)?;
+    let (_ciphers, rest) = split_counted::<2>(rest)?;
+    let (_compressions, rest) = split_counted::<1>(rest)?;
+    let mut extensions = split_counted::<2>(rest).map(|(whole, _)| whole).or(rest.get(2..))?;
+    let mut names = None;
+    let mut offers_ech = false;
+    while let Some((&kind, rest)) = extensions.split_first_chunk()
+        && let Some((body, after)) = split_counted::<2>(rest)
     {
-        names = names.or((kind == TlsExtensionType::ServerName).then_some(body));
-        offers_ech |= kind == ENCRYPTED_HELLO;
+        match u16::from_be_bytes(kind) {
+            SERVER_NAME => names = names.or(Some(body)),
+            ENCRYPTED_HELLO => offers_ech = true,
+            _ => {}
+        }
         extensions = after;
     }
-    let (_, TlsExtension::SNI(names)) = parse_tls_extension_sni_content(names?).ok()? else {
-        return None;
-    };
-    Some((names.first()?.1, offers_ech))
+    let (names, _) = split_counted::<2>(names?)?;
+    let (_name_type, first) = names.split_first()?;
+    Some((split_counted::<2>(first)?.0, offers_ech))
+}
+
+/// Splits off a field that starts with its length in `WIDTH` bytes.
+fn split_counted<const WIDTH: usize>(bytes: &[u8]) -> Option<(&[u8], &[u8])> {
+    let (length, rest) = bytes.split_first_chunk::<WIDTH>()?;
+    rest.split_at_checked(length.iter().fold(0, |sum, &byte| sum << 8 | usize::from(byte)))
 }
 
 #[cfg(test)]
