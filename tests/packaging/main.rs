@@ -1,5 +1,7 @@
 //! What the binary writes for those who install it without the package.
 
+mod layering;
+
 use common::{SIGILO, Scratch};
 
 sigilo_testing::common!();

@@ -7,6 +7,7 @@ mod limits;
 mod recording;
 mod relaying;
 mod resolving;
+mod signals;
 mod wrapping;
 
 use std::io::{ErrorKind, Read, Write};

@@ -14,18 +14,30 @@ pub struct Context {
     pub config: CommandConfig,
     /// Told of trouble that does not stop the job.
     pub warn: fn(&str),
+    home: Option<Home>,
     redactor: OnceLock<Redactor>,
     spool_is_stuck: AtomicBool,
 }
 
 impl Context {
     pub fn new(config: CommandConfig, warn: fn(&str)) -> Self {
-        Self { config, warn, redactor: OnceLock::new(), spool_is_stuck: AtomicBool::new(false) }
+        Self {
+            config,
+            warn,
+            home: None,
+            redactor: OnceLock::new(),
+            spool_is_stuck: AtomicBool::new(false),
+        }
+    }
+
+    /// Records in this home, and not in the one that the environment names.
+    pub fn in_home(self, home: Home) -> Self {
+        Self { home: Some(home), ..self }
     }
 
     /// Locates the home, and adds to its ledger what servers have spooled there.
     pub fn home(&self) -> Result<Home, Error> {
-        let home = Home::locate()?;
+        let home = self.home.clone().map_or_else(Home::locate, Ok)?;
         let chained = chain_spool(&home);
         let was_stuck = self.spool_is_stuck.swap(chained.is_err(), Ordering::Relaxed);
         if let Err(error) = chained

@@ -141,6 +141,7 @@ impl Config {
                     .chain(disable)
                     .find(|named| named.get_ref() == id)
                     .map(Spanned::span),
+                sigilo_redact::Error::BadSimdLevel(_) => return Error::Setting(error.to_string()),
                 _ => None,
             };
             self.error_at(span, &error.to_string())
