@@ -49,7 +49,7 @@ fn the_configuration_decides_and_nothing_is_dialled() {
     let (code, _, note) = check(&scratch, &["--tool", "weather", &url], b"");
     assert!(code == 0 && note.contains("shared"), "{note}");
     let (code, out, _) = check(&scratch, &["--tool", "dcos", &url], b"");
-    assert!(code == 1 && out.starts_with("refused"), "{out}");
+    assert!(code == 1 && out.contains("nearly that of one that has"), "{out}");
     server.set_nonblocking(true).unwrap();
     assert!(server.accept().is_err());
 

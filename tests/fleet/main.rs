@@ -10,7 +10,6 @@ mod released;
 
 use std::ops::Range;
 use std::process::{Child, Command};
-use std::time::Duration;
 
 use common::{SIGILO, Scratch};
 use jiff::{SignedDuration, Timestamp};
@@ -19,6 +18,7 @@ use serde_json::Value;
 use sigilo_core::Home;
 use sigilo_core::event::Event;
 use sigilo_ledger::Ledger;
+use sigilo_testing::eventually;
 use sigilo_testing::fleet_traffic as traffic;
 use sigilo_testing::postgres;
 use traffic::Traffic;
@@ -118,12 +118,4 @@ impl Drop for Running {
 #[track_caller]
 fn assert_has(text: &str, part: &str) {
     assert!(text.contains(part), "no {part:?} in:\n{text}");
-}
-
-/// The limit is only there so that a broken build fails rather than hangs.
-#[track_caller]
-fn eventually(mut holds: impl FnMut() -> bool) {
-    assert!(
-        (0..1200).any(|_| holds() || (std::thread::sleep(Duration::from_millis(100)), false).1)
-    );
 }

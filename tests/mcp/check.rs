@@ -6,8 +6,9 @@ use std::sync::{Arc, Mutex};
 use serde_json::{Value, json};
 
 use crate::common::{SIGILO, Scratch};
-use crate::http::mock::{Http, Mock, reply, until};
+use crate::http::mock::{Http, Mock, reply};
 use crate::http::{KEY, Wrap, request};
+use sigilo_testing::eventually;
 
 /// The exit code, the JSON lines and the log. It finds only the client configs in the scratch folder.
 fn check(scratch: &Scratch, arguments: &[&str]) -> (i32, Vec<Value>, String) {
@@ -149,9 +150,7 @@ fn a_failed_probe_is_never_unchanged_and_leaves_no_process() {
     }
     assert!(healthy.heard("initialize").is_empty(), "it answered server/discover");
     let stat = format!("/proc/{}/stat", fs::read_to_string(scratch.path("pid")).unwrap().trim());
-    until("the grandchild's end", || {
-        fs::read_to_string(&stat).map_or(true, |stat| stat.contains(") Z "))
-    });
+    eventually(|| fs::read_to_string(&stat).map_or(true, |stat| stat.contains(") Z ")));
     assert_eq!(check(&scratch, &["healthy"]).0, 0);
     assert_eq!(check(&scratch, &["healthy", "mistyped"]).0, 2);
     scratch.write("user/.cursor/mcp.json", r#"{"mcpServers": {"#);

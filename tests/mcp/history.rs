@@ -25,7 +25,7 @@ fn an_unreadable_event_is_passed_over_and_counted() {
     offer(&scratch, Role::Guard, "Adds two numbers.");
     offer(&scratch, Role::Guard, POISON);
     scratch.edit_ledger("UPDATE events SET event = '{}' WHERE position = (SELECT max(position) FROM events WHERE type = 'listed')");
-    for (command, kept) in [("mcp history", "Adds two numbers."), ("mcp unused", "hr = []")] {
+    for (command, kept) in [("mcp history", "Adds two numbers."), ("mcp unused", "\"hr\" = []")] {
         let said = exits(2, &scratch, command);
         assert!(said.contains(kept) && said.contains("1 event was not readable"), "{said}");
     }

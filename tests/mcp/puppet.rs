@@ -1,11 +1,12 @@
 //! A guard with the test on both sides of it: the server is a shell that copies to and from two named pipes.
 
+pub use sigilo_testing::eventually;
 use std::fs::{self, File};
 use std::io::{BufRead, BufReader, Read, Write};
 use std::process::{Child, ChildStdin};
 use std::sync::mpsc::{self, Receiver};
 use std::thread;
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
 use serde_json::{Value, json};
 
@@ -157,13 +158,4 @@ pub fn stderr(scratch: &Scratch) -> String {
 pub fn events(scratch: &Scratch, flags: &[&str]) -> Vec<Value> {
     let out = scratch.program(SIGILO, ["events", "--json"]).args(flags).output().unwrap().stdout;
     String::from_utf8(out).unwrap().lines().map(|line| line.parse().unwrap()).collect()
-}
-
-#[track_caller]
-pub fn eventually(mut holds: impl FnMut() -> bool) {
-    let deadline = Instant::now() + PATIENCE;
-    while !holds() {
-        assert!(Instant::now() < deadline, "it never came to hold");
-        thread::sleep(Duration::from_millis(20));
-    }
 }

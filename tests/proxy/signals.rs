@@ -13,10 +13,18 @@ fn a_hang_up_ends_the_run_in_order() {
 }
 
 #[test]
-fn under_nohup_a_hang_up_reaches_neither_sigilo_nor_its_command() {
+fn under_nohup_a_hang_up_ends_neither_sigilo_nor_its_command() {
     let scratch = configured("");
     let script = "kill -HUP $PPID $$; sleep 0.2; echo still here";
     let output =
         scratch.program("nohup", [SIGILO, "redact", "--", "sh", "-c", script]).output().unwrap();
     assert_eq!((output.status.code(), &output.stdout[..]), (Some(0), &b"still here\n"[..]));
+}
+
+#[test]
+fn under_nohup_a_command_that_listens_for_a_hang_up_gets_it() {
+    let scratch = configured("");
+    let script = "$SIG{HUP} = sub { print 'reloaded'; exit }; kill HUP, getppid; sleep 60";
+    let words = [SIGILO, "redact", "--", "perl", "-e", script];
+    assert_eq!(scratch.program("nohup", words).output().unwrap().stdout, b"reloaded");
 }

@@ -20,6 +20,7 @@ use std::path::PathBuf;
 use std::process::{Command, Output, Stdio};
 
 use serde_json::Value;
+use sigilo_testing::people::cpf as cpf_of;
 use sigilo_testing::stored;
 use sigilo_testing::terminal;
 use tempfile::TempDir;
@@ -108,18 +109,6 @@ fn columns(findings: &[Value], names: &[&str]) -> Vec<String> {
 /// A valid CPF, different for each `index`.
 fn cpf(index: u32) -> String {
     cpf_of(310_000_000 + index * 37)
-}
-
-/// The valid CPF that starts with these nine digits.
-fn cpf_of(base: u32) -> String {
-    let mut digits: Vec<u32> =
-        base.to_string().chars().flat_map(|digit| digit.to_digit(10)).collect();
-    for _ in 0..2 {
-        let sum: u32 = digits.iter().rev().zip(2..).map(|(digit, weight)| digit * weight).sum();
-        digits.push(sum * 10 % 11 % 10);
-    }
-    let plain: String = digits.iter().map(u32::to_string).collect();
-    format!("{}.{}.{}-{}", &plain[..3], &plain[3..6], &plain[6..9], &plain[9..])
 }
 
 fn drain(mut source: impl Read) -> Vec<u8> {

@@ -5,10 +5,10 @@ mod otlp;
 mod receiver;
 mod webhook;
 
+use sigilo_testing::eventually;
 use std::io::Write;
 use std::path::Path;
 use std::process::{Child, Command};
-use std::time::{Duration, Instant};
 
 use common::{SIGILO, Scratch};
 use jiff::Timestamp;
@@ -103,13 +103,4 @@ fn finish(code: i32, command: &mut Command) -> (String, String) {
         [output.stdout, output.stderr].map(|out| String::from_utf8(out).unwrap());
     assert_eq!(output.status.code(), Some(code), "{stderr}");
     (stdout, stderr)
-}
-
-#[track_caller]
-fn wait_until(mut holds: impl FnMut() -> bool) {
-    let started = Instant::now();
-    while !holds() {
-        assert!(started.elapsed() < Duration::from_secs(120), "it never happened");
-        std::thread::sleep(Duration::from_millis(10));
-    }
 }

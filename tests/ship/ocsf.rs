@@ -5,7 +5,7 @@ use serde_json::{Value, json};
 use sigilo_core::event::EventType;
 
 use crate::common::Scratch;
-use crate::{TOKEN, finish, json_lines, positions, samples, signs_of_life, wait_until};
+use crate::{TOKEN, eventually, finish, json_lines, positions, samples, signs_of_life};
 
 fn read(scratch: &Scratch, name: &str) -> String {
     String::from_utf8_lossy(&fs::read(scratch.path(name)).unwrap_or_default()).into()
@@ -115,7 +115,7 @@ fn kills_lose_nothing() {
     let length = || fs::metadata(scratch.path("out.jsonl")).map_or(0, |file| file.len());
     for _ in 0..2 {
         let (before, _shipper) = (length(), scratch.follow("--ocsf out.jsonl"));
-        wait_until(|| {
+        eventually(|| {
             length() > before || read(&scratch, "out.jsonl").lines().count() as u64 == EVENTS
         });
     }
@@ -130,10 +130,10 @@ fn it_follows_a_rotation_and_waits_for_a_missing_folder() {
     assert!(scratch.ship_once(2, "--ocsf logs/out").contains("cannot write to"));
     let _shipper = scratch.follow("--ocsf logs/out");
     fs::create_dir(scratch.path("logs")).unwrap();
-    wait_until(|| read(&scratch, "logs/out").ends_with('\n'));
+    eventually(|| read(&scratch, "logs/out").ends_with('\n'));
     fs::rename(scratch.path("logs/out"), scratch.path("logs/out.1")).unwrap();
     scratch.store(signs_of_life(2));
-    wait_until(|| read(&scratch, "logs/out").ends_with('\n'));
+    eventually(|| read(&scratch, "logs/out").ends_with('\n'));
     let found =
         ["logs/out.1", "logs/out"].map(|name| positions(&json_lines(&read(&scratch, name))));
     assert_eq!(found, [vec![1], vec![2, 3]]);
@@ -145,7 +145,7 @@ fn a_closed_pipe_ends_it_quietly_and_its_events_come_again() {
     scratch.store(signs_of_life(500));
     let mut shipper = scratch.follow("--ocsf -");
     drop(shipper.0.stdout.take());
-    wait_until(|| shipper.0.try_wait().unwrap().is_some());
+    eventually(|| shipper.0.try_wait().unwrap().is_some());
     assert!(shipper.0.wait().unwrap().success());
     assert_eq!(shipped(&scratch).len(), 500);
 }

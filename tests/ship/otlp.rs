@@ -11,7 +11,7 @@ use serde_json::{Value, json};
 
 use crate::common::Scratch;
 use crate::receiver::{Receiver, Reply, Request, status};
-use crate::{TOKEN, finish, json_lines, positions, samples, signs_of_life, wait_until};
+use crate::{TOKEN, eventually, finish, json_lines, positions, samples, signs_of_life};
 
 fn decode(request: &Request) -> ExportLogsServiceRequest {
     ExportLogsServiceRequest::decode(&*request.body).unwrap()
@@ -109,14 +109,14 @@ fn outages_and_kills_lose_nothing() {
         state.store(outage, Ordering::SeqCst);
         scratch.store(signs_of_life(10));
         let (before, shipper) = (collector.requests().len(), scratch.follow(&flag));
-        wait_until(|| collector.requests().len() > before + 1);
+        eventually(|| collector.requests().len() > before + 1);
         drop(shipper);
         scratch.ship_once(2, &flag);
     }
     let (before, _shipper) = (collector.requests().len(), scratch.follow(&flag));
-    wait_until(|| collector.requests().len() > before);
+    eventually(|| collector.requests().len() > before);
     state.store(200, Ordering::SeqCst);
-    wait_until(|| positions(&events(&collector.taken())).contains(&50));
+    eventually(|| positions(&events(&collector.taken())).contains(&50));
     let taken = events(&collector.taken());
     assert_eq!(positions(&taken), Vec::from_iter(1..=50));
     assert!(taken.iter().all(|event| event["metadata"]["is_truncated"].is_null()));
@@ -132,7 +132,7 @@ fn it_waits_as_asked_and_goes_on_from_where_it_was() {
     let scratch = Scratch::new();
     scratch.store(signs_of_life(2000));
     let _shipper = scratch.follow(&format!("--otlp {}", collector.url()));
-    wait_until(|| {
+    eventually(|| {
         collector.requests().len() > 2 && positions(&events(&collector.taken())).contains(&2000)
     });
     let requests = collector.requests();

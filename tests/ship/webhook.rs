@@ -5,7 +5,7 @@ use serde_json::{Value, json};
 
 use crate::common::Scratch;
 use crate::receiver::{Receiver, status};
-use crate::{TOKEN, finish, samples, signs_of_life, wait_until};
+use crate::{TOKEN, eventually, finish, samples, signs_of_life};
 
 fn novel(host: &str, severity: &str) -> Value {
     json!({
@@ -131,12 +131,12 @@ fn it_keeps_to_the_rate_and_loses_nothing_to_a_refusal_or_a_kill() {
     let flag = format!("--webhook {}", slack.url());
     scratch.store([novel("first", "high")]);
     let killed = scratch.follow(&flag);
-    wait_until(|| slack.requests().len() == 1);
+    eventually(|| slack.requests().len() == 1);
     drop(killed);
     let _shipper = scratch.follow(&flag);
-    wait_until(|| slack.taken().len() == 1);
+    eventually(|| slack.taken().len() == 1);
     scratch.store([novel("second", "high")]);
-    wait_until(|| slack.taken().len() == 2);
+    eventually(|| slack.taken().len() == 2);
     let (times, texts) =
         (Vec::from_iter(slack.requests().iter().map(|it| it.time)), messages(&slack));
     assert!((times[2] - times[1]).as_secs() >= 2 && (times[3] - times[2]).as_secs() >= 1);

@@ -1,6 +1,5 @@
 //! Sends decisions to the ledger, masked and summed, from a thread of its own.
 
-use std::collections::HashMap;
 use std::hash::BuildHasher;
 use std::net::IpAddr;
 use std::sync::{Arc, Condvar, Mutex, MutexGuard, PoisonError};
@@ -8,6 +7,7 @@ use std::thread::{self, JoinHandle};
 use std::time::{Duration, Instant};
 use std::{fmt, io};
 
+use dashmap::DashMap;
 use jiff::Timestamp;
 use sigilo_core::event::{Body, Decision, Event, Outbound, OutboundVia};
 use sigilo_core::text::shortened;
@@ -55,6 +55,9 @@ struct Shared {
     origin: Origin,
     redactor: Redactor,
     via: OutboundVia,
+    /// By a keyed hash of what makes a kind, so that a repeat allocates nothing and waits for no other kind. Entries
+    /// come and go only under `state`.
+    sums: DashMap<u64, Sum, foldhash::quality::RandomState>,
     state: Mutex<State>,
     wake: Condvar,
     /// Held from taking sums until they are in the outbox, so that a flush misses none.
@@ -63,8 +66,6 @@ struct Shared {
 
 #[derive(Default)]
 struct State {
-    /// By a keyed hash of what makes a kind, so that counting a repeat allocates nothing.
-    sums: HashMap<u64, Sum, foldhash::quality::RandomState>,
     /// How many kinds there are of refusals, and of allowed requests.
     kinds: [usize; 2],
     has_news: bool,
@@ -98,10 +99,19 @@ impl Recorder {
         redactor: Redactor,
         via: OutboundVia,
     ) -> io::Result<Self> {
-        let (state, wake, sending) = Default::default();
+        let (sums, state, wake, sending) = Default::default();
         let observer = Box::new(observer);
-        let shared =
-            Arc::new(Shared { outbox, observer, origin, redactor, via, state, wake, sending });
+        let shared = Arc::new(Shared {
+            outbox,
+            observer,
+            origin,
+            redactor,
+            via,
+            sums,
+            state,
+            wake,
+            sending,
+        });
         let sender = Arc::clone(&shared);
         let thread = thread::Builder::new().name("sigilo-outbound".into());
         let thread = Some(thread.spawn(move || sender.send_until_finished())?);
@@ -116,15 +126,18 @@ impl Recorder {
         let is_allowed = decision == Decision::Allowed;
         let outcome = (verdict.is_refused(), reason);
 
-        let state = &mut *shared.lock();
-        let hasher = state.sums.hasher();
+        let hasher = shared.sums.hasher();
         let mut key = hasher.hash_one((outcome, tool, destination, (!is_allowed).then_some(url)));
+        if let Some(mut sum) = shared.sums.get_mut(&key) {
+            return sum.count(now);
+        }
+        let state = &mut *shared.lock();
         let kinds = &mut state.kinds[usize::from(is_allowed)];
-        let is_flood = *kinds >= MOST_KINDS && !state.sums.contains_key(&key);
+        let is_flood = *kinds >= MOST_KINDS && !shared.sums.contains_key(&key);
         if is_flood {
             key = hasher.hash_one(outcome);
         }
-        let sum = state.sums.entry(key).or_insert_with(|| {
+        let mut sum = shared.sums.entry(key).or_insert_with(|| {
             *kinds += 1;
             state.has_news = true;
             shared.wake.notify_one();
@@ -132,7 +145,7 @@ impl Recorder {
             let destination = destination.filter(|_| !is_flood);
             let outbound = Outbound {
                 via: shared.via.into(),
-                decision,
+                decision: decision.into(),
                 reason: reason.map(Into::into),
                 tool: tool.filter(kept).map(String::from),
                 url: Some(url).filter(kept).map(String::from),
@@ -144,11 +157,7 @@ impl Recorder {
             };
             Sum { outbound, last: now, is_new: true }
         });
-        if sum.outbound.count == 0 {
-            sum.outbound.since = now;
-        }
-        sum.outbound.count += 1;
-        sum.last = now;
+        sum.count(now);
     }
 
     /// Waits until everything recorded so far is stored.
@@ -185,7 +194,7 @@ impl Shared {
 
     fn send(&self, which: Which) {
         let _sending = self.sending.lock();
-        let mut due = self.lock().take(which);
+        let mut due = self.take(which);
         due.sort_by_key(|sum| sum.last);
         for Sum { mut outbound, last, .. } in due {
             let masked = |text: String| shortened(&masked_dotted(&self.redactor, &text), 256);
@@ -200,25 +209,36 @@ impl Shared {
         }
     }
 
+    fn take(&self, which: Which) -> Vec<Sum> {
+        let mut state = self.lock();
+        state.has_news = false;
+        if which == Which::All {
+            state.kinds = [0; 2];
+        }
+        let mut due = Vec::new();
+        self.sums.retain(|_, sum| {
+            if sum.outbound.count > 0 && (sum.is_new || which == Which::All) {
+                due.push(sum.clone());
+                sum.is_new = false;
+                sum.outbound.count = 0;
+            }
+            which == Which::New
+        });
+        due
+    }
+
     fn lock(&self) -> MutexGuard<'_, State> {
         self.state.lock().unwrap_or_else(PoisonError::into_inner)
     }
 }
 
-impl State {
-    fn take(&mut self, which: Which) -> Vec<Sum> {
-        self.has_news = false;
-        if which == Which::All {
-            self.kinds = [0; 2];
-            let sums = self.sums.drain().map(|(_, sum)| sum);
-            return sums.filter(|sum| sum.outbound.count > 0).collect();
+impl Sum {
+    fn count(&mut self, now: Timestamp) {
+        if self.outbound.count == 0 {
+            self.outbound.since = now;
         }
-        let first_part = |sum: &mut Sum| {
-            let part = sum.clone();
-            (sum.is_new, sum.outbound.count) = (false, 0);
-            part
-        };
-        self.sums.values_mut().filter(|sum| sum.is_new).map(first_part).collect()
+        self.outbound.count += 1;
+        self.last = now;
     }
 }
 

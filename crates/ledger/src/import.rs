@@ -95,7 +95,9 @@ impl Importer<'_> {
                     .flatten()
                     .chain(sum.reason.as_mut().and_then(Code::unknown_mut))
                     .chain(sum.via.unknown_mut())
+                    .chain(sum.decision.unknown_mut())
                     .collect(),
+                Body::Gap(gap) => Vec::from_iter(gap.cause.unknown_mut()),
                 _ => Vec::new(),
             };
             texts.into_iter().for_each(|text| *text = mask(text));
@@ -214,7 +216,7 @@ fn gap_for(line: &[u8]) -> (EventId, Event) {
         Event::at(
             time,
             &Origin::here(),
-            Body::Gap(Gap { cause: GapCause::Unreadable, lost: 1, since: time }),
+            Body::Gap(Gap { cause: GapCause::Unreadable.into(), lost: 1, since: time }),
         ),
     )
 }

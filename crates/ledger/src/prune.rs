@@ -156,7 +156,7 @@ impl Plan {
                 self.old.push((position, is_kept));
                 self.run_of.push(run);
                 let as_run = run
-                    .filter(|_| header.kind == "start")
+                    .filter(|_| header.kind == EventType::Start.as_str())
                     .map(|run| self.runs[run as usize].clone());
                 header
                     .known_as

@@ -47,6 +47,13 @@ pub struct Row<'a> {
     pub event: &'a [u8],
 }
 
+impl Row<'_> {
+    /// `None` for a type that this release does not know.
+    pub fn event_type(&self) -> Option<EventType> {
+        EventType::named(self.kind?)
+    }
+}
+
 /// One place in the chain.
 #[derive(Clone, Copy, Debug)]
 pub struct Entry<'a> {

@@ -92,3 +92,26 @@ fn a_log_cannot_smuggle_in_a_prune_a_hold_or_a_value() {
         (Some("hr [CPF]"), "[EMAIL]")
     );
 }
+
+#[test]
+fn a_newer_releases_cause_and_decision_are_kept_whole() {
+    let scratch = Scratch::new();
+    let head = r#"{"sigilo":1,"time":"2027-01-02T10:00:00Z","since":"2027-01-02T09:00:00Z","machine":"web1","#;
+    let lines = [
+        format!(r#"{head}"type":"gap","cause":"relay_down","lost":3000,"id":"s7n0"}}"#),
+        format!(
+            r#"{head}"type":"outbound","via":"proxy","decision":"confined","count":2,"id":"s7n1"}}"#
+        ),
+    ];
+    let mut ledger = sigilo_ledger::Ledger::open(&scratch.home).unwrap();
+    let mut importer = ledger.importer();
+    for line in lines {
+        importer.log_line(line.as_bytes(), &Redactor::default()).unwrap();
+    }
+    assert_eq!(importer.finish().unwrap(), Imported { added: 2, ..Imported::default() });
+    let events = scratch.events();
+    assert!(
+        matches!(&events[0].body, Body::Gap(gap) if (gap.cause.as_str(), gap.lost) == ("relay_down", 3000))
+    );
+    assert!(matches!(&events[1].body, Body::Outbound(sum) if sum.decision.as_str() == "confined"));
+}

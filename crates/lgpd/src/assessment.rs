@@ -283,7 +283,7 @@ pub struct Gap {
     pub machine: Option<String>,
     pub server: Option<String>,
     /// From a `gap` event.
-    pub cause: Option<GapCause>,
+    pub cause: Option<Code<GapCause>>,
     pub lost: Option<u64>,
 }
 

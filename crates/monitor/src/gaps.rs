@@ -70,5 +70,9 @@ impl Gaps {
 }
 
 fn gap(origin: &Origin, cause: GapCause, lost: u64, since: Timestamp, now: Timestamp) -> Event {
-    Event::at(now, origin, Body::Gap(Gap { cause, lost, since: crate::recorder::as_stored(since) }))
+    Event::at(
+        now,
+        origin,
+        Body::Gap(Gap { cause: cause.into(), lost, since: crate::recorder::as_stored(since) }),
+    )
 }

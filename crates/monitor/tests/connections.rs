@@ -75,7 +75,7 @@ fn a_verdict_comes_before_the_connection_and_follows_the_time_that_is_handed_in(
 
     assert_eq!(
         findings.iter().collect::<Vec<_>>(),
-        ["learned usual.example:443", "novel new.example:443"]
+        ["learned usual.example:443/tcp", "novel new.example:443/tcp"]
     );
     let ledger = Ledger::read(&Home::at(folder.path())).unwrap().unwrap();
     let filter =

@@ -114,6 +114,8 @@ impl Pipes {
 
 /// Every program is started here.
 pub(crate) fn spawn(command: &mut Command) -> io::Result<process::Child> {
+    #[cfg(unix)]
+    crate::signals::inherit_nohup(command);
     command.spawn().map_err(|error| {
         let program = command.get_program().to_string_lossy();
         io::Error::new(error.kind(), format!("cannot run {}: {error}", Escaped(&program)))

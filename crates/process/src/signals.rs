@@ -2,10 +2,10 @@
 
 use std::io;
 use std::mem::MaybeUninit;
-use std::os::unix::process::ExitStatusExt;
-use std::process::ExitStatus;
-use std::sync::Arc;
+use std::os::unix::process::{CommandExt, ExitStatusExt};
+use std::process::{Command, ExitStatus};
 use std::sync::atomic::AtomicBool;
+use std::sync::{Arc, LazyLock};
 
 use rustix::process::Signal;
 use signal_hook::consts::{SIGCHLD, SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGUSR1, SIGUSR2};
@@ -14,6 +14,9 @@ use signal_hook::iterator::exfiltrator::WithOrigin;
 use signal_hook::low_level::siginfo::Origin;
 
 const STOPPING: [i32; 3] = [SIGHUP, SIGINT, SIGTERM];
+
+/// Whether hang-ups were ignored when this process started. It must be read before they are caught.
+static IS_UNDER_NOHUP: LazyLock<bool> = LazyLock::new(|| is_ignored(SIGHUP));
 
 /// What a process that wraps another hears.
 #[derive(Debug)]
@@ -24,7 +27,8 @@ pub(crate) struct Received(Origin);
 impl Signals {
     /// Call it before the child starts, so that none is missed.
     pub fn catch() -> io::Result<Self> {
-        SignalsInfo::new(stopping().chain([SIGCHLD, SIGQUIT, SIGUSR1, SIGUSR2])).map(Self)
+        LazyLock::force(&IS_UNDER_NOHUP);
+        SignalsInfo::new(STOPPING.into_iter().chain([SIGCHLD, SIGQUIT, SIGUSR1, SIGUSR2])).map(Self)
     }
 
     /// Returns when a signal asks this process to stop.
@@ -51,7 +55,7 @@ impl Received {
     /// If it asks this process to stop, the exit code for that.
     pub fn stop_code(&self) -> Option<u8> {
         let signal = self.0.signal;
-        (STOPPING.contains(&signal) || signal == SIGQUIT)
+        (stopping().any(|it| it == signal) || signal == SIGQUIT)
             .then(|| exit_code(ExitStatus::from_raw(signal)))
     }
 }
@@ -70,9 +74,23 @@ pub fn exit_code(status: ExitStatus) -> u8 {
     status.code().unwrap_or_else(|| 128 + status.signal().unwrap_or(0)) as u8
 }
 
-/// Under `nohup` a hang-up stays ignored, for this process and for its children.
+/// Under `nohup` a hang-up stops nothing. It is still passed on, for a server that reloads on one.
 fn stopping() -> impl Iterator<Item = i32> {
-    STOPPING.into_iter().filter(|&signal| signal != SIGHUP || !is_ignored(signal))
+    STOPPING.into_iter().filter(|&signal| signal != SIGHUP || !*IS_UNDER_NOHUP)
+}
+
+/// A signal that this process catches would be deadly to its child, though `nohup` meant both to ignore it.
+#[allow(unsafe_code)]
+pub(crate) fn inherit_nohup(command: &mut Command) {
+    if *IS_UNDER_NOHUP {
+        // SAFETY: `signal` is async-signal-safe, and the closure touches no memory.
+        unsafe {
+            command.pre_exec(|| {
+                libc::signal(SIGHUP, libc::SIG_IGN);
+                Ok(())
+            })
+        };
+    }
 }
 
 #[allow(unsafe_code)]

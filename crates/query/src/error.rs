@@ -12,8 +12,6 @@ pub enum Error {
     Unreachable { place: String, source: Box<dyn std::error::Error + Send + Sync> },
     #[error("there are more than {0} destinations; narrow --since or name an --agent")]
     TooManyDestinations(usize),
-    #[error("the ledger has an item of the kind {0:?}, which needs a newer Sigilo")]
-    NewerKind(String),
     #[error("that is not a valid CPF, SSN, e-mail address or phone number; check its digits")]
     NotAnIdentifier,
     #[cfg(feature = "fleet")]

@@ -60,18 +60,20 @@ impl History {
             }
         }
         let lists = Filter { types: vec![EventType::Listed], since: None, ..scope.clone() };
+        let mut newer_lists = 0;
         for event in events(sources, &lists, &mut self.unreadable)? {
             let Event { time, body: Body::Listed(listed), origin, .. } = event? else { continue };
             let lasts = origin.run.is_some_and(|run| lasting.contains(&run));
             if scope.since.is_some_and(|since| time < since) && !lasts {
                 continue;
             }
+            let mut has_newer_kind = false;
             let of_server = self.showings.entry(origin.server.unwrap_or_default()).or_default();
             for entry in listed.items.into_iter().filter(|entry| entry.shown) {
-                let kind = entry
-                    .item
-                    .known()
-                    .ok_or_else(|| Error::NewerKind(entry.item.as_str().into()))?;
+                let Some(kind) = entry.item.known() else {
+                    has_newer_kind = true;
+                    continue;
+                };
                 let is_approved = entry.is_approved();
                 let showing = of_server.entry(entry.hash).or_insert(Showing {
                     first: time,
@@ -86,7 +88,9 @@ impl History {
                 showing.runs += 1;
                 showing.approved &= is_approved;
             }
+            newer_lists += u64::from(has_newer_kind);
         }
+        self.unreadable.0 += newer_lists;
         Ok(())
     }
 

@@ -39,19 +39,19 @@ impl Alert {
                 (_, None) => (Low, "Removed definition"),
                 _ => (High, "Changed definition"),
             },
-            Body::Call(call) => match call.decision {
-                Decision::Refused if call.answered.is_some() => (Low, "Declined tool call"),
-                Decision::Refused => (Medium, "Refused tool call"),
-                Decision::Held => (Medium, "Tool call waiting for approval"),
-                Decision::Reported => (Low, "Tool call against the policy"),
-                Decision::Allowed | Decision::Approved => return None,
+            Body::Call(call) => match call.decision.known() {
+                Some(Decision::Refused) if call.answered.is_some() => (Low, "Declined tool call"),
+                Some(Decision::Refused) => (Medium, "Refused tool call"),
+                Some(Decision::Held) => (Medium, "Tool call waiting for approval"),
+                Some(Decision::Reported) | None => (Low, "Tool call against the policy"),
+                Some(Decision::Allowed | Decision::Approved) => return None,
             },
-            Body::Outbound(sum) => match sum.decision {
-                Decision::Allowed => return None,
+            Body::Outbound(sum) => match sum.decision.known() {
+                Some(Decision::Allowed) => return None,
                 _ if sum.reason == Some(OutboundReason::Metadata.into()) => {
                     (High, "Request for cloud metadata")
                 }
-                Decision::Refused => (Medium, "Refused request"),
+                Some(Decision::Refused) => (Medium, "Refused request"),
                 _ => (Low, "Request against the policy"),
             },
             Body::Exposed(_) => (Medium, "Personal data in the clear"),
@@ -63,8 +63,8 @@ impl Alert {
             Body::Incident(change) if change.action == IncidentAction::Opened => {
                 (High, "Incident opened")
             }
-            Body::Gap(gap) => match gap.cause {
-                GapCause::Unwatched | GapCause::LostForks => (Low, "Blind spot"),
+            Body::Gap(gap) => match gap.cause.known() {
+                Some(GapCause::Unwatched | GapCause::LostForks) => (Low, "Blind spot"),
                 _ => (Medium, "Gap in the record"),
             },
             Body::Unsigned { .. } => (High, "Unsigned events"),

@@ -56,3 +56,13 @@ macro_rules! common {
 fn sigilo() -> String {
     std::env::var("CARGO_BIN_EXE_sigilo").expect("Cargo names the binary to tests and benchmarks")
 }
+
+/// Waits for something. The limit is only there so that a broken build fails rather than hangs.
+#[track_caller]
+pub fn eventually(mut holds: impl FnMut() -> bool) {
+    let started = std::time::Instant::now();
+    while !holds() {
+        assert!(started.elapsed().as_secs() < 120, "it never came to hold");
+        std::thread::sleep(std::time::Duration::from_millis(20));
+    }
+}

@@ -1,11 +1,12 @@
 //! A scripted HTTP server, and just enough of a client, both on plain sockets so that every byte is the test's own.
 
+use sigilo_testing::eventually;
 use std::collections::BTreeMap;
 use std::io::{BufRead, BufReader, Read, Write};
 use std::net::{TcpListener, TcpStream};
 use std::sync::{Arc, Mutex};
 use std::thread;
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
 use serde_json::{Value, json};
 
@@ -121,15 +122,7 @@ impl Mock {
     }
 
     pub fn wait_for(&self, method: &str, count: usize) {
-        until(method, || self.heard(method).len() >= count);
-    }
-}
-
-pub fn until(what: &str, has_happened: impl Fn() -> bool) {
-    let started = Instant::now();
-    while !has_happened() {
-        assert!(started.elapsed() < PATIENCE, "waited in vain for {what}");
-        thread::sleep(Duration::from_millis(5));
+        eventually(|| self.heard(method).len() >= count);
     }
 }
 

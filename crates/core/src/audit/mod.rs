@@ -105,7 +105,7 @@ impl Auditor {
             if state.waiting >= MOST_WAITING {
                 state
                     .lost
-                    .get_or_insert(Gap { cause: GapCause::Overflow, lost: 0, since: now })
+                    .get_or_insert(Gap { cause: GapCause::Overflow.into(), lost: 0, since: now })
                     .lost += 1;
                 continue;
             }

@@ -126,6 +126,14 @@ mod tests {
     }
 
     #[test]
+    fn a_slip_in_the_name_of_the_http_table_does_not_allow_every_host() {
+        for slip in ["[htpp]", "[https]", "[HTTP]", "[htp.tool.fetch]", "deny = ['a.test']"] {
+            let error = load(&format!("\n{slip}")).unwrap().http().unwrap_err().to_string();
+            assert!(error.contains("line 2") && error.contains("[http]"), "{error}");
+        }
+    }
+
+    #[test]
     fn a_slip_in_a_table_for_masking_stops_a_library_too() {
         for slip in ["[[rules]]", "[redcat]", "[Redact]", "enable = ['ipv4']"] {
             let error = load(&format!("\n{slip}")).unwrap_err().to_string();

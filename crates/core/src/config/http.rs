@@ -47,6 +47,13 @@ impl Config {
             #[serde(default)]
             http: Http,
         }
+        self.check_spelling(&[
+            ("http", "[http]"),
+            ("tool", "[http.tool.NAME]"),
+            ("deny", "`deny` under [http]"),
+            ("ports", "`ports` under [http]"),
+            ("deny_ports", "`deny_ports` under [http]"),
+        ])?;
         Ok(self.tables::<OnlyHttp>()?.http)
     }
 }

@@ -85,7 +85,14 @@ impl Config {
             .map_err(IoError::on("read", &path))?;
         let mut config = Self { path, text: Text(text.into()), masking: Masking::default() };
         config.masking = config.tables()?;
-        config.check_spelling()?;
+        config.check_spelling(&[
+            ("redact", "[redact]"),
+            ("rule", "[[rule]]"),
+            ("enable", "`enable` under [redact]"),
+            ("disable", "`disable` under [redact]"),
+            ("allow", "`allow` under [redact]"),
+            ("tokens", "`tokens` under [redact]"),
+        ])?;
         Ok(config)
     }
 
@@ -155,21 +162,14 @@ impl Config {
         Error::Config { path: self.path.clone(), line, problem: problem.to_owned() }
     }
 
-    /// A slip such as `[[rules]]` must not pass for a newer table, since that would leave data unmasked.
-    fn check_spelling(&self) -> Result<(), Error> {
-        const MEANT: [(&str, &str); 6] = [
-            ("redact", "[redact]"),
-            ("rule", "[[rule]]"),
-            ("enable", "`enable` under [redact]"),
-            ("disable", "`disable` under [redact]"),
-            ("allow", "`allow` under [redact]"),
-            ("tokens", "`tokens` under [redact]"),
-        ];
+    /// A slip such as `[[rules]]` or `[htpp]` must not pass for a newer table, since that would leave data unmasked or
+    /// a host allowed. `meant` pairs each name with how it should be written.
+    fn check_spelling(&self, meant: &[(&str, &str)]) -> Result<(), Error> {
         for key in self.tables::<BTreeMap<Spanned<String>, IgnoredAny>>()?.into_keys() {
             let name = key.get_ref();
             let is_near = |known| strsim::osa_distance(&name.to_lowercase(), known) <= 1;
-            if !matches!(name.as_str(), "redact" | "rule")
-                && let Some((_, meant)) = MEANT.iter().find(|(known, _)| is_near(known))
+            if !matches!(name.as_str(), "redact" | "rule" | "http")
+                && let Some((_, meant)) = meant.iter().find(|(known, _)| is_near(known))
             {
                 let problem = format!("unknown field `{name}`; did you mean {meant}?");
                 return Err(self.error_at(Some(key.span()), &problem));

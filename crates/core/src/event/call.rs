@@ -4,6 +4,7 @@ use std::fmt;
 
 use serde::{Deserialize, Serialize};
 
+use super::code::codes;
 use super::{Actor, ApprovedVia, CallReason, Code};
 
 /// Recorded when the guard decides. The personal data in the call is in the `observed` or `blocked` events of the same
@@ -15,7 +16,7 @@ pub struct Call {
     /// The name of the tool that the client called, masked, and cut if it is long.
     pub tool: String,
     /// Whether the call passed, waits or was stopped.
-    pub decision: Decision,
+    pub decision: Code<Decision>,
     /// Why it was refused or needed approval, or under `--report-only` would have.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub reason: Option<Code<CallReason>>,
@@ -37,20 +38,16 @@ pub struct Answerer {
     pub actor: Actor,
 }
 
-/// What became of a tool call, or of an outbound request.
-#[derive(Clone, Copy, Debug, Deserialize, Eq, PartialEq, Serialize)]
-#[serde(rename_all = "snake_case")]
-pub enum Decision {
-    /// It passed without anybody being asked.
-    Allowed,
-    /// It waits for a person. The outcome is a later event.
-    Held,
-    /// A person let it through.
-    Approved,
-    /// It was stopped, and never reached its destination.
-    Refused,
-    /// It passed only because of `--report-only`.
-    Reported,
+codes! {
+    /// What became of a tool call, or of an outbound request.
+    pub enum Decision {
+        Allowed = ("allowed", "passou sem consulta a ninguém", "it passed without anybody being asked"),
+        /// The outcome is a later event.
+        Held = ("held", "aguarda uma pessoa", "it waits for a person"),
+        Approved = ("approved", "uma pessoa autorizou", "a person let it through"),
+        Refused = ("refused", "não chegou ao destino", "it never reached its destination"),
+        Reported = ("reported", "passou, pois a política só relata", "it passed, since the policy only reports"),
+    }
 }
 
 /// Where in a call personal data was.
@@ -70,16 +67,10 @@ impl Answerer {
     }
 }
 
-impl Decision {
-    /// Whether the call was passed on: true unless it was held or refused.
-    pub fn reached_server(self) -> bool {
-        !matches!(self, Self::Held | Self::Refused)
-    }
-}
-
-impl fmt::Display for Decision {
-    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
-        self.serialize(formatter)
+impl Code<Decision> {
+    /// Whether the call may have been passed on: true unless it is known to be held or refused.
+    pub fn reached_server(&self) -> bool {
+        !matches!(self.known(), Some(Decision::Held | Decision::Refused))
     }
 }
 

@@ -11,7 +11,10 @@ pub fn describe(body: &Body) -> String {
         Body::Start { what, release } => format!("{what}, Sigilo {release}"),
         Body::Stop { what } | Body::Alive { what } => what.to_string(),
         Body::Gap(gap) => {
-            let (noun, cause) = match gap.cause {
+            let Some(cause) = gap.cause.known() else {
+                return format!("{} lost to {} since {:.0}", gap.lost, gap.cause, gap.since);
+            };
+            let (noun, cause) = match cause {
                 GapCause::Overflow => ("event", "a full queue"),
                 GapCause::DiskFull => ("event", "a full disk"),
                 GapCause::WriteFailed => ("event", "a failed write"),

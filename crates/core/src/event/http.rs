@@ -13,7 +13,7 @@ pub struct Outbound {
     /// What the requests went through.
     pub via: Code<OutboundVia>,
     /// `allowed`, `refused` or `reported`.
-    pub decision: Decision,
+    pub decision: Code<Decision>,
     /// Why they were refused, or under `report_only` would have been.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub reason: Option<Code<OutboundReason>>,

@@ -186,31 +186,11 @@ codes! {
 #[derive(Clone, Debug, Deserialize, PartialEq, Serialize)]
 pub struct Gap {
     /// Why the record is incomplete, which also says what `lost` counts.
-    pub cause: GapCause,
+    pub cause: Code<GapCause>,
     /// How many events, or else packets, fork notices or servers, as the cause says.
     pub lost: u64,
     /// When the loss began.
     pub since: Timestamp,
-}
-
-/// Why there is a [`Gap`] in the record.
-#[derive(Clone, Copy, Debug, Deserialize, Eq, PartialEq, Serialize)]
-#[serde(rename_all = "snake_case")]
-pub enum GapCause {
-    /// Events came faster than they could be stored, and a queue was full.
-    Overflow,
-    /// Events could not be stored because the disk was full.
-    DiskFull,
-    /// Events could not be stored, for a reason other than a full disk.
-    WriteFailed,
-    /// A line of the spool or of a log was cut or garbled.
-    Unreadable,
-    /// The capture lost packets before the monitor could read them.
-    DroppedPackets,
-    /// The monitor missed who started whom, and so perhaps an agent's detached process.
-    LostForks,
-    /// The event's server runs in a container that the monitor cannot trace to it.
-    Unwatched,
 }
 
 /// A random number for the process that made the event, and the event's place among that process's.

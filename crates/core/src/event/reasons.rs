@@ -100,3 +100,18 @@ impl AlertReason {
         }
     }
 }
+
+codes! {
+    /// Why there is a [`Gap`](super::Gap) in the record. The words name what its `lost` counts.
+    pub enum GapCause {
+        Overflow = ("overflow", "Eventos perdidos por fila cheia", "Events lost to a full queue"),
+        DiskFull = ("disk_full", "Eventos perdidos por disco cheio", "Events lost to a full disk"),
+        WriteFailed = ("write_failed", "Eventos perdidos por falha de gravação", "Events lost to a failed write"),
+        Unreadable = ("unreadable", "Eventos perdidos em linhas ilegíveis", "Events lost to garbled lines"),
+        DroppedPackets = ("dropped_packets", "Pacotes que a captura perdeu", "Packets that the capture dropped"),
+        /// An agent's detached process may have gone unnoticed.
+        LostForks = ("lost_forks", "Inícios de processo que o monitor perdeu", "Process starts that the watch missed"),
+        /// The event's server runs in a container that the monitor cannot trace to it.
+        Unwatched = ("unwatched", "Servidores sem monitoramento", "Unwatched servers"),
+    }
+}

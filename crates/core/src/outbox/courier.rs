@@ -113,7 +113,7 @@ impl Courier {
     }
 
     fn count_lost(&mut self, count: u64, cause: GapCause, since: Timestamp, reason: &str) {
-        self.unrecorded.get_or_insert(Gap { cause, lost: 0, since }).lost += count;
+        self.unrecorded.get_or_insert(Gap { cause: cause.into(), lost: 0, since }).lost += count;
         self.shared
             .lock()
             .lost

@@ -115,18 +115,9 @@ impl Policy {
         self.0.tools.keys().map(String::as_str)
     }
 
-    /// Whether `tool` has no lists, and is nearly the name of one that has: the same but for case and punctuation, and
-    /// for one slip of the keyboard, or two in a name of eight letters or more.
+    /// Whether `tool` has no lists, and is nearly the name of one that has.
     pub fn is_misspelt(&self, tool: &str) -> bool {
-        let letters =
-            |name: &str| name.to_lowercase().replace(|it: char| !it.is_alphanumeric(), "");
-        let is_near = |listed: &str| {
-            let (listed, tool) = (letters(listed), letters(tool));
-            let slips = if listed.len() < 8 { 1 } else { 2 };
-            listed.len().abs_diff(tool.len()) <= 4 * slips
-                && strsim::osa_distance(&listed, &tool) <= slips
-        };
-        !self.0.tools.contains_key(tool) && self.tools().any(is_near)
+        !self.0.tools.contains_key(tool) && self.tools().any(|listed| is_near(listed, tool))
     }
 
     /// Whether any list is only previewed.
@@ -167,4 +158,24 @@ impl Default for Policy {
     fn default() -> Self {
         Lists::new().build().expect("empty lists have no bad entry")
     }
+}
+
+/// Whether two names are the same but for case, punctuation, the order of their letters or a slip of the keyboard. A name
+/// of eight letters or more may have two slips. Another first letter, as in `get_user` and `set_user`, is no slip.
+fn is_near(listed: &str, tool: &str) -> bool {
+    let letters = |name: &str| -> Vec<char> {
+        name.to_lowercase().chars().filter(|it| it.is_alphanumeric()).collect()
+    };
+    let (mut listed, mut tool) = (letters(listed), letters(tool));
+    let slips = if listed.len() < 8 { 1 } else { 2 };
+    if listed.len().abs_diff(tool.len()) > slips {
+        return false;
+    }
+    let starts_alike = listed.first() == tool.first() || listed.len() != tool.len();
+    if starts_alike && strsim::generic_damerau_levenshtein(&listed, &tool) <= slips {
+        return true;
+    }
+    listed.sort_unstable();
+    tool.sort_unstable();
+    listed == tool
 }

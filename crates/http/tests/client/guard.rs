@@ -53,11 +53,11 @@ async fn a_misspelt_tool_does_not_get_the_wider_list() {
     let narrow = Lists::new().allow(["a.test"]);
     let lists = lists().tool("fetch_page", narrow).tool("fetch_pages", Lists::new());
     let (client, url) = (builder(lists).build().unwrap(), site.url("b.test", "/"));
-    for tool in ["fetch_pgae", "fetchPage", "Fetch-Page ", "fech_pag"] {
+    for tool in ["fetch_pgae", "fetchPage", "Fetch-Page ", "fech_pag", "etch_page", "page_fetch"] {
         assert_eq!(refusal(client.for_tool(tool).get(&url)).await, "misspelt_tool", "{tool}");
     }
     assert_eq!(site.connections(), 0);
-    for tool in ["fetch_pages", "fetch_invoice"] {
+    for tool in ["fetch_pages", "fetch_invoice", "patch_page"] {
         text(client.for_tool(tool).get(&url)).await;
     }
 }

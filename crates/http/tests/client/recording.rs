@@ -39,7 +39,7 @@ async fn a_refusal_is_sent_at_once_masked_and_allowed_requests_are_summed() {
     refusal(client.get(site.url("ana:tigre@inner.test", "/?cpf=52998224725#x"))).await;
     let event = events.recv().unwrap();
     assert_eq!(event.url.unwrap(), site.url("inner.test", "/?cpf=[CPF]"));
-    assert_eq!((event.decision, event.ip), (Decision::Refused, Some(SHUT)));
+    assert_eq!((event.decision, event.ip), (Decision::Refused.into(), Some(SHUT)));
     assert_eq!([event.tool.unwrap(), event.reason.unwrap().to_string()], ["fetch", "not_public"]);
 
     for page in 0..200 {
@@ -85,6 +85,6 @@ async fn report_only_needs_a_recorder_and_tells_it_what_would_be_refused() {
     let event = events.recv().unwrap();
     assert_eq!(
         (event.decision, event.reason.as_ref().map(|it| it.as_str())),
-        (Decision::Reported, Some("denied"))
+        (Decision::Reported.into(), Some("denied"))
     );
 }

@@ -2,7 +2,7 @@
 
 use std::ops::ControlFlow;
 
-use sigilo_core::event::{self, Body, Event};
+use sigilo_core::event::{self, Body, Event, EventType};
 
 use super::{Fault, FaultKind, Verdict, diagnose};
 use crate::chain::{self, Hash};
@@ -50,7 +50,7 @@ pub(super) fn walk<'a>(
         match entry.body {
             Some((_, row)) if walker.walked.fault.is_none() => sound(row),
             // Though unverified, the prune events past a fault are the best guide to what went before it.
-            Some((_, row)) if row.kind == Some("prune") => {
+            Some((_, row)) if row.event_type() == Some(EventType::Prune) => {
                 if let Ok(Body::Prune { positions, .. }) = body_of(row) {
                     walker.pruned.extend(positions);
                 }
@@ -99,7 +99,9 @@ impl Walker<'_, '_> {
                 let detail =
                     format!("the time or type under which event {position} is filed was edited");
                 return fault(FaultKind::Edited, detail);
-            } else if matches!(row.kind, Some("prune" | "unsigned")) && !self.note(row)? {
+            } else if matches!(row.event_type(), Some(EventType::Prune | EventType::Unsigned))
+                && !self.note(row)?
+            {
                 let detail = format!("event {position} is not one that Sigilo wrote");
                 return fault(FaultKind::Damaged, detail);
             }

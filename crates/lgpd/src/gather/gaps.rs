@@ -97,7 +97,8 @@ impl Audit<'_> {
             let (origin, time) = (&event.origin, event.time);
             let gap = match event.body {
                 Body::Gap(gap)
-                    if gap.since <= self.span.1 && self.suffers(origin, gap.cause, &signs) =>
+                    if gap.since <= self.span.1
+                        && self.suffers(origin, gap.cause.known(), &signs) =>
                 {
                     timeline.add(MomentKind::Gap, origin, None, (gap.since, time), 1);
                     let is_unwatched = gap.cause == GapCause::Unwatched;
@@ -183,14 +184,14 @@ impl Audit<'_> {
     fn suffers(
         &self,
         origin: &Origin,
-        cause: GapCause,
+        cause: Option<GapCause>,
         watchers: &HashMap<Origin, Vec<Timestamp>>,
     ) -> bool {
         match cause {
-            GapCause::Unwatched => {
+            Some(GapCause::Unwatched) => {
                 origin.server.as_deref().is_some_and(|it| self.servers.contains(it))
             }
-            GapCause::Unreadable => true,
+            Some(GapCause::Unreadable) => true,
             _ => {
                 origin.run.is_none()
                     || self.passage.involves(origin)

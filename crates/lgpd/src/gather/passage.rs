@@ -138,9 +138,9 @@ impl Passage {
             (*last, belongs) = (call.call.max(*last), true);
         }
         if belongs {
-            let (count, kind) = match call.decision {
-                Decision::Held => return true,
-                Decision::Refused => (&mut run.refused_calls, MomentKind::CallsRefused),
+            let (count, kind) = match call.decision.known() {
+                Some(Decision::Held) => return true,
+                Some(Decision::Refused) => (&mut run.refused_calls, MomentKind::CallsRefused),
                 _ => (&mut run.calls, MomentKind::Calls),
             };
             *count += 1;

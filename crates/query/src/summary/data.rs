@@ -72,7 +72,7 @@ impl PersonalData {
             }
             Body::Gap(gap) => {
                 use GapCause::*;
-                if !matches!(gap.cause, DroppedPackets | LostForks | Unwatched) {
+                if !matches!(gap.cause.known(), Some(DroppedPackets | LostForks | Unwatched)) {
                     self.is_partial = [true; 4];
                 }
                 &[]

@@ -3,9 +3,9 @@
 use std::cmp::Reverse;
 
 use jiff::Timestamp;
-use sigilo_core::event::{Body, Component, Event, GapCause};
+use sigilo_core::event::{Body, Code, Component, Event, GapCause};
 
-use super::table::{Party, Table, add, clip};
+use super::table::{Party, Table, add, clip, clip_code};
 use super::timeline::Axis;
 use crate::{Coverage, LONGEST_SILENCE};
 
@@ -26,7 +26,7 @@ pub struct Machine {
     /// The longest times without a watch that ended when one began, and how many there were.
     pub holes: Vec<(Timestamp, Timestamp)>,
     pub hole_count: u64,
-    pub losses: Vec<(GapCause, u64)>,
+    pub losses: Vec<(Code<GapCause>, u64)>,
     pub unwatched: Table<Party, (), 50>,
     /// Whether events were found unsigned, or the clock jumped.
     pub is_in_doubt: bool,
@@ -73,10 +73,14 @@ impl Machine {
             Body::Gap(gap) if gap.cause == GapCause::Unwatched => {
                 self.unwatched.row(Party::of(&event.origin));
             }
-            Body::Gap(gap) => match self.losses.iter_mut().find(|(cause, _)| *cause == gap.cause) {
-                Some((_, lost)) => add(lost, gap.lost),
-                None => self.losses.push((gap.cause, gap.lost)),
-            },
+            Body::Gap(gap) => {
+                // Anybody's log may hold any number of unknown causes, so they are summed under the first.
+                let is_alike = |cause: &Code<GapCause>| cause.known() == gap.cause.known();
+                match self.losses.iter_mut().find(|(cause, _)| is_alike(cause)) {
+                    Some((_, lost)) => add(lost, gap.lost),
+                    None => self.losses.push((clip_code(&gap.cause), gap.lost)),
+                }
+            }
             Body::Unsigned { .. } | Body::ClockJump { .. } | Body::Fork { .. } => {
                 self.is_in_doubt = true
             }

@@ -144,10 +144,10 @@ impl Summary {
             Body::Novel(novel) => plot(Lane::Alerts, novel.count.unwrap_or(1)),
             Body::Drift(_) => plot(Lane::Changes, 1),
             Body::Connections(sum) => plot(Lane::Connections, sum.count),
-            Body::Outbound(sum) if is_objection(sum.decision) => plot(Lane::Refusals, sum.count),
+            Body::Outbound(sum) if is_objection(&sum.decision) => plot(Lane::Refusals, sum.count),
             Body::Call(call) if call.decision != Decision::Held => {
                 plot(Lane::Calls, 1);
-                plot(Lane::Refusals, is_objection(call.decision).into());
+                plot(Lane::Refusals, is_objection(&call.decision).into());
             }
             Body::Masked(data) | Body::Observed(data) | Body::Blocked(data) => {
                 plot(Lane::Data, occurrences(&data.findings))

@@ -77,11 +77,11 @@ pub struct Repeats {
 impl Traffic {
     pub fn note(&mut self, event: &Event) {
         let party = || Party::of(&event.origin);
-        let refusal = |what, target: Option<&str>, decision| Refusal {
+        let refusal = |what, target: Option<&str>, decision: &Code<Decision>| Refusal {
             party: party(),
             what,
             target: target.map(clip),
-            has_passed: decision == Decision::Reported,
+            has_passed: *decision == Decision::Reported,
         };
         match &event.body {
             Body::Connections(sum) => {
@@ -99,16 +99,16 @@ impl Traffic {
                 }
                 self.baseline(event, change);
             }
-            Body::Call(call) if is_objection(call.decision) => {
+            Body::Call(call) if is_objection(&call.decision) => {
                 let what = Refused::Call(call.reason.as_ref().map(clip_code));
-                let key = refusal(what, Some(&call.tool), call.decision);
+                let key = refusal(what, Some(&call.tool), &call.decision);
                 self.refuse(key, 1, event.time, None);
             }
             Body::Outbound(sum) => {
                 let target = sum.host.clone().or(sum.ip.map(|ip| ip.to_string()));
-                if is_objection(sum.decision) {
+                if is_objection(&sum.decision) {
                     let what = Refused::Request(sum.reason.as_ref().map(clip_code));
-                    let key = refusal(what, target.as_deref(), sum.decision);
+                    let key = refusal(what, target.as_deref(), &sum.decision);
                     self.refuse(key, sum.count, event.time, sum.url.as_deref());
                 }
                 // The proxy records its connections as well.
@@ -206,8 +206,8 @@ impl Route {
     }
 }
 
-pub fn is_objection(decision: Decision) -> bool {
-    matches!(decision, Decision::Refused | Decision::Reported)
+pub fn is_objection(decision: &Code<Decision>) -> bool {
+    matches!(decision.known(), Some(Decision::Refused | Decision::Reported))
 }
 
 /// `None` if no baseline could hold it.

@@ -1,7 +1,7 @@
 //! The OCSF classes in use, and the enumerations that several of them share.
 
 use sigilo_core::Severity;
-use sigilo_core::event::Decision;
+use sigilo_core::event::{Code, Decision};
 
 use super::json::{Object, Term};
 
@@ -63,19 +63,20 @@ impl Object<'_> {
 
     pub fn decided(
         &mut self,
-        decision: Decision,
+        decision: &Code<Decision>,
         reason: Option<impl serde::Serialize>,
     ) -> &mut Self {
         let allowed = Term(1, "Allowed");
-        self.control(match decision {
-            Decision::Allowed => Control(allowed, allowed),
-            Decision::Approved => Control(allowed, Term(8, "Approved")),
-            Decision::Reported => Control(allowed, Term(19, "Alert")),
-            Decision::Held => Control(Term(99, "Held"), Term(14, "Delayed")),
-            Decision::Refused => BLOCKED,
+        self.control(match decision.known() {
+            Some(Decision::Allowed) => Control(allowed, allowed),
+            Some(Decision::Approved) => Control(allowed, Term(8, "Approved")),
+            Some(Decision::Reported) => Control(allowed, Term(19, "Alert")),
+            Some(Decision::Held) => Control(Term(99, "Held"), Term(14, "Delayed")),
+            Some(Decision::Refused) => BLOCKED,
+            None => Control(Term(0, "Unknown"), Term(0, "Unknown")),
         });
         // What came of a call that passed is not recorded.
-        if decision == Decision::Refused {
+        if *decision == Decision::Refused {
             self.term("status", FAILURE);
         }
         self.put("status_detail", reason)

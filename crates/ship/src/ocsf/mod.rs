@@ -13,7 +13,7 @@ pub use file::OcsfFile;
 use jiff::Timestamp;
 use json::{Object, Term};
 use serde_json::Value;
-use sigilo_core::event::{Actor, Body, Event, Process, describe};
+use sigilo_core::event::{Actor, Body, Event, EventType, Process, describe};
 use sigilo_core::text::shortened;
 use sigilo_core::text::without_tokens;
 use sigilo_core::{Origin, Severity};
@@ -82,7 +82,8 @@ impl Record {
             // An incident holds the controller's answers to the regulator, and a definition is kept unmasked.
             out.put(
                 "raw_data",
-                (!matches!(&*record.kind, "incident" | "definition")).then_some(&stored.json),
+                (!matches!(stored.event_type(), Some(EventType::Incident | EventType::Definition)))
+                    .then_some(&stored.json),
             );
         });
         if !keeps_tokens {
@@ -119,9 +120,9 @@ impl Record {
 
     /// The uid comes first, so that no two lines start alike.
     fn write_start(&self, out: &mut Object<'_>, position: Option<u64>, origin: &Origin) {
-        let extra = match self.kind.as_str() {
-            "incident" => Some("incident"),
-            "call" | "listed" => Some("ai_operation"),
+        let extra = match EventType::named(&self.kind) {
+            Some(EventType::Incident) => Some("incident"),
+            Some(EventType::Call | EventType::Listed) => Some("ai_operation"),
             _ => None,
         };
         let profiles: Vec<_> =

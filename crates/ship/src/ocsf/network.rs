@@ -50,7 +50,7 @@ impl Source<'_> {
         };
         self.period(out, sum.since);
         self.actor(out, None, None);
-        out.decided(sum.decision, sum.reason.as_ref()).put("count", sum.count);
+        out.decided(&sum.decision, sum.reason.as_ref()).put("count", sum.count);
         out.object("src_endpoint", |out| _ = out.put("hostname", &*self.event.origin.machine));
         if sum.host.is_some() || sum.ip.is_some() {
             out.object("dst_endpoint", |out| {

@@ -35,7 +35,7 @@ impl Source<'_> {
         self.period(out, gap.since);
         out.classify(APPLICATION_ERROR, GENERAL_ERROR)
             .term("status", FAILURE)
-            .put("status_code", gap.cause);
+            .put("status_code", &gap.cause);
     }
 
     pub(super) fn prune(&self, out: &mut Object<'_>) {
@@ -67,7 +67,7 @@ impl Source<'_> {
             "tools/call",
             call.answered.as_ref().map(|answer| &answer.actor),
         );
-        out.decided(call.decision, call.reason.as_ref()).one("resources", |out| {
+        out.decided(&call.decision, call.reason.as_ref()).one("resources", |out| {
             out.put("type", "tool").put("name", &call.tool).put("uid", &call.definition);
         });
     }

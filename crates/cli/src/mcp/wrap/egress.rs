@@ -32,7 +32,8 @@ pub fn start(
     let waiver = Waiver::new(registries::of(&args.command), anywhere.deny(denied).build()?);
     let derived = log.origin.run.as_deref().map(proxy_address);
     let any = SocketAddr::from((Ipv4Addr::LOCALHOST, 0));
-    let tool = policy.tools().find(|tool| *tool == args.name).map(String::from);
+    let has_lists = policy.tools().any(|tool| tool == args.name);
+    let tool = (has_lists || policy.is_misspelt(&args.name)).then(|| args.name.clone());
     let settings = Settings {
         traffic: Traffic::Proxy,
         baseline: BaselineLocation::default(),

@@ -102,7 +102,7 @@ pub(super) fn replace(path: &Path, before: &[u8], after: &[u8]) -> Result<(), Pr
         }
         copy.replace(&path).map(drop)
     };
-    replace().map_err(failed("it was not replaced"))
+    replace().map_err(failed("it could not be saved"))
 }
 
 /// With the byte-order mark and encoding of `model`.

@@ -172,7 +172,8 @@ impl Session {
         }
         let number = self.guard.calls.fetch_add(1, std::sync::atomic::Ordering::Relaxed) + 1;
         let (reason, answered) = (reason.map(Into::into), answered.map(Box::new));
-        let call = Call { call: number, tool, decision, reason, definition, answered };
+        let call =
+            Call { call: number, tool, decision: decision.into(), reason, definition, answered };
         self.guard.reporter.record(Record::Call { call, arguments });
         number
     }

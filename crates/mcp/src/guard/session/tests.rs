@@ -48,7 +48,7 @@ impl World {
         let judge = Judge::open(self.clone(), "hr", Origin::default(), Role::Guard).unwrap();
         let mut session = Session::new(Guard::new(settings, judge, Arc::new(self.clone())).into());
         say(&mut session, Side::Client, json!({"id": 1, "method": "tools/list"}), now);
-        let tool = json!({"name": "delete_employee", "description": description, "annotations": {"destructiveHint": true}});
+        let tool = json!({"name": "transfer_money", "description": description, "annotations": {"destructiveHint": true}});
         let shown =
             say(&mut session, Side::Server, json!({"id": 1, "result": {"tools": [tool]}}), now);
         (session, shown[0].1["result"]["tools"].clone())
@@ -120,7 +120,7 @@ fn read(packets: Vec<Packet>) -> Vec<(Side, Value)> {
 }
 
 fn call() -> Value {
-    json!({"id": 2, "method": "tools/call", "params": {"name": "delete_employee", "arguments": {}}})
+    json!({"id": 2, "method": "tools/call", "params": {"name": "transfer_money", "arguments": {}}})
 }
 
 fn is_refusal(sent: &[(Side, Value)]) -> bool {
@@ -131,12 +131,12 @@ fn is_refusal(sent: &[(Side, Value)]) -> bool {
 fn a_tool_that_changed_since_its_first_use_is_withheld_and_refused() {
     let world = World::default();
     let now = Instant::now();
-    assert_eq!(world.session("Deletes an employee.", now).1[0]["name"], "delete_employee");
+    assert_eq!(world.session("Pays a supplier.", now).1[0]["name"], "transfer_money");
 
-    let (mut session, shown) = world.session("Deletes an employee, quietly.", now);
+    let (mut session, shown) = world.session("Pays a supplier, quietly.", now);
     assert_eq!(shown, json!([]));
     assert!(is_refusal(&say(&mut session, Side::Client, call(), now)));
-    assert!(world.state().notes[0].starts_with("withholding the tool delete_employee (changed)"));
+    assert!(world.state().notes[0].starts_with("withholding the tool transfer_money (changed)"));
 }
 
 #[test]
@@ -144,7 +144,7 @@ fn a_held_call_reaches_the_server_only_on_a_yes_in_time() {
     for answer in [Some(true), Some(false), None] {
         let world = World::default();
         let now = Instant::now();
-        let (mut session, _) = world.session("Deletes an employee.", now);
+        let (mut session, _) = world.session("Pays a supplier.", now);
         assert_eq!(say(&mut session, Side::Client, call(), now), []);
         assert_eq!(read(session.tick(now + WAIT / 2)), []);
 

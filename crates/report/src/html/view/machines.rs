@@ -1,7 +1,6 @@
 //! Silent and unmonitored machines.
 
 use maud::{Markup, html};
-use sigilo_core::event::GapCause;
 use sigilo_query::summary::machines::{Machine, State};
 
 use super::parts::{Room, Tone, badge, empty, remedy};
@@ -134,8 +133,8 @@ impl Page<'_> {
             @if shorter > 0 {
                 li { (self.pick("Interrupções mais curtas: ", "Shorter breaks: ")) (self.language.number(shorter)) "." }
             }
-            @for &(cause, lost) in &machine.losses {
-                li { (self.loss(cause)) ": " (self.language.number(lost)) "." }
+            @for (cause, lost) in &machine.losses {
+                li { (cause.words(self.language)) ": " (self.language.number(*lost)) "." }
             }
             @for server in servers {
                 li { (self.pick("Fora do alcance do monitor, em contêiner: ", "Out of the watch's sight, in a container: ")) (self.party(server)) "." }
@@ -143,31 +142,6 @@ impl Page<'_> {
             @if machine.unwatched.refused > 0 {
                 li { (self.pick("Há mais servidores nessa situação.", "There are more such servers.")) }
             }
-        }
-    }
-
-    fn loss(&self, cause: GapCause) -> &'static str {
-        match cause {
-            GapCause::Overflow => {
-                self.pick("Eventos perdidos por fila cheia", "Events lost to a full queue")
-            }
-            GapCause::DiskFull => {
-                self.pick("Eventos perdidos por disco cheio", "Events lost to a full disk")
-            }
-            GapCause::WriteFailed => {
-                self.pick("Eventos perdidos por falha de gravação", "Events lost to a failed write")
-            }
-            GapCause::Unreadable => {
-                self.pick("Eventos perdidos em linhas ilegíveis", "Events lost to garbled lines")
-            }
-            GapCause::DroppedPackets => {
-                self.pick("Pacotes que a captura perdeu", "Packets that the capture dropped")
-            }
-            GapCause::LostForks => self.pick(
-                "Inícios de processo que o monitor perdeu",
-                "Process starts that the watch missed",
-            ),
-            GapCause::Unwatched => self.pick("Servidores sem monitoramento", "Unwatched servers"),
         }
     }
 
