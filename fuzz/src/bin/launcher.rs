@@ -2,8 +2,8 @@
 
 #![no_main]
 
-use sigilo_model::launcher::{Launch, parse};
 use sigilo_fuzz::sow;
+use sigilo_model::launcher::{Launch, parse};
 
 const SEEDS: [&str; 12] = [
     "npx -y --package=b@^1 @acme/hr@1.2.0 --key k",
