@@ -21,6 +21,7 @@ for job in "$@"; do
             has c++ || want g++ gcc-c++
             ;;
         test)
+            has faketime || want faketime libfaketime
             has pdftotext || want poppler-utils poppler-utils
             has_postgres || want postgresql postgresql-server
             python3 -c 'import ensurepip' 2>/dev/null || want python3-venv python3

@@ -129,7 +129,7 @@ fn what_would_silently_lose_events_or_people_is_a_problem() {
     scratch.run("chmod 400 home/ledger.db");
     scratch.cure("home", "is read-only");
     scratch.run("rm home/token.key");
-    scratch.fault(1, "keys", "counted twice");
+    scratch.fault(1, "keys", "within one run only");
     scratch.run("rm home/ledger.db");
     scratch.fault(1, "ledger", "it is gone");
 }

@@ -69,7 +69,7 @@ fn a_host_that_rewrites_its_past_with_its_own_key_is_exposed() {
     fleet.copy("web1", "before");
     fleet.append("web1", &fleet.traffic(1).leak(2, "collect.example"));
     fleet.ship(0, "web1");
-    for file in ["ledger.db", "ledger.db-wal"] {
+    for file in ["ledger.db", "ledger.db-wal", "ledger.anchor"] {
         fs::copy(fleet.scratch.path("before").join(file), fleet.scratch.path("web1").join(file))
             .unwrap();
     }

@@ -3,6 +3,8 @@
 
 mod access;
 mod forks;
+mod libpq;
+mod mishaps;
 mod outages;
 mod pruning;
 mod reading;
@@ -69,7 +71,7 @@ impl Fleet {
         });
         let mut command = self.scratch.program(SIGILO, words);
         command.env("SIGILO_HOME", self.scratch.path(home)).env("SIGILO_MACHINE", home);
-        command.env_remove("PGPASSWORD").env_remove("PGSSLROOTCERT");
+        command.env("HOME", self.scratch.path("user"));
         command
     }
 

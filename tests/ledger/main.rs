@@ -1,12 +1,17 @@
 //! `sigilo events`, `verify`, `checkpoint`, `ingest` and `prune`, through the real binary.
 
+#[cfg(target_os = "linux")]
+mod accidents;
+#[cfg(target_os = "linux")]
+mod faults;
 mod ingesting;
+mod keys;
 mod reading;
 mod released;
 mod verifying;
 
-use std::io::Write;
-use std::process::Command;
+use std::io::{BufRead, Read, Write};
+use std::process::{Child, Command};
 
 use common::{SIGILO, Scratch};
 use jiff::Timestamp;
@@ -16,6 +21,42 @@ use sigilo_core::{Home, Origin};
 use sigilo_ledger::Ledger;
 
 sigilo_testing::common!();
+
+const CPF: &str = "529.982.247-25";
+
+/// A wrapped server that keeps running, and logs each person that it is given.
+struct Server {
+    child: Child,
+    people: u32,
+}
+
+impl Server {
+    fn start(scratch: &Scratch, name: &str) -> Self {
+        let child = scratch.command(&format!("redact --server {name} -- cat")).spawn().unwrap();
+        Self { child, people: 0 }
+    }
+
+    /// Returns once the person is masked, which is before they are recorded.
+    fn log_person(&mut self) {
+        self.people += 1;
+        let cpf = sigilo_testing::people::cpf(310_000_000 + self.people);
+        writeln!(self.child.stdin.as_ref().unwrap(), "cpf {cpf}").unwrap();
+        let mut masked = *b"cpf [CPF]\n";
+        self.child.stdout.as_mut().unwrap().read_exact(&mut masked).unwrap();
+    }
+
+    /// Returns its stderr.
+    fn stop(self) -> String {
+        let output = self.child.wait_with_output().unwrap();
+        assert!(output.status.success(), "{output:?}");
+        String::from_utf8(output.stderr).unwrap()
+    }
+}
+
+/// How many values these events say were masked.
+fn masked_in(events: &[Value]) -> u64 {
+    events.iter().filter_map(|event| event["findings"][0]["count"].as_u64()).sum()
+}
 
 impl Scratch {
     fn store(&self, home: &str, events: &[Event]) {
@@ -32,6 +73,23 @@ impl Scratch {
     #[track_caller]
     fn expect(&self, code: i32, arguments: &str) -> (String, String) {
         finish(code, self.command(arguments), "")
+    }
+
+    /// One run of the server `name` that masks a CPF, which makes three events. Returns its stderr.
+    #[track_caller]
+    fn run_of(&self, name: &str) -> String {
+        self.expect(0, &format!("redact --server {name} -- echo {CPF}")).1
+    }
+
+    /// Whatever `events` can read.
+    fn events(&self, options: &str) -> Vec<Value> {
+        let output = self.command(format!("events --json {options}").trim()).output().unwrap();
+        output.stdout.lines().map(|line| line.unwrap().parse().unwrap()).collect()
+    }
+
+    fn remove(&self, pattern: &str) {
+        let script = format!("rm -rf {pattern}");
+        assert!(self.program("sh", ["-c", &script]).status().unwrap().success());
     }
 
     /// The `what` of each event that `events` prints.

@@ -194,7 +194,9 @@ fn what_a_copy_shares_with_its_ledger_is_shown_once() {
     let scratch = Scratch::new();
     scratch.store("home", &[alive("shared", "2020-01-01T00:00:00Z")]);
     fs::create_dir(scratch.path("copy")).unwrap();
-    fs::copy(scratch.path("home/ledger.db"), scratch.path("copy/ledger.db")).unwrap();
+    for file in ["ledger.db", "ledger.key"] {
+        fs::copy(scratch.path("home").join(file), scratch.path("copy").join(file)).unwrap();
+    }
     scratch.store("home", &[alive("ours", "2020-01-02T00:00:00Z")]);
     scratch.store("copy", &[alive("theirs", "2020-01-02T00:00:00Z")]);
     assert_eq!(scratch.listed("--from copy --type alive"), ["shared", "ours", "theirs"]);

@@ -40,6 +40,8 @@ fn a_checkpoint_kept_elsewhere_shows_a_rollback_and_a_replacement() {
     scratch.expect(0, "verify --checkpoint held.json");
 
     scratch.write("home/ledger.db", backup);
+    assert!(scratch.expect(1, "verify").0.contains("lost at least 1 event"));
+    scratch.remove("home/ledger.anchor");
     scratch.expect(0, "verify");
     assert!(scratch.expect(1, "verify --checkpoint held.json").0.contains("event 2 was cut"));
     fs::remove_dir_all(scratch.path("home")).unwrap();

@@ -82,7 +82,9 @@ fn without_a_home_events_go_between_the_commands_lines_and_can_be_ingested() {
     let arguments = ["redact", "--tokens", "--", "sh", "-c", "cat >&2; exit 7"];
     let (_, log) = scratch.expect(7, &arguments, &input);
     let starting = |start| log.lines().filter(|line| line.starts_with(start)).collect::<Vec<_>>();
-    assert!(matches!(starting("sigilo: ")[..], [note] if note.contains("sigilo ingest")));
+    assert!(
+        matches!(starting("sigilo: ")[..], [key, home] if key.contains("tokens") && home.contains("sigilo ingest"))
+    );
     assert!(matches!(starting("doc [CPF:")[..], [line] if line.ends_with("] end")));
     assert!(!log.contains(CPF));
 

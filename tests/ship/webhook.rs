@@ -59,10 +59,10 @@ fn an_alert_names_who_reached_what_and_the_next_step() {
 fn every_kind_of_alert_is_told_without_tokens() {
     let text = message_for(samples(), "");
     let titles = "New endpoint,Flood of new endpoints,Changed definition,Refused tool call,waiting for approval,\
-        Refused request,in the clear,Incident opened,Gap in the record,Unsigned events,Clock jump,Forked ledger";
+        Refused request,in the clear,Incident opened,Gap in the record,Unsigned events,Clock jump,Forked ledger,Replaced key";
     assert!(titles.split(',').all(|title| text.contains(title)), "{text}");
     assert!(
-        text.starts_with("*13 alerts*") && !text.contains(&TOKEN[..8]) && !text.contains("news"),
+        text.starts_with("*14 alerts*") && !text.contains(&TOKEN[..8]) && !text.contains("news"),
         "{text}"
     );
     assert!(message_for(samples(), "tokens = true").contains(TOKEN));

@@ -70,8 +70,8 @@ enum Command {
     Verify(ledger::verify::Args),
     /// Print the ledger's newest signed checkpoint, to be kept somewhere else
     Checkpoint(shared::sources::Sources),
-    /// Print the public key that checks this home's bundles
-    Key,
+    /// Print the public key that checks this home's bundles, or replace a key
+    Key(ledger::key::Args),
     /// Load the events that servers wrote to their logs
     Ingest(ledger::ingest::Args),
     /// Drop the events that are older than the retention
@@ -133,7 +133,7 @@ fn run(cli: Cli) -> anyhow::Result<ExitCode> {
         Command::Report(args) => report::run(args, &context),
         Command::Verify(args) => ledger::verify::run(args, &context),
         Command::Checkpoint(sources) => ledger::verify::print_checkpoints(&sources, &context),
-        Command::Key => ledger::bundle::print_key(),
+        Command::Key(args) => ledger::key::run(args, &context),
         Command::Ingest(args) => ledger::ingest::run(args, &context),
         Command::Ship(args) => ship::run(args, &context),
         Command::Prune(args) => ledger::prune::run(args, &context),

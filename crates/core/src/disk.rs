@@ -105,6 +105,15 @@ pub fn replace(path: &Path, contents: &[u8]) -> io::Result<()> {
     Draft::beside(path, contents)?.finish()?.replace(path).map(drop)
 }
 
+/// Like [`replace`], but a file that is there passes on its owner and mode.
+pub fn replace_like(path: &Path, contents: &[u8]) -> io::Result<()> {
+    let draft = Draft::beside(path, contents)?;
+    if let Ok(old) = path.metadata() {
+        draft.inherit_access(&old)?;
+    }
+    draft.finish()?.replace(path).map(drop)
+}
+
 /// The folder that holds `path`, which is `.` for a bare name.
 pub fn folder_of(path: &Path) -> &Path {
     path.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."))

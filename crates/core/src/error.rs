@@ -27,6 +27,14 @@ pub enum Error {
     /// A setting that neither the file nor the environment gives.
     #[error("{0}")]
     Unset(String),
+    /// A key that the home has used is gone. Nothing makes a new one unasked.
+    #[error("{} is missing, though this home has used it; put it back, or replace it with `{remedy}`", path.display())]
+    MissingKey {
+        /// The key's file.
+        path: PathBuf,
+        /// The command that makes a new key.
+        remedy: &'static str,
+    },
     /// A key's file holds under 32 bytes of secret.
     #[error("{} is too short to be a key: it needs 32 characters or more, as from `openssl rand -hex 32`", path.display())]
     ShortKey {

@@ -43,7 +43,7 @@ impl Home {
     /// `$SIGILO_KEY_FILE`, or else the home's own key for tokens.
     pub fn token_key_path(&self) -> PathBuf {
         path_from_env("SIGILO_KEY_FILE")
-            .unwrap_or_else(|| self.root.join(crate::key::TOKEN_KEY_FILE))
+            .unwrap_or_else(|| self.root.join(crate::token_key::KEY_FILE))
     }
 
     /// Makes the directory, for its owner only, unless it exists.

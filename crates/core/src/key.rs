@@ -1,47 +1,15 @@
-//! Secrets: the one under which pseudonyms are made, and others kept the same way.
+//! Secrets in files.
 
 use std::fs;
 use std::hash::{BuildHasher, RandomState};
 use std::io::{self, ErrorKind};
 use std::path::Path;
 
-use sigilo_redact::TokenKey;
-
 use crate::disk::{Draft, read_at_most};
-use crate::home::path_from_env;
-use crate::{Error, Home, IoError};
+use crate::{Error, IoError};
 
 const SECRET_BYTES: usize = 32;
 const LARGEST_MIB: u64 = 1;
-pub(crate) const TOKEN_KEY_FILE: &str = "token.key";
-
-/// The key in `$SIGILO_KEY_FILE`, or else the home's own. Either is made on first use, for its owner only.
-pub fn token_key() -> Result<TokenKey, Error> {
-    let path = match path_from_env("SIGILO_KEY_FILE") {
-        Some(path) => path,
-        None => Home::locate()?.create()?.join(TOKEN_KEY_FILE),
-    };
-    secret_or_new(&path)?;
-    token_key_in(&path)
-}
-
-/// The key in this file, which must exist.
-pub fn token_key_in(path: &Path) -> Result<TokenKey, Error> {
-    TokenKey::new(&secret(path)?).map_err(|_| Error::ShortKey { path: path.into() })
-}
-
-/// Those of `$SIGILO_KEY_FILE` and the homes' own keys that exist and that this user may read. None is made.
-pub fn known_token_keys<'a>(homes: impl IntoIterator<Item = &'a Home>) -> Vec<TokenKey> {
-    let paths = path_from_env("SIGILO_KEY_FILE")
-        .into_iter()
-        .chain(homes.into_iter().map(|home| home.path().join(TOKEN_KEY_FILE)));
-    paths.filter_map(|path| token_key_in(&path).ok()).collect()
-}
-
-/// A key that lasts only as long as the process.
-pub fn passing_token_key() -> io::Result<TokenKey> {
-    Ok(random_secret()?.into())
-}
 
 /// [`secret`], after making the file if there is none.
 pub fn secret_or_new(path: &Path) -> Result<Vec<u8>, Error> {
@@ -64,16 +32,21 @@ pub fn secret(path: &Path) -> Result<Vec<u8>, Error> {
     Ok(secret.to_vec())
 }
 
+/// The text of a new key's file.
+pub fn new_secret() -> io::Result<String> {
+    Ok(hex::encode(random_secret()?))
+}
+
 /// The file appears whole or not at all, and of two processes that race the first one's key stays.
 fn create(path: &Path) -> io::Result<()> {
-    let line = hex::encode(random_secret()?) + "\n";
+    let line = new_secret()? + "\n";
     match Draft::beside(path, line.as_bytes())?.finish()?.create(path) {
         Err(error) if error.kind() != ErrorKind::AlreadyExists => Err(error),
         _ => Ok(()),
     }
 }
 
-fn random_secret() -> io::Result<[u8; SECRET_BYTES]> {
+pub(crate) fn random_secret() -> io::Result<[u8; SECRET_BYTES]> {
     let mut secret = [0; SECRET_BYTES];
     getrandom::fill(&mut secret).map_err(|error| io::Error::other(error.to_string()))?;
     Ok(secret)

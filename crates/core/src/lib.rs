@@ -25,6 +25,7 @@ mod outbox;
 mod severity;
 mod tally;
 pub mod text;
+mod token_key;
 
 pub use audit::{Auditor, Collector, Passage};
 pub use config::http::Http as HttpConfig;
@@ -38,12 +39,13 @@ pub use config::{AgentRule, User};
 pub use config::{CommandConfig, Config};
 pub use error::{Error, IoError, causes};
 pub use home::Home;
-pub use key::{
-    known_token_keys, passing_token_key, secret, secret_or_new, token_key, token_key_in,
-};
+pub use key::{new_secret, secret, secret_or_new};
 pub use language::{Language, MONTHS};
 pub use origin::{Origin, container_in, proxy_address, run_named, run_of};
 pub use outbox::{LogStream, Lost, Outbox, Reserve, Sink, Spool, spool_files};
 pub use severity::Severity;
 pub use tally::{Headcount, People, Tally};
+pub use token_key::{
+    known_token_keys, passing_token_key, rotate_token_key, token_key, token_key_in,
+};
 pub use toml::Spanned;

@@ -94,6 +94,7 @@ fn events(first: Timestamp, count: i32) -> impl Iterator<Item = Event> {
             tool: Some("get_benefits".into()),
             findings: vec![found("cpf"), found("name")],
             key_id: Token(7).to_string(),
+            total: None,
             subjects,
         };
         Event::at(time, &origins[random.usize(..origins.len())], Body::Masked(data))

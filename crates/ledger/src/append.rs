@@ -2,29 +2,36 @@
 
 use std::io;
 
-use jiff::SignedDuration;
-use rusqlite::{OptionalExtension, Transaction, TransactionBehavior, params};
-use sigilo_core::event::{Body, Event};
-use sigilo_core::{IoError, Origin};
+use jiff::Timestamp;
+use rusqlite::{Transaction, TransactionBehavior, params};
+use sigilo_core::event::Event;
+use sigilo_core::{Home, IoError, Origin};
 
+use crate::anchor::Anchor;
 use crate::chain::{self, GENESIS, Hash, Salt};
-use crate::checkpoint::{self, Checkpoint, Signer};
+use crate::files::Files;
 use crate::header::Header;
-use crate::{Error, Ledger};
-
-/// A checkpoint replaces the one before, but one is kept this often, to narrow down where a rewrite began.
-const KEPT_CHECKPOINTS: SignedDuration = SignedDuration::from_hours(1);
+use crate::keys::{self, Signer};
+use crate::store::Writing;
+use crate::{Error, Ledger, PublicKey, checkpoint};
 
 /// Holds the ledger's write lock. Nothing counts until [`finish`](Self::finish).
 pub(crate) struct Commit<'a> {
     pub transaction: Transaction<'a>,
     pub origin: &'a Origin,
-    ledger: &'a str,
-    signer: &'a Signer,
-    count: u64,
-    head: Hash,
+    pub ledger: &'a str,
+    pub home: &'a Home,
+    files: Files,
+    pub anchor: &'a mut Option<Anchor>,
+    signer: Signer,
+    /// The key that earlier checkpoints should bear. It is the signer's, except in a rotation.
+    pub trusted_key: PublicKey,
+    /// The position and link of the last event.
+    pub count: u64,
+    pub head: Hash,
     /// The row of a checkpoint that the new one makes redundant.
-    superseded: Option<i64>,
+    pub superseded: Option<i64>,
+    pub has_noted_clock: bool,
     salts: Vec<Salt>,
     json: Vec<u8>,
 }
@@ -38,27 +45,43 @@ impl Ledger {
     }
 
     pub(crate) fn begin(&mut self) -> Result<Commit<'_>, Error> {
+        self.begin_with(None)
+    }
+
+    /// A `successor` signs in the place of the home's key, which may then be missing.
+    pub(crate) fn begin_with(&mut self, successor: Option<Signer>) -> Result<Commit<'_>, Error> {
+        if self.writing.is_some() {
+            self.reopen_if_replaced()?;
+        }
+        let home = &self.home;
         let read_only =
-            || IoError::on("write to", self.home.path())(io::ErrorKind::ReadOnlyFilesystem.into());
-        let writing = self.writing.as_ref().ok_or_else(read_only)?;
+            || IoError::on("write to", home.path())(io::ErrorKind::ReadOnlyFilesystem.into());
+        let Writing { signer, origin, anchor } = self.writing.as_mut().ok_or_else(read_only)?;
         let transaction =
             self.connection.transaction_with_behavior(TransactionBehavior::Immediate)?;
-        let last = transaction
-            .prepare_cached("SELECT position, link FROM chain ORDER BY position DESC LIMIT 1")?
-            .query_row([], |row| {
-                let link = row.get_ref(1)?.as_bytes().ok().and_then(|link| link.try_into().ok());
-                Ok((row.get::<_, i64>(0)?.max(0) as u64, link.unwrap_or(GENESIS)))
-            });
-        let (count, head) = last.optional()?.unwrap_or((0, GENESIS));
-        let (signer, origin) = (&writing.signer, &writing.origin);
+
+        // Another process may have rotated the key.
+        let signed_by = checkpoint::newest_key(&transaction)?;
+        let kept = signer.clone().filter(|it| signed_by.is_none_or(|key| key == it.public_key()));
+        let current = kept.map_or_else(|| Signer::of(home, signed_by), Ok);
+        *signer = current.as_ref().ok().cloned();
+        let current_key = signer.as_ref().map(Signer::public_key);
+        let signer = successor.map_or(current, Ok)?;
+        let trusted_key = current_key.or_else(|| keys::published_key(home)).or(signed_by);
+
         let mut commit = Commit {
             transaction,
             origin,
             ledger: &self.id,
+            home,
+            files: self.files,
+            anchor,
+            trusted_key: trusted_key.unwrap_or_else(|| signer.public_key()),
             signer,
-            count,
-            head,
+            count: 0,
+            head: GENESIS,
             superseded: None,
+            has_noted_clock: false,
             salts: Vec::new(),
             json: Vec::new(),
         };
@@ -90,58 +113,41 @@ impl Commit<'_> {
         Ok(())
     }
 
-    /// The position of the last event.
-    pub fn count(&self) -> u64 {
-        self.count
+    /// Signs again, with this commit's key, each checkpoint that holds under the trusted one.
+    pub fn countersign(&mut self) -> Result<(), Error> {
+        self.superseded = None;
+        for checkpoint in checkpoint::all(&self.transaction)?.into_iter().flatten() {
+            if self.holds(&checkpoint)? {
+                self.store_checkpoint(checkpoint.count, checkpoint.head)?;
+            }
+        }
+        Ok(())
     }
 
     pub fn finish(self) -> Result<(), Error> {
-        let checkpoint =
-            serde_json::to_string(&self.signer.sign(self.ledger, self.count, self.head))
-                .expect("a checkpoint is plain data");
+        self.store_checkpoint(self.count, self.head)?;
+        let oldest: Option<i64> =
+            (self.transaction.prepare_cached("SELECT min(time) FROM events")?)
+                .query_row([], |row| Ok(row.get_ref(0)?.as_i64().ok()))?;
+        self.transaction.commit()?;
+        if !Files::in_home(self.home).are_those_of(&self.files) {
+            return Err(Error::Replaced);
+        }
+        let since = oldest.and_then(|time| Timestamp::from_microsecond(time).ok());
+        let since = since.unwrap_or_else(Timestamp::now);
+        let anchor = Anchor { ledger: self.ledger.into(), count: self.count, since };
+        // The events are stored. An anchor that lags only counts a later loss short.
+        let _ = self.anchor.insert(anchor).write(self.home);
+        Ok(())
+    }
+
+    fn store_checkpoint(&self, count: u64, head: Hash) -> Result<(), Error> {
+        let checkpoint = serde_json::to_string(&self.signer.sign(self.ledger, count, head))
+            .expect("a checkpoint is plain data");
         self.transaction
             .prepare_cached("INSERT OR REPLACE INTO checkpoints VALUES (?, ?)")?
             .execute(params![self.superseded, checkpoint])?;
-        Ok(self.transaction.commit()?)
-    }
-
-    /// Signing on top of events that somebody slipped in would vouch for them, so it is put on record that they
-    /// came unsigned. A checkpoint that contradicts the chain is never replaced.
-    fn take_over(&mut self) -> Result<(), Error> {
-        let is_ours = |checkpoint: &Checkpoint| {
-            checkpoint.ledger == self.ledger && checkpoint.is_signed_by(&self.signer.public_key())
-        };
-        if let Some((number, Some(last))) = checkpoint::newest(&self.transaction, 0)?
-            && (last.count, last.head) == (self.count, self.head)
-            && is_ours(&last)
-        {
-            let kept = checkpoint::newest(&self.transaction, 1)?.and_then(|(_, kept)| kept);
-            let is_redundant = kept.is_some_and(|kept| {
-                kept.count == last.count
-                    || last.time.duration_since(kept.time).abs() < KEPT_CHECKPOINTS
-            });
-            self.superseded = Some(number).filter(|_| is_redundant);
-            return Ok(());
-        }
-        let mut link_at = self
-            .transaction
-            .prepare("SELECT count(*) FROM chain WHERE position = ? AND link = ?")?;
-        let mut holds = |checkpoint: &Checkpoint| {
-            link_at
-                .query_row(params![checkpoint.count as i64, checkpoint.head], |row| row.get(0))
-                .unwrap_or(false)
-        };
-        let signed = checkpoint::all(&self.transaction)?
-            .into_iter()
-            .flatten()
-            .rfind(|checkpoint| holds(checkpoint) && is_ours(checkpoint));
-        drop(link_at);
-        let first = signed.map_or(0, |checkpoint| checkpoint.count) + 1;
-        if first > self.count {
-            Ok(())
-        } else {
-            self.add(&Event::now(self.origin, Body::Unsigned { first, last: self.count }))
-        }
+        Ok(())
     }
 
     fn salt(&mut self) -> Result<Salt, Error> {

@@ -1,20 +1,12 @@
 //! A signed statement that a ledger had so many events and such a head at some time.
 
-use std::fs;
-
-use ed25519_dalek::{Signature, Signer as _, SigningKey, VerifyingKey};
+use ed25519_dalek::{Signature, VerifyingKey};
 use jiff::Timestamp;
 use rusqlite::{Connection, OptionalExtension};
 use serde::{Deserialize, Serialize};
-use sha2::{Digest, Sha256};
-use sigilo_core::{Home, IoError};
 
-use crate::chain::Hash;
-use crate::{Error, Ledger};
-
-/// The name of the key that signs a home's ledger.
-pub const SECRET_FILE: &str = "ledger.key";
-const PUBLIC_FILE: &str = "ledger.pub";
+use crate::chain::{self, GENESIS, Hash};
+use crate::{ChainSource, Error, Ledger};
 
 /// An Ed25519 public key.
 pub type PublicKey = [u8; 32];
@@ -32,9 +24,6 @@ pub struct Checkpoint {
     #[serde(with = "hex")]
     pub signature: [u8; 64],
 }
-
-#[derive(Debug)]
-pub(crate) struct Signer(SigningKey);
 
 impl Checkpoint {
     /// Whether `key` made the signature.
@@ -59,6 +48,34 @@ impl Ledger {
     pub fn checkpoint(&self) -> Result<Option<Checkpoint>, Error> {
         Ok(newest(&self.connection, 0)?.and_then(|(_, checkpoint)| checkpoint))
     }
+
+    /// Signs the chain at every `step` events from the position `after` on, short of `next`. There are none unless this
+    /// process has the key, and the events lead to `next`, which that key signed. They are not stored.
+    pub fn checkpoints_before(
+        &self,
+        next: &Checkpoint,
+        mut after: u64,
+        step: u64,
+    ) -> Result<Vec<Checkpoint>, Error> {
+        let signer = self.writing.as_ref().and_then(|writing| writing.signer.as_ref());
+        let Some(signer) = signer.filter(|signer| next.is_signed_by(&signer.public_key())) else {
+            return Ok(Vec::new());
+        };
+        let mut link = self.link(after)?.unwrap_or(GENESIS);
+        let mut checkpoints = Vec::new();
+        while after < next.count {
+            let through = next.count.min(after + step);
+            for digest in self.digests(after, through)? {
+                link = chain::link(&link, &digest);
+            }
+            if through < next.count {
+                checkpoints.push(signer.sign(&self.id, through, link));
+            }
+            after = through;
+        }
+        let holds = link == next.head && next.ledger == self.id;
+        Ok(if holds { checkpoints } else { Vec::new() })
+    }
 }
 
 pub(crate) fn verifies(key: &PublicKey, text: &[u8], signature: &[u8; 64]) -> bool {
@@ -77,6 +94,11 @@ pub(crate) fn newest(
     Ok(query.query_row([skipped], |row| Ok((row.get(0)?, parse(row)))).optional()?)
 }
 
+/// The key that the newest checkpoint claims to bear.
+pub(crate) fn newest_key(connection: &Connection) -> Result<Option<PublicKey>, Error> {
+    Ok(newest(connection, 0)?.and_then(|(_, checkpoint)| Some(checkpoint?.public_key)))
+}
+
 /// All of them, oldest first.
 pub(crate) fn all(connection: &Connection) -> Result<Vec<Option<Checkpoint>>, Error> {
     let mut query =
@@ -86,53 +108,4 @@ pub(crate) fn all(connection: &Connection) -> Result<Vec<Option<Checkpoint>>, Er
 
 fn parse(row: &rusqlite::Row<'_>) -> Option<Checkpoint> {
     serde_json::from_slice(row.get_ref(1).ok()?.as_bytes().ok()?).ok()
-}
-
-impl Signer {
-    /// Also leaves the public key beside the secret one, for readers who may not see that.
-    pub fn of(home: &Home) -> Result<Self, Error> {
-        let signer =
-            Self::from_secret(&sigilo_core::secret_or_new(&home.path().join(SECRET_FILE))?);
-        if published_key(home) != Some(signer.public_key()) {
-            let path = home.path().join(PUBLIC_FILE);
-            fs::write(&path, hex::encode(signer.public_key()) + "\n")
-                .map_err(IoError::on("write", path))?;
-        }
-        Ok(signer)
-    }
-
-    pub fn public_key(&self) -> PublicKey {
-        self.0.verifying_key().to_bytes()
-    }
-
-    pub fn sign(&self, ledger: &str, count: u64, head: Hash) -> Checkpoint {
-        let mut checkpoint = Checkpoint {
-            ledger: ledger.into(),
-            count,
-            head,
-            time: Timestamp::now(),
-            public_key: self.public_key(),
-            signature: [0; 64],
-        };
-        checkpoint.signature = self.sign_bytes(checkpoint.statement().as_bytes());
-        checkpoint
-    }
-
-    pub fn sign_bytes(&self, text: &[u8]) -> [u8; 64] {
-        self.0.sign(text).to_bytes()
-    }
-
-    fn from_secret(secret: &[u8]) -> Self {
-        Self(SigningKey::from_bytes(&Sha256::digest(secret).into()))
-    }
-}
-
-/// The key that the home's checkpoints should bear: that of its secret if this user may read it, else the published one.
-pub fn home_key(home: &Home) -> Option<PublicKey> {
-    let secret = sigilo_core::secret(&home.path().join(SECRET_FILE)).ok();
-    secret.map(|secret| Signer::from_secret(&secret).public_key()).or_else(|| published_key(home))
-}
-
-fn published_key(home: &Home) -> Option<PublicKey> {
-    hex::FromHex::from_hex(fs::read(home.path().join(PUBLIC_FILE)).ok()?.trim_ascii()).ok()
 }

@@ -3,9 +3,10 @@
 use std::sync::OnceLock;
 use std::sync::atomic::{AtomicBool, Ordering};
 
-use sigilo_core::{CommandConfig, Home, Origin, Outbox, causes};
+use sigilo_core::{CommandConfig, Home, Origin, Outbox};
 use sigilo_redact::Redactor;
 
+use crate::writer::explained;
 use crate::{Cursor, Error, chain_spool, start_writer};
 
 /// The configuration, and the home, redactor and ledger that follow from it. Nothing is opened until it is asked for.
@@ -43,7 +44,10 @@ impl Context {
         if let Err(error) = chained
             && !was_stuck
         {
-            (self.warn)(&format!("spooled events are not in the ledger yet: {}", causes(&error)));
+            (self.warn)(&format!(
+                "spooled events are not in the ledger yet: {}",
+                explained(&error)
+            ));
         }
         Ok(home)
     }

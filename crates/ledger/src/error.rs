@@ -16,6 +16,10 @@ pub enum Error {
     NotALedger { path: PathBuf },
     #[error("the ledger's id was removed or edited")]
     NoId,
+    #[error("{} is not the key that signed this ledger; put that one back, or run `sigilo key rotate`", path.display())]
+    OtherKey { path: PathBuf },
+    #[error("the ledger's files were deleted or replaced while it was open")]
+    Replaced,
     #[error("event {position} is not readable; run `sigilo verify`")]
     BadEvent { position: u64 },
     #[error("event {position} is filed under no time; run `sigilo verify`")]
@@ -51,6 +55,12 @@ impl Error {
         }
     }
 
+    fn is_full(&self) -> bool {
+        let Self::Database(rusqlite::Error::SqliteFailure(error, _)) = self else { return false };
+        error.code == ErrorCode::DiskFull
+            || error.extended_code.get() == rusqlite::ffi::SQLITE_IOERR_SHMSIZE
+    }
+
     /// Whether the file is no longer a sound database, which is a finding and not a failure to look.
     pub(crate) fn is_damage(&self) -> bool {
         matches!(self, Self::NoId | Self::NotALedger { .. })
@@ -68,9 +78,7 @@ impl From<Error> for io::Error {
     fn from(error: Error) -> Self {
         match error {
             Error::Io(error) | Error::Home(sigilo_core::Error::Io(error)) => error.source,
-            _ if error.code() == Some(ErrorCode::DiskFull) => {
-                Self::new(io::ErrorKind::StorageFull, error)
-            }
+            _ if error.is_full() => Self::new(io::ErrorKind::StorageFull, error),
             _ => Self::other(error),
         }
     }

@@ -1,4 +1,4 @@
-//! Takes in the events that servers wrote to the spool or to their logs, each once however often it is seen.
+//! Takes in the events that were written to the spool or to a log, each once however often it is seen.
 
 use std::fs::{self, File, TryLockError};
 use std::io::{BufRead, BufReader, ErrorKind};
@@ -6,12 +6,13 @@ use std::path::Path;
 
 use jiff::Timestamp;
 use rusqlite::params;
-use serde::Deserialize;
 use sha2::{Digest, Sha256};
-use sigilo_core::event::{self, Body, Code, Event, EventId, Gap, GapCause};
+use sigilo_core::event::{Body, Event, EventId, Gap, GapCause};
 use sigilo_core::{Home, IoError, Origin};
 use sigilo_redact::Redactor;
 
+use crate::outside::{masked, parse};
+use crate::store::BRIEF;
 use crate::{Error, Ledger};
 
 /// A commit holds at most this much, so that other writers get their turn.
@@ -35,16 +36,15 @@ pub struct Importer<'a> {
     counts: Imported,
 }
 
-#[derive(Deserialize)]
-struct Version {
-    sigilo: u32,
-}
-
 /// Chains the home's spool into its ledger. A home with nothing spooled is not touched.
 pub fn chain_spool(home: &Home) -> Result<Imported, Error> {
     let files =
         sigilo_core::spool_files(home).map_err(IoError::on("read the spool in", home.path()))?;
-    if files.is_empty() { Ok(Imported::default()) } else { Ledger::open(home)?.chain_spool() }
+    if files.is_empty() {
+        Ok(Imported::default())
+    } else {
+        Ledger::open_with(home, BRIEF)?.chain_spool()
+    }
 }
 
 impl Ledger {
@@ -53,6 +53,7 @@ impl Ledger {
     }
 
     pub fn chain_spool(&mut self) -> Result<Imported, Error> {
+        self.reopen_if_replaced()?;
         let files = sigilo_core::spool_files(&self.home)
             .map_err(IoError::on("read the spool in", self.home.path()))?;
         let (mut importer, mut abandoned) = (self.importer(), Vec::new());
@@ -69,41 +70,9 @@ impl Ledger {
 }
 
 impl Importer<'_> {
-    /// Takes an event's line from a log. Anybody may have written to that, so only what a server records is accepted,
-    /// and its names are masked.
+    /// Takes an event's line from a log. Anybody may have written to that, so its texts are masked.
     pub fn log_line(&mut self, line: &[u8], redactor: &Redactor) -> Result<(), Error> {
-        let event = parse(line)?.map(|mut event| {
-            let mask = |text: &str| redactor.redact(text).into_owned();
-            let Origin { machine, agent, server, run, container } = &mut event.origin;
-            [agent, server, run, container]
-                .into_iter()
-                .flatten()
-                .chain([machine])
-                .for_each(|name| *name = mask(name).into());
-            let texts = match &mut event.body {
-                Body::Start { what, release } => {
-                    what.unknown_mut().into_iter().chain([release]).collect()
-                }
-                Body::Stop { what } | Body::Alive { what } => Vec::from_iter(what.unknown_mut()),
-                Body::Masked(data) | Body::Observed(data) => data
-                    .tool
-                    .iter_mut()
-                    .chain(data.findings.iter_mut().map(|found| &mut found.rule))
-                    .collect(),
-                Body::Outbound(sum) => [&mut sum.tool, &mut sum.url, &mut sum.host]
-                    .into_iter()
-                    .flatten()
-                    .chain(sum.reason.as_mut().and_then(Code::unknown_mut))
-                    .chain(sum.via.unknown_mut())
-                    .chain(sum.decision.unknown_mut())
-                    .collect(),
-                Body::Gap(gap) => Vec::from_iter(gap.cause.unknown_mut()),
-                _ => Vec::new(),
-            };
-            texts.into_iter().for_each(|text| *text = mask(text));
-            event
-        });
-        self.take(line, event)
+        self.take(line, parse(line)?.and_then(|event| masked(event, redactor)))
     }
 
     pub fn finish(mut self) -> Result<Imported, Error> {
@@ -177,46 +146,11 @@ impl Importer<'_> {
     }
 }
 
-/// `None` unless it is an event of a kind that servers write. A prune event from outside would cover for a deletion.
-fn parse(line: &[u8]) -> Result<Option<Event>, Error> {
-    let event = serde_json::from_slice::<Event>(line).ok();
-    let version = event
-        .as_ref()
-        .map(|event| event.version)
-        .or_else(|| Some(serde_json::from_slice::<Version>(line).ok()?.sigilo));
-    if let Some(version) = version.filter(|&version| version > event::VERSION) {
-        return Err(Error::NewerEvent(version));
-    }
-    Ok(event.filter(|event| {
-        let is_plain =
-            event.known_as.is_none() && event.refers_to.is_empty() && event.keep_until.is_none();
-        let is_sound = |data: &event::Data| {
-            data.key_id.len() == 16 && data.key_id.bytes().all(|byte| byte.is_ascii_hexdigit())
-        };
-        is_plain
-            && match &event.body {
-                Body::Masked(data) | Body::Observed(data) => is_sound(data),
-                Body::Outbound(_) => true,
-                body => matches!(
-                    body,
-                    Body::Start { .. } | Body::Stop { .. } | Body::Alive { .. } | Body::Gap(_)
-                ),
-            }
-    }))
-}
-
 /// Its id comes from the line, so that it too is stored once. A cut line still starts with its time.
 fn gap_for(line: &[u8]) -> (EventId, Event) {
     let hash: [u8; 32] = Sha256::digest(line.trim_ascii()).into();
     let id = EventId { source: u64::from_be_bytes(hash.as_chunks().0[0]), sequence: 0 };
     let time =
         crate::header::Header::time_and_kind(line).map_or_else(Timestamp::now, |(time, _)| time);
-    (
-        id,
-        Event::at(
-            time,
-            &Origin::here(),
-            Body::Gap(Gap { cause: GapCause::Unreadable.into(), lost: 1, since: time }),
-        ),
-    )
+    (id, Event::at(time, &Origin::here(), Body::Gap(Gap::new(GapCause::Unreadable, 1, time))))
 }

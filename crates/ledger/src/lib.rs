@@ -4,33 +4,39 @@
 //! Readers take an [`EventSource`] and a [`Filter`], so that a fleet's store serves as well as a home. The monitor, the
 //! guard and the command write here; `sigilo-query`, incidents and shipping read. Servers do not link it.
 
+mod anchor;
 mod append;
 mod chain;
 mod checkpoint;
 mod context;
 mod cursor;
 mod error;
+mod files;
 mod header;
 mod import;
+mod keys;
 #[cfg(target_os = "linux")]
 mod notice;
+mod outside;
 mod proof;
 mod prune;
 mod query;
 mod source;
 mod store;
 mod tables;
+mod takeover;
 mod upkeep;
 mod verify;
 mod wrapped;
 mod writer;
 
 pub use chain::{Hash, Salt};
-pub use checkpoint::{Checkpoint, PublicKey, SECRET_FILE, home_key};
+pub use checkpoint::{Checkpoint, PublicKey};
 pub use context::Context;
 pub use cursor::{Cursor, HeldCursor};
 pub use error::Error;
 pub use import::{Imported, Importer, chain_spool};
+pub use keys::{SECRET_FILE, home_key, home_keys};
 #[cfg(target_os = "linux")]
 pub use notice::DriftNotices;
 pub use proof::{Extract, Proved, is_manifest_signed, sign_manifest, write_extract};

@@ -8,12 +8,14 @@ use rusqlite::{Connection, params};
 use sigilo_core::event::{Body, Event, EventType};
 
 use crate::header::Header;
+use crate::takeover::clock_jump;
 use crate::{Error, EventSource, Ledger};
 
 /// A commit drops at most this many, so that other writers get their turn.
 const BATCH: usize = 10_000;
-/// These say what the ledger cannot vouch for, and must outlive everything.
-const PERMANENT: [EventType; 3] = [EventType::Prune, EventType::Unsigned, EventType::Fork];
+/// These say what the ledger cannot vouch for, or under which key, and must outlive everything.
+const PERMANENT: [EventType; 4] =
+    [EventType::Prune, EventType::Unsigned, EventType::Fork, EventType::Rotation];
 
 #[derive(Clone, Copy, Debug, Default, Eq, PartialEq)]
 pub struct Pruned {
@@ -22,6 +24,8 @@ pub struct Pruned {
     pub spared: u64,
     /// Those of the spared that some destination does not have yet.
     pub unshipped: u64,
+    /// Events that are not as they were written. They stay whatever their age, as evidence of that.
+    pub damaged: u64,
 }
 
 /// Which old events may go, worked out by reading each event once.
@@ -31,6 +35,7 @@ struct Plan {
     read_through: u64,
     shipped_through: u64,
     unshipped: u64,
+    damaged: u64,
     /// Old events, in order, and whether each is spared.
     old: Vec<(u64, bool)>,
     /// What old events are called, and what they refer to in turn.
@@ -47,15 +52,29 @@ impl Ledger {
     /// Drops the bodies of the events before `before`. This also lets writers prune again after a jump of the clock.
     pub fn prune(&mut self, before: Timestamp) -> Result<Pruned, Error> {
         let pruned = self.prune_while(before, || true)?;
+        // The next writer then finds a checkpoint under this clock, and no jump.
+        self.append(&[])?;
         self.connection.execute("UPDATE ledger SET clock_jumped = 0 WHERE clock_jumped", [])?;
         Ok(pruned)
+    }
+
+    /// Whether the clock has jumped since somebody last pruned by hand, so that the age of events is in doubt.
+    pub fn doubts_clock(&self) -> Result<bool, Error> {
+        let jump = self.checkpoint()?.and_then(|last| clock_jump(&last, Timestamp::now()));
+        let query = "SELECT clock_jumped FROM ledger";
+        Ok(jump.is_some() || self.connection.query_row(query, [], |row| row.get(0))?)
     }
 
     /// What [`prune`](Self::prune) would do.
     pub fn prunable(&self, before: Timestamp) -> Result<Pruned, Error> {
         let plan = self.plan(before)?;
         let spared = plan.old.iter().filter(|(_, is_spared)| *is_spared).count() as u64;
-        Ok(Pruned { dropped: plan.old.len() as u64 - spared, spared, unshipped: plan.unshipped })
+        Ok(Pruned {
+            dropped: plan.old.len() as u64 - spared,
+            spared,
+            unshipped: plan.unshipped,
+            damaged: plan.damaged,
+        })
     }
 
     pub(crate) fn prune_while(
@@ -63,13 +82,20 @@ impl Ledger {
         before: Timestamp,
         may_go_on: impl Fn() -> bool,
     ) -> Result<Pruned, Error> {
+        self.reopen_if_replaced()?;
         let mut plan = self.plan(before)?;
-        let (mut pruned, total) =
-            (Pruned { unshipped: plan.unshipped, ..Pruned::default() }, plan.old.len());
+        let planned_for = self.id.clone();
+        let (mut pruned, total) = (
+            Pruned { unshipped: plan.unshipped, damaged: plan.damaged, ..Pruned::default() },
+            plan.old.len(),
+        );
         for first in (0..total).step_by(BATCH).take_while(|_| may_go_on()) {
             let mut commit = self.begin()?;
+            if commit.ledger != planned_for {
+                return Err(Error::Replaced);
+            }
             // An incident may have been opened since the plan was made.
-            plan.read(&commit.transaction, commit.count(), false)?;
+            plan.read(&commit.transaction, commit.count, false)?;
             let mut positions: Vec<(u64, u64)> = Vec::new();
             for &(position, is_spared) in &plan.old[first..total.min(first + BATCH)] {
                 pruned.spared += u64::from(is_spared);
@@ -105,6 +131,7 @@ impl Ledger {
             read_through: 0,
             shipped_through: self.shipped_through()?.unwrap_or(u64::MAX),
             unshipped: 0,
+            damaged: 0,
             old: Vec::new(),
             named: HashMap::new(),
             references: HashMap::new(),
@@ -140,13 +167,14 @@ impl Plan {
             let bytes = |column| crate::tables::bytes(row, column);
             // Pruning an event whose time was edited would destroy it, and the evidence of the edit with it.
             let is_intact = crate::chain::digest(bytes(1), bytes(2)) == bytes(3);
-            let header =
-                Header::of(bytes(2)).filter(|_| is_intact).ok_or(Error::BadEvent { position })?;
+            let header = Header::of(bytes(2));
+            self.damaged += u64::from(!is_intact || header.is_none());
+            let Some(header) = header else { continue };
             if EventType::named(header.kind).is_some_and(|kind| PERMANENT.contains(&kind)) {
                 continue;
             }
             let run = header.run.as_ref().map(|run| &*run.0);
-            let is_old = may_be_old && header.time < self.before;
+            let is_old = may_be_old && is_intact && header.time < self.before;
             let is_unshipped = is_old && position > self.shipped_through;
             self.unshipped += u64::from(is_unshipped);
             let is_kept =

@@ -124,6 +124,11 @@ pub trait ChainSource: EventSource {
     /// The key that its checkpoints should bear.
     fn public_key(&self) -> Option<PublicKey>;
 
+    /// Keys that signed it before a rotation. Their checkpoints can show a fault, but vouch for nothing.
+    fn retired_keys(&self) -> Vec<PublicKey> {
+        Vec::new()
+    }
+
     /// Oldest first. `None` is one that is garbled.
     fn checkpoints(&self) -> Result<Vec<Option<Checkpoint>>, Error>;
 

@@ -1,6 +1,5 @@
 //! The database file: its schema, and how it is opened.
 
-use std::fs::OpenOptions;
 use std::path::{Path, PathBuf};
 use std::thread;
 use std::time::Duration;
@@ -9,15 +8,23 @@ use rusqlite::config::DbConfig;
 use rusqlite::{Connection, ErrorCode, OpenFlags, TransactionBehavior};
 use sigilo_core::{Home, IoError, Origin};
 
-use crate::Error;
-use crate::checkpoint::Signer;
+use crate::anchor::Anchor;
+use crate::files::{self, Files};
+use crate::keys::{self, Signer};
+use crate::{Error, checkpoint};
 
-const FILE: &str = "ledger.db";
 const FORMAT: u32 = 1;
 /// "SGLO".
 const APPLICATION: u32 = 0x5347_4C4F;
-/// Another writer is awaited a millisecond at a time, since SQLite's own pauses grow to 100 ms.
-const BUSY_MILLISECONDS: i32 = 30_000;
+
+/// Called while another writer has the lock. It sleeps, and says whether to try again.
+pub(crate) type Patience = fn(i32) -> bool;
+/// For a command whose job is to write.
+const PATIENT: Patience = wait::<30>;
+/// For one that only tidies up before its real job.
+pub(crate) const BRIEF: Patience = wait::<5>;
+/// For a writer that has somewhere else to put its events.
+pub(crate) const HASTY: Patience = wait::<1>;
 
 /// Bodies have a table of their own, so that pruning frees whole pages. `time` and `type` repeat what is in `event`.
 pub(crate) const SCHEMA: &str = "\
@@ -38,47 +45,55 @@ pub struct Ledger {
     pub(crate) id: String,
     /// `None` if it was opened only to be read.
     pub(crate) writing: Option<Writing>,
+    /// Those that the connection has open.
+    pub(crate) files: Files,
+    patience: Patience,
 }
 
 #[derive(Debug)]
 pub(crate) struct Writing {
-    pub signer: Signer,
+    /// `None` while the key cannot be had. Each commit tries again, and fails with the reason.
+    pub signer: Option<Signer>,
     /// Of the events that the ledger writes about itself.
     pub origin: Origin,
+    /// The last that this writer left, in case the file is deleted with the ledger.
+    pub anchor: Option<Anchor>,
 }
 
 impl Ledger {
     /// Opens the home's ledger for writing, making the home, the ledger and its key on first use.
     pub fn open(home: &Home) -> Result<Self, Error> {
-        let path = home.create()?.join(FILE);
-        // Who may read it is decided by the home's own mode. SQLite gives its side files the mode of this one.
-        let mut options = OpenOptions::new();
-        #[cfg(unix)]
-        std::os::unix::fs::OpenOptionsExt::mode(&mut options, 0o640);
-        // Closing a second handle to an open database would drop this process's locks on it.
-        if !path.exists() {
-            match options.write(true).create_new(true).open(&path) {
-                Err(error) if error.kind() != std::io::ErrorKind::AlreadyExists => {
-                    return Err(IoError::on("create", &path)(error).into());
-                }
-                _ => {}
-            }
+        Self::open_with(home, PATIENT)
+    }
+
+    pub(crate) fn open_with(home: &Home, patience: Patience) -> Result<Self, Error> {
+        home.create()?;
+        let path = files::database(home);
+        let mut lock = None;
+        if !files::has_database(home).map_err(IoError::on("read", &path))? {
+            lock = Some(files::start_database(home).map_err(IoError::on("create", &path))?);
         }
         let mut connection = connect(&path, OpenFlags::SQLITE_OPEN_READ_WRITE)?;
-        connection.execute_batch("PRAGMA synchronous = FULL; PRAGMA secure_delete = ON; PRAGMA journal_size_limit = 4194304")?;
+        connection.busy_handler(Some(patience))?;
         // This leaves the side files in place, without which a reader who cannot write could not open it.
         connection.set_db_config(DbConfig::SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, true)?;
-        if is_blank(&connection, &path)? {
-            create(&mut connection, &path)?;
+        connection.execute_batch("PRAGMA synchronous = FULL; PRAGMA secure_delete = ON; PRAGMA journal_size_limit = 4194304")?;
+        // A copy that SQLite made may have come without a log.
+        if is_blank(&connection, &path)? || !Files::in_home(home).are_all_there() {
+            create(&mut connection, home, patience)?;
         }
-        let writing = Writing { signer: Signer::of(home)?, origin: Origin::here() };
-        Self::over(connection, home, Some(writing))
+        drop(lock);
+        let mut ledger = Self::over(connection, home, patience)?;
+        let signed_by = checkpoint::newest_key(&ledger.connection)?;
+        let signer = Signer::of(home, signed_by).ok();
+        ledger.writing = Some(Writing { signer, origin: Origin::here(), anchor: None });
+        Ok(ledger)
     }
 
     /// Opens it only to read. `None` if the home has no ledger.
     pub fn read(home: &Home) -> Result<Option<Self>, Error> {
-        let path = home.path().join(FILE);
-        if !path.try_exists().map_err(IoError::on("read", &path))? {
+        let path = files::database(home);
+        if !files::has_database(home).map_err(IoError::on("read", &path))? {
             return Ok(None);
         }
         let mut connection = connect(&path, OpenFlags::SQLITE_OPEN_READ_ONLY)?;
@@ -86,16 +101,49 @@ impl Ledger {
         let code = blank.as_ref().err().and_then(Error::code);
         // SQLite cannot make its side files beside a read-only copy. A writer would have left them, so there is none.
         if matches!(code, Some(ErrorCode::ReadOnly | ErrorCode::CannotOpen))
-            && matches!(home.path().join(format!("{FILE}-wal")).try_exists(), Ok(false))
+            && matches!(files::has_log(home), Ok(false))
         {
             connection = connect_immutable(&path)?;
             blank = is_blank(&connection, &path);
         }
-        if blank? { Ok(None) } else { Self::over(connection, home, None).map(Some) }
+        if blank? { Ok(None) } else { Self::over(connection, home, PATIENT).map(Some) }
     }
 
     pub fn exists_in(home: &Home) -> bool {
-        home.path().join(FILE).is_file()
+        files::database(home).is_file()
+    }
+
+    /// Whether the home has a ledger, or shows that it once had one.
+    pub fn was_made_in(home: &Home) -> bool {
+        !matches!(Self::read(home), Ok(None)) || last_anchor(home).is_some()
+    }
+
+    /// Whether the main file was deleted, emptied or replaced since it was opened.
+    pub fn is_gone(&self) -> bool {
+        !Files::in_home(&self.home).has_database_of(&self.files)
+    }
+
+    /// Opens it again for writing, if its files are no longer those that it opened.
+    pub fn reopen_if_replaced(&mut self) -> Result<(), Error> {
+        let files = Files::in_home(&self.home);
+        if files.are_those_of(&self.files) {
+            self.files = files;
+            return Ok(());
+        }
+        // Whatever this cannot save, the anchor counts.
+        let _ = self.empty_log();
+        // While a process has one connection to a file, SQLite gives the same side files to the next.
+        self.connection = Connection::open_in_memory()?;
+        self.files = Files::default();
+        let mut reopened = Self::open_with(&self.home, self.patience)?;
+        if !reopened.files.are_all_there() {
+            return Err(Error::Replaced);
+        }
+        if let (Some(new), Some(old)) = (&mut reopened.writing, &mut self.writing) {
+            new.anchor = old.anchor.take();
+        }
+        *self = reopened;
+        Ok(())
     }
 
     /// A random name that the ledger got when it was made.
@@ -104,7 +152,7 @@ impl Ledger {
     }
 
     pub fn path(&self) -> PathBuf {
-        self.home.path().join(FILE)
+        files::database(&self.home)
     }
 
     pub fn home(&self) -> &Home {
@@ -113,13 +161,16 @@ impl Ledger {
 
     /// Moves the write-ahead log into the main file, so that a copy of that alone is whole. It gives way to other users.
     pub(crate) fn empty_log(&mut self) -> Result<(), Error> {
+        if !Files::in_home(&self.home).may_take_log_of(&self.files) {
+            return Err(Error::Replaced);
+        }
         self.connection.busy_handler(Some(|_| false))?;
         let emptied = self.connection.query_row("PRAGMA wal_checkpoint(TRUNCATE)", [], |_| Ok(()));
-        self.connection.busy_handler(Some(wait))?;
+        self.connection.busy_handler(Some(self.patience))?;
         Ok(emptied?)
     }
 
-    fn over(connection: Connection, home: &Home, writing: Option<Writing>) -> Result<Self, Error> {
+    fn over(connection: Connection, home: &Home, patience: Patience) -> Result<Self, Error> {
         let id = connection.query_row("SELECT id FROM ledger", [], |row| row.get(0)).map_err(
             |error| {
                 match error.sqlite_error_code() {
@@ -129,7 +180,14 @@ impl Ledger {
                 }
             },
         )?;
-        Ok(Self { connection, home: home.clone(), id, writing })
+        Ok(Self {
+            connection,
+            home: home.clone(),
+            id,
+            writing: None,
+            files: Files::in_home(home),
+            patience,
+        })
     }
 }
 
@@ -159,7 +217,7 @@ fn connect_immutable(path: &Path) -> Result<Connection, Error> {
 }
 
 fn guarded(mut connection: Connection) -> Result<Connection, Error> {
-    connection.busy_handler(Some(wait))?;
+    connection.busy_handler(Some(PATIENT))?;
     // The file may be anybody's, and its schema must not get to run anything.
     connection.set_db_config(DbConfig::SQLITE_DBCONFIG_ENABLE_TRIGGER, false)?;
     connection.set_db_config(DbConfig::SQLITE_DBCONFIG_ENABLE_VIEW, false)?;
@@ -181,17 +239,26 @@ fn is_blank(connection: &Connection, path: &Path) -> Result<bool, Error> {
     }
 }
 
-fn create(connection: &mut Connection, path: &Path) -> Result<(), Error> {
+/// What the home shows of its last ledger. One from before anchors has left only its public key.
+pub(crate) fn last_anchor(home: &Home) -> Option<Anchor> {
+    let of_key = |since| Anchor { ledger: String::new(), count: 0, since };
+    Anchor::read(home).or_else(|| keys::published_at(home).map(of_key))
+}
+
+fn create(connection: &mut Connection, home: &Home, patience: Patience) -> Result<(), Error> {
     // Changing the journal mode does not call the busy handler.
     let mut attempts = 0;
     while let Err(error) = connection.query_row("PRAGMA journal_mode = WAL", [], |_| Ok(())) {
         attempts += 1;
-        if error.sqlite_error_code() != Some(ErrorCode::DatabaseBusy) || !wait(attempts) {
+        if error.sqlite_error_code() != Some(ErrorCode::DatabaseBusy) || !patience(attempts) {
             return Err(error.into());
         }
     }
     let transaction = connection.transaction_with_behavior(TransactionBehavior::Immediate)?;
-    if is_blank(&transaction, path)? {
+    if is_blank(&transaction, &files::database(home))? {
+        if let Some(anchor) = last_anchor(home) {
+            anchor.write(home).map_err(IoError::on("write to", home.path()))?;
+        }
         transaction.execute_batch(&format!(
             "{SCHEMA} PRAGMA application_id = {APPLICATION}; PRAGMA user_version = {FORMAT};"
         ))?;
@@ -200,7 +267,8 @@ fn create(connection: &mut Connection, path: &Path) -> Result<(), Error> {
     Ok(transaction.commit()?)
 }
 
-fn wait(attempts: i32) -> bool {
+/// A millisecond at a time, since SQLite's own pauses grow to 100 ms.
+fn wait<const SECONDS: i32>(attempts: i32) -> bool {
     thread::sleep(Duration::from_millis(1));
-    attempts < BUSY_MILLISECONDS
+    attempts < SECONDS * 1000
 }

@@ -8,7 +8,7 @@ use rusqlite::{OptionalExtension, named_params};
 use crate::chain::{Hash, Salt};
 use crate::checkpoint::{self, PublicKey};
 use crate::source::{Entry, Order, Page, Row, Verifier};
-use crate::{ChainSource, Checkpoint, Error, EventSource, Ledger};
+use crate::{ChainSource, Checkpoint, Error, EventSource, Ledger, keys};
 
 // The first part reads what is left of one instant, which a comparison of (time, position) would read again.
 macro_rules! by_time {
@@ -75,7 +75,11 @@ impl ChainSource for Ledger {
     }
 
     fn public_key(&self) -> Option<PublicKey> {
-        checkpoint::home_key(&self.home)
+        keys::home_key(&self.home)
+    }
+
+    fn retired_keys(&self) -> Vec<PublicKey> {
+        keys::retired_keys(&self.home)
     }
 
     fn checkpoints(&self) -> Result<Vec<Option<Checkpoint>>, Error> {

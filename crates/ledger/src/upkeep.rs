@@ -4,20 +4,18 @@ use std::sync::mpsc::{Receiver, RecvTimeoutError, TryRecvError};
 use std::time::Duration;
 
 use jiff::{SignedDuration, Timestamp};
-use sigilo_core::IoError;
-use sigilo_core::event::{Body, Event};
+use sigilo_core::{Home, IoError, Reserve};
 
+use crate::store::HASTY;
+use crate::takeover::MOST_DRIFT;
+use crate::writer::{Warn, explained};
 use crate::{Error, Ledger};
 
 const TICK: Duration = Duration::from_secs(5);
-const CHECKPOINT_INTERVAL: SignedDuration = SignedDuration::from_mins(5);
+const CHECKPOINT_INTERVAL: Duration = Duration::from_secs(300);
 /// Not at once, since a machine that has just booted may not have set its clock.
 const FIRST_PRUNE: Duration = Duration::from_secs(3600);
 const PRUNE_INTERVAL: Duration = Duration::from_secs(24 * 3600);
-/// The wall clock may drift from the steady one by this much between two ticks.
-const MOST_DRIFT: SignedDuration = SignedDuration::from_hours(1);
-/// A first look that finds the last checkpoint older than this more likely has the wrong date than a long holiday.
-const MOST_SILENCE: SignedDuration = SignedDuration::from_hours(30 * 24);
 
 /// A reading of the wall clock, and of one that nobody can set.
 #[derive(Clone, Copy)]
@@ -26,41 +24,29 @@ pub(crate) struct Moment {
     steady: Duration,
 }
 
+/// It opens the ledger only while it has work, so that it holds on to no file that was deleted.
 pub(crate) struct Upkeep {
-    ledger: Ledger,
+    home: Home,
     retention: SignedDuration,
     last: Moment,
+    next_checkpoint: Duration,
     next_prune: Duration,
-    warn: Box<dyn Fn(&str) + Send>,
+    warn: Warn,
 }
 
 impl Upkeep {
-    /// Call it before this process writes anything, while the last checkpoint still shows how long the silence was.
-    pub fn new(
-        ledger: Ledger,
-        retention: SignedDuration,
-        now: Moment,
-        warn: Box<dyn Fn(&str) + Send>,
-    ) -> Result<Self, Error> {
-        let silence = ledger
-            .checkpoint()?
-            .map_or(SignedDuration::ZERO, |checkpoint| now.wall.duration_since(checkpoint.time));
-        let mut upkeep =
-            Self { ledger, retention, last: now, next_prune: now.steady + FIRST_PRUNE, warn };
-        if silence > MOST_SILENCE {
-            upkeep.stop_pruning(silence)?;
-        }
-        Ok(upkeep)
+    pub fn new(home: Home, retention: SignedDuration, now: Moment, warn: Warn) -> Self {
+        let next_checkpoint = now.steady + CHECKPOINT_INTERVAL;
+        let next_prune = now.steady + FIRST_PRUNE;
+        Self { home, retention, last: now, next_checkpoint, next_prune, warn }
     }
 
     /// Runs until the other end of `stop` is dropped.
     pub fn run(mut self, stop: &Receiver<()>) {
         let mut last_problem = None;
         while stop.recv_timeout(TICK) == Err(RecvTimeoutError::Timeout) {
-            let problem = self
-                .tick(Moment::now(), || stop.try_recv() == Err(TryRecvError::Empty))
-                .err()
-                .map(|error| error.to_string());
+            let ticked = self.tick(Moment::now(), || stop.try_recv() == Err(TryRecvError::Empty));
+            let problem = ticked.as_ref().err().map(explained);
             if let Some(problem) = problem.as_ref().filter(|_| problem != last_problem) {
                 (self.warn)(&format!("cannot look after the ledger: {problem}"));
             }
@@ -80,43 +66,63 @@ impl Upkeep {
         let written = self.chain_and_sign(now);
         if now.steady >= self.next_prune {
             self.next_prune = now.steady + PRUNE_INTERVAL;
-            if self.ledger.has_stopped_pruning()? {
-                (self.warn)(
-                    "old events are not being pruned, since the clock once jumped; check it, then run `sigilo prune`",
-                );
-            } else {
-                let before = now.wall.saturating_sub(self.retention).unwrap_or(Timestamp::MIN);
-                if self.ledger.prune_while(before, may_go_on)?.unshipped > 0 {
-                    (self.warn)(
-                        "events past the retention are kept until they are shipped; see `sigilo ship status`",
-                    );
-                }
-            }
+            self.prune(now, may_go_on)?;
         }
         written
     }
 
     fn chain_and_sign(&mut self, now: Moment) -> Result<(), Error> {
-        sigilo_core::Reserve::in_folder(self.ledger.home.path())
-            .claim()
-            .map_err(IoError::on("write to", self.ledger.home.path()))?;
-        self.ledger.chain_spool()?;
-        let is_due = self.ledger.checkpoint()?.is_none_or(|checkpoint| {
-            now.wall.duration_since(checkpoint.time).abs() >= CHECKPOINT_INTERVAL
-        });
-        if is_due { self.ledger.append(&[]) } else { Ok(()) }
+        let has_spool = !sigilo_core::spool_files(&self.home).is_ok_and(|files| files.is_empty());
+        let is_due = now.steady >= self.next_checkpoint && Ledger::exists_in(&self.home);
+        if !has_spool && !is_due {
+            return Ok(());
+        }
+        let folder = self.home.path();
+        Reserve::in_folder(folder).claim().map_err(IoError::on("write to", folder))?;
+        let mut ledger = self.open()?;
+        ledger.chain_spool()?;
+        if is_due {
+            ledger.append(&[])?;
+            self.next_checkpoint = now.steady + CHECKPOINT_INTERVAL;
+        }
+        Ok(())
     }
 
-    /// It is noted in the ledger, so that a restart under the wrong date does not prune either.
-    fn stop_pruning(&mut self, jump: SignedDuration) -> Result<(), Error> {
+    fn prune(&self, now: Moment, may_go_on: impl Fn() -> bool) -> Result<(), Error> {
+        let mut ledger = self.open()?;
+        if ledger.doubts_clock()? {
+            (self.warn)(
+                "old events are not being pruned, since the clock once jumped; check it, then run `sigilo prune --trust-clock`",
+            );
+            return Ok(());
+        }
+        let before = now.wall.saturating_sub(self.retention).unwrap_or(Timestamp::MIN);
+        let pruned = ledger.prune_while(before, may_go_on)?;
+        if pruned.unshipped > 0 {
+            (self.warn)(
+                "events past the retention are kept until they are shipped; see `sigilo ship status`",
+            );
+        }
+        if pruned.damaged > 0 {
+            (self.warn)("damaged events are kept whatever their age; run `sigilo verify`");
+        }
+        Ok(())
+    }
+
+    fn stop_pruning(&self, jump: SignedDuration) -> Result<(), Error> {
+        let mut ledger = self.open()?;
+        let mut commit = ledger.begin()?;
+        commit.note_clock_jump(jump)?;
+        commit.finish()?;
         (self.warn)(&format!(
-            "the clock moved by {} hours, so old events are no longer pruned; check it, then run `sigilo prune`",
+            "the clock moved by {} hours, so old events are no longer pruned; check it, then run `sigilo prune --trust-clock`",
             jump.as_hours()
         ));
-        let mut commit = self.ledger.begin()?;
-        commit.transaction.execute("UPDATE ledger SET clock_jumped = 1", [])?;
-        commit.add(&Event::now(commit.origin, Body::ClockJump { seconds: jump.as_secs() }))?;
-        commit.finish()
+        Ok(())
+    }
+
+    fn open(&self) -> Result<Ledger, Error> {
+        Ledger::open_with(&self.home, HASTY)
     }
 }
 
@@ -141,9 +147,10 @@ fn steady_time() -> Duration {
 
 #[cfg(test)]
 mod tests {
-    use std::sync::mpsc;
+    use std::sync::{Arc, mpsc};
 
-    use sigilo_core::{Home, Origin};
+    use sigilo_core::Origin;
+    use sigilo_core::event::{Body, Event};
 
     use super::*;
 
@@ -177,12 +184,11 @@ mod tests {
         fn upkeep(&self, now: Moment) -> Upkeep {
             let warner = self.warner.clone();
             Upkeep::new(
-                Ledger::open(&self.home).unwrap(),
+                self.home.clone(),
                 DAY * 180,
                 now,
-                Box::new(move |warning| warner.send(warning.into()).unwrap()),
+                Arc::new(move |warning: &str| warner.send(warning.into()).unwrap()),
             )
-            .unwrap()
         }
 
         fn after(&self, minutes: i64, jump: SignedDuration) -> Moment {
@@ -202,11 +208,11 @@ mod tests {
     fn an_idle_writer_signs_and_in_time_prunes() {
         let rig = Rig::new();
         let mut upkeep = rig.upkeep(rig.start);
-        let first = upkeep.ledger.checkpoint().unwrap().unwrap();
+        let first = upkeep.open().unwrap().checkpoint().unwrap().unwrap();
         upkeep.tick(rig.after(1, SignedDuration::ZERO), || true).unwrap();
-        assert_eq!(upkeep.ledger.checkpoint().unwrap().unwrap(), first);
+        assert_eq!(upkeep.open().unwrap().checkpoint().unwrap().unwrap(), first);
         upkeep.tick(rig.after(6, SignedDuration::ZERO), || true).unwrap();
-        let second = upkeep.ledger.checkpoint().unwrap().unwrap();
+        let second = upkeep.open().unwrap().checkpoint().unwrap().unwrap();
         assert!(second.time > first.time && second.count == 2 && rig.pruned() == 0);
         upkeep.tick(rig.after(61, SignedDuration::ZERO), || true).unwrap();
         assert_eq!((rig.pruned(), rig.warnings.try_recv().ok()), (1, None));
@@ -220,15 +226,8 @@ mod tests {
         let mut restarted = rig.upkeep(rig.start);
         restarted.tick(rig.after(61, SignedDuration::ZERO), || true).unwrap();
         assert_eq!(rig.pruned(), 0);
-        restarted.ledger.prune(Timestamp::MIN).unwrap();
+        restarted.open().unwrap().prune(Timestamp::MIN).unwrap();
         restarted.tick(rig.after(26 * 60, SignedDuration::ZERO), || true).unwrap();
         assert_eq!(rig.pruned(), 1);
-    }
-
-    #[test]
-    fn a_start_under_the_wrong_date_is_a_jump_too() {
-        let rig = Rig::new();
-        rig.upkeep(rig.after(0, DAY * 400)).tick(rig.after(61, DAY * 400), || true).unwrap();
-        assert_eq!(rig.pruned(), 0);
     }
 }

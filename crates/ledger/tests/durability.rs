@@ -15,6 +15,7 @@ use sigilo_core::event::{Body, GapCause};
 use sigilo_core::{Home, Origin, Outbox, Spool};
 use sigilo_ledger::{EventSource, Filter, Ledger, chain_spool, start_writer};
 
+const REFILLS: u64 = 5;
 const AS_CHILD: &str = "SIGILO_TEST_CHILD";
 
 fn writer(home: &Home) -> Outbox {
@@ -128,6 +129,7 @@ fn a_full_disk_leaves_a_valid_ledger_and_a_gap_that_counts_the_loss() {
         return assert!(
             output.status.success()
                 && said.contains("are being lost")
+                && said.contains("go to stderr instead")
                 && said.contains("stored again"),
             "{said}"
         );
@@ -171,9 +173,17 @@ fn a_full_disk_leaves_a_valid_ledger_and_a_gap_that_counts_the_loss() {
                 .map(|stored| stored.unwrap().event().unwrap())
                 .collect::<Vec<_>>()
         };
-        // The gap is there while the disk is still full.
         if is_direct {
-            assert!(lost > 0 && gaps(&read()) > 0);
+            // The gap is there while the disk is still full, and again each time that something fills it up.
+            let mut counted = gaps(&read());
+            assert!(counted > 0);
+            for _ in 0..REFILLS {
+                let mut more = fs::File::options().append(true).open(&filler).unwrap();
+                assert!(std::io::Write::write_all(&mut more, &vec![1; 4 << 20]).is_err());
+                writer(&home).send(alive("late", days_ago(0)));
+                counted += 1;
+                assert_eq!(gaps(&read()), counted);
+            }
         }
         lost += send(2000);
         fs::remove_file(&filler).unwrap();
@@ -181,11 +191,9 @@ fn a_full_disk_leaves_a_valid_ledger_and_a_gap_that_counts_the_loss() {
         let events = read();
         let stored =
             events.iter().filter(|event| matches!(event.body, Body::Alive { .. })).count() as u64;
-        assert!(
-            lost > 0 && gaps(&events) == lost && stored + lost == 4020,
-            "{stored} stored, {lost} lost, {} counted",
-            gaps(&events)
-        );
+        let late = if is_direct { REFILLS } else { 0 };
+        assert!(lost > 0);
+        assert_eq!((stored + lost, gaps(&events)), (4020, lost + late));
         drop(outbox);
         fs::remove_dir_all(home.path()).unwrap();
     }

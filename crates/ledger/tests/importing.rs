@@ -35,6 +35,8 @@ fn a_live_spool_is_chained_once_by_racing_commands_and_deleted_only_when_its_wri
             }
         }
     });
+    outbox.send(alive(3000, days_ago(0)));
+    outbox.flush().unwrap();
     chain_spool(&scratch.home).unwrap();
     assert_eq!(spool_files(&scratch.home).unwrap().len(), 1);
     drop(outbox);
@@ -44,7 +46,7 @@ fn a_live_spool_is_chained_once_by_racing_commands_and_deleted_only_when_its_wri
     let mut numbers: Vec<u32> =
         scratch.events().iter().map(|event| what(event).parse().unwrap()).collect();
     numbers.sort_unstable();
-    assert!(numbers.into_iter().eq(0..3000) && scratch.verify().is_clean());
+    assert!(numbers.into_iter().eq(0..=3000) && scratch.verify().is_clean());
 }
 
 #[test]
@@ -114,4 +116,30 @@ fn a_newer_releases_cause_and_decision_are_kept_whole() {
         matches!(&events[0].body, Body::Gap(gap) if (gap.cause.as_str(), gap.lost) == ("relay_down", 3000))
     );
     assert!(matches!(&events[1].body, Body::Outbound(sum) if sum.decision.as_str() == "confined"));
+}
+
+#[test]
+fn a_guards_events_come_in_from_the_spool_and_from_a_log() {
+    let head = r#"{"sigilo":1,"time":"2027-01-02T10:00:00Z","machine":"web1","#;
+    let call = format!(
+        r#"{head}"type":"call","call":1,"tool":"for 529.982.247-25","decision":"allowed","id":"s7n0"}}"#
+    );
+    let definition = format!(
+        r#"{head}"type":"definition","item":"tool","name":"a","hash":"h","json":"529.982.247-25","known_as":"h","id":"s7n1"}}"#
+    );
+    let (spooled, logged) = (Scratch::new(), Scratch::new());
+    fs::create_dir(spooled.home.path().join("spool")).unwrap();
+    fs::write(spooled.home.path().join("spool/1.jsonl"), format!("{call}\n{definition}\n"))
+        .unwrap();
+    assert_eq!(chain_spool(&spooled.home).unwrap(), Imported { added: 2, ..Imported::default() });
+
+    let mut ledger = logged.open();
+    let mut importer = ledger.importer();
+    for line in [call, definition] {
+        importer.log_line(line.as_bytes(), &Redactor::default()).unwrap();
+    }
+    importer.finish().unwrap();
+    let events = logged.events();
+    assert!(matches!(&events[0].body, Body::Call(call) if call.tool == "for [CPF]"));
+    assert_eq!(events[1], spooled.events()[1]);
 }

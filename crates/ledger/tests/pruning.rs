@@ -72,7 +72,7 @@ fn what_a_kept_event_or_an_incident_refers_to_is_spared() {
         scratch.events().into_iter().filter(|event| !what(event).starts_with("gone")).collect();
     assert_eq!(
         scratch.open().prune(days_ago(180)).unwrap(),
-        Pruned { dropped: 4, spared: 6, unshipped: 0 }
+        Pruned { dropped: 4, spared: 6, ..Pruned::default() }
     );
     assert_eq!(scratch.events()[..7], staying);
     assert!(scratch.verify().is_clean());
@@ -85,7 +85,10 @@ fn backdating_an_event_does_not_get_it_pruned() {
         .database()
         .execute_batch("UPDATE events SET time = 0, event = replace(event, '2040', '1990')")
         .unwrap();
-    assert!(scratch.open().prune(days_ago(180)).unwrap_err().to_string().contains("sigilo verify"));
+    assert_eq!(
+        scratch.open().prune(days_ago(180)).unwrap(),
+        Pruned { damaged: 1, ..Pruned::default() }
+    );
     assert_eq!(scratch.verify().fault.unwrap().kind, FaultKind::Edited);
 }
 

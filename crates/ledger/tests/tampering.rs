@@ -149,6 +149,9 @@ fn a_forgers_own_key_signs_nothing() {
     let (scratch, forger) = (ten_events(), Scratch::new());
     let [secret, kept] = [scratch.home.path().join("ledger.key"), forger.home.path().join("kept")];
     std::fs::rename(&secret, &kept).unwrap();
+    for file in ["ledger.pub", "ledger.anchor"] {
+        std::fs::remove_file(scratch.home.path().join(file)).unwrap();
+    }
     scratch
         .database()
         .execute_batch("DELETE FROM checkpoints; DELETE FROM events; DELETE FROM chain")
@@ -176,6 +179,7 @@ fn only_a_checkpoint_held_elsewhere_exposes_the_holder_of_the_key() {
         .database()
         .execute_batch("DELETE FROM checkpoints; DELETE FROM events; DELETE FROM chain")
         .unwrap();
+    std::fs::remove_file(scratch.home.path().join("ledger.anchor")).unwrap();
     for expected in [FaultKind::Cut, FaultKind::Rewritten] {
         scratch.open().append(&vec![alive("forged", days_ago(0)); 6]).unwrap();
         assert!(scratch.verify().is_clean());

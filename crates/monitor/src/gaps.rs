@@ -70,9 +70,5 @@ impl Gaps {
 }
 
 fn gap(origin: &Origin, cause: GapCause, lost: u64, since: Timestamp, now: Timestamp) -> Event {
-    Event::at(
-        now,
-        origin,
-        Body::Gap(Gap { cause: cause.into(), lost, since: crate::recorder::as_stored(since) }),
-    )
+    Event::at(now, origin, Body::Gap(Gap::new(cause, lost, crate::recorder::as_stored(since))))
 }

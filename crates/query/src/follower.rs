@@ -35,6 +35,10 @@ impl Follower {
         mut visit: impl FnMut(Result<Stored, LedgerError>) -> Result<(), E>,
     ) -> Result<usize, E> {
         for (home, ledger) in self.places.homes.iter().zip(&mut self.ledgers) {
+            if let Some(gone) = ledger.take_if(|ledger| ledger.is_gone()) {
+                let place = gone.path().display().to_string();
+                self.read_through.as_mut().map(|read| read.remove(&place));
+            }
             if ledger.is_none() {
                 *ledger = read_ledger(home)?;
             }

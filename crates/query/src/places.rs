@@ -83,7 +83,7 @@ impl Places {
         let branches = self.branches()?;
         let mut verifiers = Vec::new();
         for home in &self.homes {
-            if !matches!(Ledger::read(home), Ok(None)) {
+            if Ledger::was_made_in(home) {
                 let held = [held, &witness::for_home(home, &branches)?].concat();
                 let place = Place { name: home.path().display().to_string(), explanation: None };
                 verifiers.push((place, Ledger::home_verifier(home.clone(), held)));
@@ -165,7 +165,7 @@ fn home_at(path: &Path, warn: fn(&str)) -> Result<Home, Error> {
     let home = Home::at(path.parent().filter(|_| path.is_file()).unwrap_or(path));
     let waiting = sigilo_core::spool_files(&home).map_or(0, |files| files.len());
     let remedy = format!("`SIGILO_HOME={} sigilo verify` chains it in", home.path().display());
-    match (Ledger::exists_in(&home), waiting) {
+    match (Ledger::exists_in(&home) || Ledger::was_made_in(&home), waiting) {
         (false, 0) => return Err(Error::NoLedger(path.into())),
         (false, _) => return Err(Error::OnlySpool { path: path.into(), remedy }),
         (true, 0) => {}

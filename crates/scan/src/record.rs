@@ -66,6 +66,7 @@ impl<'a> Recording<'a> {
                 part: None,
                 findings: std::mem::take(&mut findings),
                 key_id: key_id.clone(),
+                total: None,
                 subjects: records.by_ref().take(BATCH).collect(),
             };
             for part in data.split() {

@@ -13,7 +13,7 @@ pub(crate) struct Alert {
 
 impl Alert {
     /// Every type of event that can be one.
-    pub const TYPES: [EventType; 11] = [
+    pub const TYPES: [EventType; 12] = [
         EventType::Novel,
         EventType::Drift,
         EventType::Call,
@@ -25,6 +25,7 @@ impl Alert {
         EventType::Unsigned,
         EventType::ClockJump,
         EventType::Fork,
+        EventType::Rotation,
     ];
 
     pub fn of(body: &Body) -> Option<Self> {
@@ -65,10 +66,12 @@ impl Alert {
             }
             Body::Gap(gap) => match gap.cause.known() {
                 Some(GapCause::Unwatched | GapCause::LostForks) => (Low, "Blind spot"),
+                Some(GapCause::LedgerLost) => (High, "Lost ledger"),
                 _ => (Medium, "Gap in the record"),
             },
             Body::Unsigned { .. } => (High, "Unsigned events"),
             Body::ClockJump { .. } => (Medium, "Clock jump"),
+            Body::Rotation(_) => (Medium, "Replaced key"),
             Body::Fork { .. } => (High, "Forked ledger"),
             _ => return None,
         };

@@ -91,6 +91,7 @@ impl Shipper {
 
     /// Whether the cursor moved.
     fn step(&mut self) -> Result<bool, Failure> {
+        self.ledger.reopen_if_replaced()?;
         let after = self.position()?;
         let through = self.destination.send(&mut self.ledger, after)?;
         if through != after {

@@ -63,6 +63,10 @@ impl Postgres {
         server
     }
 
+    pub fn port(&self) -> u16 {
+        self.port
+    }
+
     pub fn path(&self, name: &str) -> PathBuf {
         self.folder.path().join(name)
     }
@@ -123,7 +127,7 @@ impl Postgres {
     }
 
     /// Debian keeps the server's programs off the PATH.
-    fn tool(&self, name: &str) -> Command {
+    pub fn tool(&self, name: &str) -> Command {
         let releases = fs::read_dir("/usr/lib/postgresql").into_iter().flatten().flatten();
         let folders = releases.map(|release| release.path().join("bin"));
         let folder = folders.filter(|folder| folder.join("initdb").exists()).max();

@@ -46,6 +46,11 @@ impl Scratch {
         for name in ["AGENT", "CONFIG", "KEY_FILE", "RUN", "SERVER"] {
             command.env_remove(format!("SIGILO_{name}"));
         }
+        for (name, _) in
+            std::env::vars_os().filter(|(name, _)| name.to_string_lossy().starts_with("PG"))
+        {
+            command.env_remove(name);
+        }
         command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
         command
     }

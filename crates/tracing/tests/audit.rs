@@ -237,7 +237,7 @@ fn with_no_home_and_no_key_events_go_to_stderr_under_a_passing_key() {
         builder().audit("hr").init();
         observe(CPF);
     });
-    let [home, key, start, observed, stop] = stderr.lines().collect::<Vec<_>>()[..] else {
+    let [key, home, start, observed, stop] = stderr.lines().collect::<Vec<_>>()[..] else {
         panic!("{stderr}")
     };
     assert_has(home, "sigilo ingest");

@@ -2,6 +2,7 @@
 
 mod drift;
 mod holding;
+mod mishaps;
 mod process;
 mod recording;
 mod relaying;

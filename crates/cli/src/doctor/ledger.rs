@@ -6,7 +6,7 @@ use std::time::Duration;
 
 use rustix::fs::{StatVfsMountFlags, statvfs};
 use sigilo_core::{Home, IoError};
-use sigilo_ledger::{Cursor, Ledger, Verdict};
+use sigilo_ledger::{FaultKind, Ledger, Verdict};
 
 use super::Finding;
 use crate::output::counted;
@@ -20,25 +20,16 @@ const LEAST_FREE_FILES: u64 = 100;
 
 pub fn chain(home: &Home) -> anyhow::Result<Vec<Finding>> {
     let Some(verdict) = Ledger::verify_recent(home, RECENT_EVENTS)? else {
-        // A key alone may have come from `sigilo key`.
-        let was_there = home.path().join("ledger.db-wal").exists()
-            || Cursor::all(home)?.iter().any(|cursor| cursor.position > 0);
-        return Ok(vec![match was_there {
-            true => Finding::problem(
-                "the home had a ledger, and it is gone",
-                "restore it from a backup",
-            ),
-            false => Finding::ok("nothing is recorded yet"),
-        }]);
+        return Ok(vec![Finding::ok("nothing is recorded yet")]);
     };
     let mut findings = vec![judge(&verdict)];
     if verdict.fault.is_none()
-        && Ledger::read(home)?.map_or(Ok(false), |ledger| ledger.has_stopped_pruning())?
+        && Ledger::read(home)?.map_or(Ok(false), |ledger| ledger.doubts_clock())?
     {
         let message = "old events are not being pruned, since the clock once jumped";
         findings.push(
             Finding::problem(message, "make sure that the clock is right, then prune")
-                .run("sigilo", "prune"),
+                .run("sigilo prune", "--trust-clock"),
         );
     }
     Ok(findings)
@@ -48,6 +39,10 @@ fn judge(verdict: &Verdict) -> Finding {
     const FIX: &str = "copy the home as evidence, and run `sigilo verify` to find the first fault; no command undoes it";
     let all = counted(verdict.events, "event");
     match (&verdict.fault, verdict.unsigned.first()) {
+        (Some(fault), _) if fault.kind == FaultKind::Lost => Finding::problem(
+            fault.to_string(),
+            "keep a backup of the old ledger, which `--from` reads",
+        ),
         (Some(fault), _) => Finding::problem(fault.to_string(), FIX),
         (None, Some((first, last))) => {
             Finding::problem(format!("no signature vouches for events {first} to {last}"), FIX)
@@ -109,7 +104,7 @@ pub fn disk(home: &Home) -> anyhow::Result<Finding> {
         )
     } else if free < LEAST_FREE_BYTES {
         Finding::problem(
-            format!("{room}, and events are lost once it is full"),
+            format!("{room}, and once it is full events go only to stderr"),
             format!("free {} MB or more", (LEAST_FREE_BYTES - free).div_ceil(1 << 20)),
         )
     } else if disk.f_files > 0 && disk.f_favail < LEAST_FREE_FILES {

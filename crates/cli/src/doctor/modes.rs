@@ -37,9 +37,8 @@ pub fn home(home: &Home) -> anyhow::Result<Vec<Finding>> {
 
 pub fn keys(home: &Home) -> Vec<Finding> {
     let (tokens, signing) = (home.token_key_path(), home.path().join(SECRET_FILE));
-    let for_tokens =
-        "people seen before and after will be counted twice, and the earlier ones not found";
-    let for_signing = "the next writer will record the whole ledger as unsigned";
+    let for_tokens = "new tokens match within one run only, and nobody can be looked up";
+    let for_signing = "events wait unsigned in the spool";
     let keys = [
         (tokens, has_own_tokens(home).then_some(for_tokens)),
         (signing, Ledger::exists_in(home).then_some(for_signing)),
@@ -136,7 +135,7 @@ fn is_state(path: &Path) -> bool {
     let name = path.file_name().unwrap_or_default().to_string_lossy();
     path.is_dir() && name != "lost+found"
         || name.starts_with("ledger.")
-        || ["token.key", "reserve", "learning.txt"].contains(&&*name)
+        || ["token.key", "token.used", "reserve", "learning.txt"].contains(&&*name)
 }
 
 /// A key outside the home is shared on purpose, perhaps through a group. `loss` is what its absence costs.
@@ -146,7 +145,10 @@ fn key(path: &Path, is_own: bool, loss: Option<&str>) -> anyhow::Result<Finding>
         return Ok(loss.map_or_else(
             || unmade(path),
             |loss| {
-                Finding::problem(format!("{shown} is gone, so {loss}"), "restore it from a backup")
+                Finding::problem(
+                    format!("{shown} is gone, so {loss}"),
+                    "restore it from a backup, or see `sigilo key rotate --help`",
+                )
             },
         ));
     };
@@ -162,7 +164,7 @@ fn key(path: &Path, is_own: bool, loss: Option<&str>) -> anyhow::Result<Finding>
         Ok(_) => Ok(Finding::ok(format!("{shown} has mode {mode:o}"))),
         Err(error @ sigilo_core::Error::ShortKey { .. }) => Ok(Finding::problem(
             error.to_string(),
-            "restore it from a backup, or delete it if it was never used",
+            "restore it from a backup, or see `sigilo key rotate --help`",
         )),
         Err(error) => Err(error.into()),
     }

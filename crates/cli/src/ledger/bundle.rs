@@ -1,4 +1,4 @@
-//! `sigilo verify BUNDLE` and `sigilo key`.
+//! `sigilo verify BUNDLE`.
 
 use std::io::{self, Read, Write};
 use std::path::{Path, PathBuf};
@@ -26,7 +26,7 @@ struct Line<'a> {
 /// Trusts the keys in `key_files`, or else the home's own. Nothing is created.
 pub fn verify(path: &Path, key_files: &[PathBuf], json: bool) -> anyhow::Result<ExitCode> {
     let keys: Vec<_> = match key_files {
-        [] => own_key().into_iter().collect(),
+        [] => Home::locate().map(|home| sigilo_ledger::home_keys(&home)).unwrap_or_default(),
         files => files.iter().map(|file| read_key(file, path)).collect::<anyhow::Result<_>>()?,
     };
     let verdict =
@@ -53,17 +53,6 @@ pub fn verify(path: &Path, key_files: &[PathBuf], json: bool) -> anyhow::Result<
         _ => printed.map(|()| 0)?,
     };
     Ok(ExitCode::from(code))
-}
-
-/// Prints the key that this home's bundles and checkpoints are checked with.
-pub fn print_key() -> anyhow::Result<ExitCode> {
-    let key = own_key().context("this home has no key yet: nothing has been recorded in it")?;
-    io::stdout().write_all(bundle::pem(&key).as_bytes())?;
-    Ok(ExitCode::SUCCESS)
-}
-
-fn own_key() -> Option<PublicKey> {
-    sigilo_ledger::home_key(&Home::locate().ok()?)
 }
 
 fn read_key(file: &Path, bundle: &Path) -> anyhow::Result<PublicKey> {

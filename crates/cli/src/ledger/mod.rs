@@ -3,5 +3,6 @@
 pub mod bundle;
 pub mod events;
 pub mod ingest;
+pub mod key;
 pub mod prune;
 pub mod verify;

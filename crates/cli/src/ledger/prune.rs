@@ -3,16 +3,16 @@
 use std::io::{self, Write};
 use std::process::ExitCode;
 
-use anyhow::Context as _;
+use anyhow::{Context as _, ensure};
 use jiff::{SignedDuration, Timestamp};
 use serde_json::json;
 use sigilo_ledger::{Ledger, Pruned};
 use sigilo_monitor::evidence;
 use sigilo_ship::fleet;
 
-use crate::Context;
 use crate::output::{self, counted};
 use crate::shared::moment;
+use crate::{Context, FOUND};
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -25,6 +25,9 @@ pub struct Args {
     /// Only say what would go
     #[arg(long)]
     dry_run: bool,
+    /// Prune though the clock has jumped, or nothing was recorded for 30 days
+    #[arg(long, conflicts_with = "fleet")]
+    trust_clock: bool,
     /// Print JSON Lines
     #[arg(long)]
     json: bool,
@@ -33,12 +36,12 @@ pub struct Args {
 pub fn run(args: Args, context: &Context) -> anyhow::Result<ExitCode> {
     let retention = args.retention.unwrap_or(context.config.retention());
     let before = moment::before(Timestamp::now(), retention);
-    let Pruned { dropped, spared, unshipped } = match &args.fleet {
+    let Pruned { dropped, spared, unshipped, damaged } = match &args.fleet {
         Some(url) => Pruned {
             dropped: fleet::prune(&url.parse()?, before, args.dry_run)?,
             ..Pruned::default()
         },
-        None => prune_home(before, args.dry_run, context)?,
+        None => prune_home(before, &args, context)?,
     };
     let out = &mut io::stdout().lock();
     let verb = if args.dry_run { "would drop" } else { "dropped" };
@@ -46,7 +49,7 @@ pub fn run(args: Args, context: &Context) -> anyhow::Result<ExitCode> {
         true => output::json_line(
             out,
             "summary",
-            &json!({"before": before, "dropped": dropped, "spared": spared, "unshipped": unshipped, "dry_run": args.dry_run}),
+            &json!({"before": before, "dropped": dropped, "spared": spared, "unshipped": unshipped, "damaged": damaged, "dry_run": args.dry_run}),
         )?,
         false if args.fleet.is_some() => {
             writeln!(out, "{verb} {} that arrived before {before:.0}", counted(dropped, "event"))?
@@ -62,15 +65,30 @@ pub fn run(args: Args, context: &Context) -> anyhow::Result<ExitCode> {
             "{unshipped} of those wait to be shipped; `sigilo ship status` says where to"
         ));
     }
+    if damaged > 0 {
+        let events = counted(damaged, "damaged event");
+        output::note(format_args!("kept {events} as evidence; run `sigilo verify`"));
+        return Ok(ExitCode::from(FOUND));
+    }
     Ok(ExitCode::SUCCESS)
 }
 
-fn prune_home(before: Timestamp, is_dry_run: bool, context: &Context) -> anyhow::Result<Pruned> {
+fn prune_home(before: Timestamp, args: &Args, context: &Context) -> anyhow::Result<Pruned> {
     let home = context.home()?;
     context.expect_shipping(&home)?;
     Ok(match sigilo_query::read_ledger(&home)? {
         None => Pruned::default(),
-        Some(ledger) if is_dry_run => ledger.prunable(before)?,
+        Some(ledger) if args.dry_run => ledger.prunable(before)?,
+        Some(ledger) if !args.trust_clock && ledger.doubts_clock()? => {
+            let due = ledger.prunable(before)?;
+            ensure!(
+                due.dropped == 0,
+                "the clock has jumped, or nothing was recorded for 30 days; if it really is {:.0}, add --trust-clock to drop {}",
+                Timestamp::now(),
+                counted(due.dropped, "event")
+            );
+            due
+        }
         Some(ledger) => {
             drop(ledger);
             let mut ledger = Ledger::open(&home)?;

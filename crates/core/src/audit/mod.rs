@@ -103,10 +103,7 @@ impl Auditor {
         }
         for subject in subjects {
             if state.waiting >= MOST_WAITING {
-                state
-                    .lost
-                    .get_or_insert(Gap { cause: GapCause::Overflow.into(), lost: 0, since: now })
-                    .lost += 1;
+                state.lost.get_or_insert(Gap::new(GapCause::Overflow, 0, now)).lost += 1;
                 continue;
             }
             state.has_new_subject |=
@@ -130,7 +127,16 @@ impl Auditor {
         let (findings, key_id) =
             (mem::take(&mut collector.counts), self.shared.key.id().to_string());
         collector.clear();
-        Some(Data { since, tool: None, call: None, part: None, findings, key_id, subjects })
+        Some(Data {
+            since,
+            tool: None,
+            call: None,
+            part: None,
+            findings,
+            key_id,
+            subjects,
+            total: None,
+        })
     }
 
     /// Stores an event of the caller's own with the run's. It waits while the queue is full.

@@ -85,6 +85,7 @@ impl Shared {
                     findings,
                     key_id: key_id.clone(),
                     subjects: subjects.into_iter().collect(),
+                    total: None,
                 };
                 let body = if passage == Passage::Masked { Body::Masked } else { Body::Observed };
                 data.split().into_iter().for_each(|part| {

@@ -52,14 +52,6 @@ impl<T: Vocabulary> Code<T> {
         }
     }
 
-    /// The text of an unknown code, for masking or shortening it.
-    pub fn unknown_mut(&mut self) -> Option<&mut String> {
-        match self {
-            Self::Known(_) => None,
-            Self::Unknown(code) => Some(code),
-        }
-    }
-
     /// Reads a code as it is stored.
     pub fn parse(code: &str) -> Self {
         T::named(code).map_or_else(|| Self::Unknown(code.to_owned()), Self::Known)

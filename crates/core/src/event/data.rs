@@ -29,6 +29,9 @@ pub struct Data {
     pub key_id: String,
     /// The records that identify somebody. One person may have several, so count them with a [`Tally`](crate::Tally).
     pub subjects: Vec<SubjectRecord>,
+    /// Where data is [split](Self::split), how many subjects all the parts have. It shows a part that was never stored.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub total: Option<u64>,
 }
 
 /// How many values one rule found.
@@ -156,6 +159,7 @@ impl Data {
     /// The same data in as many parts as it takes to keep each small. The first has the counts.
     pub fn split(mut self) -> Vec<Self> {
         let subjects = std::mem::take(&mut self.subjects);
+        let total = subjects.len() as u64;
         let blank = Self { findings: Vec::new(), ..self.clone() };
         let (mut parts, mut pseudonyms) = (Vec::new(), 0);
         for subject in subjects {
@@ -167,6 +171,11 @@ impl Data {
             self.subjects.push(subject);
         }
         parts.push(self);
+        if parts.len() > 1 {
+            for part in &mut parts {
+                part.total = Some(total);
+            }
+        }
         parts
     }
 }

@@ -3,6 +3,7 @@
 use super::{
     BaselineAction, BaselineChange, Body, ChangedVia, FindingCount, GapCause, Watching, Witness,
 };
+use crate::Language;
 use crate::text::counted;
 
 /// It holds outside text, which is not escaped.
@@ -19,19 +20,26 @@ pub fn describe(body: &Body) -> String {
                 GapCause::DiskFull => ("event", "a full disk"),
                 GapCause::WriteFailed => ("event", "a failed write"),
                 GapCause::Unreadable => ("event", "a cut or garbled line"),
+                GapCause::LedgerLost => ("event", "a deleted or shortened ledger"),
                 GapCause::DroppedPackets => ("packet", "the capture"),
                 GapCause::LostForks => ("fork notice", "the monitor"),
                 GapCause::Unwatched => {
                     return format!("unwatched in its container since {:.0}", gap.since);
                 }
             };
-            format!("{} lost to {cause} since {:.0}", counted(gap.lost, noun), gap.since)
+            let remedy = if gap.logged { "; stderr has them" } else { "" };
+            format!("{} lost to {cause} since {:.0}{remedy}", counted(gap.lost, noun), gap.since)
         }
         Body::Masked(data) | Body::Observed(data) | Body::Exposed(data) | Body::Blocked(data) => {
             let parts = [
                 data.tool.as_ref().map(|tool| format!("tool {tool}")),
                 data.call.zip(data.part).map(|(call, part)| format!("{part} of call {call}")),
-                Some(counted(data.subjects.len() as u64, "subject")),
+                Some(match data.total {
+                    Some(total) => {
+                        format!("{} of {}", data.subjects.len(), counted(total, "subject"))
+                    }
+                    None => counted(data.subjects.len() as u64, "subject"),
+                }),
                 findings(&data.findings),
             ];
             parts.into_iter().flatten().collect::<Vec<_>>().join("; ")
@@ -111,6 +119,11 @@ pub fn describe(body: &Body) -> String {
         }
         Body::Fork { position } => {
             format!("the fleet's store has another history of this ledger from event {position} on")
+        }
+        Body::Rotation(rotation) => {
+            let who = rotation.actor.by.as_deref().unwrap_or("an unknown account");
+            let key = rotation.key.words(Language::English);
+            format!("{who} replaced the {key} with {:.16}", rotation.new)
         }
         Body::ClockJump { seconds } => {
             format!("the clock moved by {} hours; pruning stopped", seconds / 3600)

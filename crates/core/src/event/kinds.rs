@@ -103,6 +103,14 @@ codes! {
     }
 }
 
+codes! {
+    /// One of a home's two secrets.
+    pub enum KeyKind {
+        Signing = ("signing", "chave de assinatura", "signing key"),
+        Tokens = ("tokens", "chave dos pseudônimos", "key for tokens"),
+    }
+}
+
 impl Component {
     /// Whether its run is a server's. The others only look on, though a guard's proxy shares the guard's run.
     pub fn is_in_server(self) -> bool {

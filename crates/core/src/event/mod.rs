@@ -141,7 +141,7 @@ pub enum Body {
     },
     /// The clock moved by this much at once, and pruning stopped.
     ClockJump {
-        /// Negative if the clock went back. For a writer that starts after a long silence, the length of the silence.
+        /// Negative if the clock went back. After a long silence, the length of the silence.
         seconds: i64,
     },
     /// The fleet's store already had another event at this position: the machine was cloned, restored or rewritten.
@@ -149,6 +149,8 @@ pub enum Body {
         /// The first position at which this ledger and the fleet's copy are known to differ.
         position: u64,
     },
+    /// A key was replaced.
+    Rotation(Rotation),
 }
 
 codes! {
@@ -179,6 +181,7 @@ codes! {
         Unsigned = "unsigned",
         ClockJump = "clock_jump",
         Fork = "fork",
+        Rotation = "rotation",
     }
 }
 
@@ -191,6 +194,24 @@ pub struct Gap {
     pub lost: u64,
     /// When the loss began.
     pub since: Timestamp,
+    /// Whether the events went to stderr, so that `sigilo ingest` can still load them.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub logged: bool,
+}
+
+/// One of the home's keys was replaced on purpose.
+#[derive(Clone, Debug, Deserialize, PartialEq, Serialize)]
+pub struct Rotation {
+    /// Which key it was.
+    pub key: Code<KeyKind>,
+    /// The public half of a signing key in hexadecimal, or a token key's id. Absent if it is not known.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub old: Option<String>,
+    /// The same for the key that took its place.
+    pub new: String,
+    /// Who replaced it.
+    #[serde(flatten)]
+    pub actor: Actor,
 }
 
 /// A random number for the process that made the event, and the event's place among that process's.
@@ -236,6 +257,13 @@ impl Event {
     }
 }
 
+impl Gap {
+    /// A loss that no log makes up for.
+    pub fn new(cause: GapCause, lost: u64, since: Timestamp) -> Self {
+        Self { cause: cause.into(), lost, since, logged: false }
+    }
+}
+
 impl Body {
     /// Its `type`.
     pub fn event_type(&self) -> EventType {
@@ -265,6 +293,7 @@ impl Body {
             Self::Unsigned { .. } => EventType::Unsigned,
             Self::ClockJump { .. } => EventType::ClockJump,
             Self::Fork { .. } => EventType::Fork,
+            Self::Rotation(_) => EventType::Rotation,
         }
     }
 
@@ -275,6 +304,17 @@ impl Body {
 
     /// The personal data of a `masked`, `observed`, `exposed` or `blocked` event. `None` for any other.
     pub fn data(&self) -> Option<&Data> {
+        match self {
+            Self::Masked(data)
+            | Self::Observed(data)
+            | Self::Exposed(data)
+            | Self::Blocked(data) => Some(data),
+            _ => None,
+        }
+    }
+
+    /// [`data`](Self::data), to be changed.
+    pub fn data_mut(&mut self) -> Option<&mut Data> {
         match self {
             Self::Masked(data)
             | Self::Observed(data)

@@ -108,6 +108,8 @@ codes! {
         DiskFull = ("disk_full", "Eventos perdidos por disco cheio", "Events lost to a full disk"),
         WriteFailed = ("write_failed", "Eventos perdidos por falha de gravação", "Events lost to a failed write"),
         Unreadable = ("unreadable", "Eventos perdidos em linhas ilegíveis", "Events lost to garbled lines"),
+        /// The count is what the ledger is known to have held, so it may be too low.
+        LedgerLost = ("ledger_lost", "Eventos de um registro apagado ou encurtado", "Events of a deleted or shortened ledger"),
         DroppedPackets = ("dropped_packets", "Pacotes que a captura perdeu", "Packets that the capture dropped"),
         /// An agent's detached process may have gone unnoticed.
         LostForks = ("lost_forks", "Inícios de processo que o monitor perdeu", "Process starts that the watch missed"),

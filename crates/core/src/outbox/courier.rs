@@ -1,40 +1,67 @@
 //! The outbox's thread: takes the queue, writes it, and accounts for what it could not.
 
-use std::io::{self, ErrorKind};
+use std::io;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::{Arc, PoisonError};
 use std::time::{Duration, Instant};
-use std::{mem, thread};
+use std::{mem, slice, thread};
 
 use jiff::Timestamp;
 
-use super::{Lost, Shared, Sink, Warn};
-use crate::Origin;
+use super::reserve::is_full;
+use super::{Lost, Shared, Sink, TO_THE_LOG, Warn};
 use crate::event::{Body, Event, EventId, Gap, GapCause};
+use crate::{Origin, causes};
 
-/// A failure that passes within these pauses loses nothing.
+/// Where there is no log, a failure that passes within these pauses loses nothing.
 const RETRY_PAUSES: [Duration; 3] =
     [Duration::from_millis(50), Duration::from_millis(250), Duration::from_secs(1)];
 /// While the trouble lasts, gaps are written this far apart, so that the reserved space lasts too.
 const GAP_INTERVAL: Duration = Duration::from_secs(600);
 const TICK: Duration = Duration::from_secs(1);
 
+/// Takes what the sink cannot.
+pub(super) struct Log {
+    pub sink: Box<dyn Sink>,
+    /// Whether a flush is content with events that went here.
+    pub is_enough: bool,
+}
+
 pub(super) struct Courier {
     shared: Arc<Shared>,
     sink: Box<dyn Sink>,
+    log: Option<Log>,
     origin: Origin,
     warn: Warn,
     next_id: EventId,
     /// Losses that no stored gap counts yet.
     unrecorded: Option<Gap>,
+    /// The same for events that went to the log, which nobody may ever load.
+    logged: Option<Gap>,
     /// Set while writes fail: when a gap was last written or tried.
     failing: Option<Instant>,
 }
 
 impl Courier {
-    pub fn new(shared: Arc<Shared>, sink: Box<dyn Sink>, origin: Origin, warn: Warn) -> Self {
+    pub fn new(
+        shared: Arc<Shared>,
+        sink: Box<dyn Sink>,
+        log: Option<Log>,
+        origin: Origin,
+        warn: Warn,
+    ) -> Self {
         let next_id = EventId { source: crate::key::random_number(), sequence: 0 };
-        Self { shared, sink, origin, warn, next_id, unrecorded: None, failing: None }
+        Self {
+            shared,
+            sink,
+            log,
+            origin,
+            warn,
+            next_id,
+            unrecorded: None,
+            logged: None,
+            failing: None,
+        }
     }
 
     pub fn run(mut self) {
@@ -67,7 +94,7 @@ impl Courier {
                 || !was_failing
                 || self.failing.is_none_or(|last| last.elapsed() >= GAP_INTERVAL)
             {
-                self.record_gap(is_closing);
+                self.record_gaps(is_closing);
             }
             batch.clear();
             shared.lock().settled = offered;
@@ -83,7 +110,7 @@ impl Courier {
         batch.iter_mut().for_each(|event| event.id = Some(self.take_id()));
         let mut outcome = guarded(|| self.sink.write(batch));
         for pause in RETRY_PAUSES {
-            if outcome.is_err() && self.failing.is_none() {
+            if outcome.is_err() && self.failing.is_none() && self.log.is_none() {
                 thread::sleep(pause);
                 outcome = guarded(|| self.sink.write(batch));
             }
@@ -93,27 +120,41 @@ impl Courier {
                 (self.warn)("audit events are being stored again")
             }
             Ok(()) => {}
-            Err(error) => {
-                if self.failing.is_none() {
-                    (self.warn)(&format!(
-                        "audit events are being lost, and counted in a gap event: {error}"
-                    ));
-                    self.failing = Some(Instant::now());
+            Err(error) => self.set_aside(batch, since, &error),
+        }
+    }
+
+    /// Logs and counts a batch that the sink refused.
+    fn set_aside(&mut self, batch: &[Event], since: Timestamp, error: &io::Error) {
+        let reason = causes(error);
+        if self.failing.is_none() {
+            (self.warn)(&match self.log {
+                Some(_) => format!("{reason}; {TO_THE_LOG}"),
+                None => {
+                    format!("audit events are being lost, and counted in a gap event: {reason}")
                 }
-                let is_full =
-                    matches!(error.kind(), ErrorKind::StorageFull | ErrorKind::QuotaExceeded);
-                self.count_lost(
-                    batch.len() as u64,
-                    if is_full { GapCause::DiskFull } else { GapCause::WriteFailed },
-                    since,
-                    &error.to_string(),
-                );
+            });
+            self.failing = Some(Instant::now());
+        }
+        let cause = if is_full(error) { GapCause::DiskFull } else { GapCause::WriteFailed };
+        let count = batch.len() as u64;
+        if self.write_log(batch) {
+            self.logged.get_or_insert(Gap { logged: true, ..Gap::new(cause, 0, since) }).lost +=
+                count;
+            if self.log.as_ref().is_some_and(|log| !log.is_enough) {
+                self.report_lost(count, &reason);
             }
+        } else {
+            self.count_lost(count, cause, since, &reason);
         }
     }
 
     fn count_lost(&mut self, count: u64, cause: GapCause, since: Timestamp, reason: &str) {
-        self.unrecorded.get_or_insert(Gap { cause: cause.into(), lost: 0, since }).lost += count;
+        self.unrecorded.get_or_insert(Gap::new(cause, 0, since)).lost += count;
+        self.report_lost(count, reason);
+    }
+
+    fn report_lost(&self, count: u64, reason: &str) {
         self.shared
             .lock()
             .lost
@@ -121,18 +162,39 @@ impl Courier {
             .count += count;
     }
 
-    fn record_gap(&mut self, is_last_chance: bool) {
-        let Some(gap) = self.unrecorded.clone() else { return };
-        let lost = gap.lost;
-        let event = Event { id: Some(self.take_id()), ..Event::now(&self.origin, Body::Gap(gap)) };
-        match guarded(|| self.sink.write_gap(&event)) {
-            Ok(()) => self.unrecorded = None,
-            Err(error) if is_last_chance => (self.warn)(&format!(
-                "{lost} audit events were lost, and so was their gap event: {error}"
-            )),
-            Err(_) => {}
+    fn record_gaps(&mut self, is_last_chance: bool) {
+        if self.unrecorded.is_none() && self.logged.is_none() {
+            return;
+        }
+        if let Some(gap) = self.unrecorded.clone() {
+            let lost = gap.lost;
+            let event = self.event_for(gap);
+            match guarded(|| self.sink.write_gap(&event)) {
+                Err(error) if !self.write_log(slice::from_ref(&event)) => {
+                    if is_last_chance {
+                        let problem = "audit events were lost, and so was their gap event";
+                        (self.warn)(&format!("{lost} {problem}: {}", causes(&error)));
+                    }
+                }
+                _ => self.unrecorded = None,
+            }
+        }
+        // This one never goes to the log: whoever loads that has the events themselves.
+        if let Some(gap) = self.logged.clone() {
+            let event = self.event_for(gap);
+            if guarded(|| self.sink.write_gap(&event)).is_ok() {
+                self.logged = None;
+            }
         }
         self.failing = self.failing.map(|_| Instant::now());
+    }
+
+    fn write_log(&mut self, events: &[Event]) -> bool {
+        self.log.as_mut().is_some_and(|log| guarded(|| log.sink.write(events)).is_ok())
+    }
+
+    fn event_for(&mut self, gap: Gap) -> Event {
+        Event { id: Some(self.take_id()), ..Event::now(&self.origin, Body::Gap(gap)) }
     }
 
     fn take_id(&mut self) -> EventId {

@@ -1,11 +1,11 @@
-//! A bounded queue of events that a background thread commits in groups. No caller waits for the disk, and what
-//! cannot be stored is counted in a `gap` event.
+//! A bounded queue of events that a background thread commits in groups. No caller waits for the disk. What
+//! cannot be stored goes to a log, and is counted in a `gap` event.
 
 mod courier;
 mod reserve;
 mod spool;
 
-use std::sync::{Arc, Condvar, Mutex, MutexGuard, Once, PoisonError};
+use std::sync::{Arc, Condvar, Mutex, MutexGuard, PoisonError};
 use std::thread::{self, JoinHandle};
 use std::time::Duration;
 use std::{fmt, io};
@@ -15,10 +15,12 @@ pub use spool::{LogStream, Spool, spool_files};
 
 use crate::event::Event;
 use crate::{Home, Origin, causes};
-use courier::Courier;
+use courier::{Courier, Log};
 
 /// In plain events; each subject weighs as much as one.
 const CAPACITY: usize = 1 << 18;
+
+const TO_THE_LOG: &str = "audit events go to stderr instead; load them with `sigilo ingest`";
 
 type Warn = Arc<dyn Fn(&str) + Send + Sync>;
 
@@ -76,27 +78,67 @@ impl Outbox {
         origin: Origin,
         warn: impl Fn(&str) + Send + Sync + 'static,
     ) -> io::Result<Self> {
-        let (shared, warn): (Arc<Shared>, Warn) = (Arc::default(), Arc::new(warn));
-        let courier = Courier::new(Arc::clone(&shared), Box::new(sink), origin, Arc::clone(&warn));
-        let thread = thread::Builder::new().name("sigilo-outbox".into()).spawn(|| courier.run())?;
-        Ok(Self { warn, shared, thread: Some(thread) })
+        Self::spawn(Box::new(sink), None, origin, Arc::new(warn))
     }
 
-    /// Into the home's spool, or if that cannot be written to, onto stderr.
+    /// Like [`start`](Self::start), but what `sink` cannot take goes to `log`, as lines for `sigilo ingest`.
+    /// [`flush`](Self::flush) still reports those, for a caller whose job was to store them.
+    pub fn start_with_log(
+        sink: impl Sink,
+        log: impl io::Write + Send + 'static,
+        origin: Origin,
+        warn: impl Fn(&str) + Send + Sync + 'static,
+    ) -> io::Result<Self> {
+        let log = Log { sink: Box::new(LogStream(log)), is_enough: false };
+        Self::spawn(Box::new(sink), Some(log), origin, Arc::new(warn))
+    }
+
+    /// Into the home's spool, and while that cannot be written to, onto stderr.
     pub fn of_server(
         origin: Origin,
         warn: impl Fn(&str) + Send + Sync + 'static,
     ) -> io::Result<Self> {
-        match Home::locate().and_then(|home| Spool::open(&home)) {
-            Ok(spool) => Self::start(spool, origin, warn),
+        // A server's layer and its HTTP client each have an outbox, and meet the same trouble.
+        static LAST_WARNING: Mutex<String> = Mutex::new(String::new());
+        let warn_once = move |message: &str| {
+            let mut last = LAST_WARNING.lock().unwrap_or_else(PoisonError::into_inner);
+            if *last != message {
+                message.clone_into(&mut last);
+                warn(message);
+            }
+        };
+        Self::of_home(Spool::in_home, io::stderr(), origin, warn_once)
+    }
+
+    /// Into the sink that `open` makes for the home, or else onto `log`, which counts as stored.
+    pub fn of_home<S: Sink>(
+        open: impl FnOnce(&Home) -> S,
+        log: impl io::Write + Send + 'static,
+        origin: Origin,
+        warn: impl Fn(&str) + Send + Sync + 'static,
+    ) -> io::Result<Self> {
+        match Home::locate() {
+            Ok(home) => {
+                let log = Log { sink: Box::new(LogStream(log)), is_enough: true };
+                Self::spawn(Box::new(open(&home)), Some(log), origin, Arc::new(warn))
+            }
             Err(error) => {
-                let advice = "audit events go to stderr instead; load them with `sigilo ingest`";
-                // A server's layer and its HTTP client each have an outbox.
-                static ADVISED: Once = Once::new();
-                ADVISED.call_once(|| warn(&format!("{}; {advice}", causes(&error))));
-                Self::start(LogStream(io::stderr()), origin, warn)
+                warn(&format!("{}; {TO_THE_LOG}", causes(&error)));
+                Self::start(LogStream(log), origin, warn)
             }
         }
+    }
+
+    fn spawn(
+        sink: Box<dyn Sink>,
+        log: Option<Log>,
+        origin: Origin,
+        warn: Warn,
+    ) -> io::Result<Self> {
+        let shared = Arc::<Shared>::default();
+        let courier = Courier::new(Arc::clone(&shared), sink, log, origin, Arc::clone(&warn));
+        let thread = thread::Builder::new().name("sigilo-outbox".into()).spawn(|| courier.run())?;
+        Ok(Self { warn, shared, thread: Some(thread) })
     }
 
     /// Never waits. If the queue is full, the event is counted as lost.

@@ -6,14 +6,15 @@
 use sigilo_core::Home;
 
 use crate::Error;
-use crate::checkpoint::{self, PublicKey, Signer};
+use crate::checkpoint::{self, PublicKey};
+use crate::keys::Signer;
 
 /// The home's public key and its Ed25519 signature over `manifest`, which is in the form that `sha256sum` prints.
 pub fn sign_manifest(home: &Home, manifest: &[u8]) -> Result<(PublicKey, [u8; 64]), Error> {
     if !is_manifest(manifest) {
         return Err(Error::NotAManifest);
     }
-    let signer = Signer::of(home)?;
+    let signer = Signer::of(home, None)?;
     Ok((signer.public_key(), signer.sign_bytes(manifest)))
 }
 

@@ -12,7 +12,11 @@ use std::{fmt, panic, thread};
 use jiff::Timestamp;
 use serde::Serialize;
 use sigilo_core::Home;
+use sigilo_core::event::Gap;
+use sigilo_core::text::counted;
 
+use crate::anchor::Anchor;
+use crate::store::last_anchor;
 use crate::{ChainSource, Checkpoint, Error, Expiry, Ledger, Row, Verifier};
 
 /// Each takes a connection to its store.
@@ -57,17 +61,44 @@ pub enum FaultKind {
     Damaged,
     /// A fleet's store was given two different events for one position.
     Forked,
+    /// The home's ledger was deleted, emptied or put back to an older copy. What it holds now is sound.
+    Lost,
 }
 
 impl Verdict {
     pub fn is_clean(&self) -> bool {
         self.fault.is_none() && self.unsigned.is_empty()
     }
+
+    /// For a home with no ledger. `None` if it never had one.
+    fn of_missing(home: &Home) -> Option<Self> {
+        let anchor = last_anchor(home).filter(|_| matches!(Ledger::read(home), Ok(None)))?;
+        let detail = format!("the home had a ledger since {:.0}, and it is gone", anchor.since);
+        Some(Self { fault: Some(Fault::new(FaultKind::Lost, 1, detail)), ..Self::default() })
+    }
+
+    /// The anchor must have been read first, since writers move it on meanwhile.
+    fn held_against(mut self, anchor: Option<Anchor>) -> Self {
+        let loss = anchor.and_then(|anchor| anchor.loss(&self.ledger, self.events));
+        self.fault = self.fault.or_else(|| Some(Fault::lost(self.events + 1, &loss?)));
+        self
+    }
 }
 
 impl Fault {
     fn new(kind: FaultKind, position: u64, detail: impl Into<String>) -> Self {
         Self { kind, position, detail: detail.into() }
+    }
+
+    fn lost(position: u64, gap: &Gap) -> Self {
+        let events = match gap.lost {
+            0 => "its events".into(),
+            lost => format!("at least {}", counted(lost, "event")),
+        };
+        let detail = format!(
+            "the ledger was deleted, emptied or put back to an older copy, and lost {events} before event {position}"
+        );
+        Self::new(FaultKind::Lost, position, detail)
     }
 }
 
@@ -82,7 +113,7 @@ impl Ledger {
     /// open is a fault too.
     pub fn verify_home(home: &Home, held: &[Checkpoint]) -> Result<Option<Verdict>, Error> {
         match Self::read(home) {
-            Ok(None) => Ok(None),
+            Ok(None) => Ok(Verdict::of_missing(home)),
             Ok(Some(ledger)) => ledger
                 .verify(
                     &held
@@ -107,6 +138,7 @@ impl Ledger {
 
     /// `held` are checkpoints of this ledger from elsewhere. Each is trusted, with its key, as far as it reaches.
     pub fn verify(&self, held: &[Checkpoint]) -> Result<Verdict, Error> {
+        let anchor = Anchor::read(&self.home);
         let mut verdict = Verdict { ledger: self.id.clone(), ..Verdict::default() };
         verdict.fault = match self.check_chain(held, &mut verdict) {
             Err(error) if error.is_damage() => {
@@ -114,7 +146,7 @@ impl Ledger {
             }
             checked => checked?,
         };
-        Ok(verdict)
+        Ok(verdict.held_against(anchor))
     }
 
     fn check_chain(
@@ -129,10 +161,10 @@ impl Ledger {
         }
         let mut filed = layout::Filed::default();
         verify_chain(self, held, verdict, |row| filed.add(row))?;
-        verdict
-            .fault
-            .take()
-            .map_or_else(|| layout::wrong_index(&snapshot, &filed), |fault| Ok(Some(fault)))
+        match verdict.fault.take() {
+            Some(fault) if fault.kind != FaultKind::Lost => Ok(Some(fault)),
+            lost => Ok(layout::wrong_index(&snapshot, &filed)?.or(lost)),
+        }
     }
 }
 
@@ -173,6 +205,11 @@ pub fn verify_chain(
     let is_trusted = |checkpoint: &Checkpoint| {
         checkpoint.ledger == id && keys.iter().any(|key| checkpoint.is_signed_by(key))
     };
+    let retired = source.retired_keys();
+    let is_witness = |checkpoint: &Checkpoint| {
+        is_trusted(checkpoint)
+            || (checkpoint.ledger == id && retired.iter().any(|key| checkpoint.is_signed_by(key)))
+    };
     let stored = source.checkpoints()?;
     let mut checkpoints: Vec<&Checkpoint> = stored.iter().flatten().chain(held).collect();
     checkpoints.retain(|checkpoint| checkpoint.count >= origin);
@@ -194,7 +231,7 @@ pub fn verify_chain(
     }
 
     let contradicted =
-        walked.contradicted.iter().find(|checkpoint| is_trusted(checkpoint)).map(|checkpoint| {
+        walked.contradicted.iter().find(|checkpoint| is_witness(checkpoint)).map(|checkpoint| {
             let first = signed_before(checkpoint.count).map_or(origin, |earlier| earlier.count) + 1;
             let detail = format!(
                 "{} changed after being signed at {}",
@@ -205,7 +242,7 @@ pub fn verify_chain(
         });
     let beyond = checkpoints
         .iter()
-        .rfind(|checkpoint| checkpoint.count > verdict.events && is_trusted(checkpoint));
+        .rfind(|checkpoint| checkpoint.count > verdict.events && is_witness(checkpoint));
     let cut = beyond.filter(|_| walked.fault.is_none()).map(|checkpoint| {
         let detail = format!(
             "{} cut from the end after being signed at {}",
@@ -219,7 +256,7 @@ pub fn verify_chain(
         .then(|| Fault::new(FaultKind::Damaged, 1, "a checkpoint is not readable"));
 
     let faults = [walked.fault, contradicted, cut].into_iter().flatten();
-    verdict.fault = faults.min_by_key(|fault| fault.position).or(garbled);
+    verdict.fault = faults.min_by_key(|fault| fault.position).or(garbled).or(walked.loss);
     Ok(())
 }
 

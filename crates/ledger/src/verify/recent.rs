@@ -5,6 +5,7 @@ use std::ops::ControlFlow;
 use sigilo_core::Home;
 
 use super::{Fault, FaultKind, Verdict, layout, verify_chain};
+use crate::anchor::Anchor;
 use crate::chain::{GENESIS, Hash, Salt};
 use crate::source::{Entry, Page, Row, Verifier};
 use crate::{ChainSource, Checkpoint, Error, EventSource, Ledger, PublicKey};
@@ -18,6 +19,7 @@ struct Tail<'a> {
 impl Ledger {
     /// As [`verify_home`](Self::verify_home), for the newest `count` events and without the indexes.
     pub fn verify_recent(home: &Home, count: u64) -> Result<Option<Verdict>, Error> {
+        let anchor = Anchor::read(home);
         let mut verdict = Verdict::default();
         let checked = Self::read(home)
             .and_then(|ledger| ledger.map(|it| it.check_tail(count, &mut verdict)).transpose());
@@ -27,13 +29,10 @@ impl Ledger {
                     Some(Fault::new(FaultKind::Damaged, verdict.events + 1, error.to_string()));
                 Ok(Some(verdict))
             }
-            checked => Ok(checked?.map(|()| verdict)),
+            Err(error) => Err(error),
+            Ok(None) => Ok(Verdict::of_missing(home)),
+            Ok(Some(())) => Ok(Some(verdict.held_against(anchor))),
         }
-    }
-
-    /// Whether a jump of the clock stopped pruning until somebody prunes by hand.
-    pub fn has_stopped_pruning(&self) -> Result<bool, Error> {
-        Ok(self.connection.query_row("SELECT clock_jumped FROM ledger", [], |row| row.get(0))?)
     }
 
     fn check_tail(&self, count: u64, verdict: &mut Verdict) -> Result<(), Error> {
@@ -86,6 +85,10 @@ impl ChainSource for Tail<'_> {
 
     fn public_key(&self) -> Option<PublicKey> {
         self.ledger.public_key()
+    }
+
+    fn retired_keys(&self) -> Vec<PublicKey> {
+        self.ledger.retired_keys()
     }
 
     fn checkpoints(&self) -> Result<Vec<Option<Checkpoint>>, Error> {

@@ -2,7 +2,7 @@
 
 use std::ops::ControlFlow;
 
-use sigilo_core::event::{self, Body, Event, EventType};
+use sigilo_core::event::{self, Body, Event, EventType, GapCause};
 
 use super::{Fault, FaultKind, Verdict, diagnose};
 use crate::chain::{self, Hash};
@@ -12,6 +12,8 @@ use crate::{ChainSource, Checkpoint, Entry, Error, Row};
 #[derive(Default)]
 pub(super) struct Walked<'a> {
     pub fault: Option<Fault>,
+    /// The first loss of history that the ledger itself tells of.
+    pub loss: Option<Fault>,
     /// The checkpoints whose head is, or is not, the link at their count. Their signatures are not yet checked.
     pub agreeing: Vec<&'a Checkpoint>,
     pub contradicted: Vec<&'a Checkpoint>,
@@ -104,6 +106,11 @@ impl Walker<'_, '_> {
             {
                 let detail = format!("event {position} is not one that Sigilo wrote");
                 return fault(FaultKind::Damaged, detail);
+            } else if row.event_type() == Some(EventType::Gap)
+                && let Ok(Body::Gap(gap)) = body_of(row)
+                && gap.cause == GapCause::LedgerLost
+            {
+                self.walked.loss.get_or_insert_with(|| Fault::lost(position, &gap));
             }
         } else {
             match self.missing.last_mut() {

@@ -188,6 +188,8 @@ pub(super) fn fault_in(verdict: Result<Verdict, sigilo_ledger::Error>) -> Option
         Ok(Some(Fault { kind: FaultKind::Forked, position, .. })) => {
             Some(format!("it has two histories from event {position} on"))
         }
+        // What is left can be proved, and the gap makes the count "at least".
+        Ok(Some(Fault { kind: FaultKind::Lost, .. })) => None,
         Ok(fault) => fault.map(|fault| format!("its chain is broken at event {}", fault.position)),
         Err(error) => Some(error.to_string()),
     }

@@ -20,6 +20,10 @@ const MOST_QUEUED: usize = 512 << 10;
 const MOST_UNSTORED: usize = 2048;
 /// A disk that takes longer is left to the outbox, whose queue is long.
 const PATIENCE: Duration = Duration::from_millis(100);
+/// A text this large takes so long to store that the guard could be killed meanwhile. It waits until it is stored.
+const LARGE: usize = 1 << 20;
+/// A disk that takes longer does not hold it up any more.
+const LONGEST_HOLD: Duration = Duration::from_secs(10);
 /// What a record weighs beside its text.
 const OVERHEAD: usize = 256;
 /// Gathers a burst into one commit.
@@ -59,6 +63,9 @@ struct State {
     records: Vec<(Timestamp, Record)>,
     weight: usize,
     is_finished: bool,
+    /// How many large texts were queued, and how many of those are stored.
+    large_queued: u64,
+    large_stored: u64,
 }
 
 struct CallScanner {
@@ -88,9 +95,15 @@ impl Recorder {
             has_changed.wait_while(lock(state), is_full).unwrap_or_else(PoisonError::into_inner);
         let was_light = state.is_light();
         state.weight += OVERHEAD + record.text().len();
+        let is_large = record.is_large();
         state.records.push((time, record));
         if state.records.len() == 1 || was_light != state.is_light() {
             has_changed.notify_all();
+        }
+        if is_large && !state.is_finished {
+            state.large_queued += 1;
+            let turn = state.large_queued;
+            drop(has_changed.wait_timeout_while(state, LONGEST_HOLD, |it| it.large_stored < turn));
         }
     }
 
@@ -109,6 +122,10 @@ impl State {
 }
 
 impl Record {
+    fn is_large(&self) -> bool {
+        self.text().len() >= LARGE
+    }
+
     fn text(&self) -> &[u8] {
         match self {
             Self::Event(_) => &[],
@@ -138,7 +155,15 @@ impl CallScanner {
             held.weight = 0;
             drop(held);
             has_changed.notify_all();
-            records.into_iter().for_each(|(time, record)| self.write(time, record));
+            for (time, record) in records {
+                let is_large = record.is_large();
+                self.write(time, record);
+                if is_large {
+                    self.auditor.catch_up(LONGEST_HOLD);
+                    lock(state).large_stored += 1;
+                    has_changed.notify_all();
+                }
+            }
             if is_finished {
                 return;
             }

@@ -2,7 +2,9 @@
 
 use std::ops::ControlFlow;
 
+use hex::FromHex;
 use jiff::Timestamp;
+use sigilo_core::event::{Body, Event, KeyKind};
 use sigilo_ledger::{
     ChainSource, Checkpoint, Entry, Error, EventSource, Expiry, Fault, FaultKind, Hash, Order,
     Page, PublicKey, Row, Salt, Verdict, Verifier, verify_chain,
@@ -34,7 +36,8 @@ pub struct Branch {
     /// Why its fork is harmless, in the owner's words.
     pub explanation: Option<String>,
     ledger: String,
-    public_key: Option<PublicKey>,
+    /// The key that came with its first events, then each that its host has rotated to.
+    keys: Vec<PublicKey>,
     origin: (u64, Hash),
     /// Whether the history before its first event is there.
     is_rooted: bool,
@@ -48,7 +51,13 @@ impl Branch {
             after = 0 OR EXISTS (SELECT FROM sigilo.events e WHERE (e.branch, e.position, e.link) = (b.parent, b.after, b.follows)),
             greatest(after, (SELECT max(position) FROM sigilo.events e WHERE e.branch = b.branch),
                 (SELECT max(count) FROM sigilo.checkpoints c WHERE c.branch = b.branch)),
-            expired_through, extract(epoch FROM expired_before)::bigint
+            expired_through, extract(epoch FROM expired_before)::bigint,
+            ARRAY(SELECT e.event FROM sigilo.branches kin JOIN sigilo.events e USING (branch)
+                WHERE kin.ledger = b.ledger AND e.type = 'rotation' AND e.event IS NOT NULL
+                    AND (e.branch = b.branch OR (e.branch < b.branch AND e.position <= b.after))
+                ORDER BY e.position),
+            (SELECT checkpoint FROM sigilo.checkpoints c WHERE c.branch = b.branch AND checkpoint IS NOT NULL
+                AND count <= b.expired_through ORDER BY count DESC LIMIT 1)
         FROM sigilo.branches b ORDER BY branch";
 
     pub(super) fn of(
@@ -69,7 +78,7 @@ impl Branch {
             parent: row.try_get(2)?,
             explanation: row.try_get(3)?,
             ledger: row.try_get(4)?,
-            public_key: fixed(row, 5)?,
+            keys: keys(row)?,
             origin: (after, follows),
             is_rooted: row.try_get(8)?,
             head: row.try_get(9)?,
@@ -168,7 +177,11 @@ impl ChainSource for Branch {
     }
 
     fn public_key(&self) -> Option<PublicKey> {
-        self.public_key
+        self.keys.last().copied()
+    }
+
+    fn retired_keys(&self) -> Vec<PublicKey> {
+        self.keys.iter().rev().skip(1).copied().collect()
     }
 
     fn checkpoints(&self) -> Result<Vec<Option<Checkpoint>>, Error> {
@@ -230,6 +243,21 @@ impl ChainSource for Branch {
     fn origin(&self) -> (u64, Hash) {
         self.origin
     }
+}
+
+/// Expiry drops `rotation` events too, so the key that signed the expired events stands for those.
+fn keys(row: &tokio_postgres::Row) -> Result<Vec<PublicKey>, tokio_postgres::Error> {
+    let mut keys = Vec::from_iter(fixed(row, 5)?);
+    let expired = row.try_get::<_, Option<&str>>(13)?.map(serde_json::from_str::<Checkpoint>);
+    keys.extend(expired.and_then(Result::ok).map(|checkpoint| checkpoint.public_key));
+    for event in row.try_get::<_, Vec<&str>>(12)? {
+        if let Ok(Event { body: Body::Rotation(rotation), .. }) = serde_json::from_str(event)
+            && rotation.key == KeyKind::Signing
+        {
+            keys.extend(PublicKey::from_hex(rotation.new));
+        }
+    }
+    Ok(keys)
 }
 
 /// `None` if the column is null or has another length.

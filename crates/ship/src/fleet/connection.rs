@@ -5,6 +5,7 @@ use std::time::Duration;
 
 use futures_util::StreamExt;
 use tokio::runtime::{self, Runtime};
+use tokio_postgres::config::SslMode;
 use tokio_postgres::types::{ToSql, Type};
 use tokio_postgres::{Client, Row};
 
@@ -39,8 +40,16 @@ impl Connection {
         let runtime = runtime::Builder::new_current_thread().enable_all().build();
         let runtime = runtime.map_err(Error::Runtime)?;
         let mut connection = Self { open: None, runtime, patience: address.time_to_connect() };
-        let connecting = address.config.connect(address.connector()?);
-        let (client, driver) = connection.wait(connecting)??;
+        let mut config = address.config()?;
+        let mut connected = connection.wait(config.connect(address.connector()?))?;
+        // As with libpq, a server that offers TLS and then fails with it may still take a plain connection.
+        if connected.is_err() && config.get_ssl_mode() == SslMode::Prefer {
+            let plain = config.ssl_mode(SslMode::Disable).connect(address.connector()?);
+            if let Ok(plain) = connection.wait(plain)? {
+                connected = Ok(plain);
+            }
+        }
+        let (client, driver) = connected?;
         // Its errors reach the client.
         let driver = connection.runtime.spawn(async { _ = driver.await });
         (connection.open, connection.patience) = (Some((client, driver)), PATIENCE);

@@ -9,7 +9,7 @@ pub enum Error {
     #[error("the PostgreSQL URL {0}")]
     BadUrl(String),
     #[error("cannot read {what} from {}: {why}", path.display())]
-    Pem { what: &'static str, path: PathBuf, why: String },
+    BadFile { what: &'static str, path: PathBuf, why: String },
     #[error("there is no authority to trust; name the server's with ?sslrootcert=FILE")]
     NoAuthority,
     #[error("PostgreSQL did not answer for {0} s")]
@@ -26,6 +26,8 @@ pub enum Error {
     NoSuchFork(i32),
     #[error("the store and the ledger disagree on what follows event {0}; run `sigilo verify`")]
     OutOfStep(u64),
+    #[error("this machine's clock is {0} hours ahead of the store's, so too much would be erased")]
+    ClockAhead(i64),
     #[error("{}", described(.0))]
     Database(tokio_postgres::Error),
     #[error(transparent)]
@@ -59,12 +61,15 @@ fn described(error: &tokio_postgres::Error) -> String {
             "; shipping takes the role sigilo_shipper, reading sigilo_reader, and the rest the store's owner"
         }
         Some(&SqlState::TOO_MANY_CONNECTIONS) => "; each busy host takes one of max_connections",
-        _ if text.contains("password missing") => "; put it in PGPASSWORD",
+        _ if text.contains("password missing") => "; put it in PGPASSWORD or ~/.pgpass",
         _ if text.contains("UnknownIssuer") || text.contains("CaUsedAsEndEntity") => {
             "; name the server's authority, or its self-signed certificate, with ?sslrootcert=FILE"
         }
-        _ if text.contains("UnsupportedCertVersion") || text.contains("not valid for") => {
-            "; the server's certificate needs this host's name as a subjectAltName"
+        _ if text.contains("UnsupportedCertVersion") => {
+            "; the server's certificate must be of version 3, as one with a subjectAltName is"
+        }
+        _ if text.contains("not valid for") => {
+            "; the server's certificate needs this host's name as a subjectAltName, unless sslmode is verify-ca"
         }
         _ if text.contains("does not support TLS") => "; turn ssl on there",
         _ => "",

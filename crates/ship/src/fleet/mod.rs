@@ -4,6 +4,7 @@ mod address;
 mod branch;
 mod connection;
 mod error;
+mod libpq;
 mod owner;
 mod reader;
 mod shipment;

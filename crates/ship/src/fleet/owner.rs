@@ -36,6 +36,11 @@ pub fn explain(address: &Address, branch: i32, why: &str) -> Result<(), Error> {
 /// Returns how many events went, or would.
 pub fn prune(address: &Address, before: Timestamp, is_dry_run: bool) -> Result<u64, Error> {
     let mut connection = Connection::to_store(address)?;
+    let now: i64 = connection.value("SELECT extract(epoch FROM now())::bigint", &[])?;
+    let hours_ahead = (Timestamp::now().as_second() - now) / 3600;
+    if hours_ahead > 0 {
+        return Err(Error::ClockAhead(hours_ahead));
+    }
     // It is one statement, however much there is to drop.
     connection.patience = Duration::from_secs(24 * 3600);
     connection.run("BEGIN")?;

@@ -1,5 +1,6 @@
 //! Where a shipment ends, and its events as the store takes them.
 
+use std::collections::VecDeque;
 use std::ops::ControlFlow;
 
 use sigilo_core::event::EventType;
@@ -14,6 +15,11 @@ pub(super) struct End {
     /// `None` if nothing signs the events, which are evidence all the same.
     pub checkpoint: Option<Checkpoint>,
 }
+
+/// Where shipments end. A ledger keeps about one checkpoint an hour, so more are signed for a long backlog: an outage
+/// then undoes one shipment, and not the hour.
+#[derive(Default)]
+pub(super) struct Stops(VecDeque<Checkpoint>);
 
 /// Entries, column by column.
 #[derive(Default)]
@@ -41,6 +47,31 @@ impl End {
             checkpoint = all.find(|checkpoint| checkpoint.count >= wanted).or(checkpoint);
         }
         Ok(Self { position: checkpoint.as_ref().map_or(head, |it| it.count), checkpoint })
+    }
+}
+
+impl Stops {
+    pub fn next(&mut self, ledger: &Ledger, after: u64) -> Result<End, Error> {
+        const STEP: u64 = CHUNK_EVENTS as u64;
+        self.0.retain(|stop| stop.count > after && stop.ledger == ledger.id());
+        if let Some(stop) = self.0.front()
+            && ledger.link(stop.count)? != Some(stop.head)
+        {
+            self.0.clear();
+        }
+        if self.0.is_empty() {
+            let end = End::at_or_past(ledger, after, after + STEP)?;
+            match &end.checkpoint {
+                Some(next) if next.count > after + 2 * STEP => {
+                    self.0 = ledger.checkpoints_before(next, after, STEP)?.into();
+                }
+                _ => {}
+            }
+            if self.0.is_empty() {
+                return Ok(end);
+            }
+        }
+        Ok(End { position: self.0[0].count, checkpoint: Some(self.0[0].clone()) })
     }
 }
 

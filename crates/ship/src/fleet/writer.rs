@@ -8,12 +8,10 @@ use sigilo_ledger::{ChainSource, Checkpoint, EventSource, Filter, Ledger};
 use tokio_postgres::types::Type;
 
 use super::connection::Connection;
-use super::shipment::{Chunk, End, last_prune};
+use super::shipment::{Chunk, End, Stops, last_prune};
 use super::{Address, Error};
 use crate::{Destination, Failure};
 
-/// A shipment that is further behind than this ends at an older checkpoint, so that an outage does not undo all of it.
-const SHIPMENT_EVENTS: u64 = 16_384;
 /// A quiet host gives its connection back.
 const LONGEST_IDLE: Duration = Duration::from_secs(10);
 
@@ -34,6 +32,7 @@ pub struct Writer {
     agreed: Option<u64>,
     has_connected: bool,
     recorded_fork: u64,
+    stops: Stops,
 }
 
 #[derive(Clone, Copy, Debug, Eq, PartialEq)]
@@ -61,6 +60,7 @@ impl Writer {
             agreed: None,
             has_connected: false,
             recorded_fork: 0,
+            stops: Stops::default(),
         }
     }
 
@@ -102,12 +102,12 @@ impl Writer {
 
     /// Sends from `after` to a checkpoint. `None` if that is not where the store's copy ends.
     fn send_stretch(
-        &self,
+        &mut self,
         store: &Connection,
         ledger: &Ledger,
         mut after: u64,
     ) -> Result<Option<Held>, Error> {
-        let mut end = End::at_or_past(ledger, after, after + SHIPMENT_EVENTS)?;
+        let mut end = self.stops.next(ledger, after)?;
         let mut has_met_pruned = false;
         store.run(BEGIN)?;
         loop {
@@ -171,7 +171,8 @@ impl Writer {
         }
         let (fork, mut is_known) = (Body::Fork { position }, false);
         for stored in ledger.select(&Filter::of(&[EventType::Fork]), u64::MAX) {
-            is_known |= stored?.event()?.body == fork;
+            // One that is damaged must not stop the shipping.
+            is_known |= stored.and_then(|it| it.event()).is_ok_and(|event| event.body == fork);
         }
         if !is_known {
             ledger.append(&[Event::now(&self.origin, fork)])?;

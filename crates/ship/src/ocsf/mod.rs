@@ -177,9 +177,10 @@ impl Source<'_> {
             Body::Approval(approval) => self.approval(out, approval),
             Body::Incident(change) => self.incident(out, change),
             Body::Prune { .. } => self.prune(out),
-            Body::Unsigned { .. } | Body::ClockJump { .. } | Body::Fork { .. } => {
-                self.integrity(out)
-            }
+            Body::Unsigned { .. }
+            | Body::ClockJump { .. }
+            | Body::Fork { .. }
+            | Body::Rotation(_) => self.integrity(out),
         }
     }
 

@@ -44,7 +44,15 @@ impl Masker {
         if let Some(masker) = INSTALLED.get().or_else(|| CONFIGURED.get()) {
             return Ok(masker.clone());
         }
-        let redactor = Config::discover()?.redactor()?;
+        let config = Config::discover()?;
+        let redactor = match config.redactor() {
+            // A server that ran yesterday must start today. It masks as before, with no tokens.
+            Err(error @ sigilo_core::Error::MissingKey { .. }) => {
+                eprintln!("sigilo: {error}; until then masks have no tokens");
+                config.without_tokens().redactor()?
+            }
+            redactor => redactor?,
+        };
         Ok(CONFIGURED.get_or_init(|| Self::new(redactor)).clone())
     }
 
