@@ -225,3 +225,39 @@ own.recv(1)'"#,
     let sent = lab.events("connections").iter().map(|sum| sum["bytes_sent"].as_u64()).sum();
     assert_eq!(Some(1_600_000), sent);
 }
+
+#[test]
+fn a_ping_or_a_raw_socket_does_not_hide_the_process() {
+    let Some(lab) = Lab::new() else { return };
+    lab.client.run("echo 0 65535 > /proc/sys/net/ipv4/ping_group_range");
+    let watcher = lab.watch("");
+    let pid = lab.client.run(
+        r#"python3 -c '
+import os, struct
+from socket import *
+data = b"x" * 1000
+echo = lambda kind: struct.pack("!BBHHH", kind, 0, 0, 7, 1) + data
+socket(AF_INET, SOCK_DGRAM, IPPROTO_ICMP).sendto(echo(8), ("192.0.2.1", 0))
+connected = socket(AF_INET, SOCK_DGRAM, IPPROTO_ICMP)
+connected.connect(("192.0.2.1", 1025))
+connected.sendto(echo(8), ("192.0.2.2", 0))
+socket(AF_INET, SOCK_RAW, IPPROTO_ICMP).sendto(echo(8), ("192.0.2.3", 0))
+socket(AF_INET, SOCK_RAW, IPPROTO_UDP).sendto(struct.pack("!4H", 40000, 9, 1008, 0) + data, ("192.0.2.4", 0))
+socket(AF_INET6, SOCK_DGRAM, IPPROTO_ICMPV6).sendto(echo(128), ("fd77::2", 0))
+print(os.getpid(), end="")'"#,
+    );
+    let mut seen: Vec<_> = (watcher.all("novel").iter())
+        .map(|line| {
+            format!("{} {} {}", line["endpoint"].as_str().unwrap(), line["pid"], line["bytes_sent"])
+        })
+        .collect();
+    seen.sort();
+    let endpoints = [
+        "192.0.2.1:0/icmp",
+        "192.0.2.2:0/icmp",
+        "192.0.2.3:0/icmp",
+        "192.0.2.4:9/udp",
+        "[fd77::2]:0/icmp",
+    ];
+    assert_eq!(seen, endpoints.map(|endpoint| format!("{endpoint} {pid} 1000")));
+}

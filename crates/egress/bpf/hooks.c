@@ -61,8 +61,8 @@ static __always_inline int is_same(const struct identity *one, const struct iden
 }
 
 // Runs in the process that connects or sends, which the packet hooks need not.
-static __always_inline int claim(struct bpf_sock_addr *call, __u32 addressed_port) {
-    struct socket *socket = bpf_sk_storage_get(&sockets, call->sk, 0, BPF_SK_STORAGE_GET_F_CREATE);
+static __always_inline int claim(struct bpf_sock *sk, __u32 addressed_port) {
+    struct socket *socket = bpf_sk_storage_get(&sockets, sk, 0, BPF_SK_STORAGE_GET_F_CREATE);
     if (!socket)
         return ALLOW;
     struct task_struct *thread = (void *)bpf_get_current_task();
@@ -75,24 +75,30 @@ static __always_inline int claim(struct bpf_sock_addr *call, __u32 addressed_por
     return ALLOW;
 }
 
+// No hook runs when a raw or a ping socket sends, so such a socket is its maker's.
+SEC("cgroup/sock_create")
+int created(struct bpf_sock *sk) {
+    return sk->type == SOCK_RAW || is_icmp(sk->protocol) ? claim(sk, 0) : ALLOW;
+}
+
 SEC("cgroup/connect4")
 int connect4(struct bpf_sock_addr *call) {
-    return claim(call, 0);
+    return claim(call->sk, 0);
 }
 
 SEC("cgroup/connect6")
 int connect6(struct bpf_sock_addr *call) {
-    return claim(call, 0);
+    return claim(call->sk, 0);
 }
 
 SEC("cgroup/sendmsg4")
 int sendmsg4(struct bpf_sock_addr *call) {
-    return claim(call, bpf_ntohs(call->user_port));
+    return claim(call->sk, bpf_ntohs(call->user_port));
 }
 
 SEC("cgroup/sendmsg6")
 int sendmsg6(struct bpf_sock_addr *call) {
-    return claim(call, bpf_ntohs(call->user_port));
+    return claim(call->sk, bpf_ntohs(call->user_port));
 }
 
 static __always_inline struct bpf_sock *socket_of(struct __sk_buff *skb) {
@@ -124,7 +130,7 @@ int sent(struct __sk_buff *skb) {
     if (socket && socket->is_server)
         return ALLOW;
     __u32 addressed_port = socket ? socket->addressed_port : 0;
-    if (sk->dst_port && !addressed_port && sk->type != SOCK_RAW) {
+    if (sk->dst_port && !addressed_port && sk->type != SOCK_RAW && !is_icmp(sk->protocol)) {
         ask_socket_for_peer(sk, &headers);
     } else if (addressed_port == DNS_PORT && headers.key.port != DNS_PORT && headers.is_ipv4 &&
                headers.key.peer[0] == bpf_htonl(DOCKER_RESOLVER)) {

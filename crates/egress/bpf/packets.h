@@ -5,6 +5,8 @@
 #define TCP_SYN 0x02
 #define TCP_RST 0x04
 #define TCP_ACK 0x10
+#define ECHO_REQUEST 8
+#define ECHO_REQUEST_V6 128
 #define MOST_EXTENSIONS 4
 
 // An unconnected UDP socket has a flow for each peer.
@@ -26,7 +28,11 @@ struct headers {
     __u8 is_translated;
 };
 
-// Returns whether it is TCP or UDP. The hooks see a datagram whole, and never its fragments.
+static __always_inline int is_icmp(__u32 protocol) {
+    return protocol == IPPROTO_ICMP || protocol == IPPROTO_ICMPV6;
+}
+
+// Returns whether it is TCP, UDP or a ping going out. The hooks never see a datagram's fragments.
 static __always_inline int read_headers(struct __sk_buff *skb, int is_sent, struct headers *read) {
     __u8 bytes[14], protocol;
     __u32 at;
@@ -56,6 +62,11 @@ static __always_inline int read_headers(struct __sk_buff *skb, int is_sent, stru
         read->flags = bytes[13];
     } else if (protocol == IPPROTO_UDP && !bpf_skb_load_bytes(skb, at, bytes, 8)) {
         read->length = at + 8;
+    } else if (is_icmp(protocol) && is_sent && !bpf_skb_load_bytes(skb, at, bytes, 8) &&
+               bytes[0] == (protocol == IPPROTO_ICMP ? ECHO_REQUEST : ECHO_REQUEST_V6)) {
+        read->length = at + 8;
+        // A ping has no ports.
+        bytes[2] = bytes[3] = 0;
     } else {
         return 0;
     }

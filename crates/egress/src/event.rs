@@ -125,7 +125,7 @@ pub struct Summary {
     pub inbound: u64,
     /// Flows whose process was not found, and which were therefore not judged.
     pub unattributed: u64,
-    /// Packets that are not unicast TCP or UDP, and fragments whose first never came.
+    /// Packets that are not unicast TCP, UDP or pings, and fragments whose first never came.
     pub other: u64,
     pub malformed: u64,
     /// Packets and connections whose destination was lost to the snap length.

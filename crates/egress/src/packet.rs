@@ -1,4 +1,4 @@
-//! Decodes a frame as far as its TCP or UDP payload.
+//! Decodes a frame as far as its TCP, UDP or ping payload.
 
 use std::net::{IpAddr, Ipv4Addr, SocketAddr};
 use std::time::Duration;
@@ -12,6 +12,9 @@ use crate::link::{Carried, Link};
 use crate::tunnel;
 
 pub(crate) const DEEPEST_NESTING: u8 = 4;
+const ICMP_HEADER: usize = 8;
+const ECHO_REQUEST: u8 = 8;
+const ECHO_REQUEST_V6: u8 = 128;
 
 #[derive(Debug)]
 pub(crate) struct Packet<'a> {
@@ -19,7 +22,7 @@ pub(crate) struct Packet<'a> {
     pub source: SocketAddr,
     pub destination: SocketAddr,
     pub transport: Transport,
-    /// All zero for UDP.
+    /// All zero for any other transport.
     pub tcp: Tcp,
     /// The IP header and the transport header.
     pub headers: [&'a [u8]; 2],
@@ -78,7 +81,9 @@ impl<'a> Packet<'a> {
         let cut = frame.wire_length.saturating_sub(frame.data.len() as u32);
         let carried = link.unwrap(frame.data).ok_or(Skipped::unreadable(cut))?;
         let carrier = Carrier::read(carried, frame.time, cut)?;
-        if carrier.protocol == IpNumber::UDP && link.is_broadcast(frame.data) {
+        if matches!(carrier.protocol, IpNumber::UDP | IpNumber::ICMP)
+            && link.is_broadcast(frame.data)
+        {
             return Err(Skipped::Other);
         }
         carrier.open(0)
@@ -141,6 +146,17 @@ impl<'a> Carrier<'a> {
                         u32::from(udp.length()).saturating_sub(udp.slice().len() as u32);
                 }
                 (Transport::Udp, ports, Tcp::default(), udp.slice().len())
+            }
+            // Any program may send an echo request, with what it likes inside. The rest of ICMP is the kernel's.
+            IpNumber::ICMP | IpNumber::IPV6_ICMP => {
+                let echo =
+                    if self.protocol == IpNumber::ICMP { ECHO_REQUEST } else { ECHO_REQUEST_V6 };
+                match self.payload.get(..ICMP_HEADER) {
+                    Some(header) if header[0] == echo => {
+                        (Transport::Icmp, (0, 0), Tcp::default(), ICMP_HEADER)
+                    }
+                    _ => return Err(Skipped::Other),
+                }
             }
             _ => return self.open_tunnel(depth),
         };

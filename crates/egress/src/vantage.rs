@@ -67,6 +67,7 @@ impl Vantage {
             Transport::Tcp => {
                 (from_rank, from_inside, from.port()) < (to_rank, to_inside, to.port())
             }
+            Transport::Icmp => false,
             // A first datagram is nearly always the client's, so it takes more to doubt that.
             Transport::Udp => from_rank < to_rank && (from.port() < 1024 || !from_inside),
         }

@@ -28,6 +28,7 @@ codes! {
     pub enum Protocol {
         Tcp = ("tcp", "TCP", "TCP"),
         Udp = ("udp", "UDP", "UDP"),
+        Icmp = ("icmp", "ping (ICMP)", "ping (ICMP)"),
         Dns = ("dns", "consulta de DNS", "DNS lookup"),
         Any = ("*", "qualquer protocolo", "any protocol"),
     }

@@ -219,7 +219,7 @@ impl Track {
     fn goes_on_with(&self, packet: &Packet<'_>) -> bool {
         match packet.transport {
             Transport::Tcp => first_byte(packet).is_none_or(|byte| Some(byte) == self.first_byte),
-            Transport::Udp => {
+            Transport::Udp | Transport::Icmp => {
                 let pause = packet.time.saturating_sub(self.last_seen);
                 match self.method {
                     Some(AttributedBy::SockDiag) => {
@@ -241,7 +241,7 @@ fn first_byte(packet: &Packet<'_>) -> Option<u32> {
 fn begins_a_flow(packet: &Packet<'_>) -> bool {
     match packet.transport {
         Transport::Tcp => first_byte(packet).is_some() || packet.has_data(),
-        Transport::Udp => !is_answer(packet),
+        Transport::Udp | Transport::Icmp => !is_answer(packet),
     }
 }
 

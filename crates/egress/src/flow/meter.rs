@@ -55,7 +55,7 @@ impl Meter {
 
     /// Going by sequence numbers leaves out retransmissions and takes in what the capture missed.
     fn new_bytes(&mut self, packet: &Packet<'_>) -> u32 {
-        if packet.transport == Transport::Udp || packet.length == 0 {
+        if packet.transport != Transport::Tcp || packet.length == 0 {
             return packet.length;
         }
         let end = packet.tcp.sequence.wrapping_add(packet.length);

@@ -96,7 +96,7 @@ fn advance(flow: &mut Flow, packet: &Packet<'_>, held_bytes: &mut usize, reporte
     *held_bytes = elsewhere + flow.held();
 }
 
-/// False for anything on the DNS port that is not DNS: that is a flow like any other.
+/// False for anything on the DNS port that is not DNS, or is more than a question: that is a flow like any other.
 fn read_as_dns(packet: &Packet<'_>, reporter: &mut Reporter) -> bool {
     let (from, to) = (packet.source, packet.destination);
     if from.port() != dns::PORT && to.port() != dns::PORT {
@@ -107,6 +107,7 @@ fn read_as_dns(packet: &Packet<'_>, reporter: &mut Reporter) -> bool {
     match Message::parse(packet.payload) {
         Some(message) if resolver.port() == dns::PORT => {
             reporter.lookup(&message, (client, resolver), packet);
+            return !message.carries_more(packet.length as usize);
         }
         None if packet.clipped => reporter.summary.clipped += 1,
         // A refusal need not repeat the question.

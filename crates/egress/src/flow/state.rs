@@ -70,13 +70,16 @@ impl Flow {
             (true, false) => (false, Some(tcp.sequence)),
             (true, true) => (true, Some(tcp.acknowledged)),
             _ if is_tcp && (tcp.rst || !packet.has_data()) => return None,
-            _ if reporter.is_known_client(from) => (false, None),
+            _ if packet.transport == Transport::Icmp || reporter.is_known_client(from) => {
+                (false, None)
+            }
             _ if resolutions.has_resolved(from.ip(), to.ip()) => (false, None),
             _ if resolutions.has_resolved(to.ip(), from.ip()) => (true, None),
             _ => (reporter.vantage.is_reply(from, to, packet.transport), None),
         };
         let (client, server) = if is_reply { (to, from) } else { (from, to) };
         let reader = match packet.transport {
+            Transport::Icmp => Reader::Done,
             Transport::Udp => Reader::Quic(Handshakes::default()),
             Transport::Tcp if server.port() == dns::PORT => Reader::Dns(Box::default()),
             Transport::Tcp => {
@@ -235,7 +238,10 @@ impl Flow {
                 Some(message) if message.is_response == (side == 1) => {
                     reporter.lookup(&message, (self.client, self.server), packet);
                     // The lookups stand for the connection: a resolver is not an endpoint.
-                    self.is_reported = true;
+                    self.is_reported = !message.carries_more(bytes.len());
+                    if !self.is_reported {
+                        return self.stop_reading(reporter);
+                    }
                 }
                 _ if side == 0 => {
                     self.is_reported = false;

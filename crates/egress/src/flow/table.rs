@@ -30,7 +30,9 @@ impl Key {
             IpAddr::V6(address) => (address.to_bits(), socket.port()),
         };
         let (from, to) = (end(source), end(destination));
-        let (low, high) = if from < to { (from, to) } else { (to, from) };
+        // Only requests are read of a ping, so each direction is a flow of its own.
+        let (low, high) =
+            if from < to || transport == Transport::Icmp { (from, to) } else { (to, from) };
         Self { addresses: [low.0, high.0], ports: [low.1, high.1], transport }
     }
 }

@@ -27,6 +27,10 @@ impl Lookups {
         }
     }
 
+    pub fn has_waiting(&self, host: &Host, owner: &Owner) -> bool {
+        self.waiting.get(host).is_some_and(|owners| owners.contains(owner))
+    }
+
     /// The next lookup that no connection followed, if it was made by `time` or there is no room for it.
     pub fn next_due(&mut self, time: Timestamp) -> Option<Contact> {
         loop {

@@ -5,6 +5,7 @@ mod lookups;
 mod novel;
 mod outlet;
 mod quota;
+mod search;
 
 use std::collections::BTreeMap;
 use std::net::{Ipv4Addr, SocketAddr};
@@ -14,6 +15,7 @@ use alerts::Alerts;
 use jiff::Timestamp;
 use lookups::Lookups;
 pub use novel::{Digest, Novel};
+use search::SearchDomains;
 use sigilo_core::WatchConfig;
 use sigilo_core::event::AlertReason;
 
@@ -74,6 +76,7 @@ pub struct Judge {
     term_length: Duration,
     open_servers: Vec<Who>,
     lookups: Lookups,
+    search_domains: SearchDomains,
     alerts: Alerts,
     learned: u64,
     events: Vec<Event>,
@@ -88,6 +91,7 @@ impl Judge {
             term_length: Duration::ZERO,
             open_servers: Vec::new(),
             lookups: Lookups::default(),
+            search_domains: SearchDomains::new(),
             alerts: Alerts::new(WatchConfig::default().large_upload_bytes.get()),
             learned: 0,
             events: Vec::new(),
@@ -218,8 +222,23 @@ impl Judge {
     /// Judges the lookups made up to `time` that no connection has followed.
     pub(crate) fn release_until(&mut self, time: Timestamp) {
         while let Some(lookup) = self.lookups.next_due(time) {
-            self.decide(lookup);
+            if !self.is_search_form(&lookup) {
+                self.decide(lookup);
+            }
         }
+    }
+
+    /// Whether the lookup only adds a search domain to a name that is allowed, told of, or about to be judged.
+    fn is_search_form(&mut self, lookup: &Contact) -> bool {
+        let Contact { owner, host: Some(host), .. } = lookup else { return false };
+        self.search_domains.explain(owner, host, |name| {
+            let is_waiting = self.lookups.has_waiting(&name, owner);
+            let entry = Entry {
+                owner: owner.clone(),
+                endpoint: Endpoint { host: name, service: Service::Lookup },
+            };
+            is_waiting || self.baseline.covers(&entry) || self.alerts.has_named(&entry)
+        })
     }
 
     fn meet(&mut self, contact: &Contact) {

@@ -10,6 +10,13 @@ use crate::link::word;
 
 pub(crate) const PORT: u16 = 53;
 const HEADER: usize = 12;
+const TYPE_AND_CLASS: usize = 4;
+/// The type of the record that holds a query's options.
+const OPT: u8 = 41;
+/// That record, with a cookie and a client subnet at their longest.
+const LONGEST_OPT: usize = 11 + MOST_OPTION_BYTES;
+const MOST_OPTION_BYTES: usize = 44 + 24;
+const PADDING: u16 = 12;
 const LONGEST_CHAIN: usize = 16;
 
 /// Names are as they were sent: not yet masked.
@@ -19,6 +26,8 @@ pub(crate) struct Message<'a> {
     pub wants_recursion: bool,
     pub question: Vec<u8>,
     bytes: &'a [u8],
+    /// What follows the question's name.
+    rest: &'a [u8],
 }
 
 /// What a response says about the name that was asked for.
@@ -50,7 +59,27 @@ impl<'a> Message<'a> {
         }
         question.pop();
         let wants_recursion = flags & 0x0100 != 0;
-        Some(Self { id, is_response: is_response(bytes), wants_recursion, question, bytes })
+        Some(Self {
+            id,
+            is_response: is_response(bytes),
+            wants_recursion,
+            question,
+            bytes,
+            rest: &rest[1..],
+        })
+    }
+
+    /// Whether it is a query that holds more than a question and the options that resolvers add, so that it could take
+    /// data out. `sent` is its length before any clipping.
+    pub fn carries_more(&self, sent: usize) -> bool {
+        let extra = self.rest.get(TYPE_AND_CLASS..).unwrap_or_default();
+        match extra {
+            _ if self.is_response => false,
+            _ if sent > self.bytes.len() => sent - self.bytes.len() + extra.len() > LONGEST_OPT,
+            [] => false,
+            [0, 0, OPT, _, _, _, _, _, _, _, _, options @ ..] => !are_usual_options(options),
+            _ => true,
+        }
     }
 
     /// Records about names that the question does not lead to are left out.
@@ -74,6 +103,22 @@ impl<'a> Message<'a> {
 
 pub(crate) fn is_response(bytes: &[u8]) -> bool {
     bytes.len() >= HEADER && bytes[2] & 0x80 != 0
+}
+
+/// Whether they are well formed and short, not counting padding that is all zeros.
+fn are_usual_options(mut options: &[u8]) -> bool {
+    let mut counted = 0;
+    while !options.is_empty() {
+        let length = word(options, 2).map(|length| 4 + usize::from(length));
+        let Some((option, rest)) = length.and_then(|it| options.split_at_checked(it)) else {
+            return false;
+        };
+        let is_blank =
+            word(option, 0) == Some(PADDING) && option[4..].iter().all(|&byte| byte == 0);
+        counted += if is_blank { 4 } else { option.len() };
+        options = rest;
+    }
+    counted <= MOST_OPTION_BYTES + 4
 }
 
 fn follow(packet: &Packet<'_>) -> Answer {

@@ -41,7 +41,7 @@ pub(super) fn read(bytes: &[u8]) -> Reading {
             let body = body.and_then(|text| text.parse().ok()).unwrap_or(0);
             Reading::Whole(claim, head.saturating_add(body))
         }
-        Err(_) => claim.map_or(Reading::Nameless, Reading::Named),
+        Err(_) => claim.or_else(|| loose_connect(bytes)).map_or(Reading::Nameless, Reading::Named),
     }
 }
 
@@ -55,6 +55,13 @@ pub(super) fn read_chunk(bytes: &[u8]) -> Reading {
         }
         Err(_) => Reading::Nameless,
     }
+}
+
+/// Proxies take the word after `CONNECT`, whatever else is on the line.
+fn loose_connect(bytes: &[u8]) -> Option<Claim> {
+    let rest = bytes.trim_ascii_start().strip_prefix(b"CONNECT ")?.trim_ascii_start();
+    let end = rest.iter().position(u8::is_ascii_whitespace)?;
+    proxy_target("CONNECT", str::from_utf8(&rest[..end]).ok()?)
 }
 
 fn proxy_target(method: &str, target: &str) -> Option<Claim> {
@@ -85,6 +92,10 @@ mod tests {
             (&crowded, "a.example", None),
             ("GET http://ana:senha@a.example/x@y HTTP/1.1\r\nHost: b\r\n", "a.example", Some(80)),
             ("CONNECT [2001:db8::1]:8443 HTTP/1.1\r\n\r\n", "[2001:db8::1]", Some(8443)),
+            ("CONNECT a.example:8443 stray words HTTP/1.1\r\n\r\n", "a.example", Some(8443)),
+            ("CONNECT a.example:8443 HTTP/1.1 stray\r\n\r\n", "a.example", Some(8443)),
+            ("CONNECT  a.example:8443\thttp/1.0\r\n\r\n", "a.example", Some(8443)),
+            ("CONNECT a.example:8443\r\n\r\n", "a.example", Some(8443)),
         ] {
             let (Reading::Named(claim) | Reading::Begun(claim) | Reading::Whole(Some(claim), _)) =
                 read(request.as_bytes())

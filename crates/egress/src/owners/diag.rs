@@ -101,7 +101,9 @@ impl Finder {
         let (ends, flow) = get(sent).or_else(|| get(received))?;
         let is_same = match transport {
             Transport::Tcp => !tcp.syn || tcp.ack,
-            Transport::Udp => ends == received || time < flow.last_seen + UDP_PAUSE,
+            Transport::Udp | Transport::Icmp => {
+                ends == received || time < flow.last_seen + UDP_PAUSE
+            }
         };
         is_same.then_some((ends, flow.is_foreign))
     }
@@ -117,6 +119,10 @@ impl Finder {
         let is_own = |address: IpAddr| address.is_loopback() || self.own.contains(&address);
         if !is_own(source.ip()) && is_own(destination.ip()) {
             return tcp.syn.then_some((ends, false));
+        }
+        // The kernel's table has no socket by a ping's ends.
+        if transport == Transport::Icmp {
+            return None;
         }
         if !self.snapshot.is_after(time) {
             self.own = own_addresses().unwrap_or_default();

@@ -83,7 +83,8 @@ impl Hooks {
         let losses = map("losses")?.try_into().map_err(refused)?;
         let forks = Forks::follow(&cgroup);
         // Owners first, so that no new socket's packet is seen without one.
-        for name in ["connect4", "connect6", "sendmsg4", "sendmsg6", "received", "sent"] {
+        for name in ["created", "connect4", "connect6", "sendmsg4", "sendmsg6", "received", "sent"]
+        {
             let program = programs.program_mut(name).ok_or(HooksError::Refused(name.into()))?;
             attach(program, name, &cgroup).map_err(refused)?;
         }
@@ -226,6 +227,10 @@ fn attach(program: &mut Program, name: &str, cgroup: &File) -> Result<(), Progra
     let mode = CgroupAttachMode::Single;
     match program {
         Program::CgroupSockAddr(program) => {
+            program.load()?;
+            program.attach(cgroup, mode).map(drop)
+        }
+        Program::CgroupSock(program) => {
             program.load()?;
             program.attach(cgroup, mode).map(drop)
         }

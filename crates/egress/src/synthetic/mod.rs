@@ -122,6 +122,17 @@ impl Traffic {
         self.push(frame);
     }
 
+    pub fn ping(&mut self, from: IpAddr, to: IpAddr, payload: &[u8]) {
+        let ip = over_ip((from, 0).into(), (to, 0).into());
+        let mut frame = Vec::new();
+        let written = match from {
+            IpAddr::V4(_) => ip.icmpv4_echo_request(7, 1).write(&mut frame, payload),
+            IpAddr::V6(_) => ip.icmpv6_echo_request(7, 1).write(&mut frame, payload),
+        };
+        written.expect("a payload that fits a packet");
+        self.push(frame);
+    }
+
     /// The client's next ephemeral port.
     pub fn socket(&mut self) -> SocketAddr {
         self.sockets += 1;

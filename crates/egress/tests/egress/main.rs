@@ -10,6 +10,7 @@ mod learning;
 mod naming;
 mod novelty;
 mod protocols;
+mod side_channels;
 mod verdicts;
 
 use jiff::Timestamp;

@@ -37,6 +37,8 @@ pub enum Service {
 pub enum Transport {
     Tcp,
     Udp,
+    /// Echo requests, whose port is 0.
+    Icmp,
 }
 
 impl Transport {
@@ -44,6 +46,7 @@ impl Transport {
         match self {
             Self::Tcp => "tcp",
             Self::Udp => "udp",
+            Self::Icmp => "icmp",
         }
     }
 }
@@ -64,7 +67,7 @@ pub enum SyntaxError {
     International,
     #[error("a port is a number up to 65535 or *; with the transport dns it is -")]
     Port,
-    #[error("the transport is tcp, udp, dns or *")]
+    #[error("the transport is tcp, udp, icmp, dns or *")]
     Transport,
     #[error("expected `sigilo-baseline` and a format number")]
     Version,
@@ -97,6 +100,7 @@ impl Service {
             Self::Lookup => Protocol::Dns,
             Self::Port(_, Some(Transport::Tcp)) => Protocol::Tcp,
             Self::Port(_, Some(Transport::Udp)) => Protocol::Udp,
+            Self::Port(_, Some(Transport::Icmp)) => Protocol::Icmp,
             Self::Port(_, None) => Protocol::Any,
         }
     }
@@ -116,6 +120,7 @@ impl Service {
             "dns" => return Err(SyntaxError::Port),
             "tcp" => Some(Transport::Tcp),
             "udp" => Some(Transport::Udp),
+            "icmp" => Some(Transport::Icmp),
             "*" => None,
             _ => return Err(SyntaxError::Transport),
         };
