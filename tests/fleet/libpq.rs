@@ -73,6 +73,8 @@ fn the_users_own_files_give_the_password_the_authority_and_a_service() {
     );
     fleet.both(true, &url, &[]);
     fleet.both(false, &url, &[("PGPASSWORD", "wrong")]);
+    let two_hosts = url.replace("/postgres", ",localhost:2/postgres");
+    assert_has(&fleet.run(2, "dpo", &format!("events --from {two_hosts}")), "the same one");
 
     fleet.scratch.write("user/.postgresql/root.crt", fs::read(fleet.store.path("ca.pem")).unwrap());
     let service = format!(

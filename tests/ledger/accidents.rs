@@ -101,7 +101,7 @@ fn a_garbled_ledger_leaves_events_in_the_spool_until_it_is_moved_away() {
     let scratch = Scratch::new();
     scratch.run_of("first");
     scratch.write("home/ledger.db", "no database".repeat(500));
-    assert!(scratch.run_of("second").contains("move it away"));
+    assert!(scratch.run_of("second").contains("away to start a new one"));
     assert_eq!(scratch.fault(), "damaged");
     scratch.remove("home/ledger.db");
     assert_eq!(scratch.events("--server second").len(), 3);
@@ -128,6 +128,9 @@ fn a_spool_that_is_deleted_or_cut_under_its_writer_is_written_again() {
 
 #[test]
 fn a_used_home_that_turns_read_only_sends_its_events_to_stderr() {
+    if !sigilo_testing::can_unshare(&["--map-root-user", "--mount"]) {
+        return;
+    }
     let scratch = Scratch::new();
     scratch.run_of("first");
     let log = scratch.in_read_only_home("redact --server second -- cat", CPF);
@@ -187,4 +190,41 @@ fn a_clock_that_went_back_is_recorded_once() {
         jumps.iter().map(|jump| (jump["seconds"].as_f64().unwrap() / 3600.0).round()).collect();
     assert_eq!(hours, [-48.0]);
     scratch.expect(0, "verify");
+}
+
+#[test]
+fn a_running_writer_counts_its_loss_though_another_has_started_the_new_ledger() {
+    let scratch = Scratch::new();
+    let mut server = Server::start(&scratch, "hr");
+    server.log_person();
+    eventually(|| masked_in(&scratch.events("")) == 1);
+    scratch.remove("home");
+    scratch.run_of("other");
+    server.stop();
+    assert_eq!(scratch.events("--type gap").len(), 1);
+    assert_eq!(scratch.fault(), "lost");
+}
+
+#[test]
+fn an_idle_writer_lets_go_of_a_deleted_log() {
+    let scratch = Scratch::new();
+    let mut server = Server::start(&scratch, "hr");
+    server.log_person();
+    eventually(|| masked_in(&scratch.events("")) == 1);
+    scratch.remove("home/ledger.db-wal");
+    eventually(|| masked_in(&scratch.events("")) == 1);
+    server.stop();
+    scratch.expect(0, "verify");
+}
+
+#[test]
+fn a_second_loss_counts_the_first_too() {
+    let scratch = Scratch::new();
+    for _ in 0..2 {
+        scratch.run_of("lost");
+        scratch.remove("home/ledger.db");
+    }
+    scratch.run_of("last");
+    // Two runs, and the gap between them.
+    assert_eq!(scratch.events("--type gap")[0]["lost"], 7);
 }

@@ -38,6 +38,9 @@ struct Trial {
 #[test]
 fn no_fault_loses_an_event_uncounted_or_passes_for_intact() {
     if env::var_os(IN_NAMESPACE).is_none() {
+        if !sigilo_testing::can_unshare(&["--map-root-user", "--mount"]) {
+            return;
+        }
         // A mount namespace of its own takes the small disks away with the process.
         let mut again = Command::new("unshare");
         again.args(["--map-root-user", "--mount"]).arg(env::current_exe().unwrap());

@@ -40,6 +40,8 @@ fn a_missing_or_wrong_signing_key_is_named_and_putting_it_back_mends_all() {
 
     scratch.write("home/ledger.key", "ab".repeat(32));
     assert!(scratch.run_of("third").contains("is not the key that signed"));
+    assert!(scratch.expect(1, "doctor ledger").0.contains("put that one back"));
+    assert!(scratch.expect(2, "key").1.contains("put that one back"));
     assert_eq!(fs::read(scratch.path("home/ledger.pub")).unwrap(), public);
 
     scratch.rename("found.key", "home/ledger.key");
@@ -122,4 +124,13 @@ fn a_shared_key_that_has_gone_missing_is_not_made_again() {
     assert_eq!(run(), "");
     scratch.remove("shared.key");
     assert!(run().contains("shared.key is missing") && !scratch.path("shared.key").exists());
+}
+
+#[test]
+fn the_ledger_shows_that_a_home_of_the_first_release_had_a_token_key() {
+    let scratch = Scratch::new();
+    scratch.run_of("first");
+    scratch.remove("home/token.key home/token.used");
+    assert!(scratch.run_of("second").contains("token.key is missing"));
+    assert!(!scratch.path("home/token.key").exists());
 }

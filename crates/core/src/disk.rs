@@ -105,11 +105,24 @@ pub fn replace(path: &Path, contents: &[u8]) -> io::Result<()> {
     Draft::beside(path, contents)?.finish()?.replace(path).map(drop)
 }
 
-/// Like [`replace`], but a file that is there passes on its owner and mode.
+/// Gives a new file the owner of its folder, so that a run as root leaves nothing that the owner cannot use.
+pub fn give_to_owner_of(folder: &Path, file: &File) {
+    #[cfg(unix)]
+    if let Ok(folder) = folder.metadata() {
+        use std::os::unix::fs::{MetadataExt, fchown};
+        // Anyone but root is refused, harmlessly.
+        let _ = fchown(file, Some(folder.uid()), None);
+    }
+    #[cfg(not(unix))]
+    let _ = (folder, file);
+}
+
+/// Like [`replace`], but a file that is there passes on its owner and mode. Else the folder passes on its owner.
 pub fn replace_like(path: &Path, contents: &[u8]) -> io::Result<()> {
     let draft = Draft::beside(path, contents)?;
-    if let Ok(old) = path.metadata() {
-        draft.inherit_access(&old)?;
+    match path.metadata() {
+        Ok(old) => draft.inherit_access(&old)?,
+        Err(_) => give_to_owner_of(folder_of(path), draft.file()),
     }
     draft.finish()?.replace(path).map(drop)
 }

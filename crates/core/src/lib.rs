@@ -46,6 +46,7 @@ pub use outbox::{LogStream, Lost, Outbox, Reserve, Sink, Spool, spool_files};
 pub use severity::Severity;
 pub use tally::{Headcount, People, Tally};
 pub use token_key::{
-    known_token_keys, passing_token_key, rotate_token_key, token_key, token_key_in,
+    known_token_keys, passing_token_key, recall_token_key, rotate_token_key, token_key,
+    token_key_in,
 };
 pub use toml::Spanned;

@@ -37,7 +37,7 @@ pub fn token_key() -> Result<TokenKey, Error> {
     let key = token_key_in(&path)?;
     if let Some(home) = home.filter(|_| used != Some(key.id().to_string())) {
         // A read-only home must not stop the masking.
-        let _ = note_use(&home, &path, &key);
+        let _ = note_use(&home, &path, &key.id().to_string());
     }
     Ok(key)
 }
@@ -78,8 +78,21 @@ pub fn rotate_token_key(home: &Home) -> Result<(Option<String>, String), Error> 
     )
     .map_err(IoError::on("write", &path))?;
     let key = token_key_in(&path)?;
-    note_use(home, &path, &key).map_err(IoError::on("write to", home.path()))?;
+    note_use(home, &path, &key.id().to_string()).map_err(IoError::on("write to", home.path()))?;
     Ok((old, key.id().to_string()))
+}
+
+/// For a home that has neither its own key nor a note of any. If `find_id` says that it once used one, that is noted.
+pub fn recall_token_key(home: &Home, find_id: impl FnOnce() -> Option<String>) {
+    let path = home.path().join(KEY_FILE);
+    if home.token_key_path() == path
+        && !path.exists()
+        && !home.path().join(USED_FILE).exists()
+        && let Some(id) = find_id()
+    {
+        // A home that cannot take the note cannot take a new key either.
+        let _ = note_use(home, &path, &id);
+    }
 }
 
 fn retired(path: &Path) -> Vec<PathBuf> {
@@ -101,10 +114,11 @@ fn last_used(home: &Home, path: &Path) -> Option<String> {
     uses.rfind(|(_, at)| *at == place).map(|(id, _)| id.to_owned())
 }
 
-fn note_use(home: &Home, path: &Path, key: &TokenKey) -> io::Result<()> {
+fn note_use(home: &Home, path: &Path, id: &str) -> io::Result<()> {
     let mut file =
         OpenOptions::new().append(true).create(true).open(home.path().join(USED_FILE))?;
-    file.write_all(format!("{} {}\n", key.id(), place(home, path)).as_bytes())
+    disk::give_to_owner_of(home.path(), &file);
+    file.write_all(format!("{id} {}\n", place(home, path)).as_bytes())
 }
 
 /// Relative to the home where it is inside, since a home may be moved.

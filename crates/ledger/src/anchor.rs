@@ -17,7 +17,9 @@ pub(crate) struct Anchor {
     /// The ledger's id, or nothing if only its key shows that there was one.
     pub ledger: String,
     pub count: u64,
-    /// The time of its oldest event.
+    /// How many events earlier losses took. The gap that says so would go with this ledger.
+    pub lost_before: u64,
+    /// The time of its oldest event, or of the oldest that was lost before.
     pub since: Timestamp,
 }
 
@@ -27,18 +29,22 @@ impl Anchor {
         let file = File::open(home.path().join(FILE)).ok()?;
         let line = BufReader::new(file.take(LONGEST_LINE)).lines().next()?.ok()?;
         let (sum, text) = line.split_once(' ')?;
-        let mut fields = Some(text).filter(|text| checksum(text) == sum)?.splitn(3, ' ');
+        let mut fields = Some(text).filter(|text| checksum(text) == sum)?.splitn(4, ' ');
         let count = fields.next()?.parse().ok()?;
+        let lost_before = fields.next()?.parse().ok()?;
         let since = fields.next()?.parse().ok()?;
-        Some(Self { count, since, ledger: fields.next()?.into() })
+        Some(Self { count, lost_before, since, ledger: fields.next()?.into() })
     }
 
     /// In place and unsynced, which takes no new room and no time. It follows the commit, so it is never ahead.
     pub fn write(&self, home: &Home) -> io::Result<()> {
-        let text = format!("{} {} {}", self.count, self.since, self.ledger);
+        let text = format!("{} {} {} {}", self.count, self.lost_before, self.since, self.ledger);
         let mut options = OpenOptions::new();
         let mut file =
             options.write(true).create(true).truncate(false).open(home.path().join(FILE))?;
+        if file.metadata()?.len() == 0 {
+            sigilo_core::disk::give_to_owner_of(home.path(), &file);
+        }
         file.write_all(format!("{} {text}\n", checksum(&text)).as_bytes())
     }
 

@@ -13,7 +13,7 @@ use crate::files::Files;
 use crate::header::Header;
 use crate::keys::{self, Signer};
 use crate::store::Writing;
-use crate::{Error, Ledger, PublicKey, checkpoint};
+use crate::{ChainSource, Error, Ledger, PublicKey, checkpoint};
 
 /// Holds the ledger's write lock. Nothing counts until [`finish`](Self::finish).
 pub(crate) struct Commit<'a> {
@@ -32,6 +32,8 @@ pub(crate) struct Commit<'a> {
     /// The row of a checkpoint that the new one makes redundant.
     pub superseded: Option<i64>,
     pub has_noted_clock: bool,
+    /// How many events the home has lost with its ledgers, and the time of the oldest.
+    pub lost: Option<(u64, Timestamp)>,
     salts: Vec<Salt>,
     json: Vec<u8>,
 }
@@ -41,7 +43,15 @@ impl Ledger {
     pub fn append(&mut self, events: &[Event]) -> Result<(), Error> {
         let mut commit = self.begin()?;
         events.iter().try_for_each(|event| commit.add(event))?;
-        commit.finish()
+        let (count, head) = (commit.count, commit.head);
+        match commit.finish() {
+            // If only a side file went, the events are there, and the caller must not store them again.
+            Err(Error::Replaced) => {
+                self.reopen_if_replaced()?;
+                (self.link(count)? == Some(head)).then_some(()).ok_or(Error::Replaced)
+            }
+            finished => finished,
+        }
     }
 
     pub(crate) fn begin(&mut self) -> Result<Commit<'_>, Error> {
@@ -82,6 +92,7 @@ impl Ledger {
             head: GENESIS,
             superseded: None,
             has_noted_clock: false,
+            lost: None,
             salts: Vec::new(),
             json: Vec::new(),
         };
@@ -134,8 +145,9 @@ impl Commit<'_> {
             return Err(Error::Replaced);
         }
         let since = oldest.and_then(|time| Timestamp::from_microsecond(time).ok());
-        let since = since.unwrap_or_else(Timestamp::now);
-        let anchor = Anchor { ledger: self.ledger.into(), count: self.count, since };
+        let (lost_before, lost_since) = self.lost.unwrap_or((0, Timestamp::MAX));
+        let since = since.unwrap_or_else(Timestamp::now).min(lost_since);
+        let anchor = Anchor { ledger: self.ledger.into(), count: self.count, lost_before, since };
         // The events are stored. An anchor that lags only counts a later loss short.
         let _ = self.anchor.insert(anchor).write(self.home);
         Ok(())

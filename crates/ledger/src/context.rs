@@ -4,10 +4,10 @@ use std::sync::OnceLock;
 use std::sync::atomic::{AtomicBool, Ordering};
 
 use sigilo_core::{CommandConfig, Home, Origin, Outbox};
-use sigilo_redact::Redactor;
+use sigilo_redact::{Redactor, TokenKey};
 
 use crate::writer::explained;
-use crate::{Cursor, Error, chain_spool, start_writer};
+use crate::{Cursor, Error, chain_spool, start_writer, used_token_key};
 
 /// The configuration, and the home, redactor and ledger that follow from it. Nothing is opened until it is asked for.
 #[derive(Debug)]
@@ -73,8 +73,19 @@ impl Context {
         Ok(())
     }
 
+    /// The key for tokens. It is not made anew if the ledger shows that the home had one.
+    pub fn token_key(&self) -> Result<TokenKey, sigilo_core::Error> {
+        if let Ok(home) = Home::locate() {
+            sigilo_core::recall_token_key(&home, || used_token_key(&home));
+        }
+        sigilo_core::token_key()
+    }
+
     /// Built once, since that takes milliseconds.
     pub fn redactor(&self) -> Result<Redactor, Error> {
+        if self.config.has_tokens() && self.redactor.get().is_none() {
+            self.token_key()?;
+        }
         let built = self.redactor.get().cloned().map_or_else(|| self.config.redactor(), Ok)?;
         Ok(self.redactor.get_or_init(|| built).clone())
     }

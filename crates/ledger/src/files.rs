@@ -4,6 +4,7 @@
 use std::fs::{self, File, Metadata};
 use std::io::{self, ErrorKind};
 use std::path::PathBuf;
+use std::sync::{Arc, Mutex, PoisonError, Weak};
 
 use jiff::Timestamp;
 use sigilo_core::Home;
@@ -11,6 +12,9 @@ use sigilo_core::Home;
 const DATABASE: &str = "ledger.db";
 const LOG: &str = "ledger.db-wal";
 const LOG_INDEX: &str = "ledger.db-shm";
+
+/// What each of this process's connections opened.
+static OPEN: Mutex<Vec<Weak<Files>>> = Mutex::new(Vec::new());
 
 /// What was at each path at one moment.
 #[derive(Clone, Copy, Debug, Default)]
@@ -33,6 +37,26 @@ impl Files {
             Some(Seen { identity: identity(&file), length: file.len() })
         };
         Self { database: seen(DATABASE), log: seen(LOG), log_index: seen(LOG_INDEX) }
+    }
+
+    /// Notes that a connection has these open, for as long as the result lives.
+    pub fn hold(self) -> Arc<Self> {
+        let held = Arc::new(self);
+        let mut open = OPEN.lock().unwrap_or_else(PoisonError::into_inner);
+        open.retain(|files| files.strong_count() > 0);
+        open.push(Arc::downgrade(&held));
+        held
+    }
+
+    /// Whether this process holds a deleted index of the same database. SQLite would give that one to a new connection
+    /// too, which would then write under other locks than everybody else.
+    pub fn has_stale_index(&self) -> bool {
+        let open = OPEN.lock().unwrap_or_else(PoisonError::into_inner);
+        open.iter().filter_map(Weak::upgrade).any(|held| {
+            is_same(self.database, held.database)
+                && held.log_index.is_some()
+                && !is_same(self.log_index, held.log_index)
+        })
     }
 
     pub fn are_all_there(&self) -> bool {
@@ -83,6 +107,7 @@ pub(crate) fn has_database(home: &Home) -> io::Result<bool> {
 /// anything in it is kept under another name.
 pub(crate) fn start_database(home: &Home) -> io::Result<File> {
     let lock = File::create(home.path().join("ledger.lock"))?;
+    sigilo_core::disk::give_to_owner_of(home.path(), &lock);
     lock.lock()?;
     if has_database(home)? {
         return Ok(lock);
@@ -101,7 +126,8 @@ pub(crate) fn start_database(home: &Home) -> io::Result<File> {
     let mut options = File::options();
     #[cfg(unix)]
     std::os::unix::fs::OpenOptionsExt::mode(&mut options, 0o640);
-    options.write(true).create_new(true).open(database(home))?;
+    let file = options.write(true).create_new(true).open(database(home))?;
+    sigilo_core::disk::give_to_owner_of(home.path(), &file);
     Ok(lock)
 }
 

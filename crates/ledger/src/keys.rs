@@ -7,11 +7,12 @@ use ed25519_dalek::{Signer as _, SigningKey};
 use jiff::Timestamp;
 use sha2::{Digest, Sha256};
 use sigilo_core::disk::{self, Draft};
-use sigilo_core::event::{Actor, Body, Event, KeyKind, Rotation};
-use sigilo_core::{Home, IoError};
+use sigilo_core::event::{Actor, Body, Event, EventType, KeyKind, Rotation};
+use sigilo_core::{Home, IoError, Origin};
 
+use crate::anchor::Anchor;
 use crate::chain::Hash;
-use crate::{Checkpoint, Error, Ledger, PublicKey};
+use crate::{Checkpoint, Error, EventSource, Filter, Ledger, PublicKey};
 
 /// The name of the key that signs a home's ledger.
 pub const SECRET_FILE: &str = "ledger.key";
@@ -28,14 +29,15 @@ impl Signer {
     pub fn of(home: &Home, signed_by: Option<PublicKey>) -> Result<Self, Error> {
         let path = home.path().join(SECRET_FILE);
         let published = published_key(home);
-        let is_used = published.is_some() || signed_by.is_some();
+        let is_known = published.is_some() || signed_by.is_some();
+        let is_used = is_known || Anchor::read(home).is_some();
         if is_used && matches!(path.try_exists(), Ok(false)) {
             return Err(sigilo_core::Error::MissingKey { path, remedy: "sigilo key rotate" }.into());
         }
         let signer = Self::from_secret(&sigilo_core::secret_or_new(&path)?);
         let key = Some(signer.public_key());
         if published != key {
-            if is_used && signed_by != key {
+            if is_known && signed_by != key {
                 return Err(Error::OtherKey { path });
             }
             write_keys(home, PUBLIC_FILE, &[signer.public_key()])?;
@@ -79,17 +81,17 @@ impl Ledger {
         let new = signer.public_key();
 
         let mut commit = self.begin_with(Some(signer))?;
-        let old = commit.trusted_key;
+        let old = Some(commit.trusted_key).filter(|old| *old != new);
         commit.countersign()?;
         let rotation = Rotation {
             key: KeyKind::Signing.into(),
-            old: Some(hex::encode(old)),
+            old: old.map(hex::encode),
             new: hex::encode(new),
             actor,
         };
         commit.add(&Event::now(commit.origin, Body::Rotation(rotation.clone())))?;
         // In this order, a crash leaves the old key, the new one, or a mismatch that rotating again mends.
-        write_keys(&home, RETIRED_FILE, &[retired_keys(&home), vec![old]].concat())?;
+        write_keys(&home, RETIRED_FILE, &[retired_keys(&home), Vec::from_iter(old)].concat())?;
         disk::replace_like(&path, (secret + "\n").as_bytes())
             .map_err(IoError::on("write", &path))?;
         commit.finish()?;
@@ -120,6 +122,32 @@ pub fn home_keys(home: &Home) -> Vec<PublicKey> {
     home_key(home).into_iter().chain(published_key(home)).chain(retired_keys(home)).collect()
 }
 
+/// Fails if the home's secret is neither the published key nor the one that signed its ledger.
+pub fn check_signing_key(home: &Home) -> Result<(), Error> {
+    let signed_by = || Some(Ledger::read(home).ok()??.checkpoint().ok()??.public_key);
+    let key = home_key(home);
+    match published_key(home).is_none_or(|published| key == Some(published)) || key == signed_by() {
+        true => Ok(()),
+        false => Err(Error::OtherKey { path: home.path().join(SECRET_FILE) }),
+    }
+}
+
+/// The id of a key under which this machine has made tokens, going by a sample. Ingested ones need no key here.
+pub fn used_token_key(home: &Home) -> Option<String> {
+    let ledger = Ledger::read(home).ok()??;
+    let filter = Filter::of(&[
+        EventType::Masked,
+        EventType::Observed,
+        EventType::Exposed,
+        EventType::Blocked,
+    ]);
+    let machine = Origin::here().machine;
+    let events = ledger.select(&filter, u64::MAX).take(1000).flat_map(|stored| stored?.event());
+    events.filter(|event| event.origin.machine == machine).find_map(|event| {
+        event.body.data().filter(|data| !data.subjects.is_empty()).map(|data| data.key_id.clone())
+    })
+}
+
 pub(crate) fn retired_keys(home: &Home) -> Vec<PublicKey> {
     read_keys(home, RETIRED_FILE)
 }
@@ -142,6 +170,7 @@ fn write_keys(home: &Home, name: &str, keys: &[PublicKey]) -> Result<(), IoError
     let path = home.path().join(name);
     let write = || -> io::Result<()> {
         let mut draft = Draft::with_mode(home.path(), 0o644)?;
+        disk::give_to_owner_of(home.path(), draft.file());
         for key in keys {
             writeln!(draft, "{}", hex::encode(key))?;
         }

@@ -36,7 +36,7 @@ pub use context::Context;
 pub use cursor::{Cursor, HeldCursor};
 pub use error::Error;
 pub use import::{Imported, Importer, chain_spool};
-pub use keys::{SECRET_FILE, home_key, home_keys};
+pub use keys::{SECRET_FILE, check_signing_key, home_key, home_keys, used_token_key};
 #[cfg(target_os = "linux")]
 pub use notice::DriftNotices;
 pub use proof::{Extract, Proved, is_manifest_signed, sign_manifest, write_extract};

@@ -1,6 +1,7 @@
 //! The database file: its schema, and how it is opened.
 
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 use std::thread;
 use std::time::Duration;
 
@@ -47,6 +48,7 @@ pub struct Ledger {
     pub(crate) writing: Option<Writing>,
     /// Those that the connection has open.
     pub(crate) files: Files,
+    held: Arc<Files>,
     patience: Patience,
 }
 
@@ -72,6 +74,9 @@ impl Ledger {
         let mut lock = None;
         if !files::has_database(home).map_err(IoError::on("read", &path))? {
             lock = Some(files::start_database(home).map_err(IoError::on("create", &path))?);
+        }
+        if Files::in_home(home).has_stale_index() {
+            return Err(Error::Replaced);
         }
         let mut connection = connect(&path, OpenFlags::SQLITE_OPEN_READ_WRITE)?;
         connection.busy_handler(Some(patience))?;
@@ -126,15 +131,21 @@ impl Ledger {
     /// Opens it again for writing, if its files are no longer those that it opened.
     pub fn reopen_if_replaced(&mut self) -> Result<(), Error> {
         let files = Files::in_home(&self.home);
-        if files.are_those_of(&self.files) {
+        // A copy over the file keeps its identity, but has another id.
+        let has_same_id = || {
+            let mut query = self.connection.prepare_cached("SELECT id = ? FROM ledger")?;
+            query.query_row([&self.id], |row| row.get(0))
+        };
+        if files.are_those_of(&self.files) && has_same_id().unwrap_or(true) {
             self.files = files;
             return Ok(());
         }
         // Whatever this cannot save, the anchor counts.
         let _ = self.empty_log();
-        // While a process has one connection to a file, SQLite gives the same side files to the next.
+        // The old connection must be closed before the new one opens.
         self.connection = Connection::open_in_memory()?;
         self.files = Files::default();
+        self.held = Arc::default();
         let mut reopened = Self::open_with(&self.home, self.patience)?;
         if !reopened.files.are_all_there() {
             return Err(Error::Replaced);
@@ -180,12 +191,14 @@ impl Ledger {
                 }
             },
         )?;
+        let files = Files::in_home(home);
         Ok(Self {
             connection,
             home: home.clone(),
             id,
             writing: None,
-            files: Files::in_home(home),
+            files,
+            held: files.hold(),
             patience,
         })
     }
@@ -241,7 +254,7 @@ fn is_blank(connection: &Connection, path: &Path) -> Result<bool, Error> {
 
 /// What the home shows of its last ledger. One from before anchors has left only its public key.
 pub(crate) fn last_anchor(home: &Home) -> Option<Anchor> {
-    let of_key = |since| Anchor { ledger: String::new(), count: 0, since };
+    let of_key = |since| Anchor { ledger: String::new(), count: 0, lost_before: 0, since };
     Anchor::read(home).or_else(|| keys::published_at(home).map(of_key))
 }
 

@@ -34,7 +34,7 @@ impl Commit<'_> {
             // A checkpoint that contradicts the chain is never replaced.
             _ => self.note_unsigned()?,
         }
-        self.note_loss(found)?;
+        self.note_losses(found)?;
         match newest.and_then(|(_, last)| clock_jump(&last, Timestamp::now())) {
             Some(jump) => self.note_clock_jump(jump),
             None => Ok(()),
@@ -103,21 +103,39 @@ impl Commit<'_> {
         self.add(&Event::now(self.origin, Body::Unsigned { first, last: self.count }))
     }
 
-    /// Records a gap if the anchor knows of more than the `found` events.
-    fn note_loss(&mut self, found: u64) -> Result<(), Error> {
-        let Some(anchor) = Anchor::read(self.home).or_else(|| self.anchor.clone()) else {
-            return Ok(());
-        };
-        let Some(gap) = anchor.loss(self.ledger, found) else { return Ok(()) };
-        // The writer that recorded it may not have moved the anchor yet.
-        let name = format!("loss {:.32} {}", anchor.ledger, anchor.count);
+    /// Records a gap if an anchor knows of more than the `found` events. The one that this writer remembers counts too,
+    /// since the file may have gone with the ledger.
+    fn note_losses(&mut self, found: u64) -> Result<(), Error> {
+        for (anchor, is_remembered) in
+            [(Anchor::read(self.home), false), (self.anchor.clone(), true)]
+        {
+            let Some(anchor) = anchor else { continue };
+            let gap = anchor.loss(self.ledger, found);
+            let in_all = anchor.lost_before.saturating_add(gap.as_ref().map_or(0, |gap| gap.lost));
+            if in_all > self.lost.map_or(0, |(lost, _)| lost) {
+                self.lost = Some((in_all, anchor.since));
+            }
+            let Some(mut gap) = gap else { continue };
+            if !self.has_gap_named("loss ")? {
+                gap.lost = in_all;
+            }
+            // Another writer may have recorded it, by the same anchor or by a later one.
+            let of_ledger = format!("loss {:.32} ", anchor.ledger);
+            let name = format!("{of_ledger}{}.", anchor.count);
+            if !self.has_gap_named(if is_remembered { &of_ledger } else { &name })? {
+                self.add(&Event {
+                    known_as: Some(name),
+                    ..Event::now(self.origin, Body::Gap(gap))
+                })?;
+            }
+        }
+        Ok(())
+    }
+
+    fn has_gap_named(&self, start: &str) -> Result<bool, Error> {
         let mut query =
             self.transaction.prepare("SELECT 1 FROM events WHERE type = ? AND instr(event, ?)")?;
-        if query.exists([EventType::Gap.as_str(), &format!("\"{name}\"")])? {
-            return Ok(());
-        }
-        drop(query);
-        self.add(&Event { known_as: Some(name), ..Event::now(self.origin, Body::Gap(gap)) })
+        Ok(query.exists([EventType::Gap.as_str(), &format!(r#""known_as":"{start}"#)])?)
     }
 }
 

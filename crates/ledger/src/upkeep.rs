@@ -8,7 +8,7 @@ use sigilo_core::{Home, IoError, Reserve};
 
 use crate::store::HASTY;
 use crate::takeover::MOST_DRIFT;
-use crate::writer::{Warn, explained};
+use crate::writer::{SharedLedger, Warn, explained};
 use crate::{Error, Ledger};
 
 const TICK: Duration = Duration::from_secs(5);
@@ -27,6 +27,7 @@ pub(crate) struct Moment {
 /// It opens the ledger only while it has work, so that it holds on to no file that was deleted.
 pub(crate) struct Upkeep {
     home: Home,
+    writers_ledger: SharedLedger,
     retention: SignedDuration,
     last: Moment,
     next_checkpoint: Duration,
@@ -35,10 +36,16 @@ pub(crate) struct Upkeep {
 }
 
 impl Upkeep {
-    pub fn new(home: Home, retention: SignedDuration, now: Moment, warn: Warn) -> Self {
+    pub fn new(
+        home: Home,
+        writers_ledger: SharedLedger,
+        retention: SignedDuration,
+        now: Moment,
+        warn: Warn,
+    ) -> Self {
         let next_checkpoint = now.steady + CHECKPOINT_INTERVAL;
         let next_prune = now.steady + FIRST_PRUNE;
-        Self { home, retention, last: now, next_checkpoint, next_prune, warn }
+        Self { home, writers_ledger, retention, last: now, next_checkpoint, next_prune, warn }
     }
 
     /// Runs until the other end of `stop` is dropped.
@@ -55,6 +62,12 @@ impl Upkeep {
     }
 
     fn tick(&mut self, now: Moment, may_go_on: impl Fn() -> bool) -> Result<(), Error> {
+        // A deleted side file that is still open keeps everybody else out. A deleted home is not made again for nothing.
+        if let Some(ledger) =
+            self.writers_ledger.lock().as_mut().filter(|_| Ledger::exists_in(&self.home))
+        {
+            ledger.reopen_if_replaced()?;
+        }
         let passed = SignedDuration::try_from(now.steady.saturating_sub(self.last.steady))
             .unwrap_or(SignedDuration::MAX);
         let drift = now.wall.duration_since(self.last.wall).saturating_sub(passed);
@@ -185,6 +198,7 @@ mod tests {
             let warner = self.warner.clone();
             Upkeep::new(
                 self.home.clone(),
+                SharedLedger::default(),
                 DAY * 180,
                 now,
                 Arc::new(move |warning: &str| warner.send(warning.into()).unwrap()),

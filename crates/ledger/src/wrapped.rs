@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use jiff::SignedDuration;
 use sigilo_core::event::Component;
-use sigilo_core::{Auditor, Home, IoError, Origin, Outbox, causes, passing_token_key, token_key};
+use sigilo_core::{Auditor, Home, IoError, Origin, Outbox, causes, passing_token_key};
 use sigilo_redact::{Redactor, TokenKey};
 
 use crate::writer::Writer;
@@ -27,7 +27,7 @@ pub struct WrappedRun {
 impl WrappedRun {
     /// `component` is the part of Sigilo that wraps. A home without a key stops neither the masking nor the recording.
     pub fn new(component: Component, context: &Context) -> Result<Self, Error> {
-        let (key, key_problem) = match token_key() {
+        let (key, key_problem) = match context.token_key() {
             Ok(key) => (key, None),
             Err(error) => (
                 passing_token_key().map_err(IoError::on("make", "a temporary key"))?,

@@ -1,6 +1,6 @@
 //! The ledger as the far end of an [`Outbox`]. What it cannot take goes to the spool, and is chained in later.
 
-use std::sync::{Arc, mpsc};
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError, mpsc};
 use std::thread::{self, JoinHandle};
 use std::time::{Duration, Instant};
 use std::{io, slice};
@@ -19,10 +19,14 @@ const BUSY_PAUSE: Duration = Duration::from_secs(5);
 
 pub(crate) type Warn = Arc<dyn Fn(&str) + Send + Sync>;
 
+/// The writer's connection, which the upkeep opens again if its files are replaced while it is idle.
+#[derive(Clone, Default)]
+pub(crate) struct SharedLedger(Arc<Mutex<Option<Ledger>>>);
+
 /// It opens nothing until the first write, so that a wrapped program never waits for the ledger.
 pub(crate) struct Writer {
     home: Home,
-    ledger: Option<Ledger>,
+    ledger: SharedLedger,
     busy_until: Option<Instant>,
     /// Set while the ledger refuses events.
     spool: Option<Spool>,
@@ -42,8 +46,8 @@ pub fn start_writer(
     origin: Origin,
     warn: fn(&str),
 ) -> Result<Outbox, Error> {
-    let mut writer = Writer::new(home, retention, Arc::new(warn));
-    if let Err(error) = writer.ledger()
+    let writer = Writer::new(home, retention, Arc::new(warn));
+    if let Err(error) = writer.with_ledger(|_| Ok(()))
         && Spool::open(home).is_err()
     {
         return Err(error);
@@ -52,9 +56,17 @@ pub fn start_writer(
         .map_err(|error| IoError::on("start a thread for", home.path())(error).into())
 }
 
+impl SharedLedger {
+    pub fn lock(&self) -> MutexGuard<'_, Option<Ledger>> {
+        self.0.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+}
+
 impl Writer {
     pub fn new(home: &Home, retention: SignedDuration, warn: Warn) -> Self {
-        let upkeep = Upkeep::new(home.clone(), retention, Moment::now(), Arc::clone(&warn));
+        let ledger = SharedLedger::default();
+        let upkeep =
+            Upkeep::new(home.clone(), ledger.clone(), retention, Moment::now(), Arc::clone(&warn));
         let (stopper, stop) = mpsc::channel();
         let thread = thread::Builder::new()
             .name("sigilo-upkeep".into())
@@ -62,7 +74,7 @@ impl Writer {
             .inspect_err(|error| warn(&format!("cannot look after the ledger: {error}")));
         Self {
             home: home.clone(),
-            ledger: None,
+            ledger,
             busy_until: None,
             spool: None,
             reserve: Reserve::in_folder(home.path()).sparing(),
@@ -71,8 +83,12 @@ impl Writer {
         }
     }
 
-    fn ledger(&mut self) -> Result<&mut Ledger, Error> {
-        let ledger = match self.ledger.take() {
+    fn with_ledger(
+        &self,
+        work: impl FnOnce(&mut Ledger) -> Result<(), Error>,
+    ) -> Result<(), Error> {
+        let mut slot = self.ledger.lock();
+        let ledger = match slot.take() {
             Some(ledger) => ledger,
             None => {
                 let ledger = Ledger::open_with(&self.home, HASTY)?;
@@ -81,7 +97,7 @@ impl Writer {
                 ledger
             }
         };
-        Ok(self.ledger.insert(ledger))
+        work(slot.insert(ledger))
     }
 
     fn is_busy(&self) -> bool {
@@ -89,7 +105,7 @@ impl Writer {
     }
 
     fn append(&mut self, events: &[Event]) -> Result<(), Error> {
-        let appended = self.ledger().and_then(|ledger| ledger.append(events));
+        let appended = self.with_ledger(|ledger| ledger.append(events));
         match appended.as_ref().err().map(Error::code) {
             // Letting go of the spool's file lets it be deleted once it is chained.
             None => self.spool = None,
@@ -97,7 +113,7 @@ impl Writer {
                 self.busy_until = Some(Instant::now() + BUSY_PAUSE)
             }
             // SQLite opens a file that it cannot write as read-only, and never looks again.
-            Some(Some(ErrorCode::ReadOnly)) => self.ledger = None,
+            Some(Some(ErrorCode::ReadOnly)) => *self.ledger.lock() = None,
             Some(_) => {}
         }
         appended
@@ -141,7 +157,7 @@ impl Drop for Writer {
             let _ = thread.join();
         }
         // Closing gives back the room of the log, which the reserve may have lent.
-        if self.ledger.take().is_some() {
+        if self.ledger.lock().take().is_some() {
             let _ = self.reserve.claim();
         }
     }
@@ -149,6 +165,6 @@ impl Drop for Writer {
 
 /// The error, and for a ledger that can take nothing more, the way out.
 pub(crate) fn explained(error: &Error) -> String {
-    let remedy = "; restore ledger.db from a backup, or move it away to start a new one";
+    let remedy = "; move ledger.db and its side files away to start a new one";
     format!("{}{}", causes(error), if error.is_damage() { remedy } else { "" })
 }

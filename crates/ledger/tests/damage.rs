@@ -43,3 +43,16 @@ fn a_forged_prune_that_cannot_be_read_is_a_fault() {
     database.execute("INSERT INTO events VALUES (2, 0, 'prune', x'', ?)", [forged]).unwrap();
     assert_eq!(fault_of(&scratch), Some(FaultKind::Damaged));
 }
+
+#[cfg(unix)]
+#[test]
+fn no_connection_writes_through_an_index_that_was_deleted() {
+    let scratch = Scratch::with(&[alive("first", days_ago(0))]);
+    let (mut one, mut other) = (scratch.open(), scratch.open());
+    std::fs::remove_file(scratch.home.path().join("ledger.db-shm")).unwrap();
+    let event = [alive("later", days_ago(0))];
+    assert!(Ledger::open(&scratch.home).is_err() && one.append(&event).is_err());
+    other.append(&event).unwrap();
+    one.append(&event).unwrap();
+    assert!(scratch.events().len() == 3 && scratch.verify().is_clean());
+}

@@ -40,7 +40,13 @@ impl Places {
     pub fn find(named: &[PathBuf], with_own: bool, context: &Context) -> Result<Self, Error> {
         let mut homes = Vec::new();
         if with_own {
-            homes.push(context.home()?);
+            let own = context.home()?;
+            if let Err(error) = sigilo_ledger::check_signing_key(&own)
+                && !context.spool_is_stuck()
+            {
+                (context.warn)(&error.to_string());
+            }
+            homes.push(own);
             let system = Home::system();
             match system.path().read_dir().map_err(|error| error.kind()) {
                 Ok(_) => homes.push(system),

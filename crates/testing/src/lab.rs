@@ -1,6 +1,6 @@
 //! Two new network namespaces, joined only to each other.
 
-use std::io::{BufRead, BufReader, Lines, Write};
+use std::io::{BufRead, BufReader, Lines};
 use std::path::Path;
 use std::process::{Child, ChildStderr, Command, Stdio};
 use std::sync::mpsc::{Receiver, channel};
@@ -44,12 +44,7 @@ pub struct Watcher {
 impl Lab {
     /// `None`, after saying why, where namespaces cannot be made. Under CI that is a failure.
     pub fn new() -> Option<Self> {
-        let probe = Command::new("unshare").args(["--net", "true"]).output();
-        if !probe.is_ok_and(|probe| probe.status.success()) {
-            let test = std::thread::current().name().unwrap_or_default().to_owned();
-            assert!(std::env::var_os("CI").is_none(), "{test} needs root, and CI may not skip it");
-            // Not `eprintln!`, which the harness hides when a test passes.
-            let _ = writeln!(std::io::stderr(), "skipped {test}: network namespaces need root");
+        if !crate::can_unshare(&["--net"]) {
             return None;
         }
         let scratch = tempfile::tempdir().unwrap();

@@ -57,6 +57,20 @@ fn sigilo() -> String {
     std::env::var("CARGO_BIN_EXE_sigilo").expect("Cargo names the binary to tests and benchmarks")
 }
 
+/// Whether `unshare` works with these flags. If not, the test says that it is skipped; under CI that is a failure.
+pub fn can_unshare(flags: &[&str]) -> bool {
+    let probe = std::process::Command::new("unshare").args(flags).arg("true").output();
+    let can = probe.is_ok_and(|probe| probe.status.success());
+    if !can {
+        let test = std::thread::current().name().unwrap_or_default().to_owned();
+        assert!(std::env::var_os("CI").is_none(), "{test} needs root, and CI may not skip it");
+        // Not `eprintln!`, which the harness hides when a test passes.
+        let note = format!("skipped {test}: namespaces need root\n");
+        let _ = std::io::Write::write_all(&mut std::io::stderr(), note.as_bytes());
+    }
+    can
+}
+
 /// Waits for something. The limit is only there so that a broken build fails rather than hangs.
 #[track_caller]
 pub fn eventually(mut holds: impl FnMut() -> bool) {

@@ -19,6 +19,9 @@ const LEAST_FREE_BYTES: u64 = 256 << 20;
 const LEAST_FREE_FILES: u64 = 100;
 
 pub fn chain(home: &Home) -> anyhow::Result<Vec<Finding>> {
+    if let Err(error) = sigilo_ledger::check_signing_key(home) {
+        return Ok(vec![Finding::problem(error.to_string(), "restore it from a backup")]);
+    }
     let Some(verdict) = Ledger::verify_recent(home, RECENT_EVENTS)? else {
         return Ok(vec![Finding::ok("nothing is recorded yet")]);
     };

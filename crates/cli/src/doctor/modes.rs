@@ -7,9 +7,8 @@ use std::path::Path;
 
 use rustix::fs::{Access, access};
 use rustix::process::geteuid;
-use sigilo_core::event::EventType;
-use sigilo_core::{Home, IoError, Origin};
-use sigilo_ledger::{EventSource, Filter, Ledger, SECRET_FILE};
+use sigilo_core::{Home, IoError};
+use sigilo_ledger::{Ledger, SECRET_FILE, used_token_key};
 
 use super::Finding;
 
@@ -40,7 +39,7 @@ pub fn keys(home: &Home) -> Vec<Finding> {
     let for_tokens = "new tokens match within one run only, and nobody can be looked up";
     let for_signing = "events wait unsigned in the spool";
     let keys = [
-        (tokens, has_own_tokens(home).then_some(for_tokens)),
+        (tokens, used_token_key(home).map(|_| for_tokens)),
         (signing, Ledger::exists_in(home).then_some(for_signing)),
     ];
     let checked = keys.map(|(path, loss)| {
@@ -48,19 +47,6 @@ pub fn keys(home: &Home) -> Vec<Finding> {
             .unwrap_or_else(|error| Finding::failed(&error))
     });
     checked.into()
-}
-
-/// Whether this machine has made tokens, going by a sample. Those that it only ingested need no key here.
-fn has_own_tokens(home: &Home) -> bool {
-    let Ok(Some(ledger)) = Ledger::read(home) else { return false };
-    let types =
-        [EventType::Masked, EventType::Observed, EventType::Exposed, EventType::Blocked].into();
-    let (filter, machine) = (Filter { types, ..Filter::default() }, Origin::here().machine);
-    let mut events = ledger.select(&filter, u64::MAX).take(1000).flat_map(|stored| stored?.event());
-    events.any(|event| {
-        event.origin.machine == machine
-            && event.body.data().is_some_and(|it| !it.subjects.is_empty())
-    })
 }
 
 /// `None` if there is no such file.

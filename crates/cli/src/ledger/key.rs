@@ -14,6 +14,7 @@ use crate::Context;
 use crate::output::{Escaped, note};
 
 const UNUSED: &str = "this home has no key yet: nothing has been recorded in it";
+const BOTH_GONE: &str = "ledger.key and ledger.pub are both missing";
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -36,7 +37,10 @@ pub fn run(args: Args, context: &Context) -> anyhow::Result<ExitCode> {
     match args.command {
         Some(Command::Rotate { tokens }) => rotate(&home, tokens, context)?,
         None => {
-            io::stdout().write_all(bundle::pem(&home_key(&home).context(UNUSED)?).as_bytes())?
+            let is_used = Ledger::was_made_in(&home);
+            let key = home_key(&home).context(if is_used { BOTH_GONE } else { UNUSED })?;
+            sigilo_ledger::check_signing_key(&home)?;
+            io::stdout().write_all(bundle::pem(&key).as_bytes())?;
         }
     }
     Ok(ExitCode::SUCCESS)
@@ -45,6 +49,11 @@ pub fn run(args: Args, context: &Context) -> anyhow::Result<ExitCode> {
 fn rotate(home: &Home, is_for_tokens: bool, context: &Context) -> anyhow::Result<()> {
     ensure!(is_for_tokens || Ledger::was_made_in(home), UNUSED);
     let actor = actor(&context.config.clone().without_tokens().redactor()?);
+    if !is_for_tokens && Ledger::was_made_in(home) && home_key(home).is_none() {
+        note(format_args!(
+            "{BOTH_GONE}, so the ledger's own word is taken for which key signed it"
+        ));
+    }
     let mut ledger = Ledger::open(home)?;
     let (rotation, advice) = match is_for_tokens {
         true => (

@@ -87,6 +87,9 @@ fn prune_home(before: Timestamp, args: &Args, context: &Context) -> anyhow::Resu
                 Timestamp::now(),
                 counted(due.dropped, "event")
             );
+            output::note(
+                "the clock is in doubt, so pruning stays stopped until you add --trust-clock",
+            );
             due
         }
         Some(ledger) => {

@@ -4,7 +4,7 @@ use std::convert::Infallible;
 use std::path::PathBuf;
 
 use anyhow::{Context as _, ensure};
-use sigilo_core::{Origin, token_key};
+use sigilo_core::Origin;
 use sigilo_scan::{Event, Inputs, Pattern, Recording, Scanner};
 
 use super::progress::Progress;
@@ -16,7 +16,7 @@ pub fn scanner(context: &Context, records: bool, times: &Times) -> anyhow::Resul
     // Tokens in masks would need the home's key, and a plain scan leaves nothing on disk.
     let redactor = context.config.clone().without_tokens().redactor()?;
     let scanner = match records {
-        true => Scanner::with_key(redactor, token_key()?).with_digests(),
+        true => Scanner::with_key(redactor, context.token_key()?).with_digests(),
         false => Scanner::new(redactor)?,
     };
     Ok(times.apply(scanner))

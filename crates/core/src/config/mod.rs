@@ -113,6 +113,11 @@ impl Config {
         self
     }
 
+    /// Whether masks carry tokens, which takes a key.
+    pub fn has_tokens(&self) -> bool {
+        self.masking.redact.tokens
+    }
+
     /// With the rules of `[redact]` and `[[rule]]`.
     pub fn redactor(&self) -> Result<Redactor, Error> {
         self.redactor_with(|builder| builder)

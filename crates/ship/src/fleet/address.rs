@@ -11,7 +11,7 @@ use tokio_postgres::config::{Host, SslMode};
 use tokio_postgres_rustls::MakeRustlsConnect;
 
 use super::Error;
-use super::libpq::{Environment, Parameters, own_file, password_in};
+use super::libpq::{Environment, Login, Parameters, own_file, password_in};
 use super::tls::{Proof, Tls};
 
 const CONNECT_TIMEOUT: Duration = Duration::from_secs(10);
@@ -47,23 +47,23 @@ impl Address {
         Ok(config)
     }
 
-    /// As a password file names them: host, port, database and user.
-    fn logins(&self) -> Vec<[String; 4]> {
+    fn logins(&self) -> Vec<Login> {
         let user = self.config.get_user().map(String::from).or_else(|| whoami::username().ok());
         let user = user.unwrap_or_default();
         let database = self.config.get_dbname().unwrap_or(&user);
         let mut logins = Vec::new();
         for (host, port) in self.servers() {
-            let names = match host {
+            let hosts = match host {
                 Host::Tcp(name) => vec![name.clone()],
                 #[cfg(unix)]
                 Host::Unix(folder) => vec![folder.display().to_string(), "localhost".into()],
             };
-            logins.extend(
-                names
-                    .into_iter()
-                    .map(|name| [name, port.to_string(), database.into(), user.clone()]),
-            );
+            logins.push(Login {
+                hosts,
+                port: port.to_string(),
+                database: database.into(),
+                user: user.clone(),
+            });
         }
         logins
     }

@@ -116,26 +116,46 @@ pub(super) fn own_file(
     })
 }
 
-/// The password in the first line of a `.pgpass` that fits the host, port, database and user in one of `logins`.
-pub(super) fn password_in(path: &Path, logins: &[[String; 4]]) -> Result<Option<String>, Error> {
+/// What a password file's line is matched against.
+pub(super) struct Login {
+    /// A socket goes by its folder, and by `localhost`.
+    pub hosts: Vec<String>,
+    pub port: String,
+    pub database: String,
+    pub user: String,
+}
+
+/// The password in the first line of a `.pgpass` that fits. The driver sends one to all of a URL's hosts, so they
+/// must all have the same.
+pub(super) fn password_in(path: &Path, logins: &[Login]) -> Result<Option<String>, Error> {
+    let bad =
+        |why: &str| Err(Error::BadFile { what: "a password", path: path.into(), why: why.into() });
     let text = text_of(path)?;
     let lines: Vec<_> = text.lines().filter(|line| !line.starts_with('#')).map(fields).collect();
-    let found = logins.iter().find_map(|login| {
-        let fits = |line: &&Vec<Field>| {
-            line.len() > 4
-                && line.iter().zip(login).all(|(it, wanted)| it.is_any || it.text == *wanted)
-        };
-        lines.iter().find(fits).map(|line| line[4].text.clone())
-    });
+    let mut passwords =
+        logins.iter().map(|login| lines.iter().find_map(|line| password_for(login, line)));
+    let found = passwords.next().flatten();
+    if passwords.any(|other| other != found) {
+        return bad("the URL's hosts do not all have the same one");
+    }
     #[cfg(unix)]
     if found.is_some()
         && fs::metadata(path)
             .is_ok_and(|file| std::os::unix::fs::MetadataExt::mode(&file) & 0o077 != 0)
     {
-        let why = "other accounts may open it; close it with `chmod 600`";
-        return Err(Error::BadFile { what: "a password", path: path.into(), why: why.into() });
+        return bad("other accounts may open it; close it with `chmod 600`");
     }
     Ok(found)
+}
+
+fn password_for(login: &Login, line: &[Field]) -> Option<String> {
+    let [host, port, database, user, password, ..] = line else { return None };
+    let fits = |field: &Field, wanted: &str| field.is_any || field.text == wanted;
+    let is_match = login.hosts.iter().any(|name| fits(host, name))
+        && fits(port, &login.port)
+        && fits(database, &login.database)
+        && fits(user, &login.user);
+    is_match.then(|| password.text.clone())
 }
 
 #[derive(Default)]
