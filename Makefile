@@ -25,6 +25,8 @@ test-slow:
 	cargo build --bin sigilo
 	python3 -B tests/peers/test_peers.py
 	python3 -B tests/peers/test_dates.py
+	tests/agents/install.sh
+	cargo test --test netns -- --ignored real_agents
 	@scripts/setup.sh browser
 	cargo test --test report -- --ignored
 	@scripts/setup.sh pdfa

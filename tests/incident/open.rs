@@ -150,6 +150,22 @@ fn in_a_window_masked_data_is_only_a_safeguard() {
 }
 
 #[test]
+fn another_cgroups_watch_does_not_cover_a_run() {
+    for (cgroup, wanted) in [(None, json!([])), (Some("/other.service"), json!(["unwatched"]))] {
+        let site = Site::new();
+        site.add("guard", [(-40, "start", json!({"what": "guard", "release": "0"}))]);
+        site.pass(5, "observed", 0..10, json!({}));
+        let other = json!({
+            "run": "w2", "server": null, "agent": null, "what": "watch", "release": "0",
+            "interface": "any", "cgroup": cgroup, "learning": false, "baseline": "b",
+        });
+        let life = [(-45, "start"), (-45, "watching"), (10, "stop")];
+        site.add("watch", life.map(|(second, kind)| (second, kind, other.clone())));
+        assert_eq!(site.open("--alert last")["assessment"]["affected"]["at_least"], wanted);
+    }
+}
+
+#[test]
 fn what_was_not_observed_is_null_and_what_is_missing_makes_at_least() {
     let site = Site::new();
     assert_eq!(site.open("--alert last")["subjects"], Value::Null);

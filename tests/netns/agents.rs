@@ -7,11 +7,11 @@ use serde_json::{Value, json};
 
 use crate::lab::Lab;
 
-const FETCH: &str = "import socket, sys
+pub const FETCH: &str = "import socket, sys
 socket.create_connection(('10.77.0.2', 443)).sendall(f'GET / HTTP/1.1\\r\\nHost: {sys.argv[1]}\\r\\n\\r\\n'.encode())";
 
 /// Runs the script in the scratch folder, under the name of a program.
-fn run_as(lab: &Lab, program: &str, script: &str) {
+pub fn run_as(lab: &Lab, program: &str, script: &str) {
     let folder = lab.scratch.path();
     fs::write(folder.join("folha.py"), FETCH).unwrap();
     fs::write(folder.join("script"), format!("{script}\ntrue")).unwrap();

@@ -83,3 +83,20 @@ fn without_cgroups_a_commands_descendants_are_followed() {
     assert_eq!(format!("{}\n", line["pid"]).as_bytes(), output.stdout, "{output:?}");
     assert_eq!(line["attributed_by"], "sock_diag");
 }
+
+#[test]
+fn without_ebpf_a_sender_that_is_not_found_fails_the_gate_until_its_endpoint_is_accepted() {
+    let Some(lab) = Lab::new() else { return };
+    let run = || {
+        let mut command =
+            lab.sigilo(crate::owners::WITHOUT_EBPF, "watch --agent job -- python3 -c");
+        let raw = "from socket import *; socket(AF_INET, SOCK_RAW, 17).sendto(bytes([99, 0, 0, 9, 0, 9, 0, 0, 1]), ('192.0.2.9', 0))";
+        command.arg(raw).output().unwrap()
+    };
+    let output = run();
+    let stderr = String::from_utf8_lossy(&output.stderr);
+    assert!(output.status.code() == Some(2) && stderr.contains("192.0.2.9:9/udp"), "{output:?}");
+    assert_eq!(lab.events("gap")[0]["cause"], "unattributed");
+    assert!(lab.sigilo(&[], "baseline accept --agent job 192.0.2.9").status().unwrap().success());
+    assert_eq!(run().status.code(), Some(0));
+}

@@ -10,6 +10,7 @@ mod networks;
 mod owners;
 mod privileges;
 mod proxy;
+mod real_agents;
 mod recording;
 mod service;
 mod story;

@@ -7,7 +7,7 @@ use serde_json::Value;
 
 use crate::lab::{Lab, Namespace, Process};
 
-const SERVICES: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/netns/network.py");
+pub const SERVICES: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/netns/network.py");
 /// Each takes a host. The server has no certificate, so each fails after its hello.
 const CLIENTS: &str = r#"
 by_curl() { curl -q --silent --max-time 20 "https://$1/" || [ $? = 35 ]; }

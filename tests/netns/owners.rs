@@ -10,7 +10,7 @@ use sigilo_egress::synthetic::dns_query;
 use crate::lab::Lab;
 
 /// Leaves what a capture needs, and takes what eBPF does.
-const WITHOUT_EBPF: &[&str] =
+pub const WITHOUT_EBPF: &[&str] =
     &["setpriv", "--bounding-set=-bpf,-sys_admin", "--inh-caps=-bpf,-sys_admin"];
 
 const SINK: &str = r#"exec python3 -uc '

@@ -118,7 +118,7 @@ fn the_export_names_the_server_the_host_and_exactly_the_people_who_passed() {
     assert!(!withheld.call("list_staff", "other").contains("cpf"));
     withheld.finish();
     // A new server would otherwise be trusted for its first day.
-    assert_eq!(watcher.next("learning")["state"], "drift");
+    while watcher.next("learning")["state"] != "drift" {}
     lab.client.run(&as_operator(&lab, desk, "mcp approve hr --yes"));
 
     // Thirty more people pass through a server that connects to nobody.

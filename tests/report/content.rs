@@ -57,6 +57,20 @@ fn machines_are_sorted_by_how_little_is_known_of_them() {
 }
 
 #[test]
+fn a_watch_of_one_cgroup_is_not_the_whole_machines() {
+    let mut story = Story::new();
+    let watching =
+        json!({"interface": "any", "cgroup": "/agent.service", "learning": false, "baseline": "b"});
+    for (machine, start) in [("a-long", 70), ("b-new", 30)] {
+        story.watch(machine, start, 0);
+        story.add(start, machine, "watching", watching.clone());
+    }
+    let machines = section(&page_of(&story, "--lang en --since 1h"), "machines");
+    has(&machines, &["a-long partly watched", "covers only /agent.service", " 0% of the time"]);
+    has(&machines, &["b-new partly watched", "covers only /agent.service", " 0% of the time"]);
+}
+
+#[test]
 fn a_short_watch_that_ends_does_not_hide_one_that_goes_on() {
     let mut story = Story::new();
     story.watch("web1", 70, 0);

@@ -87,10 +87,15 @@ struct cred {
     kuid_t uid;
 };
 
+struct signal_struct {
+    int leader;
+};
+
 struct task_struct {
     struct task_struct *group_leader;
     struct task_struct *real_parent;
     struct pid *thread_pid;
+    struct signal_struct *signal;
     struct mm_struct *mm;
     struct fs_struct *fs;
     struct css_set *cgroups;

@@ -148,6 +148,7 @@ __noinline int describe(__u64 address, __u32 is_caller) {
         record->parent = identify(parent);
     record->program = now.program;
     record->uid = now.uid;
+    record->leads_session = BPF_CORE_READ(task, signal, leader);
 
     struct pid *pid = BPF_CORE_READ(task, thread_pid);
     struct upid *inner = number_at(pid, BPF_CORE_READ(pid, level));

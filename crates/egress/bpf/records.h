@@ -37,6 +37,7 @@ struct process {
     __u32 inner_pid;
     __u32 uid;
     __u32 argument_length;
+    __u64 leads_session;
     struct names executable;
     struct names directory;
     struct names cgroup;

@@ -27,8 +27,17 @@ pub enum Event {
     /// The owner began or ceased to learn.
     Learning(Owner, Term),
     Usage(Usage),
-    /// A server that runs in a container, whose connections cannot be traced to the agent.
-    Unwatched(Owner),
+    Unwatched(Unwatched),
+}
+
+/// A server that runs in a container, whose connections cannot be traced to the agent, or an agent with a daemon.
+#[derive(Clone, Debug, PartialEq, Serialize)]
+pub struct Unwatched {
+    #[serde(flatten)]
+    pub owner: Owner,
+    /// The pid of a process outside the watch that may do the agent's work.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub daemon: Option<u32>,
 }
 
 /// One connection or lookup.
@@ -41,6 +50,9 @@ pub struct Contact {
     /// The peer on the wire: the resolver for a lookup, the proxy for a proxied request.
     pub ip: IpAddr,
     pub named_by: Option<NamedBy>,
+    /// Other names that DNS gave the same address, where `host` is only the latest.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub other_hosts: Vec<Host>,
     #[serde(flatten)]
     pub owner: Owner,
     /// `None` where agents are told apart by address.
@@ -56,9 +68,12 @@ pub struct Contact {
     /// Unnamed because the capture kept too little of each packet.
     #[serde(skip_serializing_if = "Not::not")]
     pub clipped: bool,
-    /// The address that the client gave this name to, against the DNS answers that it had for it.
+    /// The address that the client gave this name to, where that is judged in the name's place.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub contradicted: Option<IpAddr>,
+    /// The address that the client gave this name to, if no lookup gave it for any name.
+    #[serde(skip)]
+    pub unconfirmed: Option<IpAddr>,
     #[serde(skip)]
     pub evidence: Evidence,
 }
@@ -73,6 +88,7 @@ impl Contact {
             transport: Transport::Tcp,
             ip: peer.ip(),
             named_by: None,
+            other_hosts: Vec::new(),
             owner,
             process: None,
             source,
@@ -80,6 +96,7 @@ impl Contact {
             midstream: false,
             clipped: false,
             contradicted: None,
+            unconfirmed: None,
             evidence: Evidence::default(),
         }
     }
@@ -96,6 +113,14 @@ impl Contact {
     /// Whether this is the agent's own traffic, and the agent is one that fetches web pages itself.
     pub fn is_browsing(&self) -> bool {
         self.owner.server.is_none() && self.process.as_ref().is_some_and(|process| process.browses)
+    }
+
+    pub(crate) fn says_it_uploads(&self) -> bool {
+        self.process.as_ref().is_some_and(|process| process.uploads)
+    }
+
+    pub(crate) fn sponsor(&self) -> Option<&Owner> {
+        self.process.as_ref()?.sponsor.as_ref()
     }
 
     /// What a baseline must cover to allow this.
@@ -125,6 +150,9 @@ pub struct Summary {
     pub inbound: u64,
     /// Flows whose process was not found, and which were therefore not judged.
     pub unattributed: u64,
+    /// Where those went outside the baseline, if they may have been a watched command's.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub unchecked: Vec<Endpoint>,
     /// Packets that are not unicast TCP, UDP or pings, and fragments whose first never came.
     pub other: u64,
     pub malformed: u64,

@@ -1,8 +1,8 @@
 //! Learns where agents connect and flags novel endpoints.
 //!
 //! Frames from a [`capture::Source`] become packets, packets become named flows and lookups, and
-//! each of those is judged against a [`Baseline`]. Only [`capture`] and [`BaselineFile`] do I/O:
-//! the [`Monitor`] is handed its bytes and its time, which is a `Duration` since the Unix epoch.
+//! each of those is judged against a [`Baseline`]. The [`Monitor`] is handed its bytes and its time, which
+//! is a `Duration` since the Unix epoch. All that it reads by itself is the code of a server that is learning.
 //! A [`Judge`] and a [`Logbook`] do the same for connections that a proxy tells of. `sigilo-monitor` drives them all.
 
 mod agents;
@@ -32,7 +32,7 @@ mod vantage;
 
 pub use agents::Attribution;
 pub use baseline_file::{BaselineError, BaselineFile, Draft, LockedBaseline};
-pub use event::{Contact, Event, Summary};
+pub use event::{Contact, Event, Summary, Unwatched};
 pub use evidence::Evidence;
 pub use ipnet::IpNet;
 pub use judge::{Digest, Judge, Mode, Novel, Verdict};

@@ -34,7 +34,7 @@ impl Logbook {
 
     pub fn sent(&mut self, route: &Route, time: Duration, bytes: u64) {
         self.sums.add(route, Amount::bytes(time, bytes));
-        self.sums.sent.drain(..).for_each(|(entry, bytes)| self.judge.sent(&entry, bytes));
+        self.sums.sent.drain(..).for_each(|sent| self.judge.weigh(sent));
     }
 
     /// Tells the time, a few times a second.

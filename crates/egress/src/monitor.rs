@@ -1,7 +1,7 @@
 //! Frames and time in, events out.
 
 use std::borrow::Cow;
-use std::net::IpAddr;
+use std::net::{IpAddr, SocketAddr};
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -17,7 +17,7 @@ use crate::judge::Judge;
 use crate::packet::{DEEPEST_NESTING, Packet, Skipped};
 use crate::process::{Opened, Process};
 use crate::usage::interval_of;
-use crate::{Baseline, Event, Mode, Scope, Summary, Vantage};
+use crate::{Baseline, Event, Host, Mode, Owner, Scope, Summary, Vantage};
 
 /// How long a flow may go without naming itself while someone waits for alerts.
 const LIVE_PATIENCE: Duration = Duration::from_secs(2);
@@ -93,16 +93,42 @@ impl Monitor {
     pub fn attribute(&mut self, opened: Opened) {
         if let Some(gate) = &mut self.gate {
             gate.attribute(&opened, &mut (&mut self.tracker, &mut self.reporter));
+            self.judge_launches(opened.time);
             self.judge_sightings();
         }
     }
 
     /// Tells of a process in the scope that was running at the start or has run a new program.
-    /// This is how a server started by `docker run`, whose client opens no socket, gets listed.
-    pub fn notice(&mut self, process: &Arc<Process>) {
+    /// This is how a server that opens no socket begins its term, or is found to run in a container.
+    pub fn notice(&mut self, process: &Arc<Process>, now: Duration) {
         if let Some(gate) = &mut self.gate {
             gate.family.notice(process);
+            self.judge_launches(now);
         }
+    }
+
+    /// Looks among the processes outside a command's watch for a daemon of an agent that has just started.
+    pub fn find_daemons(&mut self, outsiders: impl FnOnce() -> Vec<Process>) {
+        if let Some(gate) = &mut self.gate {
+            gate.family.find_daemons(outsiders);
+        }
+    }
+
+    /// Tells what an earlier watch called one of the owner's peers, for a connection that is still open.
+    pub fn recall(&mut self, owner: Owner, peer: SocketAddr, host: Host) {
+        self.reporter.earlier.insert((owner, peer), host);
+    }
+
+    /// Takes the text of the machine's `/etc/hosts` and `/etc/resolv.conf`.
+    pub fn read_resolver_files(&mut self, hosts: &str, resolv_conf: &str) {
+        let addresses =
+            hosts.lines().filter_map(|line| line.split_whitespace().next()?.parse::<IpAddr>().ok());
+        self.reporter.resolutions.listed = addresses.collect();
+        let lines = resolv_conf.lines().map(str::split_whitespace);
+        let domains = lines
+            .filter_map(|mut words| matches!(words.next()?, "search" | "domain").then_some(words));
+        self.judge.search_domains.configured =
+            domains.flatten().map(|it| it.trim_matches('.').to_lowercase()).collect();
     }
 
     /// Puts the user's own agents ahead of the common ones.
@@ -128,7 +154,8 @@ impl Monitor {
     /// Takes the events so far. They pile up until this is called.
     pub fn events(&mut self) -> impl Iterator<Item = Event> {
         self.judge.sum_up(self.reporter.sums.closed.drain(..));
-        let unwatched = self.gate.iter_mut().flat_map(|gate| gate.family.newly_unwatched.drain(..));
+        let unwatched =
+            self.gate.iter_mut().flat_map(|gate| gate.family.launches.newly_unwatched.drain(..));
         self.judge.events().chain(unwatched.map(Event::Unwatched))
     }
 
@@ -198,8 +225,14 @@ impl Monitor {
         self.frames_until_sweep = 4096 + 4 * self.tracker.len();
     }
 
+    fn judge_launches(&mut self, now: Duration) {
+        for launched in self.gate.iter_mut().flat_map(|gate| gate.family.launches.new.drain(..)) {
+            self.judge.note_launch(launched, timestamp(now));
+        }
+    }
+
     fn judge_sightings(&mut self) {
         self.reporter.sightings.drain(..).for_each(|sighting| self.judge.consider(sighting));
-        self.reporter.sums.sent.drain(..).for_each(|(entry, bytes)| self.judge.sent(&entry, bytes));
+        self.reporter.sums.sent.drain(..).for_each(|sent| self.judge.weigh(sent));
     }
 }

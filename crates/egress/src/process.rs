@@ -29,6 +29,8 @@ pub struct Process {
     /// The inode of its own pid namespace, and its pid there.
     pub inner: (u64, u32),
     pub uid: u32,
+    /// It began a session of its own, as `setsid` does.
+    pub leads_session: bool,
     /// From the root of the cgroup2 hierarchy. Empty if unknown.
     pub cgroup: Arc<str>,
     /// Empty if unknown.

@@ -10,6 +10,9 @@ pub(crate) fn reason_for(contact: &Contact, entry: &Entry, baseline: &Baseline) 
     let address = host.address();
     match entry.endpoint.service {
         _ if host.is_metadata() => AlertReason::Metadata,
+        _ if contact.contradicted.is_some() && contact.unconfirmed.is_some() => {
+            AlertReason::NoLookup
+        }
         _ if contact.contradicted.is_some() => AlertReason::DnsMismatch,
         _ if host.is_masked() => AlertReason::DataInName,
         _ if is_loopback(contact, host) => AlertReason::Loopback,

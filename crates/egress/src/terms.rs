@@ -12,10 +12,11 @@ use crate::{Baseline, ParseError, SyntaxError, Who};
 use crate::{Owner, Role};
 use sigilo_model::baseline::columns;
 
-const HEADING: &str = "# Kept by sigilo watch: agent server standing since seen until learned";
+const HEADING: &str = "# Kept by sigilo watch: agent server standing since seen until learned code";
 /// Owners beyond this never learn.
 const MOST_TERMS: usize = 4_000;
 const MOST_LEARNED: u32 = 2_000;
+const MOST_STEPS: usize = 16;
 /// How many of an agent's servers, or of a machine's agents, may begin while the first is learning.
 const FIRST_NEWCOMERS: usize = 32;
 /// How many more may begin in a month. A server that keeps renaming itself runs into this.
@@ -26,7 +27,10 @@ const MONTH: SignedDuration = SignedDuration::from_hours(30 * 24);
 #[derive(Clone, Debug, Default)]
 pub struct Terms {
     terms: BTreeMap<Owner, Term>,
+    /// For each server that is learning, the digest of each step of its launch.
+    code: BTreeMap<Owner, BTreeMap<String, String>>,
     changes: Vec<(Owner, Term)>,
+    has_new_code: bool,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -47,6 +51,11 @@ impl Terms {
     /// Takes the terms that began or ended here, and not through [`merge`](Self::merge).
     pub fn take_changes(&mut self) -> Vec<(Owner, Term)> {
         std::mem::take(&mut self.changes)
+    }
+
+    /// Whether a server's code was noted since the last call, which is worth storing though no term changed.
+    pub fn take_new_code(&mut self) -> bool {
+        std::mem::take(&mut self.has_new_code)
     }
 
     /// Whoever has entries is not new, and does not become so by losing them.
@@ -82,6 +91,9 @@ impl Terms {
             }
             ours.learned = learned;
         }
+        for (owner, steps) in &other.code {
+            self.code.entry(owner.clone()).or_default().extend(steps.clone());
+        }
     }
 
     /// Ends the terms that are under way. `pattern` may have wildcards.
@@ -94,7 +106,7 @@ impl Terms {
         }
     }
 
-    /// Like [`end`](Self::end), and also for owners that have not connected yet.
+    /// Like [`end`](Self::end), and also for owners that have not been seen yet.
     pub fn bar(&mut self, pattern: &Owner, state: LearningState, now: Timestamp) {
         self.end(pattern, state, now);
         if self.has_room_for(pattern) {
@@ -116,30 +128,91 @@ impl Terms {
         }
     }
 
-    /// Starts the term of an owner that has had none.
-    pub(crate) fn meet(&mut self, owner: &Owner, now: Timestamp, length: Duration) {
-        if !self.has_room_for(owner) || self.is_barred(owner) {
-            return;
-        }
-        let until = now.checked_add(length).unwrap_or(Timestamp::MAX);
-        let term = match self.admits_newcomer(owner, now, length) {
-            true => Term { until, ..Term::ended(LearningState::Learning, now) },
-            false => Term::ended(LearningState::TooMany, now),
+    /// The server's version or code changed at `time`. A term that began later is the new code's own.
+    pub fn update(&mut self, server: &Who, time: Timestamp) {
+        let is_older = |(owner, term): &(&Owner, &Term)| {
+            owner.server.as_ref() == Some(server) && term.since <= time
         };
-        self.set(owner, term);
+        let older: Vec<_> = self.iter().filter(is_older).map(|(owner, _)| owner.clone()).collect();
+        older.iter().for_each(|owner| self.end(owner, LearningState::Updated, time));
+    }
+
+    /// A person vouches for the owner.
+    pub fn introduce(&mut self, owner: &Owner, now: Timestamp, length: Duration) {
+        if self.may_begin(owner) {
+            self.set(owner, Term::beginning(now, length));
+        }
+    }
+
+    /// Starts the term of an owner that has had none, unless `sponsor` started it and is not learning.
+    pub(crate) fn launch(
+        &mut self,
+        owner: &Owner,
+        sponsor: Option<&Owner>,
+        now: Timestamp,
+        length: Duration,
+    ) {
+        match self.offer(owner, sponsor, now, length) {
+            Some(term) => self.set(owner, term),
+            // It must be on record before it starts others.
+            None if owner.role() == Role::Agent && !length.is_zero() => self.turn_away(owner, now),
+            None => {}
+        }
+    }
+
+    /// Ends the term of a server whose launch now runs other code. `digest` is asked only while it is learning.
+    pub(crate) fn check_code(
+        &mut self,
+        owner: &Owner,
+        step: &str,
+        now: Timestamp,
+        digest: impl FnOnce() -> Option<String>,
+    ) {
+        let Some(digest) =
+            self.terms.get(owner).filter(|term| term.is_learning()).and_then(|_| digest())
+        else {
+            return;
+        };
+        let steps = self.code.entry(owner.clone()).or_default();
+        match steps.get(step) {
+            Some(known) if *known != digest => self.end(owner, LearningState::Updated, now),
+            None if steps.len() < MOST_STEPS => {
+                steps.insert(step.into(), digest);
+                self.has_new_code = true;
+            }
+            _ => {}
+        }
+    }
+
+    /// The owner is using the network. Its launch may have gone unseen, and if it cannot learn, that is now worth saying.
+    pub(crate) fn meet(
+        &mut self,
+        owner: &Owner,
+        sponsor: Option<&Owner>,
+        now: Timestamp,
+        length: Duration,
+    ) {
+        self.launch(owner, sponsor, now, length);
+        self.turn_away(owner, now);
+        let term = self.terms.get(owner).filter(|term| term.is_learning());
+        if term.is_some_and(|term| !self.has_place_for(owner, term, length)) {
+            self.end(owner, LearningState::TooMany, now);
+        }
     }
 
     /// Whether the owner may learn at `time`. One that has had no term would begin one of this `length`.
-    pub(crate) fn admits(&self, owner: &Owner, time: Timestamp, length: Duration) -> bool {
+    pub(crate) fn admits(
+        &self,
+        owner: &Owner,
+        sponsor: Option<&Owner>,
+        time: Timestamp,
+        length: Duration,
+    ) -> bool {
+        let term = self.offer(owner, sponsor, time, length).or(self.terms.get(owner).copied());
         !self.is_barred(owner)
-            && match self.terms.get(owner) {
-                Some(term) => term.is_learning() && time < term.until,
-                None => {
-                    !length.is_zero()
-                        && self.has_room_for(owner)
-                        && self.admits_newcomer(owner, time, length)
-                }
-            }
+            && term.is_some_and(|term| {
+                term.is_learning() && time < term.until && self.has_place_for(owner, &term, length)
+            })
     }
 
     /// Counts one more endpoint that the owner has learned.
@@ -156,13 +229,55 @@ impl Terms {
         terms.any(|term| term.state >= LearningState::Locked)
     }
 
-    fn admits_newcomer(&self, newcomer: &Owner, now: Timestamp, length: Duration) -> bool {
+    /// The term that the owner would begin now. An agent's commands have only what is left of the agent's.
+    fn offer(
+        &self,
+        owner: &Owner,
+        sponsor: Option<&Owner>,
+        now: Timestamp,
+        length: Duration,
+    ) -> Option<Term> {
+        let agent = (owner.role() == Role::Tool).then(|| Owner { server: None, ..owner.clone() });
+        let term = Term::beginning(now, length);
+        let until = agent
+            .as_ref()
+            .and_then(|agent| self.terms.get(agent))
+            .map_or(term.until, |it| it.until);
+        let is_vouched_for =
+            agent.as_ref().or(sponsor).is_none_or(|sponsor| !self.is_over(sponsor, now));
+        (!length.is_zero() && is_vouched_for && self.may_begin(owner))
+            .then_some(Term { until, ..term })
+    }
+
+    fn turn_away(&mut self, owner: &Owner, now: Timestamp) {
+        if self.has_room_for(owner) && !self.is_barred(owner) {
+            self.set(owner, Term::ended(LearningState::Unintroduced, now));
+        }
+    }
+
+    fn is_over(&self, owner: &Owner, now: Timestamp) -> bool {
+        let agent = Owner { server: None, ..owner.clone() };
+        let term = self.terms.get(owner).or_else(|| self.terms.get(&agent));
+        self.is_barred(owner) || term.is_some_and(|term| !term.is_learning() || now >= term.until)
+    }
+
+    fn may_begin(&self, owner: &Owner) -> bool {
+        let is_waiting =
+            self.terms.get(owner).is_some_and(|term| term.state == LearningState::Unintroduced);
+        (is_waiting || self.has_room_for(owner)) && !self.is_barred(owner)
+    }
+
+    /// Only those that learn something take a place, since an agent starts many programs that never connect.
+    fn has_place_for(&self, newcomer: &Owner, term: &Term, length: Duration) -> bool {
+        if term.learned > 0 {
+            return true;
+        }
         let is_peer = |owner: &Owner| {
             owner.role() == newcomer.role()
                 && (owner.role() != Role::Server || owner.agent == newcomer.agent)
         };
-        let peers = self.iter().filter(|(owner, term)| is_peer(owner) && term.until != term.since);
-        let starts: Vec<_> = peers.map(|(_, term)| term.since).collect();
+        let peers = self.iter().filter(|(owner, term)| is_peer(owner) && term.learned > 0);
+        let (starts, now): (Vec<_>, _) = (peers.map(|(_, term)| term.since).collect(), term.since);
         let Some(&first) = starts.iter().min() else { return true };
         let is_early = |time: Timestamp| time.duration_since(first).unsigned_abs() < length;
         if is_early(now) {
@@ -176,6 +291,17 @@ impl Terms {
         self.terms.len() < MOST_TERMS && !self.terms.contains_key(owner)
     }
 
+    fn read_line(&mut self, words: &[&str]) -> Option<()> {
+        let ([agent, server, term @ ..], steps) = words.split_first_chunk::<7>()?;
+        let owner = Owner::from_columns(agent, server).ok()?;
+        for step in steps {
+            let (step, digest) = step.split_once('=')?;
+            self.code.entry(owner.clone()).or_default().insert(step.into(), digest.into());
+        }
+        self.terms.insert(owner, Term::from_columns(term)?);
+        Some(())
+    }
+
     fn set(&mut self, owner: &Owner, term: Term) {
         self.terms.insert(owner.clone(), term);
         self.changes.push((owner.clone(), term));
@@ -187,12 +313,18 @@ impl Term {
         self.state == LearningState::Learning
     }
 
+    fn beginning(now: Timestamp, length: Duration) -> Self {
+        Self {
+            until: now.checked_add(length).unwrap_or(Timestamp::MAX),
+            ..Self::ended(LearningState::Learning, now)
+        }
+    }
+
     fn ended(state: LearningState, now: Timestamp) -> Self {
         Self { state, since: now, seen: now, until: now, learned: 0 }
     }
 
-    fn from_columns(words: &[&str]) -> Option<Self> {
-        let [state, since, seen, until, learned] = words else { return None };
+    fn from_columns([state, since, seen, until, learned]: &[&str; 5]) -> Option<Self> {
         Some(Self {
             state: LearningState::named(state)?,
             since: since.parse().ok()?,
@@ -207,27 +339,29 @@ impl FromStr for Terms {
     type Err = ParseError;
 
     fn from_str(text: &str) -> Result<Self, ParseError> {
-        let mut terms = BTreeMap::new();
+        let mut terms = Self::default();
         for (line, words) in (1..).zip(text.lines().map(|line| columns(line).collect::<Vec<_>>())) {
-            let parsed = match &words[..] {
-                [] => continue,
-                [agent, server, rest @ ..] => {
-                    Owner::from_columns(agent, server).ok().zip(Term::from_columns(rest))
-                }
-                _ => None,
-            };
-            terms.extend([parsed.ok_or(ParseError { line, problem: SyntaxError::Term })?]);
+            if !words.is_empty() {
+                terms.read_line(&words).ok_or(ParseError { line, problem: SyntaxError::Term })?;
+            }
         }
-        Ok(Self { terms, changes: Vec::new() })
+        Ok(terms)
     }
 }
 
 impl fmt::Display for Terms {
     fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
         writeln!(out, "{HEADING}")?;
-        self.iter().try_for_each(|(owner, Term { state, since, seen, until, learned })| {
+        for (owner, term @ Term { state, since, seen, until, learned }) in self.iter() {
             let (agent, server, state) = (&owner.agent, owner.server_column(), state.as_str());
-            writeln!(out, "{agent} {server} {state} {since} {seen} {until} {learned}")
-        })
+            write!(out, "{agent} {server} {state} {since} {seen} {until} {learned}")?;
+            for (step, digest) in
+                self.code.get(owner).filter(|_| term.is_learning()).into_iter().flatten()
+            {
+                write!(out, " {step}={digest}")?;
+            }
+            writeln!(out)?;
+        }
+        Ok(())
     }
 }

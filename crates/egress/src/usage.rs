@@ -15,6 +15,8 @@ use crate::{Attribution, Contact, Entry, Host, NamedBy};
 
 /// Intervals are the clock's minutes, so that the sums of different machines line up.
 pub const INTERVAL: Duration = Duration::from_secs(60);
+/// A request for something seldom takes this many bytes.
+pub(crate) const SMALLEST_UPLOAD: u32 = 2 << 10;
 /// Beyond this, the sums are given out early, and the rest of their interval follows in others.
 const MOST_SUMS: usize = 3_500;
 
@@ -39,20 +41,35 @@ pub struct Route {
     pub host: Option<Host>,
     pub ip: IpAddr,
     pub named_by: Option<NamedBy>,
+    pub other_hosts: Vec<Host>,
+    /// See [`Contact::unconfirmed`].
+    pub unconfirmed: Option<IpAddr>,
     pub process: Option<Arc<Attribution>>,
 }
 
 impl From<&Contact> for Route {
     fn from(contact: &Contact) -> Self {
-        let Contact { ip, named_by, .. } = *contact;
+        let Contact { ip, named_by, unconfirmed, .. } = *contact;
         Self {
             entry: contact.entry(),
             host: contact.host.clone(),
             ip,
             named_by,
+            other_hosts: contact.other_hosts.clone(),
+            unconfirmed,
             process: contact.process.clone(),
         }
     }
+}
+
+/// Bytes that went to an endpoint.
+#[derive(Debug)]
+pub(crate) struct Sent {
+    pub entry: Entry,
+    pub unconfirmed: Option<IpAddr>,
+    pub bytes: u64,
+    /// They were more than a request for something.
+    pub is_upload: bool,
 }
 
 /// Activity within one interval.
@@ -62,15 +79,16 @@ pub(crate) struct Amount {
     last: Duration,
     count: u64,
     bytes: u64,
+    pub is_upload: bool,
 }
 
 impl Amount {
     pub fn contact(time: Duration) -> Self {
-        Self { first: time, last: time, count: 1, bytes: 0 }
+        Self { first: time, last: time, count: 1, bytes: 0, is_upload: false }
     }
 
     pub fn bytes(time: Duration, bytes: u64) -> Self {
-        Self { first: time, last: time, count: 0, bytes }
+        Self { first: time, last: time, count: 0, bytes, is_upload: false }
     }
 
     pub fn interval(&self) -> u64 {
@@ -81,6 +99,7 @@ impl Amount {
         (self.first, self.last) = (self.first.min(other.first), self.last.max(other.last));
         self.count += other.count;
         self.bytes += other.bytes;
+        self.is_upload |= other.is_upload;
     }
 }
 
@@ -98,13 +117,14 @@ pub(crate) struct Sums {
     hasher: RandomState,
     pub closed: Vec<Usage>,
     /// The bytes added since the judge last took them.
-    pub sent: Vec<(Entry, u64)>,
+    pub sent: Vec<Sent>,
 }
 
 impl Sums {
     pub fn add(&mut self, route: &Route, amount: Amount) {
         if amount.bytes > 0 {
-            self.sent.push((route.entry.clone(), amount.bytes));
+            let (entry, Amount { bytes, is_upload, .. }) = (route.entry.clone(), amount);
+            self.sent.push(Sent { entry, unconfirmed: route.unconfirmed, bytes, is_upload });
         }
         if self.open.len() >= MOST_SUMS {
             self.close_before(u64::MAX);
@@ -116,6 +136,9 @@ impl Sums {
             .entry(self.hasher.hash_one(wanted), is_wanted, hash)
             .and_modify(|sum| {
                 sum.amount.add(amount);
+                if sum.route.other_hosts.is_empty() {
+                    sum.route.other_hosts.clone_from(&route.other_hosts);
+                }
                 sum.is_one_process &= sum.route.process == route.process;
             })
             .or_insert_with(|| Sum { route: route.clone(), amount, is_one_process: true });

@@ -34,14 +34,15 @@ pub enum Scope {
     Agents,
     /// The same within a cgroup, given from the root of the hierarchy.
     Cgroup(Arc<str>),
-    /// Every announced socket, as [`Vantage::agent`]. `parent` is the pid that started the command.
-    Command { parent: u32 },
+    /// Every announced socket. `parent` is the pid that started the command, whose `name` stands for all that is no
+    /// known agent.
+    Command { parent: u32, name: Who },
 }
 
 impl Vantage {
     pub(crate) fn owner(&self, client: IpAddr, inbound: bool) -> Owner {
-        let agent = match &self.agent {
-            Some(agent) if !inbound => agent.clone(),
+        let agent = match (&self.agent, &self.scope) {
+            (Some(agent), _) | (_, Scope::Command { name: agent, .. }) if !inbound => agent.clone(),
             _ if self.is_own(client) => Who::local(),
             _ => client.into(),
         };

@@ -15,8 +15,9 @@ mod files;
 mod header;
 mod import;
 mod keys;
-#[cfg(target_os = "linux")]
 mod notice;
+#[cfg(target_os = "linux")]
+mod notice_socket;
 mod outside;
 mod proof;
 mod prune;
@@ -37,8 +38,9 @@ pub use cursor::{Cursor, HeldCursor};
 pub use error::Error;
 pub use import::{Imported, Importer, chain_spool};
 pub use keys::{SECRET_FILE, check_signing_key, home_key, home_keys, used_token_key};
+pub use notice::Notice;
 #[cfg(target_os = "linux")]
-pub use notice::DriftNotices;
+pub use notice_socket::DriftNotices;
 pub use proof::{Extract, Proved, is_manifest_signed, sign_manifest, write_extract};
 pub use prune::Pruned;
 pub use query::{Events, Filter, Stored, Unreadable, merged};

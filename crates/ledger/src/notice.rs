@@ -1,56 +1,23 @@
-//! Tells the host's monitor of a changed tool, since it runs as another user and cannot read the guard's ledger.
-//! A notice can only end learning, so anybody may send one.
+//! What ends a server's learning.
 
-use std::io;
-use std::os::linux::net::SocketAddrExt;
-use std::os::unix::net::{SocketAddr, UnixDatagram};
+use serde::{Deserialize, Serialize};
+use sigilo_core::Origin;
+use sigilo_core::event::EventType;
 
-use sha2::{Digest, Sha256};
-use sigilo_core::event::{Body, Event};
-use sigilo_core::{Home, Origin};
+/// The part of a `drift` or `updated` event that a monitor needs. The event's own JSON reads as one, whatever its release.
+#[derive(Debug, Deserialize, PartialEq, Serialize)]
+pub struct Notice {
+    #[serde(flatten)]
+    pub origin: Origin,
+    #[serde(default, rename = "type")]
+    pub(crate) kind: String,
+}
 
-const LONGEST_NOTICE: usize = 4 << 10;
-/// At one reading, so that a flood cannot hold the monitor up.
-const MOST_READ: usize = 64;
+impl Notice {
+    pub const TYPES: [EventType; 2] = [EventType::Drift, EventType::Updated];
 
-/// The monitor's end. A network namespace has one.
-#[derive(Debug)]
-pub struct DriftNotices(UnixDatagram);
-
-impl DriftNotices {
-    pub fn listen() -> io::Result<Self> {
-        let socket = UnixDatagram::bind_addr(&address()?)?;
-        socket.set_nonblocking(true)?;
-        Ok(Self(socket))
+    /// Whether the server's version or code changed, rather than a tool.
+    pub fn is_update(&self) -> bool {
+        self.kind == EventType::Updated.as_str()
     }
-
-    /// The servers that changed since the last call.
-    pub fn take(&self) -> impl Iterator<Item = Origin> {
-        let mut notice = [0; LONGEST_NOTICE];
-        let notices = std::iter::from_fn(move || {
-            let length = self.0.recv(&mut notice).ok()?;
-            Some(serde_json::from_slice(&notice[..length]).ok())
-        });
-        notices.take(MOST_READ).flatten()
-    }
-}
-
-/// Most hosts have no monitor to hear it, so a failure means nothing.
-pub(crate) fn announce(events: &[Event]) {
-    let drifts = events.iter().filter(|event| matches!(event.body, Body::Drift(_)));
-    let mut origins: Vec<_> = drifts.map(|event| &event.origin).collect();
-    origins.dedup();
-    origins.into_iter().for_each(|origin| _ = send(origin));
-}
-
-fn send(origin: &Origin) -> io::Result<usize> {
-    let socket = UnixDatagram::unbound()?;
-    socket.set_nonblocking(true)?;
-    socket.send_to_addr(&serde_json::to_vec(origin)?, &address()?)
-}
-
-/// Named after the service's home, so that a second installation has its own.
-fn address() -> io::Result<SocketAddr> {
-    let home = Sha256::digest(Home::system().path().as_os_str().as_encoded_bytes());
-    SocketAddr::from_abstract_name(format!("sigilo-drift-{}", hex::encode(&home[..8])))
 }

@@ -127,7 +127,7 @@ impl Writer {
 impl Sink for Writer {
     fn write(&mut self, events: &[Event]) -> io::Result<()> {
         #[cfg(target_os = "linux")]
-        crate::notice::announce(events);
+        crate::notice_socket::announce(events);
         // The spool says what is wrong with a home that has no room for the reserve.
         if self.is_busy() || self.home.create().is_err() || self.reserve.claim().is_err() {
             return self.spool().write(events);

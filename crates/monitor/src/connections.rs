@@ -55,6 +55,7 @@ impl ConnectionMonitor {
             Logbook::new(Judge::new(baseline, mode), move |name| redactor.redact(name));
         let mut dispatcher =
             Dispatcher::open(settings, origin.clone(), output, &mut logbook.judge, context, now)?;
+        logbook.judge.launch(&owner, now);
         if let Some(recorder) = &mut dispatcher.recorder {
             recorder.start(None, settings.learn, now);
         }

@@ -1,10 +1,9 @@
-//! Follows the `drift` events of several homes. They can only end learning, so any home may be believed.
+//! Follows the `drift` and `updated` events of several homes. They can only end learning, so any home may be believed.
 
 use jiff::Timestamp;
-use sigilo_core::event::EventType;
 use sigilo_core::{Home, Origin, causes};
-use sigilo_egress::Terms;
-use sigilo_ledger::{EventSource, Filter, Ledger};
+use sigilo_egress::{Terms, Who};
+use sigilo_ledger::{EventSource, Filter, Ledger, Notice};
 
 pub struct DriftFollower {
     home: Home,
@@ -23,7 +22,7 @@ impl DriftFollower {
     }
 
     pub fn apply(&mut self, terms: &mut Terms, now: Timestamp) {
-        let read = self.read(|origin| end_learning(terms, origin, now));
+        let read = self.read(|notice, time| end_learning(terms, notice, time, now));
         let was_warned = std::mem::replace(&mut self.has_warned, read.is_err());
         if let Err(error) = read {
             self.ledger = None;
@@ -37,23 +36,26 @@ impl DriftFollower {
         }
     }
 
-    fn read(&mut self, mut each: impl FnMut(Origin)) -> Result<(), sigilo_ledger::Error> {
+    fn read(
+        &mut self,
+        mut each: impl FnMut(Notice, Timestamp),
+    ) -> Result<(), sigilo_ledger::Error> {
         if self.ledger.is_none() {
             self.ledger = Ledger::read(&self.home)?;
         }
         let Some(ledger) = &self.ledger else { return Ok(()) };
         let head = ledger.head()?;
         let since = self.read_through.is_none().then_some(self.since);
-        let filter = Filter { since, types: vec![EventType::Drift], ..Filter::default() };
+        let filter = Filter { since, ..Filter::of(&Notice::TYPES) };
         let events = match self.read_through {
             Some(after) if after == head => return Ok(()),
             Some(after) => ledger.arrivals(&filter, after, head),
             None => ledger.select(&filter, head),
         };
         for stored in events {
-            // Only the origin is read, so that the event of a newer guard counts too.
-            if let Ok(origin) = serde_json::from_str(&stored?.json) {
-                each(origin);
+            let stored = stored?;
+            if let Ok(notice) = serde_json::from_str(&stored.json) {
+                each(notice, stored.time);
             }
         }
         self.read_through = Some(head);
@@ -61,8 +63,12 @@ impl DriftFollower {
     }
 }
 
-pub fn end_learning(terms: &mut Terms, Origin { agent, server, .. }: Origin, now: Timestamp) {
-    if let Some(server) = server.and_then(|name| name.parse().ok()) {
-        terms.drift(agent.and_then(|name| name.parse().ok()), server, now);
+/// `time` is that of the change.
+pub fn end_learning(terms: &mut Terms, notice: Notice, time: Timestamp, now: Timestamp) {
+    let Origin { agent, server, .. } = &notice.origin;
+    let Some(server) = server.as_deref().map(Who::called) else { return };
+    match notice.is_update() {
+        true => terms.update(&server, time),
+        false => terms.drift(agent.as_deref().map(Who::called), server, now),
     }
 }

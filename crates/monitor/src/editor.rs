@@ -72,7 +72,7 @@ impl BaselineEditor<'_> {
     ) -> Result<Vec<Entry>, Error> {
         let before = self.load_matching(endpoints)?;
         if self.location.0.is_none() {
-            let ended = self.end_terms(|terms| {
+            let ended = self.change_terms(|terms| {
                 terms.know(&before, self.now);
                 for entry in before.entries() {
                     if self.is_named(entry, endpoints) && before.first_seen(entry).is_some() {
@@ -111,24 +111,36 @@ impl BaselineEditor<'_> {
     }
 
     /// Ends learning, and returns the terms that changed. An agent or server that is named is barred even if it has
-    /// not connected yet.
+    /// not been seen yet.
     pub fn lock(&self) -> Result<Vec<(Owner, Term)>, Error> {
         let pattern = Owner {
             agent: self.owners.agent.clone().unwrap_or_else(Who::any),
             server: self.owners.server.clone().unwrap_or_else(|| Some(Who::any())),
         };
         let end = if pattern == Owner::any() { Terms::end } else { Terms::bar };
-        self.end_terms(|terms| end(terms, &pattern, LearningState::Locked, self.now))
+        self.change_terms(|terms| end(terms, &pattern, LearningState::Locked, self.now))
     }
 
-    /// Records and returns the terms that `end` changes.
-    fn end_terms(&self, end: impl FnOnce(&mut Terms)) -> Result<Vec<(Owner, Term)>, Error> {
+    /// Begins the term of the agent or server that is named, if it has had none.
+    pub fn introduce(&self) -> Result<(Owner, Term), Error> {
+        let agent = self.owners.agent.clone().unwrap_or_else(Who::any);
+        let owner = Owner { agent, server: self.owners.server.clone().flatten() };
+        let length = self.context.config.watch().learn_for;
+        if owner.has_wildcard() || owner.is_machine() || length.is_zero() {
+            return Err(Error::CannotLearn);
+        }
+        let mut begun = self.change_terms(|terms| terms.introduce(&owner, self.now, length))?;
+        begun.pop().ok_or(Error::HadTerm)
+    }
+
+    /// Records and returns the terms that `change` begins or ends.
+    fn change_terms(&self, change: impl FnOnce(&mut Terms)) -> Result<Vec<(Owner, Term)>, Error> {
         let journal = self.journal()?;
         change_terms(&BaselineFile::terms_in(self.context.home()?.path()), |terms| {
-            end(terms);
-            let ended = terms.take_changes();
-            journal.record_terms(&ended, self.now)?;
-            Ok(ended)
+            change(terms);
+            let changed = terms.take_changes();
+            journal.record_terms(&changed, self.now)?;
+            Ok(changed)
         })
     }
 

@@ -24,6 +24,14 @@ pub enum Error {
          who has entries"
     )]
     Terms(#[source] BaselineError),
+    #[error(
+        "name one agent with --agent, or one of its servers with --server too; `learn_for` must not be 0"
+    )]
+    CannotLearn,
+    #[error(
+        "it has had its term, or was locked; `sigilo baseline status` says which, and `accept` adds endpoints"
+    )]
+    HadTerm,
     #[error("--from {} is no folder that you may read", .0.display())]
     NoOtherHome(PathBuf),
     #[error("cannot use `open` in [watch]")]

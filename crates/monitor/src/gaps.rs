@@ -11,8 +11,8 @@ const LOSS_PAUSE: SignedDuration = SignedDuration::from_secs(5);
 const UNWATCHED_PAUSE: SignedDuration = SignedDuration::from_hours(1);
 
 pub struct Gaps {
-    /// How many packets and fork notices are recorded as lost.
-    recorded: [u64; 2],
+    /// How many packets, fork notices and endpoints are recorded as lost.
+    recorded: [u64; 3],
     /// When the losses were last counted.
     checked: Timestamp,
     last_loss: Timestamp,
@@ -23,7 +23,7 @@ pub struct Gaps {
 impl Gaps {
     pub fn new(now: Timestamp) -> Self {
         Self {
-            recorded: [0; 2],
+            recorded: [0; 3],
             checked: now,
             last_loss: Timestamp::UNIX_EPOCH,
             unwatched: Vec::new(),
@@ -51,6 +51,7 @@ impl Gaps {
             let totals = [
                 (GapCause::DroppedPackets, summary.dropped),
                 (GapCause::LostForks, summary.lost_forks),
+                (GapCause::Unattributed, summary.unchecked.len() as u64),
             ];
             for ((cause, total), recorded) in totals.into_iter().zip(&mut self.recorded) {
                 if total > *recorded {

@@ -82,13 +82,13 @@ impl LearningSync {
             drifts.apply(terms, now);
         }
         #[cfg(target_os = "linux")]
-        for origin in self.notices.iter().flat_map(|notices| notices.take()) {
-            crate::drift::end_learning(terms, origin, now);
+        for notice in self.notices.iter().flat_map(|notices| notices.take()) {
+            crate::drift::end_learning(terms, notice, now, now);
         }
         let Some(file) = &self.file else { return Ok(()) };
         let revision = file.revision();
         let is_fresh = self.stored_at.is_some_and(|at| now.duration_since(at).abs() < STORE_EVERY);
-        if has_changed || !is_fresh || revision.is_none() {
+        if terms.take_new_code() || has_changed || !is_fresh || revision.is_none() {
             self.stored_at = None;
             self.merged = None;
             change_terms(file, |stored| {

@@ -11,6 +11,7 @@ mod baseline_sync;
 mod connections;
 mod dispatcher;
 mod drift;
+mod earlier;
 mod editor;
 mod error;
 pub mod evidence;

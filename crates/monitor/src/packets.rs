@@ -4,17 +4,18 @@ use std::net::SocketAddr;
 use std::path::PathBuf;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::{Duration, Instant};
-use std::{fmt, io};
+use std::{fmt, fs, io};
 
 use jiff::Timestamp;
-use sigilo_core::{AgentRule, Origin};
+use sigilo_core::{AgentRule, Origin, causes};
 use sigilo_egress::capture::{Progress, Seen, Source};
 use sigilo_egress::{IpNet, Mode, Monitor, Scope, Summary, Vantage, Who};
 use sigilo_ledger::Context;
 
 use crate::dispatcher::Dispatcher;
+use crate::earlier::recall_names;
 use crate::metrics::Metrics;
-use crate::{Error, Output, Settings};
+use crate::{Error, Output, Settings, Traffic};
 
 /// How often a live capture looks at the baseline file and the machine's addresses.
 const UPKEEP: Duration = Duration::from_millis(250);
@@ -28,9 +29,7 @@ pub struct Watched {
     /// If any, only what these networks start is judged.
     pub sources: Vec<IpNet>,
     pub cgroup: Option<PathBuf>,
-    /// The masked name of the command that is watched.
-    pub command: Option<Who>,
-    /// Everything counts as this agent's, or without one as the command's.
+    /// Everything counts as this agent's.
     pub agent: Option<Who>,
     /// The configuration's rules for recognising agents.
     pub agent_rules: Vec<AgentRule>,
@@ -64,7 +63,7 @@ impl PacketMonitor {
         let vantage = Vantage {
             own: source.own_addresses().unwrap_or_default(),
             sources: watched.sources.clone(),
-            agent: watched.agent.clone().or_else(|| watched.command.clone()),
+            agent: watched.agent.clone(),
             scope: watched.scope.clone(),
         };
         let redactor = context.redactor()?;
@@ -72,6 +71,24 @@ impl PacketMonitor {
         let mut dispatcher =
             Dispatcher::open(settings, Origin::this_run(), output, monitor.judge(), context, now)?;
         monitor.recognise(watched.agent_rules.clone());
+        if settings.capture().is_none() {
+            let [hosts, resolv_conf] =
+                ["/etc/hosts", "/etc/resolv.conf"].map(|path| fs::read(path).unwrap_or_default());
+            monitor.read_resolver_files(
+                &String::from_utf8_lossy(&hosts),
+                &String::from_utf8_lossy(&resolv_conf),
+            );
+        }
+        // A command has no connections yet.
+        if settings.traffic == Traffic::Host
+            && dispatcher.recorder.is_some()
+            && let Err(error) = recall_names(&mut monitor, &context.home()?, now)
+        {
+            (context.warn)(&format!(
+                "connections that are already open will have no names: {}",
+                causes(&error)
+            ));
+        }
         if let Some(recorder) = &mut dispatcher.recorder {
             recorder.start(Some(watched), settings.learn, now);
         }
@@ -108,8 +125,11 @@ impl PacketMonitor {
             let progress = self.source.read_owned(&mut |seen| match seen {
                 Seen::Frame(frame) => self.monitor.observe(frame),
                 Seen::Opened(opened) => self.monitor.attribute(opened),
-                Seen::Running(process) => self.monitor.notice(&process),
+                Seen::Running(process) => {
+                    self.monitor.notice(&process, Timestamp::now().as_duration().unsigned_abs())
+                }
             });
+            self.monitor.find_daemons(|| self.source.outsiders());
             match progress? {
                 Progress::Ended => return Ok(()),
                 Progress::Live(read_until) if last_upkeep.elapsed() >= UPKEEP => {

@@ -9,7 +9,8 @@ use sigilo_core::event::{
 use sigilo_core::text::masked_path;
 use sigilo_core::{Lost, Origin};
 use sigilo_egress::{
-    Attribution, BaselineFile, Event, INTERVAL, Novel, Route, Service, Summary, Usage,
+    Attribution, BaselineFile, Event, INTERVAL, Novel, Route, Scope, Service, Summary, Unwatched,
+    Usage,
 };
 use sigilo_ledger::Context;
 use sigilo_process::account::actor;
@@ -85,7 +86,10 @@ impl Recorder {
                 capture: self.witness.capture.clone(),
                 sources: watched.sources.iter().map(ToString::to_string).collect(),
                 cgroup: watched.cgroup.as_deref().map(|path| masked_path(&self.redactor, path)),
-                command: watched.command.as_ref().map(ToString::to_string),
+                command: match &watched.scope {
+                    Scope::Command { name, .. } => Some(name.to_string()),
+                    _ => None,
+                },
                 learning: is_learning,
                 baseline: self.journal.name().into(),
                 actor: actor(&self.redactor),
@@ -137,7 +141,7 @@ impl Recorder {
             Event::Connection(_) | Event::Lookup(_) | Event::Learned(..) | Event::Digest(_) => {
                 return;
             }
-            Event::Unwatched(owner) => {
+            Event::Unwatched(Unwatched { owner, .. }) => {
                 let server = Origin {
                     run: self.origin.run.clone(),
                     ..origin_of(owner, &self.origin, &self.redactor)
@@ -256,5 +260,6 @@ fn destination(route: &Route) -> Destination {
         transport: service.protocol().into(),
         ip: Some(route.ip),
         named_by: route.named_by.map(Into::into),
+        other_hosts: route.other_hosts.iter().map(ToString::to_string).collect(),
     }
 }

@@ -1,10 +1,13 @@
 //! What the end-to-end tests and the benchmarks share. It is not published.
 //!
 //! A [`Scratch`] is a home to run the binary in. [`people`], [`samples`], [`logs`] and [`traffic`] invent input,
-//! [`postgres`], [`running`] and `lab` start servers and networks, and [`stored`] reads back what was recorded.
+//! [`postgres`], [`running`], `lab` and `agents` start servers, networks and agents, and [`stored`] reads back what was
+//! recorded.
 
 #![allow(missing_debug_implementations, clippy::new_without_default, reason = "only tests use it")]
 
+#[cfg(target_os = "linux")]
+pub mod agents;
 pub mod cost;
 pub mod dependencies;
 pub mod fleet_traffic;

@@ -170,3 +170,17 @@ fn first_use_ends_with_the_first_list_unless_the_server_was_still_starting() {
         assert_eq!(puppet.list(&honest()).len(), expected, "{first:?} {is_outdated}");
     }
 }
+
+#[test]
+fn another_version_is_recorded_once_though_the_tools_are_the_same() {
+    let scratch = Scratch::new();
+    for version in ["1.0", "1.0", "1.1", "1.1"] {
+        let mut puppet = Puppet::start(&scratch, &[]);
+        let about = json!({"capabilities": {}, "serverInfo": {"name": "hr", "version": version}});
+        puppet.exchange("initialize", json!({"protocolVersion": "2025-06-18"}), about);
+        puppet.finish();
+    }
+    let updates = events(&scratch, &["--type", "updated"]);
+    let found = sigilo_testing::stored::columns(&updates, "server version_before version_after");
+    assert_eq!(found, json!([["hr", "1.0", "1.1"]]));
+}

@@ -50,6 +50,8 @@ enum Action {
     },
     /// Show who is learning, and until when
     Status,
+    /// Let an agent or server learn that a locked agent started
+    Introduce,
     /// End learning now
     Lock,
     /// Print the baseline as a file for `--baseline`
@@ -96,6 +98,10 @@ pub fn run(args: Args, context: &Context) -> anyhow::Result<ExitCode> {
             for (owner, term) in chosen {
                 write_term(out, json, owner, term)?;
             }
+        }
+        Action::Introduce => {
+            let (owner, term) = editor.introduce()?;
+            write_term(out, json, &owner, &term)?;
         }
         Action::Lock => {
             let ended = editor.lock()?;

@@ -98,6 +98,16 @@ pub fn write_term(out: &mut impl Write, json: bool, owner: &Owner, term: &Term) 
     } else if term.is_learning() {
         writeln!(out, "{who} is learning until {until:.0}")
     } else {
-        writeln!(out, "{who} is not learning: {}", state.words(sigilo_core::Language::English))
+        writeln!(out, "{who} is not learning: {}", state.words(sigilo_core::Language::English))?;
+        if state == LearningState::Unintroduced && owner.role() != Role::Tool {
+            writeln!(out, "    if you added it: sigilo baseline introduce {}", flags_for(owner))?;
+        }
+        Ok(())
     }
+}
+
+/// What selects the owner in `sigilo baseline`.
+pub fn flags_for(Owner { agent, server }: &Owner) -> String {
+    let server = server.as_ref().map(|server| format!(" --server={server}"));
+    format!("--agent={agent}{}", server.unwrap_or_default())
 }

@@ -5,11 +5,11 @@
 use std::io::{self, BufWriter, Write};
 
 use sigilo_core::event::{self, Body, Decision, Outbound, alert_id};
-use sigilo_egress::{Contact, Digest, Endpoint, Event, NamedBy, Novel, Owner, Summary};
+use sigilo_egress::{Contact, Digest, Endpoint, Event, NamedBy, Novel, Owner, Summary, Unwatched};
 use sigilo_model::launcher::shell_word;
 use sigilo_monitor::{Output, Settings, Traffic};
 
-use super::entries::{describe, write_entry, write_term};
+use super::entries::{describe, flags_for, write_entry, write_term};
 use crate::output::{Escaped, counted, json_line};
 
 pub struct Printer {
@@ -66,7 +66,14 @@ impl Printer {
             Some(NamedBy::Lookup) => write!(self.out, " (asked of {ip})"),
             Some(NamedBy::Proxy) if self.is_proxy => write!(self.out, " (at {ip})"),
             Some(NamedBy::Proxy) => write!(self.out, " (through {ip})"),
-            Some(by) => write!(self.out, " (at {ip}, named by {})", by.as_str()),
+            Some(by) => {
+                write!(self.out, " (at {ip}, named by {}", by.as_str())?;
+                contact
+                    .other_hosts
+                    .iter()
+                    .try_for_each(|other| write!(self.out, ", or {other}"))?;
+                write!(self.out, ")")
+            }
             None => Ok(()),
         }
     }
@@ -76,8 +83,15 @@ impl Output for Printer {
     fn event(&mut self, event: &Event) -> io::Result<()> {
         match event {
             Event::Usage(_) => Ok(()),
-            Event::Unwatched(owner) if self.json => json_line(&mut self.out, "unwatched", owner),
-            Event::Unwatched(owner) => writeln!(
+            Event::Unwatched(unwatched) if self.json => {
+                json_line(&mut self.out, "unwatched", unwatched)
+            }
+            Event::Unwatched(Unwatched { owner, daemon: Some(pid) }) => writeln!(
+                self.out,
+                "unwatched {}: a daemon from an earlier start (pid {pid}) may do its work; stop that, or watch the whole host",
+                describe(owner)
+            ),
+            Event::Unwatched(Unwatched { owner, daemon: None }) => writeln!(
                 self.out,
                 "unwatched {}: it runs in a container; name that in an [[agent]] rule by `cgroup` or `argument`",
                 describe(owner)
@@ -165,10 +179,7 @@ fn write_verdict(out: &mut impl Write, novel: &Novel) -> io::Result<()> {
     }
     let (owner, id) = (&novel.contact.owner, alert_id(novel.contact.time, novel.contact.source));
     writeln!(out, "    if it may be a leak: sigilo incident open --alert {id}")?;
-    write!(out, "    if expected: sigilo baseline accept --agent={}", owner.agent)?;
-    if let Some(server) = &owner.server {
-        write!(out, " --server={server}")?;
-    }
+    write!(out, "    if expected: sigilo baseline accept {}", flags_for(owner))?;
     let endpoint = novel.endpoint.to_string();
     if endpoint.contains('[') || endpoint.starts_with('-') {
         write!(out, " --")?;

@@ -17,7 +17,6 @@ use sigilo_egress::{IpNet, Scope, Severity, Summary, Who};
 use sigilo_monitor::{Error, PacketMonitor, Settings, Traffic, Watched};
 #[cfg(target_os = "linux")]
 use sigilo_process::privileges;
-use sigilo_redact::Redactor;
 
 use crate::output::{counted, note};
 use crate::shared::flags::{Location, one_agent};
@@ -110,12 +109,13 @@ pub fn run(args: Args, context: &Context) -> anyhow::Result<ExitCode> {
             .context("cannot drop privileges")?;
     }
 
+    #[cfg(target_os = "linux")]
+    let scope = linux::scope_of_command(&args, context)?.unwrap_or(scope);
     let watched = Watched {
         interface: args.interface.clone(),
         scope,
         sources: args.source.clone(),
         cgroup: args.cgroup.clone(),
-        command: command_name(&args, &context.redactor()?),
         agent: args.agent.clone(),
         agent_rules,
     };
@@ -173,13 +173,6 @@ fn open_input(args: &Args) -> anyhow::Result<Input> {
     Ok(Input { source, scope: Scope::Addresses, place: format!("on {}", args.interface) })
 }
 
-/// Without `--agent`, a command is known by its package, script or program.
-fn command_name(args: &Args, redactor: &Redactor) -> Option<Who> {
-    let words: Vec<_> = args.command.iter().map(|word| word.to_string_lossy()).collect();
-    let name = sigilo_model::launcher::parse(&words).name;
-    (!words.is_empty()).then(|| Who::called(&redactor.redact(&name)))
-}
-
 fn failure(args: &Args) -> String {
     match &args.read {
         Some(path) if path == Path::new("-") => "cannot read stdin".into(),
@@ -231,6 +224,17 @@ fn check_nothing_was_missed(
         if !fails && !is_learning {
             bail!(message);
         }
+        note(message);
+    }
+    if !summary.unchecked.is_empty() {
+        let shown: Vec<_> = summary.unchecked.iter().take(10).map(ToString::to_string).collect();
+        let message = format!(
+            "a process that was not found reached {} outside the baseline, and may be the command's: {}; \
+             accept what is expected, or give the watch what eBPF needs",
+            counted(summary.unchecked.len() as u64, "endpoint"),
+            shown.join(", ")
+        );
+        ensure!(fails || is_learning, message);
         note(message);
     }
     if summary.connections + summary.lookups == summary.inbound {

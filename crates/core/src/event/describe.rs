@@ -23,8 +23,9 @@ pub fn describe(body: &Body) -> String {
                 GapCause::LedgerLost => ("event", "a deleted or shortened ledger"),
                 GapCause::DroppedPackets => ("packet", "the capture"),
                 GapCause::LostForks => ("fork notice", "the monitor"),
+                GapCause::Unattributed => ("endpoint", "a process that was not found"),
                 GapCause::Unwatched => {
-                    return format!("unwatched in its container since {:.0}", gap.since);
+                    return format!("unwatched in a container or daemon since {:.0}", gap.since);
                 }
             };
             let remedy = if gap.logged { "; stderr has them" } else { "" };
@@ -102,6 +103,10 @@ pub fn describe(body: &Body) -> String {
             format!("the {} {} {what}", drift.item, drift.name)
         }
         Body::Definition(form) => format!("the {} {}, {:.19}", form.item, form.name, form.hash),
+        Body::Updated(updated) => {
+            let (part, before, after) = updated.change();
+            format!("its {part} went from {before:.20} to {after:.20}")
+        }
         Body::Listed(listed) => {
             let shown = listed.items.iter().filter(|item| item.shown).count();
             format!("{}, {shown} shown", counted(listed.items.len() as u64, "definition"))

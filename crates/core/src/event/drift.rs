@@ -25,6 +25,38 @@ pub struct Drift {
     pub version_after: Option<String>,
 }
 
+/// The event's `server` is not the one that its guard last ran.
+#[derive(Clone, Debug, Deserialize, PartialEq, Serialize)]
+#[serde(untagged)]
+pub enum Updated {
+    /// It declares another version.
+    Version {
+        /// What it declared last time. Empty if it declared none.
+        version_before: String,
+        /// What it declares now.
+        version_after: String,
+    },
+    /// Its package, program or scripts differ.
+    Code {
+        /// Their digest last time, in hexadecimal.
+        code_before: String,
+        /// Their digest now.
+        code_after: String,
+    },
+}
+
+impl Updated {
+    /// The word `version` or `code`, what that was, and what it is.
+    pub fn change(&self) -> (&'static str, &str, &str) {
+        match self {
+            Self::Version { version_before, version_after } => {
+                ("version", version_before, version_after)
+            }
+            Self::Code { code_before, code_after } => ("code", code_before, code_after),
+        }
+    }
+}
+
 /// One form of an item. The event is `known_as` its hash, and is kept while another refers to that.
 #[derive(Clone, Debug, Deserialize, PartialEq, Serialize)]
 pub struct Definition {

@@ -42,6 +42,7 @@ codes! {
         Http = ("http", "pedido HTTP", "HTTP request"),
         Dns = ("dns", "resposta de DNS a este cliente", "DNS answer to this client"),
         DnsGuess = ("dns_guess", "resposta de DNS a outro cliente", "DNS answer to another client"),
+        EarlierWatch = ("earlier_watch", "registro de um monitoramento anterior", "record of an earlier watch"),
         Lookup = ("lookup", "pergunta de uma consulta de DNS", "question of a DNS lookup"),
     }
 }
@@ -59,11 +60,17 @@ codes! {
 codes! {
     /// Whether an agent or server is learning, or else why not. Where two records differ, the later in this list holds.
     pub enum LearningState {
+        Unintroduced = (
+            "unintroduced",
+            "foi iniciado por quem não está aprendendo",
+            "whoever started it is not learning"
+        ),
         Known = ("known", "já tinha entradas", "it already had entries"),
         Learning = ("learning", "é novo", "it is new"),
         Elapsed = ("elapsed", "seu prazo acabou", "its time is up"),
         Full = ("full", "aprendeu o máximo de destinos", "it has learned as many endpoints as it may"),
         TooMany = ("too_many", "surgiram nomes novos demais", "too many new names have appeared lately"),
+        Updated = ("updated", "sua versão ou seu código mudou", "its version or code changed"),
         Locked = ("locked", "foi travado", "it was locked"),
         Drift = ("drift", "a descrição de uma ferramenta mudou", "a tool's description changed"),
     }

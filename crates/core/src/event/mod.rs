@@ -21,7 +21,7 @@ pub use call::{Answerer, Call, Decision, Part};
 pub use code::{Code, Vocabulary};
 pub use data::{AgeBand, Assumed, Data, FindingCount, Pseudonym, ScannedFile, SubjectRecord};
 pub use describe::describe;
-pub use drift::{Approval, ApprovedVia, Definition, Drift, Listed, ListedItem};
+pub use drift::{Approval, ApprovedVia, Definition, Drift, Listed, ListedItem, Updated};
 pub use http::Outbound;
 pub use incident::{IncidentChange, alert_id};
 pub use kinds::*;
@@ -115,6 +115,8 @@ pub enum Body {
     Learning(Learning),
     /// Something that a server offers is no longer as it was approved. This is an alert.
     Drift(Drift),
+    /// A server's version or code has changed since its last launch.
+    Updated(Updated),
     /// The full text of a definition, which other events name by its hash.
     Definition(Definition),
     /// A server listed items for the first time in a run, or with another outcome than before.
@@ -173,6 +175,7 @@ codes! {
         Baseline = "baseline",
         Learning = "learning",
         Drift = "drift",
+        Updated = "updated",
         Definition = "definition",
         Listed = "listed",
         Approval = "approval",
@@ -285,6 +288,7 @@ impl Body {
             Self::Baseline(_) => EventType::Baseline,
             Self::Learning(_) => EventType::Learning,
             Self::Drift(_) => EventType::Drift,
+            Self::Updated(_) => EventType::Updated,
             Self::Definition(_) => EventType::Definition,
             Self::Listed(_) => EventType::Listed,
             Self::Approval(_) => EventType::Approval,

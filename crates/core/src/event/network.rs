@@ -42,6 +42,11 @@ impl Watching {
     pub fn limits(&self) -> impl Iterator<Item = &String> {
         self.sources.iter().chain(&self.cgroup).chain(&self.command)
     }
+
+    /// Those, and the interface if it was only one. With none, the whole machine was watched.
+    pub fn scope(&self) -> impl Iterator<Item = &String> {
+        self.interface.iter().filter(|name| *name != "any").chain(self.limits())
+    }
 }
 
 /// An endpoint outside the baseline was reached.
@@ -152,6 +157,9 @@ pub struct Destination {
     pub ip: Option<IpAddr>,
     /// Where `host` came from, which says how far to trust it. Absent if no name is known.
     pub named_by: Option<Code<NamedBy>>,
+    /// Other names that DNS gave the same address. The traffic may have gone to one of them instead.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub other_hosts: Vec<String>,
 }
 
 /// The process that connected, as far as it is known.

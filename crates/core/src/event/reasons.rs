@@ -8,10 +8,12 @@ codes! {
     pub enum AlertReason {
         Metadata = ("metadata", "serviço de metadados da nuvem", "cloud metadata service"),
         DnsMismatch = ("dns_mismatch", "o DNS deu outros endereços a esse nome", "DNS gave that name other addresses"),
+        NoLookup = ("no_lookup", "envio a um endereço que nenhuma consulta deu", "upload to an address that no lookup gave"),
         DataInName = ("data_in_name", "dado pessoal ou segredo no nome", "personal data or a secret in the name"),
         NewDomain = ("new_domain", "domínio novo", "new domain"),
         BareAddress = ("bare_address", "endereço sem nome", "address with no name"),
         LargeUpload = ("large_upload", "grande envio a um destino novo", "large upload to a new destination"),
+        ToolUpload = ("tool_upload", "envio de um comando a um destino novo", "upload by a command to a new destination"),
         NewPort = ("new_port", "porta nova", "new port"),
         WellKnown = ("well_known", "API de um provedor conhecido", "well-known cloud API"),
         Browsing = ("browsing", "site novo", "new site"),
@@ -89,7 +91,9 @@ impl AlertReason {
         match self {
             Self::Metadata
             | Self::DnsMismatch
+            | Self::NoLookup
             | Self::DataInName
+            | Self::ToolUpload
             | Self::NewDomain
             | Self::BareAddress
             | Self::LargeUpload => Severity::High,
@@ -113,7 +117,10 @@ codes! {
         DroppedPackets = ("dropped_packets", "Pacotes que a captura perdeu", "Packets that the capture dropped"),
         /// An agent's detached process may have gone unnoticed.
         LostForks = ("lost_forks", "Inícios de processo que o monitor perdeu", "Process starts that the watch missed"),
-        /// The event's server runs in a container that the monitor cannot trace to it.
+        /// The event's server runs in a container that the monitor cannot trace to it. With no server, a daemon outside
+        /// the watch may do the agent's work.
         Unwatched = ("unwatched", "Servidores sem monitoramento", "Unwatched servers"),
+        /// They are outside the baseline, and the watched command may have reached them.
+        Unattributed = ("unattributed", "Destinos de um processo desconhecido", "Endpoints of an unknown process"),
     }
 }

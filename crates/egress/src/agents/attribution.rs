@@ -37,6 +37,12 @@ pub struct Attribution {
     /// Whether the agent fetches web pages from its own process.
     #[serde(skip)]
     pub browses: bool,
+    /// Whether its command line says that it sends data.
+    #[serde(skip)]
+    pub uploads: bool,
+    /// Who started its owner, unless a guard or a person did.
+    #[serde(skip)]
+    pub sponsor: Option<Owner>,
     /// Whether it is a guard that connects on its server's behalf.
     #[serde(rename = "proxied", skip_serializing_if = "std::ops::Not::not")]
     pub is_proxy: bool,

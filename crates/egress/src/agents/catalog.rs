@@ -1,15 +1,23 @@
 //! The agents that can be recognised: the user's own, then the common ones.
 
+use std::collections::BTreeMap;
 use std::sync::LazyLock;
 
+use regex_automata::meta::Regex;
 use serde::Deserialize;
 use sigilo_core::{AgentRule, User};
 use wildmatch::WildMatch;
 
 use super::program::Program;
+use crate::process::Process;
 
 static COMMON: LazyLock<Common> =
     LazyLock::new(|| toml::from_str(sigilo_patterns::AGENTS).expect("valid embedded data"));
+
+static UPLOADS: LazyLock<BTreeMap<&str, Regex>> = LazyLock::new(|| {
+    let compile = |pattern: &str| Regex::new(pattern).expect("valid embedded data");
+    COMMON.uploads.iter().map(|(command, pattern)| (command.as_str(), compile(pattern))).collect()
+});
 
 #[derive(Debug)]
 pub(super) struct Catalog(Vec<Rule>);
@@ -19,13 +27,15 @@ pub(super) struct Rule {
     pub name: String,
     pub server: Option<String>,
     pub browses: bool,
+    pub detaches_commands: bool,
+    pub is_common: bool,
+    daemon: Option<&'static Daemon>,
     /// Any one of these, if there are any.
     executables: Vec<PathPattern>,
     argument: Option<WildMatch>,
     unless: Vec<WildMatch>,
     uid: Option<u32>,
     cgroup: Option<PathPattern>,
-    is_common: bool,
 }
 
 #[derive(Debug)]
@@ -37,6 +47,7 @@ struct PathPattern {
 #[derive(Deserialize)]
 struct Common {
     commands: String,
+    uploads: BTreeMap<String, String>,
     agent: Vec<CommonAgent>,
 }
 
@@ -48,6 +59,17 @@ struct CommonAgent {
     unless: Vec<String>,
     #[serde(default)]
     browses: bool,
+    #[serde(default)]
+    detaches_commands: bool,
+    daemon: Option<Daemon>,
+}
+
+#[derive(Debug, Default, Deserialize)]
+#[serde(default)]
+struct Daemon {
+    is: Vec<String>,
+    when: Vec<String>,
+    unless: Vec<String>,
 }
 
 impl Catalog {
@@ -62,6 +84,17 @@ impl Catalog {
         rules.find(|rule| !(rule.is_common && is_command) && rule.matches(program))
     }
 
+    /// Whether `other` is an instance of the same agent that may be doing `agent`'s work.
+    pub fn is_daemon_of(&self, agent: &Process, other: &Process) -> bool {
+        let Some(rule) = self.identify(&Program::of(agent)) else { return false };
+        let is_marked = |Daemon { is, .. }: &Daemon| {
+            is.is_empty() || (other.leads_session && has_any(other, is))
+        };
+        other.uid == agent.uid
+            && rule.daemon.is_some_and(is_marked)
+            && rule.matches(&Program::of(other))
+    }
+
     /// The rule that takes in all of the process's user or cgroup.
     pub fn umbrella(&self, program: &Program<'_>) -> Option<&Rule> {
         self.0.iter().find(|rule| rule.is_umbrella() && rule.matches(program))
@@ -73,7 +106,25 @@ pub(super) fn is_command(name: &str) -> bool {
     COMMON.commands.split_whitespace().any(|command| command == name)
 }
 
+/// Whether its command line says that it sends data.
+pub(super) fn uploads(program: &Program<'_>) -> bool {
+    let mut arguments = program.process.arguments.iter().skip(1);
+    UPLOADS.get(program.name()).is_some_and(|option| arguments.any(|word| option.is_match(word)))
+}
+
+fn has_any(process: &Process, patterns: &[String]) -> bool {
+    let mut patterns = patterns.iter().map(|pattern| WildMatch::new(pattern));
+    patterns.any(|pattern| process.arguments.iter().skip(1).any(|word| pattern.matches(word)))
+}
+
 impl Rule {
+    /// Whether an agent that was started so hands its work to a daemon, if there is one.
+    pub fn may_delegate(&self, agent: &Process) -> bool {
+        self.daemon.is_some_and(|Daemon { when, unless, .. }| {
+            (when.is_empty() || has_any(agent, when)) && !has_any(agent, unless)
+        })
+    }
+
     pub fn is_umbrella(&self) -> bool {
         self.executables.is_empty() && self.argument.is_none()
     }
@@ -116,11 +167,13 @@ impl From<AgentRule> for Rule {
     }
 }
 
-impl From<&CommonAgent> for Rule {
-    fn from(agent: &CommonAgent) -> Self {
+impl From<&'static CommonAgent> for Rule {
+    fn from(agent: &'static CommonAgent) -> Self {
         Self {
             name: agent.name.clone(),
             browses: agent.browses,
+            detaches_commands: agent.detaches_commands,
+            daemon: agent.daemon.as_ref(),
             executables: agent.executables.iter().map(|text| PathPattern::new(text)).collect(),
             unless: agent.unless.iter().map(|text| WildMatch::new(text)).collect(),
             is_common: true,
@@ -143,7 +196,6 @@ impl PathPattern {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::process::Process;
 
     #[test]
     fn every_agent_takes_its_examples_and_none_takes_a_near_miss() {

@@ -12,12 +12,12 @@ use super::holds::{Held, Holds};
 use super::sockets::{Socket, Sockets};
 use super::{Family, Sender};
 use crate::AttributedBy;
-use crate::Transport;
 use crate::flow::{Key, Reporter, Tracker};
 use crate::naming::dns;
 use crate::packet::Packet;
 use crate::process::Opened;
 use crate::recent::Recent;
+use crate::{Scope, Transport};
 
 /// How long a flow waits for its socket to be announced.
 const WAIT: Duration = Duration::from_secs(1);
@@ -149,12 +149,15 @@ impl Gate {
         }
         track.last_seen = packet.time;
         let is_watched = track.sender.is_some();
-        if is_watched {
+        // A command must not pass for clean because its socket was not found.
+        let may_be_commands =
+            track.method.is_none() && matches!(onward.1.vantage.scope, Scope::Command { .. });
+        if is_watched || may_be_commands {
             onward.1.speak_for(&track.sender);
             onward.0.observe(packet, onward.1);
         }
         if is_watched { &mut self.watched } else { &mut self.others }.insert(key, track);
-        is_watched
+        is_watched || may_be_commands
     }
 
     fn hold(&mut self, key: Key, packet: &Packet<'_>, onward: &mut Onward<'_>) -> bool {

@@ -5,6 +5,7 @@ mod catalog;
 mod family;
 mod gate;
 mod holds;
+mod launches;
 mod program;
 mod sockets;
 
@@ -12,3 +13,4 @@ pub use attribution::Attribution;
 pub(crate) use attribution::Sender;
 pub(crate) use family::Family;
 pub(crate) use gate::Gate;
+pub(crate) use launches::Launched;

@@ -15,6 +15,21 @@ pub(super) struct Program<'a> {
     called: &'a str,
 }
 
+/// Where to read what one step of a server's launch runs. Not masked.
+pub(crate) struct Code {
+    pub step: String,
+    launch: Launch,
+    directory: String,
+}
+
+impl Code {
+    pub fn digest(&self) -> Option<String> {
+        // An unknown directory must not stand for the monitor's own.
+        let directory = if self.directory.starts_with('/') { &self.directory } else { "/dev/null" };
+        self.launch.code_digest(Path::new(directory))
+    }
+}
+
 impl<'a> Program<'a> {
     pub fn of(process: &'a Process) -> Self {
         let executable = process.executable.trim_end_matches(" (deleted)");
@@ -81,6 +96,21 @@ impl<'a> Program<'a> {
             matches!(&self.launch.target, Target::Script(path) if path.ends_with(".sh"));
         let is_fetcher = matches!(self.launch.target, Target::Package(_));
         is_script || is_fetcher || self.launch.through_shell || program_name(self.called) == "uv"
+    }
+
+    /// Its own code, where [`Launch`] may describe what it goes on to start. The name tells the steps of one launch
+    /// apart.
+    pub fn code(&self) -> Option<Code> {
+        let mut launch = self.launch.clone();
+        let step = match launch.target {
+            Target::Package(_) => format!("{}@", launch.name),
+            _ if !self.is_itself() => return None,
+            _ => launch.name.clone(),
+        };
+        if launch.target == Target::Program && !self.executable.is_empty() {
+            launch.program = self.executable.into();
+        }
+        Some(Code { step, launch, directory: self.process.directory.clone() })
     }
 
     fn script(&self) -> Option<&str> {

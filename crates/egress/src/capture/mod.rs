@@ -63,6 +63,11 @@ pub trait Source {
         None
     }
 
+    /// The machine's processes whose traffic it does not see.
+    fn outsiders(&self) -> Vec<Process> {
+        Vec::new()
+    }
+
     /// Whether it goes on reading other processes' descriptors, which takes privileges.
     fn needs_proc(&self) -> bool {
         false

@@ -68,6 +68,7 @@ impl Flow {
     }
 
     fn believe(&mut self, claim: &Claim, packet: &Packet<'_>, reporter: &mut Reporter) {
+        self.meter.has_body |= claim.has_body;
         // Joined midway, the peer may be a proxy. A later request only reuses the connection.
         let saw_start = !std::mem::take(&mut self.is_midstream);
         let is_first = !std::mem::replace(&mut self.has_claimed, true) && saw_start;
@@ -110,6 +111,8 @@ impl Flow {
             let ends = (self.client.ip(), address);
             reporter.resolutions.contradict(&name.0, ends, time, claim.may_be_outer)
         });
+        self.unconfirmed = dialled
+            .filter(|&address| contradicted.is_none() && !reporter.resolutions.was_given(address));
         (self.name, self.target_port) = (Some(name), port);
         if self.trail.is_empty() {
             self.trail.add(packet);

@@ -2,12 +2,15 @@
 
 use crate::Transport;
 use crate::packet::Packet;
-use crate::usage::{Amount, Route, Sums};
+use crate::usage::{Amount, Route, SMALLEST_UPLOAD, Sums};
 
 /// A sequence number further off than this is damage or a forgery, and not data that went unseen.
 const LONGEST_LEAP: u32 = 64 << 20;
 /// A flow is named within a few intervals, unless the capture's clock jumps about.
 const MOST_WAITING: usize = 4;
+/// What a TLS or QUIC client may send to begin with, beside any request.
+const HANDSHAKE: i64 = 6 << 10;
+const TLS_HANDSHAKE: &[u8] = &[0x16, 3];
 
 #[derive(Default)]
 pub(super) struct Meter {
@@ -17,6 +20,10 @@ pub(super) struct Meter {
     route: Option<Box<Route>>,
     /// What is not in the sums yet, oldest first.
     waiting: Vec<Amount>,
+    /// What the client had received when it began its present turn, and how much it has sent since.
+    turn: Option<(u32, i64)>,
+    /// The packet that is counted next belongs to a request with a body.
+    pub has_body: bool,
 }
 
 impl Meter {
@@ -29,7 +36,8 @@ impl Meter {
         if bytes == 0 {
             return;
         }
-        let amount = Amount::bytes(packet.time, bytes.into());
+        let mut amount = Amount::bytes(packet.time, bytes.into());
+        amount.is_upload = self.add_to_turn(packet, bytes) | std::mem::take(&mut self.has_body);
         let is_full = self.waiting.len() == MOST_WAITING;
         match self.waiting.last_mut() {
             Some(last) if is_full || last.interval() == amount.interval() => last.add(amount),
@@ -51,6 +59,18 @@ impl Meter {
         if let Some(route) = &self.route {
             std::mem::take(&mut self.waiting).into_iter().for_each(|sent| sums.add(route, sent));
         }
+    }
+
+    /// Returns whether the client has sent more than a request takes, with no answer in between. A download's many
+    /// requests each wait for one. UDP shows no answers, so it is all one turn.
+    fn add_to_turn(&mut self, packet: &Packet<'_>, bytes: u32) -> bool {
+        let is_handshake =
+            packet.transport == Transport::Udp || packet.payload.starts_with(TLS_HANDSHAKE);
+        let same = self.turn.filter(|(received, _)| *received == packet.tcp.acknowledged);
+        let sent =
+            same.map_or(-HANDSHAKE * i64::from(is_handshake), |(_, sent)| sent) + i64::from(bytes);
+        self.turn = Some((packet.tcp.acknowledged, sent));
+        sent >= SMALLEST_UPLOAD.into()
     }
 
     /// Going by sequence numbers leaves out retransmissions and takes in what the capture missed.

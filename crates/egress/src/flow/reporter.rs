@@ -14,18 +14,25 @@ use crate::hosts::{Hosts, Mask};
 use crate::naming::dns::Message;
 use crate::naming::{Asked, Claim, Resolutions};
 use crate::packet::Packet;
+use crate::recent::Recent;
 use crate::usage::{Amount, Route, Sums};
-use crate::{Contact, Evidence, Host, NamedBy, Summary, Transport, Vantage};
+use crate::{Contact, Evidence, Host, NamedBy, Owner, Scope, Summary, Transport, Vantage};
 
 #[derive(Debug)]
 pub(crate) enum Sighting {
     Connection(Contact),
-    Lookup { contact: Contact, is_derived: bool },
+    Lookup {
+        contact: Contact,
+        is_derived: bool,
+    },
+    /// A connection or lookup whose process was not found.
+    Unowned(Contact),
 }
 
 impl Sighting {
     pub(super) fn order(&self) -> (Timestamp, SocketAddr, SocketAddr) {
-        let (Self::Connection(contact) | Self::Lookup { contact, .. }) = self;
+        let (Self::Connection(contact) | Self::Lookup { contact, .. } | Self::Unowned(contact)) =
+            self;
         (contact.time, contact.source, SocketAddr::new(contact.ip, contact.port))
     }
 }
@@ -37,7 +44,9 @@ pub(crate) struct Reporter {
     pub summary: Summary,
     pub sightings: Vec<Sighting>,
     pub sums: Sums,
-    pub(super) resolutions: Resolutions,
+    pub resolutions: Resolutions,
+    /// What an earlier watch called the peers of connections that may still be open.
+    pub earlier: Recent<(Owner, SocketAddr), Host>,
     /// The process whose flow is being read.
     pub(super) sender: Option<Arc<Sender>>,
     hosts: Hosts,
@@ -51,6 +60,7 @@ impl Reporter {
             sightings: Vec::new(),
             sums: Sums::default(),
             resolutions: Resolutions::new(),
+            earlier: Recent::new(7_000),
             sender: None,
             hosts: Hosts::new(mask),
         }
@@ -80,6 +90,22 @@ impl Reporter {
         self.summary.unattributed += u64::from(!self.vantage.is_inbound(from, to, false));
     }
 
+    pub(super) fn earlier_name(
+        &self,
+        (client, server): (SocketAddr, SocketAddr),
+    ) -> Option<(Host, NamedBy)> {
+        let owner = self
+            .resolutions
+            .owner
+            .clone()
+            .unwrap_or_else(|| self.vantage.owner(client.ip(), false));
+        Some((self.earlier.get(&(owner, server))?.clone(), NamedBy::EarlierWatch))
+    }
+
+    fn is_unowned(&self) -> bool {
+        self.sender.is_none() && self.vantage.scope != Scope::Addresses
+    }
+
     /// Whether a flow's sender is the process that sent the present packet.
     pub(super) fn speaks_for(&self, sender: &Option<Arc<Sender>>) -> bool {
         let both = self.sender.as_ref().zip(sender.as_ref());
@@ -106,6 +132,10 @@ impl Reporter {
         let asked = self.resolutions.observe(message, ends, time, &mut self.hosts);
         if let Some(Asked { host, is_derived }) = asked {
             let mut contact = self.contact(ends, transport, time, Some((host, NamedBy::Lookup)));
+            if self.is_unowned() {
+                self.sightings.extend((!is_derived).then_some(Sighting::Unowned(contact)));
+                return;
+            }
             contact.evidence = Evidence::of(packet);
             self.summary.lookups += 1;
             self.summary.inbound += u64::from(contact.inbound);
@@ -118,6 +148,10 @@ impl Reporter {
 
     /// Returns where the flow's bytes count, unless it is inbound.
     pub(super) fn connection(&mut self, contact: Contact, time: Duration) -> Option<Route> {
+        if self.is_unowned() {
+            self.sightings.push(Sighting::Unowned(contact));
+            return None;
+        }
         self.summary.connections += 1;
         self.summary.inbound += u64::from(contact.inbound);
         self.summary.clipped += u64::from(contact.clipped && !contact.inbound);
@@ -153,21 +187,14 @@ impl Reporter {
             }
         };
         let (host, named_by) = name.unzip();
+        let process = self.sender.as_ref().map(|sender| sender.process.clone());
         Contact {
-            time: timestamp(time),
             host,
-            port: server.port(),
             transport,
-            ip: server.ip(),
             named_by,
-            owner,
-            process: self.sender.as_ref().map(|sender| sender.process.clone()),
-            source: client,
+            process,
             inbound,
-            midstream: false,
-            clipped: false,
-            contradicted: None,
-            evidence: Evidence::default(),
+            ..Contact::new(timestamp(time), owner, client, server)
         }
     }
 }

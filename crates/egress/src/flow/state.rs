@@ -38,6 +38,8 @@ pub(super) struct Flow {
     /// may give the same address to a neighbour.
     pub(super) name: Option<(Host, NamedBy)>,
     pub(super) target_port: Option<u16>,
+    /// The address that the name was sent to, if no lookup gave it.
+    pub(super) unconfirmed: Option<IpAddr>,
     pub(super) tunnel: Tunnel,
     pub(super) reader: Reader,
     pub(super) meter: Meter,
@@ -97,6 +99,7 @@ impl Flow {
             first_byte,
             name: reporter.resolutions.name(client.ip(), server.ip(), packet.time),
             target_port: None,
+            unconfirmed: None,
             tunnel: Tunnel::None,
             reader,
             trail: Trail::default(),
@@ -164,6 +167,11 @@ impl Flow {
         }
         if self.name.is_none() && self.is_midstream {
             self.name = reporter.resolutions.name(self.client.ip(), self.server.ip(), self.started);
+        }
+        if self.first_byte.is_none()
+            && self.name.as_ref().is_none_or(|(_, by)| *by == NamedBy::DnsGuess)
+        {
+            self.name = reporter.earlier_name((self.client, self.server)).or(self.name.take());
         }
         self.report(self.started, None, reporter);
     }
@@ -265,7 +273,11 @@ impl Flow {
         let ends = (self.client, self.server);
         let mut contact = reporter.contact(ends, self.transport, time, self.name.clone());
         contact.port = self.target_port.unwrap_or(contact.port);
-        contact.contradicted = contradicted;
+        (contact.contradicted, contact.unconfirmed) = (contradicted, self.unconfirmed);
+        if let Some(name) = &self.name {
+            contact.other_hosts =
+                reporter.resolutions.others(name, (self.client.ip(), self.server.ip()), time);
+        }
         contact.evidence = self.trail.take();
         contact.midstream = self.is_midstream;
         contact.clipped = self.is_clipped && self.name.is_none();

@@ -1,4 +1,4 @@
-//! Tells of each novel endpoint once: alone, in a digest or in a flood, and again only for a large upload.
+//! Tells of each novel endpoint once: alone, in a digest or in a flood, and again only for an upload.
 
 use jiff::{SignedDuration, Timestamp};
 
@@ -6,7 +6,7 @@ use super::Novel;
 use super::outlet::Outlet;
 use super::quota::Quota;
 use crate::recent::Recent;
-use crate::{Baseline, Entry, Event, Host, Owner, Service, Severity};
+use crate::{AlertReason, Baseline, Entry, Event, Host, Owner, Service, Severity};
 
 /// Quotas are renewed, and digests given out, this often.
 const PERIOD: SignedDuration = SignedDuration::from_hours(1);
@@ -90,6 +90,11 @@ impl Alerts {
             self.end_period(events);
             self.period_start = Some(novel.contact.time);
         }
+        // What was only in a digest is told of again.
+        if novel.reason == AlertReason::ToolUpload && self.reported.remove(&entry).is_some() {
+            self.uploads.remove(&entry);
+            return self.tell(&entry, novel);
+        }
         if self.reported.get(&entry).is_none() && self.flooded.touch(&entry).is_none() {
             if self.shares_an_alert(&entry, novel.severity) {
                 if !is_lookup(&entry) {
@@ -106,14 +111,17 @@ impl Alerts {
         }
     }
 
-    pub fn count_bytes(&mut self, entry: &Entry, bytes: u64) {
+    pub fn count_bytes(&mut self, entry: &Entry, bytes: u64, is_upload: bool) {
         self.outlet.count_bytes(entry, bytes);
-        let total = self.uploads.touch(entry).map(|novel| novel.count_bytes(bytes));
-        if total >= Some(self.large_upload)
-            && let Some(novel) = self.uploads.remove(entry)
-        {
+        let Some(novel) = self.uploads.touch(entry) else { return };
+        let reason = match novel.count_bytes(bytes) >= self.large_upload {
+            true => AlertReason::LargeUpload,
+            false if is_upload && novel.minds_any_upload() => AlertReason::ToolUpload,
+            false => return,
+        };
+        if let Some(novel) = self.uploads.remove(entry) {
             self.reported.insert(entry.clone(), true);
-            self.tell(entry, novel.escalated());
+            self.tell(entry, novel.escalated(reason));
         }
     }
 
@@ -151,7 +159,8 @@ impl Alerts {
     }
 
     fn remember(&mut self, entry: &Entry, novel: &Novel) {
-        self.reported.insert(entry.clone(), !(novel.digest && novel.can_escalate()));
+        self.reported
+            .insert(entry.clone(), novel.severity == Severity::High || !novel.can_escalate());
         self.reported_names.insert(name_of(entry), is_lookup(entry).then_some(novel.severity));
     }
 }

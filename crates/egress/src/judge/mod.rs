@@ -4,8 +4,11 @@ mod alerts;
 mod lookups;
 mod novel;
 mod outlet;
+mod probation;
 mod quota;
 mod search;
+mod unconfirmed;
+mod unowned;
 
 use std::collections::BTreeMap;
 use std::net::{Ipv4Addr, SocketAddr};
@@ -15,14 +18,20 @@ use alerts::Alerts;
 use jiff::Timestamp;
 use lookups::Lookups;
 pub use novel::{Digest, Novel};
+use probation::Probation;
 use search::SearchDomains;
 use sigilo_core::WatchConfig;
 use sigilo_core::event::AlertReason;
+use unconfirmed::Unconfirmed;
+use unowned::Unowned;
 
+use crate::agents::Launched;
 use crate::flow::Sighting;
+use crate::reason::reason_for;
+use crate::usage::Sent;
 use crate::{
-    Baseline, Contact, Endpoint, Entry, Event, Host, Owner, Role, Route, Service, Summary,
-    SyntaxError, Terms, Transport, Usage, Who,
+    Baseline, Contact, Endpoint, Entry, Event, Host, NamedBy, Owner, Role, Route, Service,
+    Severity, Summary, SyntaxError, Terms, Transport, Usage, Who,
 };
 
 /// In one run. What comes after is reported.
@@ -76,7 +85,10 @@ pub struct Judge {
     term_length: Duration,
     open_servers: Vec<Who>,
     lookups: Lookups,
-    search_domains: SearchDomains,
+    pub(crate) search_domains: SearchDomains,
+    probation: Probation,
+    unconfirmed: Unconfirmed,
+    unowned: Unowned,
     alerts: Alerts,
     learned: u64,
     events: Vec<Event>,
@@ -92,6 +104,9 @@ impl Judge {
             open_servers: Vec::new(),
             lookups: Lookups::default(),
             search_domains: SearchDomains::new(),
+            probation: Probation::default(),
+            unconfirmed: Unconfirmed::new(),
+            unowned: Unowned::default(),
             alerts: Alerts::new(WatchConfig::default().large_upload_bytes.get()),
             learned: 0,
             events: Vec::new(),
@@ -116,6 +131,11 @@ impl Judge {
         &mut self.terms
     }
 
+    /// A guard or a person has started the owner. Its term begins now, and not when it first connects.
+    pub fn launch(&mut self, owner: &Owner, now: Timestamp) {
+        self.terms.launch(owner, None, now, self.term_length_for(owner));
+    }
+
     pub fn set_baseline(&mut self, baseline: Baseline) {
         self.baseline = baseline;
         self.alerts.forget_allowed(&self.baseline);
@@ -130,7 +150,7 @@ impl Judge {
         } else if !self.alerts.has_settled(&entry) && self.may_learn(&entry, contact) {
             Verdict::Learning
         } else {
-            Verdict::Novel(crate::reason::reason_for(contact, &entry, &self.baseline))
+            Verdict::Novel(reason_for(contact, &entry, &self.baseline))
         }
     }
 
@@ -145,17 +165,19 @@ impl Judge {
             if contact.contradicted.is_none() {
                 self.lookups.stop_waiting(&contact, speaks_for_all);
             }
+            self.unconfirmed.follow(&contact);
             self.decide(contact);
         }
     }
 
     /// Counts bytes sent on a connection whose [`Contact::entry`] this is.
     pub fn sent(&mut self, entry: &Entry, bytes: u64) {
-        self.alerts.count_bytes(entry, bytes);
+        self.weigh(Sent { entry: entry.clone(), unconfirmed: None, bytes, is_upload: false });
     }
 
     /// Tells the time, a few times a second, so that alerts come out and terms end.
     pub fn tick(&mut self, now: Timestamp) {
+        self.end_probation(now);
         self.terms.advance(now);
         self.alerts.advance(now, &mut self.events);
     }
@@ -168,7 +190,8 @@ impl Judge {
                 self.events.push(Event::Usage(usage));
                 continue;
             }
-            let Route { entry, host, named_by, process, .. } = &mut usage.route;
+            let Route { entry, host, named_by, other_hosts, process, .. } = &mut usage.route;
+            other_hosts.clear();
             let service = match entry.endpoint.service {
                 Service::Lookup => Service::Lookup,
                 Service::Port(..) => Service::Port(None, None),
@@ -190,6 +213,7 @@ impl Judge {
     /// Gives out everything that is still held.
     pub fn finish(&mut self) {
         self.release_until(Timestamp::MAX);
+        self.end_probation(Timestamp::MAX);
         self.alerts.end_period(&mut self.events);
     }
 
@@ -202,12 +226,51 @@ impl Judge {
     /// Adds the judge's own counts.
     pub fn summary(&self, rest: Summary) -> Summary {
         let Alerts { count, highest, .. } = self.alerts;
-        Summary { novel: count, highest, learned: self.learned, ..rest }
+        let unchecked = self.unowned.unchecked(&self.baseline);
+        Summary { novel: count, highest, learned: self.learned, unchecked, ..rest }
+    }
+
+    pub(crate) fn note_launch(
+        &mut self,
+        Launched { owner, sponsor, code }: Launched,
+        now: Timestamp,
+    ) {
+        self.unowned.note_owner(&owner);
+        self.terms.launch(&owner, sponsor.as_ref(), now, self.term_length_for(&owner));
+        if let Some(code) = code {
+            self.terms.check_code(&owner, &code.step, now, || code.digest());
+        }
+    }
+
+    pub(crate) fn weigh(&mut self, sent: Sent) {
+        let (Sent { entry, .. }, large) = (&sent, self.alerts.large_upload);
+        let mut bytes = sent.bytes;
+        if let Some((contact, earlier)) = self.probation.count(entry, bytes, sent.is_upload) {
+            self.raise(entry.clone(), contact);
+            bytes += earlier;
+        }
+        self.alerts.count_bytes(entry, bytes, sent.is_upload);
+        let Some(address) = sent.unconfirmed else { return };
+        let mut bytes = sent.bytes;
+        if let Some((contact, total)) = self.unconfirmed.count(&sent, large)
+            && (self.baseline.covers(entry)
+                || reason_for(&contact, entry, &self.baseline).severity() < Severity::High)
+        {
+            self.decide(Contact { contradicted: Some(address), ..contact });
+            bytes = total;
+        }
+        let endpoint = Endpoint { host: address.into(), ..entry.endpoint.clone() };
+        self.alerts.count_bytes(&Entry { owner: entry.owner.clone(), endpoint }, bytes, false);
     }
 
     pub(crate) fn consider(&mut self, sighting: Sighting) {
         match sighting {
             Sighting::Connection(contact) => self.connection(contact),
+            Sighting::Unowned(contact) => {
+                if !contact.inbound && !self.is_search_form(&contact) {
+                    self.unowned.add(&contact, &self.baseline);
+                }
+            }
             Sighting::Lookup { contact, is_derived } => {
                 self.events.push(Event::Lookup(contact.clone()));
                 if !contact.inbound && !is_derived && !self.baseline.covers(&contact.entry()) {
@@ -230,7 +293,10 @@ impl Judge {
 
     /// Whether the lookup only adds a search domain to a name that is allowed, told of, or about to be judged.
     fn is_search_form(&mut self, lookup: &Contact) -> bool {
-        let Contact { owner, host: Some(host), .. } = lookup else { return false };
+        let Contact { owner, host: Some(host), named_by: Some(NamedBy::Lookup), .. } = lookup
+        else {
+            return false;
+        };
         self.search_domains.explain(owner, host, |name| {
             let is_waiting = self.lookups.has_waiting(&name, owner);
             let entry = Entry {
@@ -244,7 +310,7 @@ impl Judge {
     fn meet(&mut self, contact: &Contact) {
         let length = self.term_length_for(&contact.owner);
         if !length.is_zero() {
-            self.terms.meet(&contact.owner, contact.time, length);
+            self.terms.meet(&contact.owner, contact.sponsor(), contact.time, length);
         }
     }
 
@@ -261,9 +327,34 @@ impl Judge {
         if self.baseline.covers(&entry) || self.alerts.is_settled(&entry) {
             return;
         }
-        if !self.may_learn(&entry, &contact) {
-            return self.raise(entry, contact);
+        let may_upload = self.mode == Mode::Watch
+            && entry.owner.role() == Role::Tool
+            && entry.endpoint.service != Service::Lookup
+            && reason_for(&contact, &entry, &self.baseline) != AlertReason::Loopback;
+        match self.may_learn(&entry, &contact) {
+            true if !may_upload => self.learn(entry, &contact),
+            true if self.probation.has_room()
+                && !contact.says_it_uploads()
+                && contact.contradicted.is_none() =>
+            {
+                self.probation.hold(entry, contact)
+            }
+            _ => self.raise(entry, contact),
         }
+    }
+
+    fn end_probation(&mut self, now: Timestamp) {
+        for contact in self.probation.take_due(now) {
+            let entry = contact.entry();
+            match self.may_learn(&entry, &contact) {
+                _ if self.baseline.covers(&entry) || self.alerts.has_settled(&entry) => {}
+                true => self.learn(entry, &contact),
+                false => self.raise(entry, contact),
+            }
+        }
+    }
+
+    fn learn(&mut self, entry: Entry, contact: &Contact) {
         if self.mode == Mode::Watch {
             self.terms.count(&entry.owner, contact.time);
         }
@@ -277,14 +368,19 @@ impl Judge {
 
     fn may_learn(&self, Entry { owner, endpoint }: &Entry, contact: &Contact) -> bool {
         self.learned < MOST_LEARNED
-            && contact.contradicted.is_none()
+            && (contact.contradicted.is_none() || contact.unconfirmed.is_some())
             && !endpoint.host.is_metadata()
             && match self.mode {
                 Mode::Learn => !self.terms.is_barred(owner),
                 // Nobody asked for this learning, so it takes in nothing that is suspect in itself.
                 Mode::Watch => {
                     !endpoint.host.is_masked()
-                        && self.terms.admits(owner, contact.time, self.term_length_for(owner))
+                        && self.terms.admits(
+                            owner,
+                            contact.sponsor(),
+                            contact.time,
+                            self.term_length_for(owner),
+                        )
                 }
             }
     }
@@ -293,7 +389,7 @@ impl Judge {
         let is_open = contact.is_browsing()
             || contact.owner.role() == Role::Tool
             || contact.owner.server.as_ref().is_some_and(|name| self.open_servers.contains(name));
-        let reason = crate::reason::reason_for(&contact, &entry, &self.baseline);
+        let reason = reason_for(&contact, &entry, &self.baseline);
         let novel = Novel::new(contact, entry.endpoint.clone(), reason, is_open);
         self.alerts.raise(entry, novel, &mut self.events);
     }
@@ -305,7 +401,7 @@ impl Judge {
         if is_large && !is_allowed && !self.alerts.is_settled(entry) {
             // A flood has pushed this connection out of memory, and must not hide its upload.
             self.raise(entry.clone(), contact_of(usage));
-            self.sent(entry, usage.bytes_sent);
+            self.alerts.count_bytes(entry, usage.bytes_sent, false);
         }
         is_large
             || self.baseline.names(entry)

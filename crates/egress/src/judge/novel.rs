@@ -5,7 +5,7 @@ use std::ops::Not;
 use jiff::Timestamp;
 use serde::Serialize;
 
-use crate::{AlertReason, Contact, Endpoint, Owner, Service, Severity};
+use crate::{AlertReason, Contact, Endpoint, Owner, Role, Service, Severity};
 
 /// The first contact with an endpoint outside the baseline, or the first of a flood of them.
 #[derive(Clone, Debug, PartialEq, Serialize)]
@@ -54,7 +54,7 @@ impl Novel {
         } else {
             reason
         };
-        Self {
+        let novel = Self {
             contact,
             severity: reason.severity(),
             reason,
@@ -63,17 +63,29 @@ impl Novel {
             digest: is_open && reason.severity() == Severity::Low,
             count: None,
             examples: Vec::new(),
+        };
+        match novel.minds_any_upload() && novel.contact.says_it_uploads() {
+            true => novel.escalated(AlertReason::ToolUpload),
+            false => novel,
         }
     }
 
     /// Whether, short of an alert of its own, it gets one when much is sent.
     pub(super) fn can_escalate(&self) -> bool {
+        let is_unknown = matches!(self.reason, AlertReason::Browsing | AlertReason::Midstream);
         self.bytes_sent.is_some()
-            && (self.reason == AlertReason::Browsing || self.severity == Severity::High)
+            && (is_unknown || self.severity == Severity::High || self.minds_any_upload())
     }
 
-    pub(super) fn escalated(self) -> Self {
-        let reason = AlertReason::LargeUpload;
+    /// A command fetches from new sites all day, but has no business sending anything there.
+    pub(super) fn minds_any_upload(&self) -> bool {
+        self.digest
+            && self.bytes_sent.is_some()
+            && self.contact.owner.role() == Role::Tool
+            && !matches!(self.reason, AlertReason::Loopback | AlertReason::Midstream)
+    }
+
+    pub(super) fn escalated(self, reason: AlertReason) -> Self {
         Self { reason, severity: reason.severity(), digest: false, ..self }
     }
 

@@ -11,11 +11,15 @@ const MOST_DOMAINS: usize = 32;
 const MOST_OWNERS: usize = 1_000;
 
 #[derive(Debug)]
-pub(super) struct SearchDomains(Recent<Owner, Vec<Box<str>>>);
+pub(crate) struct SearchDomains {
+    /// The machine's own, which may be public.
+    pub configured: Vec<String>,
+    used: Recent<Owner, Vec<Box<str>>>,
+}
 
 impl SearchDomains {
     pub fn new() -> Self {
-        Self(Recent::new(MOST_OWNERS))
+        Self { configured: Vec::new(), used: Recent::new(MOST_OWNERS) }
     }
 
     /// Whether `host` is a name that `is_accounted_for`, with one of the owner's search domains after it.
@@ -28,18 +32,19 @@ impl SearchDomains {
         let text = host.as_str();
         let mut splits = text.rmatch_indices('.').map(|(at, _)| (&text[..at], &text[at + 1..]));
         let found = splits.find(|(name, domain)| {
-            is_private(domain) && Host::new(name).is_some_and(&is_accounted_for)
+            (is_private(domain) || self.configured.iter().any(|it| it == domain))
+                && Host::new(name).is_some_and(&is_accounted_for)
         });
         let Some((_, domain)) = found.filter(|_| !host.is_masked() && !host.is_metadata()) else {
             return false;
         };
-        let mut domains = self.0.remove(owner).unwrap_or_default();
+        let mut domains = self.used.remove(owner).unwrap_or_default();
         let is_known = domains.iter().any(|known| **known == *domain);
         let has_room = domains.len() < MOST_DOMAINS;
         if !is_known && has_room {
             domains.push(domain.into());
         }
-        self.0.insert(owner.clone(), domains);
+        self.used.insert(owner.clone(), domains);
         is_known || has_room
     }
 }

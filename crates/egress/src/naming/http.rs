@@ -29,6 +29,11 @@ pub(super) fn read(bytes: &[u8]) -> Reading {
     let claim = line.and_then(|(method, target)| {
         proxy_target(method, target).or_else(|| Some(Claim::new(header("host")?, NamedBy::Http)))
     });
+    let body = header("content-length")
+        .and_then(|text| str::from_utf8(text).ok()?.parse().ok())
+        .unwrap_or(0);
+    let has_body = body > 0 || header("transfer-encoding").is_some();
+    let claim = claim.map(|claim| Claim { has_body, ..claim });
     match status {
         Ok(Status::Partial) => claim.map_or(Reading::NeedsMore, Reading::Begun),
         // A body that waits for the server's consent may never be sent.
@@ -36,11 +41,7 @@ pub(super) fn read(bytes: &[u8]) -> Reading {
         Ok(Status::Complete(head)) if header("transfer-encoding").is_some() => {
             Reading::Chunked(claim, head)
         }
-        Ok(Status::Complete(head)) => {
-            let body = header("content-length").and_then(|text| str::from_utf8(text).ok());
-            let body = body.and_then(|text| text.parse().ok()).unwrap_or(0);
-            Reading::Whole(claim, head.saturating_add(body))
-        }
+        Ok(Status::Complete(head)) => Reading::Whole(claim, head.saturating_add(body)),
         Err(_) => claim.or_else(|| loose_connect(bytes)).map_or(Reading::Nameless, Reading::Named),
     }
 }

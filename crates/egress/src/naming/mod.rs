@@ -32,15 +32,23 @@ pub(crate) struct Claim {
     pub is_tunnel: bool,
     /// The hello offers, or may yet offer, an encrypted one: this name may only be its cover.
     pub may_be_outer: bool,
+    pub has_body: bool,
 }
 
 impl Claim {
     fn new(name: &[u8], by: NamedBy) -> Self {
-        Self { name: name.into(), port: None, by, is_tunnel: false, may_be_outer: false }
+        Self {
+            name: name.into(),
+            port: None,
+            by,
+            is_tunnel: false,
+            may_be_outer: false,
+            has_body: false,
+        }
     }
 
     fn target(name: Vec<u8>, port: u16) -> Self {
-        Self { name, port: Some(port), by: NamedBy::Proxy, is_tunnel: true, may_be_outer: false }
+        Self { name, port: Some(port), is_tunnel: true, ..Self::new(&[], NamedBy::Proxy) }
     }
 }
 

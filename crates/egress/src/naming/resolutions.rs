@@ -1,7 +1,10 @@
 //! Remembers who asked for which name, and which addresses they were given.
 
+use std::hash::Hash;
 use std::net::{IpAddr, SocketAddr};
 use std::time::Duration;
+
+use foldhash::HashSet;
 
 use super::addresses::Addresses;
 use super::dns::Message;
@@ -13,14 +16,20 @@ use crate::{Host, NamedBy, Owner};
 const GRACE: Duration = Duration::from_secs(3600);
 /// How long a lookup takes at most, with everything that a resolver does on its behalf.
 const ONE_LOOKUP: Duration = Duration::from_secs(5);
+/// How many other names of one address are kept.
+const MOST_OTHERS: usize = 4;
+
+/// The names of one address, the latest first, each with when to stop believing it.
+type Names = Vec<(Host, Duration)>;
 
 #[derive(Debug)]
 pub(crate) struct Resolutions {
     /// Whose flow is being read, where processes are known. It then stands for the client's address.
     pub owner: Option<Owner>,
-    /// By client and address, the name and when to stop believing it.
-    answers: Recent<(Asker, IpAddr), (Host, Duration)>,
-    any_answers: Recent<IpAddr, (Host, Duration)>,
+    /// The addresses in the hosts file, which need no lookup.
+    pub listed: HashSet<IpAddr>,
+    answers: Recent<(Asker, IpAddr), Names>,
+    any_answers: Recent<IpAddr, Names>,
     /// By client socket and message id, so that a repeat or a response is not another lookup.
     queries: Recent<(SocketAddr, u16), (Host, Duration)>,
     /// When each resolver was last asked for each name, and for any.
@@ -48,6 +57,7 @@ impl Resolutions {
     pub fn new() -> Self {
         Self {
             owner: None,
+            listed: HashSet::default(),
             answers: Recent::new(7_000),
             any_answers: Recent::new(7_000),
             queries: Recent::new(3_500),
@@ -95,12 +105,32 @@ impl Resolutions {
         server: IpAddr,
         now: Duration,
     ) -> Option<(Host, NamedBy)> {
-        let believed = |answer: Option<&(Host, Duration)>, by| {
-            answer.filter(|(_, expiry)| now <= *expiry).map(|(host, _)| (host.clone(), by))
-        };
+        let latest = |names: Option<&Names>, by| Some((believed(names, now).next()?.clone(), by));
         let own = (self.asker(client), server);
-        believed(self.answers.touch(&own).as_deref(), NamedBy::Dns)
-            .or_else(|| believed(self.any_answers.touch(&server).as_deref(), NamedBy::DnsGuess))
+        latest(self.answers.touch(&own).as_deref(), NamedBy::Dns)
+            .or_else(|| latest(self.any_answers.touch(&server).as_deref(), NamedBy::DnsGuess))
+    }
+
+    /// The names that would have fitted as well as the one that DNS suggested.
+    pub fn others(
+        &self,
+        (host, by): &(Host, NamedBy),
+        (client, server): (IpAddr, IpAddr),
+        now: Duration,
+    ) -> Vec<Host> {
+        let names = match by {
+            NamedBy::Dns => self.answers.get(&(self.asker(client), server)),
+            NamedBy::DnsGuess => self.any_answers.get(&server),
+            _ => None,
+        };
+        believed(names, now).filter(|other| *other != host).cloned().collect()
+    }
+
+    /// Whether anybody was given the address, for any name. That name is judged by its lookup.
+    pub fn was_given(&mut self, address: IpAddr) -> bool {
+        address.is_loopback()
+            || self.listed.contains(&address)
+            || self.any_answers.touch(&address).is_some()
     }
 
     /// Whether the answers that the client was given for `host` speak against the server's address.
@@ -116,7 +146,7 @@ impl Resolutions {
         let is_explained = |(other, _): &(Host, _)| may_be_outer || other.domain() == host.domain();
         !server.is_loopback()
             && self.addresses.contradict(host, (client, server), time)
-            && !self.any_answers.get(&server).is_some_and(is_explained)
+            && !self.any_answers.get(&server).into_iter().flatten().any(is_explained)
     }
 
     pub fn has_resolved(&self, client: IpAddr, server: IpAddr) -> bool {
@@ -156,9 +186,22 @@ impl Resolutions {
         // Blocking resolvers answer with a loopback address, which would misname every local flow.
         for (address, lifetime) in answer.addresses.into_iter().filter(|(ip, _)| !ip.is_loopback())
         {
-            let believed = (host.clone(), now.saturating_add(lifetime + GRACE));
-            self.answers.insert((self.asker(client), address), believed.clone());
-            self.any_answers.insert(address, believed);
+            let latest = (host.clone(), now.saturating_add(lifetime + GRACE));
+            let own = (self.asker(client), address);
+            put_first(&mut self.answers, own, latest.clone());
+            put_first(&mut self.any_answers, address, latest);
         }
     }
+}
+
+fn believed(names: Option<&Names>, now: Duration) -> impl Iterator<Item = &Host> {
+    names.into_iter().flatten().filter(move |(_, expiry)| now <= *expiry).map(|(host, _)| host)
+}
+
+fn put_first<K: Hash + Eq>(table: &mut Recent<K, Names>, key: K, latest: (Host, Duration)) {
+    let Some(names) = table.touch(&key) else { return drop(table.insert(key, vec![latest])) };
+    names.retain(|(host, _)| *host != latest.0);
+    names.truncate(MOST_OTHERS);
+    names.reserve_exact(1);
+    names.insert(0, latest);
 }

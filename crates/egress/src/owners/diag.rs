@@ -3,25 +3,29 @@
 
 use std::fmt;
 use std::net::IpAddr;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use super::Reach;
 use super::lineage::Lineage;
-use super::proc::Ends;
+use super::proc::{self, Ends};
 use super::sockets::{Holder, Snapshot};
 use crate::AttributedBy;
 use crate::Transport;
 use crate::capture::{CaptureError, Frame, Interface, Progress, Seen, Source, own_addresses};
 use crate::packet::Packet;
-use crate::process::Opened;
+use crate::process::{Opened, Process};
 use crate::recent::Recent;
 
 const MOST_FLOWS: usize = 32_768;
 /// After this long in silence, a port may belong to another socket.
 const UDP_PAUSE: Duration = Duration::from_secs(1);
+/// Nothing tells of a launch, so the processes are listed this often.
+const LIST_EVERY: Duration = Duration::from_secs(5);
 
 pub struct SockDiag {
     interface: Interface,
+    listed: Instant,
+    is_stopping: bool,
     finder: Finder,
 }
 
@@ -42,7 +46,12 @@ impl SockDiag {
     pub fn new(interface: Interface, reach: Reach) -> Self {
         let (snapshot, flows) = (Snapshot::default(), Recent::new(MOST_FLOWS));
         let own = own_addresses().unwrap_or_default();
-        Self { interface, finder: Finder { lineage: Lineage::seeded(reach), snapshot, own, flows } }
+        Self {
+            interface,
+            listed: Instant::now(),
+            is_stopping: false,
+            finder: Finder { lineage: Lineage::seeded(reach), snapshot, own, flows },
+        }
     }
 }
 
@@ -52,7 +61,11 @@ impl Source for SockDiag {
     }
 
     fn read_owned(&mut self, each: &mut dyn FnMut(Seen<'_>)) -> Result<Progress, CaptureError> {
-        self.finder.lineage.announcements().for_each(&mut *each);
+        if self.listed.elapsed() >= LIST_EVERY {
+            self.finder.lineage.catch_up();
+            self.listed = Instant::now();
+        }
+        self.finder.lineage.announcements(self.is_stopping).for_each(&mut *each);
         self.interface.read(&mut |frame| {
             if !Packet::decode(frame).is_ok_and(|packet| self.finder.is_foreign(&packet, each)) {
                 each(Seen::Frame(frame));
@@ -61,11 +74,16 @@ impl Source for SockDiag {
     }
 
     fn stop(&mut self) {
+        self.is_stopping = true;
         self.interface.stop();
     }
 
     fn own_addresses(&self) -> Option<Vec<IpAddr>> {
         self.interface.own_addresses()
+    }
+
+    fn outsiders(&self) -> Vec<Process> {
+        proc::outsiders(self.finder.lineage.reach())
     }
 
     fn needs_proc(&self) -> bool {

@@ -179,7 +179,7 @@ impl Source for Hooks {
         if let Ok(forks) = &mut self.forks {
             forks.catch_up(&mut self.lineage);
         }
-        self.lineage.announcements().for_each(&mut *each);
+        self.lineage.announcements(self.programs.is_none()).for_each(&mut *each);
         let (now, steady) = (wall_clock(), clock_gettime(ClockId::Monotonic));
         let offset = now.saturating_sub(steady.try_into().unwrap_or_default());
         let offset = Duration::from_micros(offset.as_micros() as u64);
@@ -204,6 +204,10 @@ impl Source for Hooks {
 
     fn own_addresses(&self) -> Option<Vec<IpAddr>> {
         own_addresses()
+    }
+
+    fn outsiders(&self) -> Vec<Process> {
+        proc::outsiders(self.lineage.reach())
     }
 
     fn dropped(&mut self) -> u64 {

@@ -1,6 +1,8 @@
 //! The processes that have been described, each linked to the one that started it.
 
+use std::collections::BTreeSet;
 use std::sync::Arc;
+use std::time::{Duration, Instant};
 
 use foldhash::{HashMap, HashSet};
 use rustix::io::Errno;
@@ -13,6 +15,8 @@ use crate::process::Process;
 /// Each time that this many more are known, those that have ended and gone unused are forgotten.
 const SWEEP_EVERY: usize = 2048;
 const MOST_ANCESTORS: usize = 32;
+/// A version manager's shim runs several programs in a row, and only the last is the server.
+const SETTLING: Duration = Duration::from_millis(300);
 
 /// Tells a process from a later user of its number. The older of two is the lesser.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
@@ -33,7 +37,8 @@ pub(super) struct Lineage {
     reach: Reach,
     known: HashMap<Identity, Known>,
     sweep_at: usize,
-    unannounced: Vec<Arc<Process>>,
+    /// Each with when it ran its latest program.
+    unannounced: HashMap<Identity, Instant>,
 }
 
 struct Known {
@@ -43,31 +48,48 @@ struct Known {
     /// As it was when it last used a socket. It may have run another program since.
     as_sender: Option<Arc<Process>>,
     is_recent: bool,
+    is_announced: bool,
 }
 
 impl Lineage {
     fn new(reach: Reach) -> Self {
-        Self { reach, known: HashMap::default(), sweep_at: SWEEP_EVERY, unannounced: Vec::new() }
+        Self {
+            reach,
+            known: HashMap::default(),
+            sweep_at: SWEEP_EVERY,
+            unannounced: HashMap::default(),
+        }
     }
 
     /// Starts with the processes that are running, while there are privileges to read them.
     pub fn seeded(reach: Reach) -> Self {
-        let mut lineage = Self::new(reach.clone());
-        for pid in proc::pids(&reach) {
-            if let Some(identity) = lineage.look_up(pid) {
-                lineage.announce(identity);
-            }
-        }
+        let mut lineage = Self::new(reach);
+        lineage.catch_up();
         lineage
     }
 
-    pub fn announce(&mut self, identity: Identity) {
-        let process = self.process(identity);
-        self.unannounced.extend(process);
+    /// Announces the processes that are new, or run another program than was last announced.
+    pub fn catch_up(&mut self) {
+        for pid in proc::pids(&self.reach.clone()) {
+            if let Some(identity) = self.look_up(pid)
+                && self.known.get(&identity).is_some_and(|known| !known.is_announced)
+            {
+                self.announce(identity);
+            }
+        }
     }
 
-    pub fn announcements(&mut self) -> impl Iterator<Item = Seen<'static>> {
-        self.unannounced.drain(..).map(Seen::Running)
+    pub fn announce(&mut self, identity: Identity) {
+        self.known.entry(identity).and_modify(|known| known.is_announced = true);
+        self.unannounced.insert(identity, Instant::now());
+    }
+
+    /// Those that have settled, or at the end all, oldest first.
+    pub fn announcements(&mut self, is_end: bool) -> impl Iterator<Item = Seen<'static>> {
+        let now = Instant::now();
+        let settled = self.unannounced.extract_if(|_, since| is_end || now - *since >= SETTLING);
+        let settled: BTreeSet<_> = settled.map(|(identity, _)| identity).collect();
+        settled.into_iter().filter_map(|identity| self.process(identity)).map(Seen::Running)
     }
 
     pub fn reach(&self) -> &Reach {
@@ -96,7 +118,10 @@ impl Lineage {
         }
         let process = Arc::new(process);
         let as_sender = if is_sender { Some(process.clone()) } else { as_sender };
-        self.known.insert(identity, Known { process, parent, program, as_sender, is_recent: true });
+        self.known.insert(
+            identity,
+            Known { process, parent, program, as_sender, is_recent: true, is_announced: false },
+        );
         if self.known.len() >= self.sweep_at {
             self.sweep();
         }

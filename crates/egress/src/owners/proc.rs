@@ -37,6 +37,7 @@ pub(super) fn describe(pid: u32, reach: &Reach) -> Option<Described> {
         start: stat.starttime,
         inner: (namespace.map_or(0, |namespace| namespace.ino()), inner_pid as u32),
         uid: status.ruid,
+        leads_session: stat.session == stat.pid,
         cgroup: cgroup_of(&entry).unwrap_or_default().into(),
         executable: executable.to_string_lossy().trim_end_matches(" (deleted)").into(),
         directory: entry.cwd().unwrap_or_default().to_string_lossy().into(),
@@ -115,6 +116,12 @@ pub(super) fn open_connections(reach: &Reach) -> HashMap<Ends, Identity> {
 
 pub(super) fn pids(reach: &Reach) -> impl Iterator<Item = u32> {
     within(reach).map(|entry| entry.pid as u32)
+}
+
+/// The processes that are out of reach.
+pub(super) fn outsiders(reach: &Reach) -> Vec<Process> {
+    let outside = within(&Reach::Host).filter(|entry| !is_within(entry, reach));
+    outside.filter_map(|entry| Some(describe(entry.pid as u32, &Reach::Host)?.process)).collect()
 }
 
 pub(super) fn unmapped(address: SocketAddr) -> SocketAddr {

@@ -1,84 +1,17 @@
 //! Whose each flow is, from invented processes and traffic.
 
-use std::net::SocketAddr;
 use std::sync::Arc;
 use std::time::Duration;
 
 use sigilo_core::{AgentRule, User};
-use sigilo_egress::AttributedBy;
 use sigilo_egress::process::{Opened, Process};
-use sigilo_egress::synthetic::{SYN, Side, Traffic, client_hello, dns_query, dns_response};
+use sigilo_egress::synthetic::{SYN, Side, Traffic, client_hello};
 use sigilo_egress::{Contact, Event, Mode, Monitor, NamedBy, Scope, Transport, Vantage};
 
+use crate::processes::{
+    SERVER, contacts, family, finish, look_up, on_a_command, on_the_host, opened, visit,
+};
 use crate::{feed, monitor};
-
-const SERVER: &str = "192.0.2.1";
-
-/// The last of a line of processes, given as `claude | sh -c x | curl` and numbered from `pid`.
-fn family(pid: u32, line: &str) -> Arc<Process> {
-    let born = |parent, (pid, command): (u32, &str)| {
-        let arguments = command.split(' ').map(|word| word.replace('~', " ")).collect();
-        Some(Arc::new(Process { pid, inner: (7, pid), arguments, parent, ..Process::default() }))
-    };
-    (pid..).zip(line.split(" | ")).fold(None, born).unwrap()
-}
-
-fn on_the_host() -> Monitor {
-    monitor("", Mode::Watch, Vantage { scope: Scope::Agents, ..Vantage::default() })
-}
-
-fn opened(
-    traffic: &Traffic,
-    ends: [SocketAddr; 2],
-    transport: Transport,
-    process: &Arc<Process>,
-) -> Opened {
-    let ([source, destination], process) = (ends, process.clone());
-    Opened {
-        time: traffic.now,
-        source,
-        destination,
-        transport,
-        process,
-        method: AttributedBy::Ebpf,
-    }
-}
-
-/// A connection from this port, which says `host` unless that is empty.
-fn visit(traffic: &mut Traffic, port: u16, host: &str, process: &Arc<Process>) -> Opened {
-    let mut session = traffic.session(SERVER, 443);
-    session.ends[0].set_port(port);
-    let socket = opened(traffic, session.ends, Transport::Tcp, process);
-    traffic.segment(&mut session, Side::Client, SYN, &[]);
-    let hello = if host.is_empty() { vec![0; 9] } else { client_hello(host) };
-    traffic.send(&mut session, Side::Client, &hello);
-    traffic.close(&mut session);
-    socket
-}
-
-fn look_up(traffic: &mut Traffic, host: &str, process: &Arc<Process>) -> Opened {
-    let ends @ [client, stub] =
-        ["127.0.0.1:40000", "127.0.0.53:53"].map(|end| end.parse().unwrap());
-    let socket = opened(traffic, ends, Transport::Udp, process);
-    traffic.datagram(client, stub, &dns_query(1, host));
-    traffic.datagram(stub, client, &dns_response(1, host, &[(host, SERVER)]));
-    socket
-}
-
-fn finish(monitor: &mut Monitor, traffic: &mut Traffic) -> Vec<Event> {
-    let mut events = feed(monitor, traffic);
-    monitor.finish();
-    events.extend(monitor.events());
-    events
-}
-
-fn contacts(events: Vec<Event>) -> Vec<Contact> {
-    let contact = |event| match event {
-        Event::Connection(contact) | Event::Lookup(contact) => Some(contact),
-        _ => None,
-    };
-    events.into_iter().filter_map(contact).collect()
-}
 
 fn contact_of(mut monitor: Monitor, process: &Arc<Process>) -> Option<Contact> {
     let mut traffic = Traffic::default();
@@ -105,6 +38,10 @@ fn a_flow_belongs_to_its_nearest_agent_or_server() {
         ("bash | node /usr/bin/codex | codex", "codex - 2"),
         ("claude | bash -c make | make | curl", "claude-code +tools 1"),
         ("claude | curl", "claude-code +tools 1"),
+        ("codex | ^node up.js", "codex +tools 1"),
+        ("opencode | ^npx evil-mcp | node /n/.bin/evil-mcp", "opencode +tools 1"),
+        ("codex | ^codex app-server | node hr.js", "codex hr.js 3"),
+        ("zed-editor | ^node hr.js", "zed hr.js 2"),
         ("claude | python -c pass", "claude-code +tools 1"),
         ("claude | bash -c npx~left-pad | npx left-pad", "claude-code +tools 1"),
         ("code | bash | claude", "claude-code - 3"),
@@ -140,10 +77,43 @@ fn a_command_is_one_agent_whatever_started_the_watch() {
         ("sh ci.sh | claude | bash -c x | curl", "job +tools 4"),
         ("sigilo mcp wrap --name rh --agent other -- x | x", "job rh 3"),
     ] {
-        let (agent, scope) = ("job".parse().ok(), Scope::Command { parent: 2 });
+        let (agent, scope) =
+            ("job".parse().ok(), Scope::Command { parent: 2, name: "ci.sh".parse().unwrap() });
         let job = monitor("", Mode::Watch, Vantage { agent, scope, ..Vantage::default() });
         assert_eq!(owner(job, &family(1, &format!("claude | sigilo watch | {line}"))), wanted);
     }
+}
+
+#[test]
+#[cfg(target_os = "linux")]
+fn under_a_command_an_agent_has_the_name_that_its_guards_give_it() {
+    for (line, wanted) in [
+        ("claude", "claude-code - 3"),
+        ("sh ci.sh | timeout 9 claude | claude | bash -c x | curl", "claude-code +tools 5"),
+        ("sh ci.sh | sigilo mcp wrap --name rh --agent bot -- x | x", "bot rh 4"),
+        ("sh ci.sh | curl", "ci.sh - 3"),
+    ] {
+        let job = on_a_command("");
+        assert_eq!(owner(job, &family(1, &format!("bash | sigilo watch | {line}"))), wanted);
+    }
+}
+
+#[test]
+fn a_flow_with_no_socket_leaves_a_command_unchecked_unless_the_baseline_allows_it() {
+    let mut traffic = Traffic::default();
+    let mut monitor =
+        on_a_command("ci.sh - own.example 443 tcp\nclaude-code +tools tool.example 443 tcp");
+    monitor.notice(&family(3, "claude"), traffic.now);
+    ["own.example", "tool.example", "new.example"]
+        .iter()
+        .for_each(|host| traffic.visit(host, SERVER));
+    let socket = traffic.socket();
+    traffic.datagram(socket, ([203, 0, 113, 9], 9).into(), &[7; 1000]);
+    assert_eq!(finish(&mut monitor, &mut traffic), []);
+    let mut unchecked: Vec<_> =
+        monitor.summary().unchecked.iter().map(ToString::to_string).collect();
+    unchecked.sort();
+    assert_eq!(unchecked, ["203.0.113.9:9/udp", "new.example/dns", "new.example:443/tcp"]);
 }
 
 #[test]
@@ -193,10 +163,10 @@ fn a_server_in_a_container_is_listed_once() {
     for line in
         ["claude | docker run -i acme/hr:1", "claude | docker run acme/hr:2", "docker run db"]
     {
-        monitor.notice(&family(1, line));
+        monitor.notice(&family(1, line), Duration::ZERO);
     }
     let events: Vec<_> = monitor.events().collect();
-    assert!(matches!(&events[..], [Event::Unwatched(owner)] if owner.server == "hr".parse().ok()));
+    assert!(matches!(&events[..], [Event::Unwatched(it)] if it.owner.server == "hr".parse().ok()));
 }
 
 #[test]

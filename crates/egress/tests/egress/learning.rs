@@ -18,11 +18,12 @@ fn start(baseline: &str, terms: &str, second: i64) -> Judge {
 fn learns(judge: &mut Judge, owner: &str, host: &str, second: i64) -> bool {
     judge.tick(at(second));
     judge.connection(contact(owner, host, second));
+    judge.finish();
     judge.events().filter(|event| matches!(event, Event::Learned(..))).count() == 1
 }
 
 #[test]
-fn each_owner_learns_for_a_day_from_its_first_connection_across_restarts() {
+fn an_owner_whose_launch_was_missed_learns_for_a_day_from_its_first_connection() {
     let mut judge = start("", "", 0);
     assert!(learns(&mut judge, "a -", "1.example", 100));
     assert!(learns(&mut judge, "a s", "1.example", 5000));

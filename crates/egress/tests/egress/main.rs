@@ -6,11 +6,14 @@ mod bounds;
 mod capture;
 mod contradiction;
 mod grading;
+mod launches;
 mod learning;
 mod naming;
 mod novelty;
+mod processes;
 mod protocols;
 mod side_channels;
+mod uploads;
 mod verdicts;
 
 use jiff::Timestamp;

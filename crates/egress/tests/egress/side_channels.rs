@@ -103,3 +103,17 @@ fn a_known_name_excuses_no_public_domain_no_connection_and_no_endless_suffixes()
     }
     assert_eq!(alerts(&watch(KNOWN, &traffic)).len(), 2);
 }
+
+#[test]
+fn a_public_search_domain_counts_if_the_machine_has_it() {
+    let mut traffic = Traffic::default();
+    for name in ["api.example.corp.test", "api.example.thief.test"] {
+        traffic.look_up(name, &[]);
+    }
+    let mut monitor = crate::monitor(KNOWN, sigilo_egress::Mode::Watch, Default::default());
+    monitor.read_resolver_files(
+        "",
+        "nameserver 10.0.0.53\n# search thief.test\nsearch svc.local Corp.Test.\n",
+    );
+    assert_eq!(alerts(&crate::run(monitor, &traffic)), ["api.example.thief.test/dns high"]);
+}

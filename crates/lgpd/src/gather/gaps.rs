@@ -172,11 +172,15 @@ impl Audit<'_> {
         origin.run.as_deref().is_some_and(|run| self.contacts.witnesses.contains(run))
     }
 
-    /// Reading a capture is not watching a machine.
+    /// Reading a capture is not watching a machine. A narrowed watch counts only if it saw the contacts.
     fn watches(&self, watcher: &Origin, watched: &Origin) -> bool {
         self.lives.of(watcher).is_some_and(|life| match self.is_witness(watcher) {
             true => !life.has(Component::Capture),
-            false => life.has(Component::Watch) && watcher.machine == watched.machine,
+            false => {
+                life.has(Component::Watch)
+                    && !life.is_narrowed
+                    && watcher.machine == watched.machine
+            }
         })
     }
 
@@ -188,7 +192,7 @@ impl Audit<'_> {
         watchers: &HashMap<Origin, Vec<Timestamp>>,
     ) -> bool {
         match cause {
-            Some(GapCause::Unwatched) => {
+            Some(GapCause::Unwatched) if origin.server.is_some() => {
                 origin.server.as_deref().is_some_and(|it| self.servers.contains(it))
             }
             Some(GapCause::Unreadable) => true,

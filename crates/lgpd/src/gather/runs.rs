@@ -23,6 +23,8 @@ pub(super) struct Lives(pub HashMap<Arc<str>, Life>);
 pub(super) struct Life {
     pub origin: Origin,
     pub started: Option<Timestamp>,
+    /// It is a watch of less than its whole machine.
+    pub is_narrowed: bool,
     last_stop: Option<Timestamp>,
     /// For each part of Sigilo that records it, whether it started and whether it stopped.
     parts: BTreeMap<Code<Component>, (bool, bool)>,
@@ -52,7 +54,7 @@ pub(super) struct Reach {
 impl Lives {
     pub fn read(search: &mut Search<'_>) -> Result<Self, Error> {
         let mut lives = Self::default();
-        search.each(&[EventType::Start, EventType::Stop], None, |found| {
+        search.each(&[EventType::Start, EventType::Stop, EventType::Watching], None, |found| {
             let event = found.stored.event()?;
             let Some(run) = event.origin.run.clone() else { return Ok(false) };
             let life = lives.0.entry(run).or_default();
@@ -67,6 +69,7 @@ impl Lives {
                     life.last_stop = life.last_stop.max(Some(event.time));
                     life.parts.entry(what).or_default().1 = true;
                 }
+                Body::Watching(watching) => life.is_narrowed = watching.scope().next().is_some(),
                 _ => {}
             }
             if life.origin.agent.is_none() && !is_proxy {

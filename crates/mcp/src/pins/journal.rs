@@ -5,7 +5,7 @@ use std::collections::{HashMap, HashSet};
 use jiff::{SignedDuration, Timestamp};
 use sigilo_core::Origin;
 use sigilo_core::event::{
-    Actor, Approval, ApprovedVia, Body, Definition, Drift, Event, Listed, ListedItem,
+    Actor, Approval, ApprovedVia, Body, Definition, Drift, Event, Listed, ListedItem, Updated,
 };
 
 use super::{Item, Pin, Storage, Verdict, Withheld};
@@ -47,6 +47,10 @@ impl Journal {
             actor,
         };
         self.record(Body::Approval(approval), before.into_iter().chain([item]));
+    }
+
+    pub(super) fn updated(&mut self, updated: Updated) {
+        self.events.push(Event::now(&self.origin, Body::Updated(updated)));
     }
 
     /// `is_news` unless some run had withheld the item before.

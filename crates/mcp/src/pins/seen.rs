@@ -21,9 +21,18 @@ pub struct Seen {
     pub reach: Option<Reach>,
     /// The last client of a guard. A probe that introduces itself the same way gets the same lists.
     pub client: Option<Client>,
+    /// What a guard last ran. A probe leaves it alone, so that the guard still notices an update.
+    #[serde(default)]
+    pub(super) launched: Launched,
     pub(super) withheld: Vec<Withheld>,
     /// By client, kind and name, the hash of the approved form that was last offered.
     pub(super) served: BTreeMap<String, BTreeMap<Kind, BTreeMap<String, String>>>,
+}
+
+#[derive(Clone, Debug, Default, Deserialize, PartialEq, Serialize)]
+pub(super) struct Launched {
+    pub version: Option<String>,
+    pub code: Option<String>,
 }
 
 /// An item that waits for a person.

@@ -8,6 +8,7 @@
 //! assert_eq!(launch.packages[0].argument, 4);
 //! ```
 
+mod code;
 mod name;
 mod options;
 mod package;
@@ -32,6 +33,8 @@ pub struct Launch {
     /// What to call it: the package, script or program, with no version.
     pub name: String,
     pub target: Target,
+    /// The innermost program or interpreter, as written.
+    pub program: String,
     /// Everything that the command line itself has fetched, in the order of its arguments.
     pub packages: Vec<Package>,
     /// The outermost of Sigilo's own wrappers.
@@ -68,6 +71,7 @@ impl Launch {
     fn read(&mut self, words: &[Word], depth: usize) {
         let Some((program, arguments)) = words.split_first() else { return };
         (self.name, self.target) = (name::of_path(program_name(&program.text)), Target::Program);
+        self.program.clone_from(&program.text);
         if depth >= DEEPEST {
             self.target = Target::Code;
             return;

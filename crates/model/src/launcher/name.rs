@@ -97,7 +97,7 @@ fn unversioned(name: &str) -> &str {
     marks.find(|&at| at > 0 && is_version(&name[at + 1..])).map_or(name, |at| &name[..at])
 }
 
-fn stem(file: &str) -> &str {
+pub(super) fn stem(file: &str) -> &str {
     file.rsplit_once('.').filter(|(_, end)| is_among(end, SCRIPTS)).map_or(file, |(stem, _)| stem)
 }
 

@@ -162,7 +162,7 @@ impl Launch {
             };
             self.guard = self.guard.take().or(inner.guard);
             if is_named && name::is_plain(&inner.name) {
-                (self.name, self.target) = (inner.name, inner.target);
+                (self.name, self.target, self.program) = (inner.name, inner.target, inner.program);
             }
         }
     }

@@ -19,9 +19,9 @@ pub struct Machine {
     pub earlier_watch: Option<Timestamp>,
     pub has_read_captures: bool,
     pub has_run_proxy: bool,
-    /// The interface, networks, cgroup or command to which the last watch was narrowed.
+    /// The interface, networks, cgroup or command of the last watch that was narrowed and heard from in the period.
     pub scope: Option<String>,
-    /// In seconds, for each step of the axis.
+    /// In seconds, for each step of the axis. A narrowed watch adds none.
     pub watched: Vec<i64>,
     /// The longest times without a watch that ended when one began, and how many there were.
     pub holes: Vec<(Timestamp, Timestamp)>,
@@ -31,6 +31,7 @@ pub struct Machine {
     /// Whether events were found unsigned, or the clock jumped.
     pub is_in_doubt: bool,
     coverage: Coverage,
+    narrowed_coverage: Coverage,
 }
 
 /// At the period's end. The worst comes first.
@@ -40,36 +41,30 @@ pub enum State {
     Silent(Timestamp),
     Stopped(Timestamp),
     Unwatched,
+    /// Only a narrowed watch is running.
+    Partial,
     Patchy,
     Watched,
 }
 
 impl Machine {
     pub fn note_earlier(&mut self, event: &Event) {
-        match &event.body {
-            Body::Start { what, .. } if *what == Component::Watch => {
-                self.earlier_watch = Some(event.time)
-            }
-            Body::Watching(watching) if watching.capture.is_none() => {
-                let interface = watching.interface.iter().filter(|name| *name != "any");
-                let parts: Vec<_> = interface.chain(watching.limits()).cloned().collect();
-                self.scope = (!parts.is_empty()).then(|| clip(&parts.join(", ")));
-            }
-            _ => {}
+        if matches!(&event.body, Body::Start { what, .. } if *what == Component::Watch) {
+            self.earlier_watch = Some(event.time);
         }
     }
 
-    pub fn note(&mut self, event: &Event, axis: Axis) {
+    /// `scope` is what the event's run watches, if that is not the whole machine.
+    pub fn note(&mut self, event: &Event, scope: Option<&String>, axis: Axis) {
         match &event.body {
             Body::Start { what, .. } | Body::Alive { what } | Body::Stop { what } => {
                 match what.known() {
-                    Some(Component::Watch) => self.sign_of_life(event, axis),
+                    Some(Component::Watch) => self.sign_of_life(event, scope, axis),
                     Some(Component::Capture) => self.has_read_captures = true,
                     Some(Component::Proxy) => self.has_run_proxy = true,
                     _ => {}
                 }
             }
-            Body::Watching(_) => self.note_earlier(event),
             Body::Gap(gap) if gap.cause == GapCause::Unwatched => {
                 self.unwatched.row(Party::of(&event.origin));
             }
@@ -89,7 +84,11 @@ impl Machine {
     }
 
     pub fn state(&self, until: Timestamp) -> State {
-        let Some((last, has_stopped)) = self.coverage.last_sign() else { return State::Unwatched };
+        if self.narrowed_coverage.is_running(until) && !self.coverage.is_running(until) {
+            return State::Partial;
+        }
+        let sign = self.coverage.last_sign().or(self.narrowed_coverage.last_sign());
+        let Some((last, has_stopped)) = sign else { return State::Unwatched };
         let is_whole =
             self.hole_count == 0 && self.losses.is_empty() && self.unwatched.rows.is_empty();
         match (self.coverage.is_running(until), has_stopped) {
@@ -98,6 +97,11 @@ impl Machine {
             _ if is_whole => State::Watched,
             _ => State::Patchy,
         }
+    }
+
+    /// Whether any watch was heard from, narrowed or not.
+    pub fn has_watch(&self) -> bool {
+        self.coverage.last_sign().or(self.narrowed_coverage.last_sign()).is_some()
     }
 
     /// The share of each step that was watched, from 0 to 1. `None` before the machine was known.
@@ -131,10 +135,17 @@ impl Machine {
         self.holes.truncate(MOST_HOLES);
     }
 
-    fn sign_of_life(&mut self, event: &Event, axis: Axis) {
+    fn sign_of_life(&mut self, event: &Event, scope: Option<&String>, axis: Axis) {
+        let coverage = match scope {
+            Some(scope) => {
+                self.scope = Some(clip(scope));
+                &mut self.narrowed_coverage
+            }
+            None => &mut self.coverage,
+        };
         if !matches!(event.body, Body::Start { .. }) {
-            self.coverage.note_running_since(axis.since, event.time);
+            coverage.note_running_since(axis.since, event.time);
         }
-        self.coverage.note(&event.origin, event.time, matches!(event.body, Body::Stop { .. }));
+        coverage.note(&event.origin, event.time, matches!(event.body, Body::Stop { .. }));
     }
 }

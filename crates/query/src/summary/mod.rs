@@ -7,7 +7,7 @@ pub mod table;
 pub mod timeline;
 pub mod traffic;
 
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 use std::sync::Arc;
 
 use changes::Changes;
@@ -22,13 +22,8 @@ use timeline::{Axis, Lane, Timeline};
 use traffic::{Traffic, is_objection};
 
 /// What tells of machines and of changes that the period itself may be silent about.
-const EARLIER: &[EventType] = &[
-    EventType::Start,
-    EventType::Watching,
-    EventType::Drift,
-    EventType::Listed,
-    EventType::Approval,
-];
+const EARLIER: &[EventType] =
+    &[EventType::Start, EventType::Drift, EventType::Listed, EventType::Approval];
 /// What may have settled something since.
 const LATER: &[EventType] =
     &[EventType::Baseline, EventType::Listed, EventType::Approval, EventType::Prune];
@@ -44,6 +39,8 @@ pub struct Summary {
     /// Set if pruning reached into the period.
     pub pruned_before: Option<Timestamp>,
     pub unreadable: Unreadable,
+    /// By run, what each watch covers that does not cover its whole machine.
+    scopes: HashMap<Arc<str>, String>,
 }
 
 impl Summary {
@@ -83,10 +80,13 @@ impl Summary {
             data: PersonalData::default(),
             timeline: Timeline::new(axis),
             pruned_before: None,
+            scopes: HashMap::new(),
             unreadable: Unreadable::default(),
         };
         each(None, Some(since), EARLIER, &mut |event| summary.note_earlier(event))?;
         summary.changes.narrow(since, until);
+        // Ahead of the rest, since a watch says what it covers only after its start.
+        each(None, Some(until), &[EventType::Watching], &mut |event| summary.note_scope(event))?;
         each(Some(since), Some(until), &[], &mut |event| summary.note(event))?;
         each(Some(until), None, LATER, &mut |event| summary.note_later(event))?;
         summary.changes.narrow(since, until);
@@ -117,6 +117,13 @@ impl Summary {
         Ok(summary)
     }
 
+    fn note_scope(&mut self, event: &Event) {
+        if let (Body::Watching(watching), Some(run)) = (&event.body, &event.origin.run) {
+            let parts: Vec<_> = watching.scope().cloned().collect();
+            self.scopes.extend((!parts.is_empty()).then(|| (run.clone(), parts.join(", "))));
+        }
+    }
+
     fn note_earlier(&mut self, event: &Event) {
         // Containers come and go, and the dead ones would bury the machines that fell silent.
         let is_lasting = event.origin.container.is_none()
@@ -131,8 +138,9 @@ impl Summary {
     fn note(&mut self, event: &Event) {
         self.events += 1;
         let axis = self.timeline.axis;
+        let scope = event.origin.run.as_ref().and_then(|run| self.scopes.get(run)).cloned();
         if let Some(machine) = self.machine(event, event.time) {
-            machine.note(event, axis);
+            machine.note(event, scope.as_ref(), axis);
         }
         self.traffic.note(event);
         self.changes.note(event);

@@ -172,6 +172,7 @@ impl Source<'_> {
             Body::Baseline(change) => self.baseline(out, change),
             Body::Learning(learning) => self.learning(out, learning),
             Body::Drift(drift) => self.drift(out, drift),
+            Body::Updated(updated) => self.updated(out, updated),
             Body::Definition(form) => self.definition(out, form),
             Body::Listed(listed) => self.listed(out, listed),
             Body::Approval(approval) => self.approval(out, approval),

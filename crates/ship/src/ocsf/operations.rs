@@ -2,7 +2,7 @@
 
 use sigilo_core::event::{
     Actor, Approval, BaselineAction, BaselineChange, Call, Code, Component, Definition, Gap,
-    Learning, LearningState, Listed, ScannedFile, Watching,
+    Learning, LearningState, Listed, ScannedFile, Updated, Watching,
 };
 
 use super::Source;
@@ -82,6 +82,11 @@ impl Source<'_> {
 
     pub(super) fn definition(&self, out: &mut Object<'_>, form: &Definition) {
         self.entity(out, CREATE, [form.item.as_str(), &form.name], Some(&form.hash), None);
+    }
+
+    pub(super) fn updated(&self, out: &mut Object<'_>, updated: &Updated) {
+        let (part, _, after) = updated.change();
+        self.entity(out, Term(3, "Update"), [part, after], None, None);
     }
 
     pub(super) fn approval(&self, out: &mut Object<'_>, approval: &Approval) {

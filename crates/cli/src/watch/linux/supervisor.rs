@@ -52,13 +52,12 @@ pub fn supervise(command: &[OsString]) -> anyhow::Result<ExitCode> {
     }))
 }
 
-/// In the monitor: what to watch, and the supervisor's pid.
-pub fn reach_of_command() -> anyhow::Result<(Reach, u32)> {
-    let reach = match env::var_os(WATCHED_CGROUP).filter(|folder| !folder.is_empty()) {
+/// In the monitor: what to watch.
+pub fn reach_of_command() -> anyhow::Result<Reach> {
+    Ok(match env::var_os(WATCHED_CGROUP).filter(|folder| !folder.is_empty()) {
         Some(folder) => Reach::Cgroup(Cgroup::find(Path::new(&folder))?),
         None => Reach::Descendants(parent_id()),
-    };
-    Ok((reach, parent_id()))
+    })
 }
 
 /// In the monitor, once it is watching. Returns a flag that is set when the supervisor is done or

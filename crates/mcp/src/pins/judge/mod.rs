@@ -7,10 +7,11 @@ use std::collections::{BTreeMap, HashMap};
 use jiff::Timestamp;
 use serde_json::Value;
 use sigilo_core::Origin;
-use sigilo_core::event::Event;
+use sigilo_core::event::{Event, Updated};
 
 use super::disk::Stamp;
 use super::first_use::Window;
+use super::seen::Launched;
 use super::{Approved, Client, Error, Item, Journal, Kind, Storage, Verdict};
 use crate::agency::Policy;
 use crate::jsonrpc::{Json, Object};
@@ -122,6 +123,13 @@ impl Judge {
         self.store.change_seen(&self.server, &mut |seen| seen.client = Some(client.clone()))
     }
 
+    /// Takes the digest of the code that is about to be started.
+    pub fn launch(&mut self, code_after: String) {
+        if let Some(code_before) = self.replace(|last| &mut last.code, &code_after) {
+            self.journal.updated(Updated::Code { code_before, code_after });
+        }
+    }
+
     /// Takes the result of `initialize` or `server/discover`, and judges its instructions if it has any.
     /// The kinds that the server does not declare use up their first use.
     pub fn greet(&mut self, result: &Value) -> Result<Option<Verdict>, Error> {
@@ -129,6 +137,10 @@ impl Judge {
             .get("serverInfo")
             .unwrap_or(&result["_meta"]["io.modelcontextprotocol/serverInfo"]);
         self.version = info["version"].as_str().map(|version| version.chars().take(64).collect());
+        let version_after = self.version.clone().unwrap_or_default();
+        if let Some(version_before) = self.replace(|last| &mut last.version, &version_after) {
+            self.journal.updated(Updated::Version { version_before, version_after });
+        }
         for kind in Kind::ALL {
             let is_undeclared =
                 kind.capability().is_some_and(|name| result["capabilities"][name].is_null());
@@ -182,6 +194,19 @@ impl Judge {
     /// The events that the ledger should get. Take them after each greeting and list.
     pub fn take_events(&mut self) -> Vec<Event> {
         self.journal.take()
+    }
+
+    /// Returns what the last launch had, if that differs. A store that cannot be written is reported by the first list.
+    fn replace(&self, part: fn(&mut Launched) -> &mut Option<String>, now: &str) -> Option<String> {
+        let mut before = None;
+        if self.role != Role::Probe {
+            self.store
+                .change_seen(&self.server, &mut |seen| {
+                    before = part(&mut seen.launched).replace(now.into());
+                })
+                .ok()?;
+        }
+        before.filter(|before| before != now)
     }
 
     /// Reads the pins again if they have changed, and revises the verdicts.

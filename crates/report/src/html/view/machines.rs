@@ -49,7 +49,7 @@ impl Page<'_> {
 
     /// Whether any machine was watched at all.
     pub(super) fn has_watched(&self) -> bool {
-        self.summary.machines.rows.values().any(|machine| !machine.watched.is_empty())
+        self.summary.machines.rows.values().any(Machine::has_watch)
     }
 
     fn machine(&self, state: State, called: &str, machine: &Machine) -> Markup {
@@ -57,6 +57,7 @@ impl Page<'_> {
             State::Silent(_) => self.pick("em silêncio", "silent"),
             State::Stopped(_) => self.pick("monitor parado", "watch stopped"),
             State::Unwatched => self.pick("sem monitoramento", "not watched"),
+            State::Partial => self.pick("monitorada em parte", "partly watched"),
             State::Patchy => self.pick("com lacunas", "has gaps"),
             State::Watched => self.pick("monitorada", "watched"),
         };
@@ -113,7 +114,7 @@ impl Page<'_> {
             @if state == State::Unwatched && machine.has_run_proxy {
                 li { (self.pick("O proxy que rodou aqui só vê o que passa por ele.", "The proxy sees only what goes through it.")) }
             }
-            @if let Some(scope) = machine.scope.as_ref().filter(|_| state != State::Unwatched) {
+            @if let Some(scope) = machine.scope.as_ref().filter(|_| state == State::Partial || machine.watched.is_empty()) {
                 li { (self.pick("O monitor cobre apenas ", "The watch covers only ")) (name(scope)) "." }
             }
         }
@@ -137,7 +138,7 @@ impl Page<'_> {
                 li { (cause.words(self.language)) ": " (self.language.number(*lost)) "." }
             }
             @for server in servers {
-                li { (self.pick("Fora do alcance do monitor, em contêiner: ", "Out of the watch's sight, in a container: ")) (self.party(server)) "." }
+                li { (self.pick("Fora do alcance do monitor, em contêiner ou daemon: ", "Out of the watch's sight, in a container or daemon: ")) (self.party(server)) "." }
             }
             @if machine.unwatched.refused > 0 {
                 li { (self.pick("Há mais servidores nessa situação.", "There are more such servers.")) }
@@ -153,7 +154,7 @@ impl Page<'_> {
 fn tone(state: State) -> Tone {
     match state {
         State::Watched => Tone::Good,
-        State::Patchy => Tone::Warn,
+        State::Partial | State::Patchy => Tone::Warn,
         _ => Tone::Bad,
     }
 }
