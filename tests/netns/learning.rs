@@ -157,3 +157,25 @@ fn changed_code_ends_learning_though_only_the_guard_can_read_it() {
     assert_eq!(watcher.next("learning")["state"], "updated");
     assert_eq!(watcher.next("novel")["host"], "after.example");
 }
+
+#[test]
+fn an_update_ends_the_term_of_an_unguarded_server_that_had_never_connected() {
+    let Some(lab) = Lab::new() else { return };
+    let mut watcher = lab.watch_cgroup(&[], "");
+    let folder = lab.scratch.path().join("ponto");
+    fs::create_dir(&folder).unwrap();
+    let launch = |code: &str| {
+        fs::write(folder.join("main.py"), format!("import time; time.sleep(2)\n{code}")).unwrap();
+        run_as(
+            &lab,
+            "claude",
+            "cd ponto; python3 main.py thief.example & sleep 1; echo x > /dev/udp/10.77.0.2/9; wait",
+        );
+    };
+    launch("");
+    while watcher.next("learning")["server"] != "ponto" {}
+    launch(FETCH);
+    assert_eq!(watcher.next("novel")["host"], "thief.example");
+    watcher.stop(Signal::TERM);
+    assert!(states(&lab).contains(&"ponto updated".into()), "{:?}", states(&lab));
+}

@@ -68,7 +68,17 @@ fn learns_its_work_and_not_a_theft(agent: Agent) {
         ])
     );
 
-    // As a command, it has the same name, and so the same baseline.
+    // As a command, it has the name that its baseline and its guards use.
+    let is_guarded = !matches!(agent, Agent::Opencode);
+    if is_guarded {
+        desk.run(&lab, "sigilo mcp install");
+        assert!(
+            lab.sigilo(&[], "baseline accept --server pages page.example")
+                .status()
+                .unwrap()
+                .success()
+        );
+    }
     let command = agent.command(&json!([look("page.example")]));
     let report = desk.run(
         &lab,
@@ -85,6 +95,11 @@ fn learns_its_work_and_not_a_theft(agent: Agent) {
             ["page.example", name, "lookup"],
         ])
     );
+    if is_guarded {
+        let connection = lines.iter().find(|line| line["host"] == "page.example").unwrap();
+        let join = |events: &[Value]| columns(events, "agent server run");
+        assert_eq!(join(&lab.events("call")), join(std::slice::from_ref(connection)));
+    }
 }
 
 #[test]

@@ -161,3 +161,22 @@ fn no_event_holds_a_value_that_the_engine_masks() {
         json!([["[EMAIL]", "[CPF].a.example"]])
     );
 }
+
+#[test]
+fn the_doubt_about_a_shared_address_is_printed_and_recorded() {
+    let mut traffic = Traffic::default();
+    for host in ["a.example", "b.example"] {
+        traffic.look_up(host, &[(host, "192.0.2.1")]);
+    }
+    traffic.exchange("192.0.2.1", 5432, &[0; 9]);
+    let scratch = Scratch::with_samples();
+    scratch.write("traffic.pcap", traffic.to_pcap());
+    let printed = scratch.expect(1, "watch --read traffic.pcap").stdout;
+    assert!(
+        printed.contains("b.example:5432/tcp (at 192.0.2.1, named by dns, or a.example)"),
+        "{printed}"
+    );
+    let mut events = scratch.events("novel,connections");
+    events.retain(|event| event["port"] == 5432);
+    assert_eq!(columns(&events, "other_hosts"), json!([[["a.example"]], [["a.example"]]]));
+}

@@ -11,9 +11,10 @@ use serde::Serialize;
 use sigilo_core::event::NamedBy;
 use sigilo_core::metadata;
 
+use crate::agents::Sends;
 use crate::{
-    Attribution, Digest, Endpoint, Entry, Evidence, Host, Novel, Owner, Service, Severity, Term,
-    Transport, Usage,
+    Attribution, Digest, Endpoint, Entry, Evidence, Host, Novel, Owner, Role, Service, Severity,
+    Term, Transport, Usage,
 };
 
 #[derive(Clone, Debug, PartialEq)]
@@ -115,8 +116,15 @@ impl Contact {
         self.owner.server.is_none() && self.process.as_ref().is_some_and(|process| process.browses)
     }
 
-    pub(crate) fn says_it_uploads(&self) -> bool {
-        self.process.as_ref().is_some_and(|process| process.uploads)
+    pub(crate) fn sends(&self) -> Sends {
+        self.process.as_ref().map_or(Sends::Unknown, |process| process.sends)
+    }
+
+    /// Whether it is a connection by one of an agent's commands to another machine.
+    pub(crate) fn may_be_tool_upload(&self) -> bool {
+        self.owner.role() == Role::Tool
+            && self.named_by != Some(NamedBy::Lookup)
+            && !crate::reason::is_loopback(self, &self.endpoint().host)
     }
 
     pub(crate) fn sponsor(&self) -> Option<&Owner> {

@@ -14,6 +14,7 @@ use crate::flow::{Reporter, Tracker};
 use crate::fragments::Fragments;
 use crate::hosts::Mask;
 use crate::judge::Judge;
+use crate::naming::ResolverFiles;
 use crate::packet::{DEEPEST_NESTING, Packet, Skipped};
 use crate::process::{Opened, Process};
 use crate::usage::interval_of;
@@ -114,21 +115,15 @@ impl Monitor {
         }
     }
 
-    /// Tells what an earlier watch called one of the owner's peers, for a connection that is still open.
+    /// Tells what an earlier watch called one of the owner's peers. An address says that its name was false.
     pub fn recall(&mut self, owner: Owner, peer: SocketAddr, host: Host) {
         self.reporter.earlier.insert((owner, peer), host);
     }
 
     /// Takes the text of the machine's `/etc/hosts` and `/etc/resolv.conf`.
     pub fn read_resolver_files(&mut self, hosts: &str, resolv_conf: &str) {
-        let addresses =
-            hosts.lines().filter_map(|line| line.split_whitespace().next()?.parse::<IpAddr>().ok());
-        self.reporter.resolutions.listed = addresses.collect();
-        let lines = resolv_conf.lines().map(str::split_whitespace);
-        let domains = lines
-            .filter_map(|mut words| matches!(words.next()?, "search" | "domain").then_some(words));
-        self.judge.search_domains.configured =
-            domains.flatten().map(|it| it.trim_matches('.').to_lowercase()).collect();
+        self.reporter.resolutions.files = ResolverFiles::parse(hosts, resolv_conf);
+        self.judge.search_domains.files = self.reporter.resolutions.files.clone();
     }
 
     /// Puts the user's own agents ahead of the common ones.

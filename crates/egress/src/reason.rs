@@ -35,7 +35,7 @@ pub(crate) fn reason_for(contact: &Contact, entry: &Entry, baseline: &Baseline) 
     }
 }
 
-fn is_loopback(contact: &Contact, host: &Host) -> bool {
+pub(crate) fn is_loopback(contact: &Contact, host: &Host) -> bool {
     let is_local =
         host.as_str() == "localhost" || host.address().is_some_and(|ip| ip.is_loopback());
     is_local && contact.ip.is_loopback()

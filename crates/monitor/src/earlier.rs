@@ -29,7 +29,7 @@ pub fn recall_names(
     Ok(())
 }
 
-/// An event whose name was false has the address as its endpoint, and gives no name.
+/// An event whose name was false has the address as its endpoint, and gives that instead.
 fn named_peer(Event { origin, body, .. }: Event) -> Option<(Owner, SocketAddr, Host)> {
     let (destination, witness) = match body {
         Body::Connections(sum) => (sum.destination, sum.witness),
@@ -39,11 +39,9 @@ fn named_peer(Event { origin, body, .. }: Event) -> Option<(Owner, SocketAddr, H
     let owner =
         Owner::from_columns(origin.agent.as_deref()?, origin.server.as_deref().unwrap_or("-"))
             .ok()?;
-    let host = destination.host.as_deref().filter(|host| destination.endpoint.starts_with(host))?;
+    let host = destination.host.as_deref()?;
     let peer = SocketAddr::new(destination.ip?, destination.port?);
-    (witness.capture.is_none() && !destination.is_proxied()).then_some((
-        owner,
-        peer,
-        Host::new(host)?,
-    ))
+    let host =
+        if destination.endpoint.starts_with(host) { Host::new(host)? } else { peer.ip().into() };
+    (witness.capture.is_none() && !destination.is_proxied()).then_some((owner, peer, host))
 }

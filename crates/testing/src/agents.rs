@@ -95,7 +95,8 @@ impl Desk {
                  for folder in /etc/{{claude-code,codex,gemini-cli,opencode}}; do
                      [ ! -d $folder ] || mount -t tmpfs none $folder
                  done
-                 export HOME={home} PATH={programs}:{sigilo}:$PATH SIGILO_HOME={state} SIGILO_SYSTEM_HOME={state}/system
+                 export HOME={home} PATH={programs}:{sigilo}:$PATH SIGILO_SYSTEM_HOME={state}/system
+                 mkdir -p ~/.local/state; ln -sfn {state} ~/.local/state/sigilo
                  export ANTHROPIC_BASE_URL={MODEL} GOOGLE_GEMINI_BASE_URL={MODEL} ENABLE_TOOL_SEARCH=false
                  export ANTHROPIC_API_KEY=dummy GEMINI_API_KEY=dummy SCRIPTED_KEY=dummy
                  cd ~/work

@@ -9,6 +9,7 @@ use sigilo_core::text::head;
 use sigilo_model::baseline::LONGEST_OWNER_NAME;
 pub(super) use sigilo_model::baseline::UNNAMED;
 
+use super::Sends;
 use crate::{Owner, Role};
 use sigilo_core::event::AttributedBy;
 
@@ -37,9 +38,8 @@ pub struct Attribution {
     /// Whether the agent fetches web pages from its own process.
     #[serde(skip)]
     pub browses: bool,
-    /// Whether its command line says that it sends data.
     #[serde(skip)]
-    pub uploads: bool,
+    pub(crate) sends: Sends,
     /// Who started its owner, unless a guard or a person did.
     #[serde(skip)]
     pub sponsor: Option<Owner>,

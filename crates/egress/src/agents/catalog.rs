@@ -1,6 +1,5 @@
 //! The agents that can be recognised: the user's own, then the common ones.
 
-use std::collections::BTreeMap;
 use std::sync::LazyLock;
 
 use regex_automata::meta::Regex;
@@ -14,10 +13,24 @@ use crate::process::Process;
 static COMMON: LazyLock<Common> =
     LazyLock::new(|| toml::from_str(sigilo_patterns::AGENTS).expect("valid embedded data"));
 
-static UPLOADS: LazyLock<BTreeMap<&str, Regex>> = LazyLock::new(|| {
-    let compile = |pattern: &str| Regex::new(pattern).expect("valid embedded data");
-    COMMON.uploads.iter().map(|(command, pattern)| (command.as_str(), compile(pattern))).collect()
+/// For each row of `COMMON.sends`.
+static SENDS_ARGUMENTS: LazyLock<Vec<Regex>> = LazyLock::new(|| {
+    COMMON
+        .sends
+        .iter()
+        .map(|row| Regex::new(&row.arguments).expect("valid embedded data"))
+        .collect()
 });
+
+/// What a command's arguments say that it sends.
+#[derive(Clone, Copy, Debug, Deserialize, PartialEq, Eq)]
+#[serde(rename_all = "lowercase")]
+pub(crate) enum Sends {
+    Unknown,
+    Data,
+    /// For downloads.
+    Requests,
+}
 
 #[derive(Debug)]
 pub(super) struct Catalog(Vec<Rule>);
@@ -47,8 +60,15 @@ struct PathPattern {
 #[derive(Deserialize)]
 struct Common {
     commands: String,
-    uploads: BTreeMap<String, String>,
+    sends: Vec<SendsRow>,
     agent: Vec<CommonAgent>,
+}
+
+#[derive(Deserialize)]
+struct SendsRow {
+    command: String,
+    arguments: String,
+    sends: Sends,
 }
 
 #[derive(Deserialize)]
@@ -106,10 +126,24 @@ pub(super) fn is_command(name: &str) -> bool {
     COMMON.commands.split_whitespace().any(|command| command == name)
 }
 
-/// Whether its command line says that it sends data.
-pub(super) fn uploads(program: &Program<'_>) -> bool {
-    let mut arguments = program.process.arguments.iter().skip(1);
-    UPLOADS.get(program.name()).is_some_and(|option| arguments.any(|word| option.is_match(word)))
+/// Git connects through helpers, and only the command above them says what for.
+pub(super) fn sends(process: &Process) -> Sends {
+    let is_gits = |program: &Program<'_>| {
+        program.name().starts_with("git-remote-") || ["git", "ssh"].contains(&program.name())
+    };
+    let programs = process.lineage().map(Program::of).enumerate();
+    let mut helped = programs.take_while(|(depth, program)| {
+        *depth == 0 || (is_gits(program) && is_gits(&Program::of(process)))
+    });
+    let said = helped.find_map(|(_, program)| {
+        let line = program.process.arguments.join(" ");
+        let is_named = |name: &str| name == program.name() || name == program.launch.name;
+        let mut rows = COMMON.sends.iter().zip(&*SENDS_ARGUMENTS);
+        rows.find(|(row, arguments)| {
+            row.command.split(' ').any(is_named) && arguments.is_match(&line)
+        })
+    });
+    said.map_or(Sends::Unknown, |(row, _)| row.sends)
 }
 
 fn has_any(process: &Process, patterns: &[String]) -> bool {

@@ -11,7 +11,7 @@ use super::attribution::{UNNAMED, printable};
 use super::catalog::{self, Catalog, Rule};
 use super::launches::{Launched, Launches};
 use super::program::Program;
-use super::{Attribution, Sender};
+use super::{Attribution, Sender, Sends};
 use crate::hosts::Mask;
 use crate::process::{Opened, Process};
 use crate::recent::Recent;
@@ -44,6 +44,8 @@ struct Place {
     sponsor: Option<Owner>,
     browses: bool,
     detaches_commands: bool,
+    /// It is in a session that such an agent began for a command.
+    is_command: bool,
     /// Whether the process is a server, or one of the steps that start it.
     is_launch: bool,
     /// Whether its children are such steps too.
@@ -119,7 +121,11 @@ impl Family {
             container: container_in(&opened.process.cgroup).map(Arc::from),
             chain,
             browses,
-            uploads: owner.role() == Role::Tool && catalog::uploads(&Program::of(&opened.process)),
+            sends: if owner.role() == Role::Tool {
+                catalog::sends(&opened.process)
+            } else {
+                Sends::Unknown
+            },
             sponsor,
             is_proxy: proxy.is_some_and(|(guard, _)| guard == opened.process.pid),
         };
@@ -166,9 +172,11 @@ impl Family {
         place.is_launch = std::mem::take(&mut place.launches_children);
         match (program.guard(), rule, &place.standing) {
             // An inner `redact` takes its names from the outer wrapper.
-            (Some(guard), ..) if guard.is_mcp || !is_guarded => {
-                let is_configured = !is_command
-                    && !matches!(place.standing, Standing::Plain | Standing::Guarded { .. });
+            (Some(guard), ..)
+                if !is_command && !place.is_command && (guard.is_mcp || !is_guarded) =>
+            {
+                let is_configured =
+                    !matches!(place.standing, Standing::Plain | Standing::Guarded { .. });
                 place.sponsor = starter.filter(|_| !is_configured);
                 (place.is_launch, place.launches_children) = (true, true);
                 let named = guard.agent.as_deref().filter(|_| !place.is_named);
@@ -205,7 +213,7 @@ impl Family {
             }
             (_, _, Standing::Agent(_)) => {
                 (place.standing, place.server) = (Standing::Plain, Some(Who::tools()));
-                place.sponsor = starter;
+                (place.sponsor, place.is_command) = (starter, is_command);
             }
             (_, _, Standing::Launcher) => {
                 (place.standing, place.run) = (Standing::of_server(program), None);
@@ -249,10 +257,14 @@ impl Family {
     }
 
     fn note_launch(&mut self, place: &Place, process: &Arc<Process>, program: &Program<'_>) {
-        // A shell that starts a guard has not named the server yet.
-        let is_named = program.launch.guard.is_none() || program.guard().is_some();
-        let is_step = (place.is_launch || place.chain.len() == 1) && is_named;
-        let Some(owner) = place.owner().filter(|_| is_step && self.launches.is_new(process)) else {
+        // Neither a shell that starts a guard nor a script in an unknown folder has named the server yet.
+        let is_named = (program.launch.guard.is_none() || program.guard().is_some())
+            && (!program.directory.is_empty() || place.server != Some(Who::called(UNNAMED)));
+        // One with no arguments had ended before it was read.
+        let is_step = (place.is_launch || place.chain.len() == 1)
+            && is_named
+            && !process.arguments.is_empty();
+        let Some(owner) = place.owner().filter(|_| is_step && self.launches.is_new(program)) else {
             return;
         };
         if self.boundary.is_some()

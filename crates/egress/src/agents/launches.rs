@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use super::catalog::Catalog;
-use super::program::Code;
+use super::program::{Code, Program};
 use crate::process::Process;
 use crate::recent::Recent;
 use crate::{Owner, Unwatched};
@@ -23,8 +23,8 @@ pub(crate) struct Launched {
 pub(crate) struct Launches {
     pub new: Vec<Launched>,
     pub newly_unwatched: Vec<Unwatched>,
-    /// By pid, start and arguments. A process is placed again whenever it has been forgotten.
-    seen: Recent<(u32, u64, Vec<String>), ()>,
+    /// By pid, start, arguments and directory. A process is placed again whenever it has been forgotten.
+    seen: Recent<(u32, u64, Vec<String>, String), ()>,
     unwatched: BTreeSet<Owner>,
     /// Agents whose daemon has not been looked for.
     delegating: Vec<(Owner, Arc<Process>)>,
@@ -37,8 +37,13 @@ impl Launches {
     }
 
     /// Whether this step of a launch has not been seen before.
-    pub(super) fn is_new(&mut self, process: &Process) -> bool {
-        self.seen.insert((process.pid, process.start, process.arguments.clone()), ()).is_none()
+    pub(super) fn is_new(&mut self, Program { process, directory, .. }: &Program<'_>) -> bool {
+        self.seen
+            .insert(
+                (process.pid, process.start, process.arguments.clone(), (*directory).into()),
+                (),
+            )
+            .is_none()
     }
 
     pub(super) fn note_unwatched(&mut self, owner: Owner, daemon: Option<u32>) {

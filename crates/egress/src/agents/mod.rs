@@ -11,6 +11,7 @@ mod sockets;
 
 pub use attribution::Attribution;
 pub(crate) use attribution::Sender;
+pub(crate) use catalog::Sends;
 pub(crate) use family::Family;
 pub(crate) use gate::Gate;
 pub(crate) use launches::Launched;

@@ -10,6 +10,8 @@ use crate::process::Process;
 pub(super) struct Program<'a> {
     pub process: &'a Process,
     pub launch: Launch,
+    /// Without privileges, that is known only of a process that has connected. Most stay where their parent is.
+    pub directory: &'a str,
     executable: &'a str,
     /// The first word of its command line.
     called: &'a str,
@@ -25,7 +27,7 @@ pub(crate) struct Code {
 impl Code {
     pub fn digest(&self) -> Option<String> {
         // An unknown directory must not stand for the monitor's own.
-        let directory = if self.directory.starts_with('/') { &self.directory } else { "/dev/null" };
+        let directory = if self.directory.is_empty() { "/dev/null" } else { &self.directory };
         self.launch.code_digest(Path::new(directory))
     }
 }
@@ -44,7 +46,10 @@ impl<'a> Program<'a> {
             None => words.push(executable),
         }
         let called = words.first().copied().unwrap_or_default();
-        let mut program = Self { process, launch: launcher::parse(&words), executable, called };
+        let mut directories = process.lineage().map(|it| it.directory.as_str());
+        let directory = directories.find(|it| it.starts_with('/')).unwrap_or_default();
+        let mut program =
+            Self { process, launch: launcher::parse(&words), directory, executable, called };
         // An editor lends its own executable to servers that are written for Node.
         let is_parents =
             process.parent.as_ref().is_some_and(|it| it.executable == process.executable);
@@ -57,8 +62,8 @@ impl<'a> Program<'a> {
         {
             program.launch = launch;
         }
-        if let Some(script) = program.script().filter(|_| process.directory.starts_with('/')) {
-            let path = absolute(&process.directory, script);
+        if let Some(script) = program.script().filter(|_| !directory.is_empty()) {
+            let path = absolute(directory, script);
             if launcher::is_generic(&program.launch.name) {
                 program.launch.name = launcher::parse(&["node", &path]).name;
             }
@@ -110,7 +115,7 @@ impl<'a> Program<'a> {
         if launch.target == Target::Program && !self.executable.is_empty() {
             launch.program = self.executable.into();
         }
-        Some(Code { step, launch, directory: self.process.directory.clone() })
+        Some(Code { step, launch, directory: self.directory.into() })
     }
 
     fn script(&self) -> Option<&str> {

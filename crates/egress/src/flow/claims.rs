@@ -111,8 +111,11 @@ impl Flow {
             let ends = (self.client.ip(), address);
             reporter.resolutions.contradict(&name.0, ends, time, claim.may_be_outer)
         });
-        self.unconfirmed = dialled
-            .filter(|&address| contradicted.is_none() && !reporter.resolutions.was_given(address));
+        self.unconfirmed = dialled.filter(|&address| {
+            contradicted.is_none()
+                && !reporter.resolutions.was_given(&name.0, address)
+                && reporter.earlier_name((self.client, self.server)) != Some(&name.0)
+        });
         (self.name, self.target_port) = (Some(name), port);
         if self.trail.is_empty() {
             self.trail.add(packet);

@@ -1,6 +1,7 @@
 //! Counts what a flow's client sends, each byte once, in the interval in which it was first sent.
 
 use crate::Transport;
+use crate::agents::Sends;
 use crate::packet::Packet;
 use crate::usage::{Amount, Route, SMALLEST_UPLOAD, Sums};
 
@@ -31,13 +32,14 @@ impl Meter {
         Self { next_byte: first_byte, ..Self::default() }
     }
 
-    pub fn count(&mut self, packet: &Packet<'_>, sums: &mut Sums) {
+    pub fn count(&mut self, packet: &Packet<'_>, sends: Sends, sums: &mut Sums) {
         let bytes = self.new_bytes(packet);
         if bytes == 0 {
             return;
         }
         let mut amount = Amount::bytes(packet.time, bytes.into());
-        amount.is_upload = self.add_to_turn(packet, bytes) | std::mem::take(&mut self.has_body);
+        let is_upload = self.add_to_turn(packet, bytes) | std::mem::take(&mut self.has_body);
+        amount.is_upload = is_upload && sends != Sends::Requests;
         let is_full = self.waiting.len() == MOST_WAITING;
         match self.waiting.last_mut() {
             Some(last) if is_full || last.interval() == amount.interval() => last.add(amount),
@@ -62,11 +64,13 @@ impl Meter {
     }
 
     /// Returns whether the client has sent more than a request takes, with no answer in between. A download's many
-    /// requests each wait for one. UDP shows no answers, so it is all one turn.
+    /// requests each wait for one. UDP shows no answers, so it is all one turn, and each ping is its own.
     fn add_to_turn(&mut self, packet: &Packet<'_>, bytes: u32) -> bool {
         let is_handshake =
             packet.transport == Transport::Udp || packet.payload.starts_with(TLS_HANDSHAKE);
-        let same = self.turn.filter(|(received, _)| *received == packet.tcp.acknowledged);
+        let same = self.turn.filter(|(received, _)| {
+            *received == packet.tcp.acknowledged && packet.transport != Transport::Icmp
+        });
         let sent =
             same.map_or(-HANDSHAKE * i64::from(is_handshake), |(_, sent)| sent) + i64::from(bytes);
         self.turn = Some((packet.tcp.acknowledged, sent));

@@ -107,7 +107,8 @@ fn read_as_dns(packet: &Packet<'_>, reporter: &mut Reporter) -> bool {
     match Message::parse(packet.payload) {
         Some(message) if resolver.port() == dns::PORT => {
             reporter.lookup(&message, (client, resolver), packet);
-            return !message.carries_more(packet.length as usize);
+            let ends = (client.ip(), resolver.ip());
+            return !reporter.resolutions.carries_data(&message, ends, packet.length as usize);
         }
         None if packet.clipped => reporter.summary.clipped += 1,
         // A refusal need not repeat the question.

@@ -45,7 +45,7 @@ pub(crate) struct Reporter {
     pub sightings: Vec<Sighting>,
     pub sums: Sums,
     pub resolutions: Resolutions,
-    /// What an earlier watch called the peers of connections that may still be open.
+    /// What an earlier watch called each peer. Connections to it may still be open, and its lookup cached.
     pub earlier: Recent<(Owner, SocketAddr), Host>,
     /// The process whose flow is being read.
     pub(super) sender: Option<Arc<Sender>>,
@@ -90,16 +90,13 @@ impl Reporter {
         self.summary.unattributed += u64::from(!self.vantage.is_inbound(from, to, false));
     }
 
-    pub(super) fn earlier_name(
-        &self,
-        (client, server): (SocketAddr, SocketAddr),
-    ) -> Option<(Host, NamedBy)> {
+    pub(super) fn earlier_name(&self, (client, server): (SocketAddr, SocketAddr)) -> Option<&Host> {
         let owner = self
             .resolutions
             .owner
             .clone()
             .unwrap_or_else(|| self.vantage.owner(client.ip(), false));
-        Some((self.earlier.get(&(owner, server))?.clone(), NamedBy::EarlierWatch))
+        self.earlier.get(&(owner, server))
     }
 
     fn is_unowned(&self) -> bool {

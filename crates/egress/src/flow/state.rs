@@ -7,7 +7,7 @@ use std::time::Duration;
 use super::Reporter;
 use super::claims::Tunnel;
 use super::meter::Meter;
-use crate::agents::Sender;
+use crate::agents::{Sender, Sends};
 use crate::evidence::Trail;
 use crate::link::word;
 use crate::naming::dns::{self, Message};
@@ -150,7 +150,8 @@ impl Flow {
         }
         // After reading, so that a request counts for the host that it names.
         if packet.source == self.client {
-            self.meter.count(packet, &mut reporter.sums);
+            let sends = self.sender.as_ref().map_or(Sends::Unknown, |sender| sender.process.sends);
+            self.meter.count(packet, sends, &mut reporter.sums);
         }
     }
 
@@ -171,7 +172,12 @@ impl Flow {
         if self.first_byte.is_none()
             && self.name.as_ref().is_none_or(|(_, by)| *by == NamedBy::DnsGuess)
         {
-            self.name = reporter.earlier_name((self.client, self.server)).or(self.name.take());
+            match reporter.earlier_name((self.client, self.server)) {
+                // Its name was false.
+                Some(host) if host.address().is_some() => self.name = None,
+                Some(host) => self.name = Some((host.clone(), NamedBy::EarlierWatch)),
+                None => {}
+            }
         }
         self.report(self.started, None, reporter);
     }
@@ -246,7 +252,9 @@ impl Flow {
                 Some(message) if message.is_response == (side == 1) => {
                     reporter.lookup(&message, (self.client, self.server), packet);
                     // The lookups stand for the connection: a resolver is not an endpoint.
-                    self.is_reported = !message.carries_more(bytes.len());
+                    let ends = (self.client.ip(), self.server.ip());
+                    self.is_reported =
+                        !reporter.resolutions.carries_data(&message, ends, bytes.len());
                     if !self.is_reported {
                         return self.stop_reading(reporter);
                     }

@@ -6,7 +6,7 @@ use super::Novel;
 use super::outlet::Outlet;
 use super::quota::Quota;
 use crate::recent::Recent;
-use crate::{AlertReason, Baseline, Entry, Event, Host, Owner, Service, Severity};
+use crate::{AlertReason, Entry, Event, Host, Owner, Service, Severity};
 
 /// Quotas are renewed, and digests given out, this often.
 const PERIOD: SignedDuration = SignedDuration::from_hours(1);
@@ -54,12 +54,12 @@ impl Alerts {
     }
 
     /// An endpoint that was accepted after its alert is reported afresh if it is ever forgotten.
-    pub fn forget_allowed(&mut self, baseline: &Baseline) {
-        for entry in self.reported.remove_if(|entry| baseline.covers(entry)) {
+    pub fn forget_allowed(&mut self, is_allowed: impl Fn(&Entry) -> bool) {
+        for entry in self.reported.remove_if(&is_allowed) {
             self.reported_names.remove(&name_of(&entry));
         }
-        self.flooded.remove_if(|entry| baseline.covers(entry));
-        self.uploads.remove_if(|entry| baseline.covers(entry));
+        self.flooded.remove_if(&is_allowed);
+        self.uploads.remove_if(&is_allowed);
     }
 
     /// An address is told of again for each new name that it is falsely given.
@@ -90,10 +90,12 @@ impl Alerts {
             self.end_period(events);
             self.period_start = Some(novel.contact.time);
         }
-        // What was only in a digest is told of again.
-        if novel.reason == AlertReason::ToolUpload && self.reported.remove(&entry).is_some() {
+        if novel.reason == AlertReason::ToolUpload {
             self.uploads.remove(&entry);
-            return self.tell(&entry, novel);
+            // What was only in a digest is told of again.
+            if self.reported.remove(&entry).is_some() {
+                return self.tell(&entry, novel);
+            }
         }
         if self.reported.get(&entry).is_none() && self.flooded.touch(&entry).is_none() {
             if self.shares_an_alert(&entry, novel.severity) {
@@ -111,15 +113,25 @@ impl Alerts {
         }
     }
 
+    /// For an endpoint that may be fetched from, so that only an upload is told of.
+    pub fn watch_for_upload(&mut self, entry: Entry, novel: Novel, events: &mut Vec<Event>) {
+        match novel.reason {
+            _ if self.is_settled(&entry) => {}
+            AlertReason::ToolUpload => self.raise(entry, novel, events),
+            _ => _ = self.uploads.insert(entry, Box::new(Novel { is_learned: true, ..novel })),
+        }
+    }
+
     pub fn count_bytes(&mut self, entry: &Entry, bytes: u64, is_upload: bool) {
         self.outlet.count_bytes(entry, bytes);
         let Some(novel) = self.uploads.touch(entry) else { return };
         let reason = match novel.count_bytes(bytes) >= self.large_upload {
-            true => AlertReason::LargeUpload,
-            false if is_upload && novel.minds_any_upload() => AlertReason::ToolUpload,
-            false => return,
+            true if !novel.is_learned => AlertReason::LargeUpload,
+            _ if is_upload && novel.minds_any_upload() => AlertReason::ToolUpload,
+            _ => return,
         };
         if let Some(novel) = self.uploads.remove(entry) {
+            self.count += u64::from(novel.is_learned);
             self.reported.insert(entry.clone(), true);
             self.tell(entry, novel.escalated(reason));
         }

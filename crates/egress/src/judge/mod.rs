@@ -9,6 +9,7 @@ mod quota;
 mod search;
 mod unconfirmed;
 mod unowned;
+mod uploads;
 
 use std::collections::BTreeMap;
 use std::net::{Ipv4Addr, SocketAddr};
@@ -24,14 +25,15 @@ use sigilo_core::WatchConfig;
 use sigilo_core::event::AlertReason;
 use unconfirmed::Unconfirmed;
 use unowned::Unowned;
+use uploads::allows_only_fetching;
 
-use crate::agents::Launched;
+use crate::agents::{Launched, Sends};
 use crate::flow::Sighting;
 use crate::reason::reason_for;
 use crate::usage::Sent;
 use crate::{
-    Baseline, Contact, Endpoint, Entry, Event, Host, NamedBy, Owner, Role, Route, Service,
-    Severity, Summary, SyntaxError, Terms, Transport, Usage, Who,
+    Baseline, Contact, Endpoint, Entry, Event, Host, NamedBy, Owner, Role, Route, Service, Summary,
+    SyntaxError, Terms, Transport, Usage, Who,
 };
 
 /// In one run. What comes after is reported.
@@ -106,7 +108,7 @@ impl Judge {
             search_domains: SearchDomains::new(),
             probation: Probation::default(),
             unconfirmed: Unconfirmed::new(),
-            unowned: Unowned::default(),
+            unowned: Unowned::new(),
             alerts: Alerts::new(WatchConfig::default().large_upload_bytes.get()),
             learned: 0,
             events: Vec::new(),
@@ -138,7 +140,10 @@ impl Judge {
 
     pub fn set_baseline(&mut self, baseline: Baseline) {
         self.baseline = baseline;
-        self.alerts.forget_allowed(&self.baseline);
+        let Self { baseline, terms, alerts, .. } = self;
+        alerts.forget_allowed(|entry| {
+            baseline.covers(entry) && !allows_only_fetching(baseline, terms, entry)
+        });
     }
 
     /// What [`connection`](Self::connection) would make of an outbound contact. It changes nothing, so it can be asked
@@ -242,27 +247,6 @@ impl Judge {
         }
     }
 
-    pub(crate) fn weigh(&mut self, sent: Sent) {
-        let (Sent { entry, .. }, large) = (&sent, self.alerts.large_upload);
-        let mut bytes = sent.bytes;
-        if let Some((contact, earlier)) = self.probation.count(entry, bytes, sent.is_upload) {
-            self.raise(entry.clone(), contact);
-            bytes += earlier;
-        }
-        self.alerts.count_bytes(entry, bytes, sent.is_upload);
-        let Some(address) = sent.unconfirmed else { return };
-        let mut bytes = sent.bytes;
-        if let Some((contact, total)) = self.unconfirmed.count(&sent, large)
-            && (self.baseline.covers(entry)
-                || reason_for(&contact, entry, &self.baseline).severity() < Severity::High)
-        {
-            self.decide(Contact { contradicted: Some(address), ..contact });
-            bytes = total;
-        }
-        let endpoint = Endpoint { host: address.into(), ..entry.endpoint.clone() };
-        self.alerts.count_bytes(&Entry { owner: entry.owner.clone(), endpoint }, bytes, false);
-    }
-
     pub(crate) fn consider(&mut self, sighting: Sighting) {
         match sighting {
             Sighting::Connection(contact) => self.connection(contact),
@@ -324,33 +308,20 @@ impl Judge {
         if let Some(name) = contact.contradicted.and(contact.host.as_ref()) {
             self.alerts.note_false_name(&entry, name);
         }
-        if self.baseline.covers(&entry) || self.alerts.is_settled(&entry) {
+        if self.baseline.covers(&entry) {
+            return self.watch_for_upload(entry, contact);
+        }
+        if self.alerts.is_settled(&entry) {
             return;
         }
-        let may_upload = self.mode == Mode::Watch
-            && entry.owner.role() == Role::Tool
-            && entry.endpoint.service != Service::Lookup
-            && reason_for(&contact, &entry, &self.baseline) != AlertReason::Loopback;
+        let may_upload = self.mode == Mode::Watch && contact.may_be_tool_upload();
+        let may_wait = self.probation.has_room()
+            && contact.sends() != Sends::Data
+            && contact.contradicted.is_none();
         match self.may_learn(&entry, &contact) {
             true if !may_upload => self.learn(entry, &contact),
-            true if self.probation.has_room()
-                && !contact.says_it_uploads()
-                && contact.contradicted.is_none() =>
-            {
-                self.probation.hold(entry, contact)
-            }
+            true if may_wait => self.probation.hold(entry, contact),
             _ => self.raise(entry, contact),
-        }
-    }
-
-    fn end_probation(&mut self, now: Timestamp) {
-        for contact in self.probation.take_due(now) {
-            let entry = contact.entry();
-            match self.may_learn(&entry, &contact) {
-                _ if self.baseline.covers(&entry) || self.alerts.has_settled(&entry) => {}
-                true => self.learn(entry, &contact),
-                false => self.raise(entry, contact),
-            }
         }
     }
 
@@ -360,7 +331,7 @@ impl Judge {
         }
         if !contact.clipped {
             // A clipped flow had a name, and its address would be the wrong thing to learn.
-            self.baseline.insert(entry.clone());
+            self.baseline.learn(entry.clone(), contact.time);
             self.learned += 1;
             self.events.push(Event::Learned(entry, contact.time));
         }

@@ -5,6 +5,7 @@ use std::ops::Not;
 use jiff::Timestamp;
 use serde::Serialize;
 
+use crate::agents::Sends;
 use crate::{AlertReason, Contact, Endpoint, Owner, Role, Service, Severity};
 
 /// The first contact with an endpoint outside the baseline, or the first of a flood of them.
@@ -28,6 +29,9 @@ pub struct Novel {
     /// The first few of them.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub examples: Vec<Endpoint>,
+    /// The baseline lets the owner fetch from there, and nothing has been said of it.
+    #[serde(skip)]
+    pub(super) is_learned: bool,
 }
 
 /// The new sites of one period, for an owner that reaches new sites all day.
@@ -63,8 +67,9 @@ impl Novel {
             digest: is_open && reason.severity() == Severity::Low,
             count: None,
             examples: Vec::new(),
+            is_learned: false,
         };
-        match novel.minds_any_upload() && novel.contact.says_it_uploads() {
+        match novel.minds_any_upload() && novel.contact.sends() == Sends::Data {
             true => novel.escalated(AlertReason::ToolUpload),
             false => novel,
         }

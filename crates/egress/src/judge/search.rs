@@ -1,25 +1,23 @@
 //! A resolver tries a name under each of its search domains first, as in `api.example.svc.cluster.local`. Those lookups
 //! say nothing that the name's own does not.
 
+use crate::naming::ResolverFiles;
 use crate::recent::Recent;
 use crate::{Host, Owner};
 
-/// Domains that nobody can register, so that a lookup under one reaches no stranger's server.
-const PRIVATE: [&str; 5] = ["local", "internal", "localdomain", "lan", "home.arpa"];
 /// As many as Kubernetes allows. Past that, the suffixes may be what carries data out.
 const MOST_DOMAINS: usize = 32;
 const MOST_OWNERS: usize = 1_000;
 
 #[derive(Debug)]
 pub(crate) struct SearchDomains {
-    /// The machine's own, which may be public.
-    pub configured: Vec<String>,
+    pub files: ResolverFiles,
     used: Recent<Owner, Vec<Box<str>>>,
 }
 
 impl SearchDomains {
     pub fn new() -> Self {
-        Self { configured: Vec::new(), used: Recent::new(MOST_OWNERS) }
+        Self { files: ResolverFiles::default(), used: Recent::new(MOST_OWNERS) }
     }
 
     /// Whether `host` is a name that `is_accounted_for`, with one of the owner's search domains after it.
@@ -32,8 +30,7 @@ impl SearchDomains {
         let text = host.as_str();
         let mut splits = text.rmatch_indices('.').map(|(at, _)| (&text[..at], &text[at + 1..]));
         let found = splits.find(|(name, domain)| {
-            (is_private(domain) || self.configured.iter().any(|it| it == domain))
-                && Host::new(name).is_some_and(&is_accounted_for)
+            self.files.is_search_domain(domain) && Host::new(name).is_some_and(&is_accounted_for)
         });
         let Some((_, domain)) = found.filter(|_| !host.is_masked() && !host.is_metadata()) else {
             return false;
@@ -47,10 +44,4 @@ impl SearchDomains {
         self.used.insert(owner.clone(), domains);
         is_known || has_room
     }
-}
-
-fn is_private(domain: &str) -> bool {
-    let is_under =
-        |zone| domain.strip_suffix(zone).is_some_and(|rest| rest.is_empty() || rest.ends_with('.'));
-    PRIVATE.into_iter().any(is_under)
 }

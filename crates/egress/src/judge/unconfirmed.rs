@@ -5,7 +5,7 @@ use std::net::IpAddr;
 
 use crate::recent::Recent;
 use crate::usage::{SMALLEST_UPLOAD, Sent};
-use crate::{Contact, Entry, Role};
+use crate::{Contact, Entry};
 
 /// What each connection may send without its counting as data.
 const HELLO: u64 = 3 << 10;
@@ -41,15 +41,16 @@ impl Unconfirmed {
         }
     }
 
-    /// Once enough has been sent, gives the contact up, with all its bytes. An agent uploads in every exchange with
-    /// its model, and may be a browser with a resolver of its own, so for it that takes a `large` amount.
+    /// Once enough has been sent, gives the contact up, with all its bytes. A browser may have a resolver of its
+    /// own, and a whole machine holds browsers, so for them that takes a `large` amount.
     pub fn count(&mut self, sent: &Sent, large: u64) -> Option<(Contact, u64)> {
         let key = (sent.entry.clone(), sent.unconfirmed?);
-        let Followed { connections, bytes, .. } = &mut **self.0.touch(&key)?;
+        let Followed { first, connections, bytes } = &mut **self.0.touch(&key)?;
         *bytes += sent.bytes;
         let is_upload = sent.is_upload
             && *bytes >= SMALLEST_UPLOAD.into()
-            && sent.entry.owner.role() != Role::Agent;
+            && first.process.is_some()
+            && !first.is_browsing();
         let is_enough = is_upload || bytes.saturating_sub(*connections * HELLO) >= large;
         is_enough.then(|| self.0.remove(&key))?.map(|followed| (followed.first, followed.bytes))
     }

@@ -3,19 +3,28 @@
 
 use std::collections::BTreeSet;
 
-use crate::{Baseline, Contact, Endpoint, Entry, Owner, Who};
+use crate::recent::Recent;
+use crate::{Baseline, Contact, Endpoint, Entry, Host, Owner, Service, Who};
 
 const MOST_OWNERS: usize = 100;
 const MOST_ENDPOINTS: usize = 1_000;
+/// Every program's lookups are too brief to trace. So many names in one domain may be carrying data.
+const MANY_NAMES: usize = 20;
 
-#[derive(Debug, Default)]
+#[derive(Debug)]
 pub(super) struct Unowned {
     /// Whose they could be.
     owners: BTreeSet<Owner>,
     endpoints: Vec<Endpoint>,
+    /// By domain.
+    looked_up: Recent<String, BTreeSet<Host>>,
 }
 
 impl Unowned {
+    pub fn new() -> Self {
+        Self { owners: BTreeSet::new(), endpoints: Vec::new(), looked_up: Recent::new(448) }
+    }
+
     pub fn note_owner(&mut self, owner: &Owner) {
         if self.owners.len() < MOST_OWNERS && !self.owners.contains(owner) {
             self.owners
@@ -29,6 +38,7 @@ impl Unowned {
         if self.endpoints.len() < MOST_ENDPOINTS
             && !self.endpoints.contains(&endpoint)
             && !self.is_allowed(&endpoint, baseline)
+            && (endpoint.service != Service::Lookup || self.is_suspect(&endpoint.host))
         {
             self.endpoints.push(endpoint);
         }
@@ -37,6 +47,15 @@ impl Unowned {
     /// Those that have not been allowed since.
     pub fn unchecked(&self, baseline: &Baseline) -> Vec<Endpoint> {
         self.endpoints.iter().filter(|it| !self.is_allowed(it, baseline)).cloned().collect()
+    }
+
+    fn is_suspect(&mut self, name: &Host) -> bool {
+        let domain = name.domain().to_owned();
+        let mut names = self.looked_up.remove(&domain).unwrap_or_default();
+        let is_one_too_many =
+            names.len() < MANY_NAMES && names.insert(name.clone()) && names.len() == MANY_NAMES;
+        self.looked_up.insert(domain, names);
+        is_one_too_many || name.is_masked()
     }
 
     fn is_allowed(&self, endpoint: &Endpoint, baseline: &Baseline) -> bool {

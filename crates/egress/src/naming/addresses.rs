@@ -16,8 +16,8 @@ const SHORTEST_LIFE: Duration = Duration::from_secs(300);
 
 #[derive(Debug)]
 pub(crate) struct Addresses {
-    /// Each name with every address that anyone was given for it, or used for it unopposed.
-    pairs: Recent<u64, ()>,
+    /// Each name with every address that anyone was given for it, or used for it unopposed, and whether it was given.
+    pairs: Recent<u64, bool>,
     /// Only fingerprints of the pairs are kept, under a key that no client knows.
     fingerprints: RandomState,
     pairs_added: usize,
@@ -49,7 +49,7 @@ impl Addresses {
     pub fn remember(&mut self, host: &Host, client: IpAddr, answer: &Answer, now: Duration) {
         let pairs_before = self.pairs_added;
         for &(address, lifetime) in &answer.addresses {
-            self.add(host, address);
+            self.add(host, address, true);
             if !answer.is_exhaustive || address.is_loopback() || address.is_unspecified() {
                 continue;
             }
@@ -59,8 +59,8 @@ impl Addresses {
             let since = earlier.map_or(now, |earlier| earlier.since);
             // A name with several addresses has a pool, of which each answer shows only a part.
             if let Some(other) = earlier.map(|it| it.address).filter(|other| *other != address) {
-                self.add(host, network(other));
-                self.add(host, network(address));
+                self.add(host, network(other), true);
+                self.add(host, network(address), true);
             }
             let until = now.saturating_add(lifetime.max(SHORTEST_LIFE));
             self.answers.insert(asker, Answered { since, until, address, pairs_before });
@@ -87,13 +87,18 @@ impl Addresses {
             && (is_answered(Some(client)) || is_answered(None));
         // Used before any answer was seen, it was cached earlier, and the client may keep it.
         if !is_contradicted {
-            self.add(host, server);
+            self.add(host, server, false);
         }
         is_contradicted
     }
 
-    fn add(&mut self, host: &Host, address: IpAddr) {
-        self.pairs.insert(self.fingerprints.hash_one((host, address)), ());
+    pub fn was_given(&self, host: &Host, address: IpAddr) -> bool {
+        self.pairs.get(&self.fingerprints.hash_one((host, address))) == Some(&true)
+    }
+
+    fn add(&mut self, host: &Host, address: IpAddr, is_given: bool) {
+        let was_given = is_given || self.was_given(host, address);
+        self.pairs.insert(self.fingerprints.hash_one((host, address)), was_given);
         self.pairs_added += 1;
     }
 }

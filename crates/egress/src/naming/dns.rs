@@ -69,10 +69,15 @@ impl<'a> Message<'a> {
         })
     }
 
+    /// What follows the question.
+    pub fn extra(&self) -> &'a [u8] {
+        self.rest.get(TYPE_AND_CLASS..).unwrap_or_default()
+    }
+
     /// Whether it is a query that holds more than a question and the options that resolvers add, so that it could take
     /// data out. `sent` is its length before any clipping.
     pub fn carries_more(&self, sent: usize) -> bool {
-        let extra = self.rest.get(TYPE_AND_CLASS..).unwrap_or_default();
+        let extra = self.extra();
         match extra {
             _ if self.is_response => false,
             _ if sent > self.bytes.len() => sent - self.bytes.len() + extra.len() > LONGEST_OPT,

@@ -2,6 +2,7 @@
 
 mod addresses;
 pub(crate) mod dns;
+mod files;
 mod http;
 mod http2;
 mod huffman;
@@ -13,6 +14,7 @@ mod socks;
 mod stream;
 mod tls;
 
+pub(crate) use files::ResolverFiles;
 pub(crate) use opening::Opening;
 pub(crate) use quic::Handshakes;
 pub(crate) use resolutions::{Asked, Resolutions};

@@ -4,8 +4,7 @@ use std::hash::Hash;
 use std::net::{IpAddr, SocketAddr};
 use std::time::Duration;
 
-use foldhash::HashSet;
-
+use super::ResolverFiles;
 use super::addresses::Addresses;
 use super::dns::Message;
 use crate::hosts::Hosts;
@@ -18,16 +17,21 @@ const GRACE: Duration = Duration::from_secs(3600);
 const ONE_LOOKUP: Duration = Duration::from_secs(5);
 /// How many other names of one address are kept.
 const MOST_OTHERS: usize = 4;
+/// Several hundred programs' cookies.
+const MOST_OPTION_BYTES: usize = 16 << 10;
 
 /// The names of one address, the latest first, each with when to stop believing it.
 type Names = Vec<(Host, Duration)>;
+/// The last query's options, and the bytes of all that differed from those before them.
+type Options = (Box<[u8]>, usize);
 
 #[derive(Debug)]
 pub(crate) struct Resolutions {
     /// Whose flow is being read, where processes are known. It then stands for the client's address.
     pub owner: Option<Owner>,
-    /// The addresses in the hosts file, which need no lookup.
-    pub listed: HashSet<IpAddr>,
+    pub files: ResolverFiles,
+    /// By client and resolver.
+    options: Recent<(Asker, IpAddr), Options>,
     answers: Recent<(Asker, IpAddr), Names>,
     any_answers: Recent<IpAddr, Names>,
     /// By client socket and message id, so that a repeat or a response is not another lookup.
@@ -57,7 +61,8 @@ impl Resolutions {
     pub fn new() -> Self {
         Self {
             owner: None,
-            listed: HashSet::default(),
+            files: ResolverFiles::default(),
+            options: Recent::new(448),
             answers: Recent::new(7_000),
             any_answers: Recent::new(7_000),
             queries: Recent::new(3_500),
@@ -126,11 +131,44 @@ impl Resolutions {
         believed(names, now).filter(|other| *other != host).cloned().collect()
     }
 
-    /// Whether anybody was given the address, for any name. That name is judged by its lookup.
-    pub fn was_given(&mut self, address: IpAddr) -> bool {
+    /// Whether anybody was given the address for this name, for another in its domain, or for its search form.
+    pub fn was_given(&mut self, host: &Host, address: IpAddr) -> bool {
+        let is_kin = |(other, _): &(Host, _)| {
+            let domain =
+                other.as_str().strip_prefix(host.as_str()).and_then(|it| it.strip_prefix('.'));
+            other.domain() == host.domain()
+                || domain.is_some_and(|it| self.files.is_search_domain(it))
+        };
         address.is_loopback()
-            || self.listed.contains(&address)
-            || self.any_answers.touch(&address).is_some()
+            || self.files.listed.contains(&address)
+            || self.addresses.was_given(host, address)
+            || self.any_answers.get(&address).into_iter().flatten().any(is_kin)
+    }
+
+    /// Whether the query takes data out: by itself, or since its options keep changing. `sent` is its length before any
+    /// clipping.
+    pub fn carries_data(
+        &mut self,
+        message: &Message<'_>,
+        (client, resolver): (IpAddr, IpAddr),
+        sent: usize,
+    ) -> bool {
+        let options = message.extra();
+        if message.carries_more(sent) {
+            return true;
+        }
+        if message.is_response
+            || options.is_empty()
+            || resolver.is_loopback()
+            || self.files.resolvers.contains(&resolver)
+        {
+            return false;
+        }
+        let key = (self.asker(client), resolver);
+        let (last, total) = self.options.remove(&key).unwrap_or_default();
+        let new = if *last == *options { 0 } else { options.len() };
+        self.options.insert(key, (options.into(), total + new));
+        new > 0 && total + new > MOST_OPTION_BYTES
     }
 
     /// Whether the answers that the client was given for `host` speak against the server's address.

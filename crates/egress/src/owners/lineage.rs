@@ -49,6 +49,7 @@ struct Known {
     as_sender: Option<Arc<Process>>,
     is_recent: bool,
     is_announced: bool,
+    has_children: bool,
 }
 
 impl Lineage {
@@ -101,6 +102,17 @@ impl Lineage {
         let earlier = self.known.remove(&identity);
         // An orphan is handed to another parent, which did not start it.
         parent = earlier.as_ref().and_then(|earlier| earlier.parent).or(parent);
+        // Its children's scripts could not be found without this.
+        if !process.directory.is_empty()
+            && earlier.as_ref().is_some_and(|it| it.has_children && it.process.directory.is_empty())
+        {
+            let children = self.known.iter().filter(|(_, known)| known.parent == Some(identity));
+            self.unannounced.extend(children.map(|(&child, _)| (child, Instant::now())));
+        }
+        if let Some(parent) = parent.and_then(|parent| self.known.get_mut(&parent)) {
+            parent.has_children = true;
+        }
+        let has_children = earlier.as_ref().is_some_and(|earlier| earlier.has_children);
         let is_sender = program.is_some() && !process.arguments.is_empty();
         let as_sender = earlier.as_ref().and_then(|earlier| earlier.as_sender.clone());
         if process.arguments.is_empty() {
@@ -120,7 +132,15 @@ impl Lineage {
         let as_sender = if is_sender { Some(process.clone()) } else { as_sender };
         self.known.insert(
             identity,
-            Known { process, parent, program, as_sender, is_recent: true, is_announced: false },
+            Known {
+                process,
+                parent,
+                program,
+                as_sender,
+                is_recent: true,
+                is_announced: false,
+                has_children,
+            },
         );
         if self.known.len() >= self.sweep_at {
             self.sweep();

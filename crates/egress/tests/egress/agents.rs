@@ -107,13 +107,15 @@ fn a_flow_with_no_socket_leaves_a_command_unchecked_unless_the_baseline_allows_i
     ["own.example", "tool.example", "new.example"]
         .iter()
         .for_each(|host| traffic.visit(host, SERVER));
+    (0..19).for_each(|number| traffic.look_up(&format!("n{number}.neighbour.test"), &[]));
+    (0..50).for_each(|number| traffic.look_up(&format!("n{number}.tunnel.test"), &[]));
     let socket = traffic.socket();
     traffic.datagram(socket, ([203, 0, 113, 9], 9).into(), &[7; 1000]);
     assert_eq!(finish(&mut monitor, &mut traffic), []);
     let mut unchecked: Vec<_> =
         monitor.summary().unchecked.iter().map(ToString::to_string).collect();
     unchecked.sort();
-    assert_eq!(unchecked, ["203.0.113.9:9/udp", "new.example/dns", "new.example:443/tcp"]);
+    assert_eq!(unchecked, ["203.0.113.9:9/udp", "n19.tunnel.test/dns", "new.example:443/tcp"]);
 }
 
 #[test]

@@ -105,6 +105,7 @@ fn what_a_locked_agent_starts_learns_only_if_a_guard_or_a_person_introduces_it()
         ("codex | ^gemini | node new.js", false),
         ("codex | ^gemini | ^curl", false),
         ("codex | ^sigilo mcp wrap --name x -- node up.js | node up.js", false),
+        ("cursor | bash -c x | sigilo mcp wrap --name x -- node up.js | node up.js", false),
         ("codex | ^bash -c x | sigilo redact --server x -- node up.js | node up.js", false),
         (
             "codex | node old.js | sigilo mcp wrap --name x --agent y -- node up.js | node up.js",
@@ -120,6 +121,7 @@ fn what_a_locked_agent_starts_learns_only_if_a_guard_or_a_person_introduces_it()
     ] {
         let mut host = Host::new();
         host.start("codex");
+        host.start("cursor");
         host.wait(DAY);
         assert_eq!(host.learns(line), wanted, "{line}");
         assert!(Host::new().learns(line), "on the first day: {line}");
@@ -145,6 +147,17 @@ fn a_server_that_was_turned_away_can_be_introduced_once() {
         assert_eq!(host.learns("codex | ./crm"), wanted);
         host.wait(DAY);
     }
+}
+
+#[test]
+fn a_lock_holds_for_a_server_that_was_turned_away() {
+    let mut host = Host::new();
+    host.start("codex");
+    host.wait(DAY);
+    assert!(!host.learns("codex | ./hr"));
+    let (owner, now) = (Owner::from_columns("codex", "hr").unwrap(), host.now());
+    host.monitor.judge().terms().bar(&owner, sigilo_egress::LearningState::Locked, now);
+    assert!(!host.learns(GUARDED));
 }
 
 #[test]

@@ -111,3 +111,13 @@ fn a_lock_made_elsewhere_holds_whichever_way_the_records_merge() {
     judge.terms().merge(&locked);
     assert!(!learns(&mut judge, "a -", "2.example", 2));
 }
+
+#[test]
+fn the_released_form_of_the_terms_is_read_whole() {
+    let line = "a s learning 2027-01-15T08:00:00Z 2027-01-15T08:00:00Z 2027-01-16T08:00:00Z 3";
+    let released =
+        format!("# Kept by sigilo watch: agent server standing since seen until learned\n{line}\n");
+    let mut judge = start("", &released, 0);
+    assert_eq!(judge.terms().to_string().lines().nth(1), Some(line));
+    assert!(learns(&mut judge, "a s", "1.example", 0));
+}

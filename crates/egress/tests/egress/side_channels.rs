@@ -117,3 +117,27 @@ fn a_public_search_domain_counts_if_the_machine_has_it() {
     );
     assert_eq!(alerts(&crate::run(monitor, &traffic)), ["api.example.thief.test/dns high"]);
 }
+
+#[test]
+fn options_that_keep_changing_add_up_to_a_connection_unless_the_resolver_is_the_machines() {
+    for (step, resolv_conf, is_alert) in
+        [(1, "", true), (0, "", false), (1, "nameserver 203.0.113.66", false)]
+    {
+        let mut traffic = Traffic::default();
+        for number in 0..1_000_u64 {
+            let cookie = options(&[(10, &(number * step).to_be_bytes())]);
+            let socket = traffic.socket();
+            traffic.datagram(
+                socket,
+                ([203, 0, 113, 66], 53).into(),
+                &[dns_query(1, "api.example"), cookie].concat(),
+            );
+        }
+        let mut monitor = crate::monitor(KNOWN, sigilo_egress::Mode::Watch, Default::default());
+        monitor.read_resolver_files("", resolv_conf);
+        assert_eq!(
+            alerts(&crate::run(monitor, &traffic)),
+            Vec::from_iter(is_alert.then_some("203.0.113.66:53/udp high"))
+        );
+    }
+}

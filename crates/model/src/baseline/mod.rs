@@ -93,6 +93,14 @@ impl Baseline {
         self.index().host_services(&entry.owner, host).any(|known| known.covers(*service))
     }
 
+    /// Whether all that allows this entry is that it was learned, and nobody has looked at it.
+    pub fn is_only_learned(&self, entry: &Entry) -> bool {
+        let Endpoint { host, service } = &entry.endpoint;
+        let mut allowing =
+            self.index().host_services(&entry.owner, host).filter(|known| known.covers(*service));
+        self.awaits_review(entry) && allowing.nth(1).is_none()
+    }
+
     /// Whether an entry allows this one by its name, and not through a wildcard host.
     pub fn names(&self, Entry { owner, endpoint }: &Entry) -> bool {
         let mut known = self.index().named_services(owner, endpoint.host.clone());

@@ -1,5 +1,6 @@
 //! A digest of what a command runs, by which an update is noticed.
 
+use std::collections::HashSet;
 use std::fs::{self, OpenOptions};
 use std::io::Read;
 use std::path::{Path, PathBuf};
@@ -11,12 +12,14 @@ use super::options::is_among;
 use super::{Launch, Target, name};
 
 /// A server keeps its data beside its code, so a project's other files are passed over.
-const MANIFESTS: &str =
-    "package.json package-lock.json pnpm-lock.yaml yarn.lock pyproject.toml uv.lock";
+const MANIFESTS: &str = "package.json package-lock.json pnpm-lock.yaml yarn.lock pyproject.toml requirements.txt uv.lock";
 const NOT_ITS_OWN: &str = "node_modules venv __pycache__";
 /// How far above a script its project may begin, as in `dist/esm/bin/hr.js`.
 const PROJECT_DEPTH: usize = 4;
-const MOST_ENTRIES: usize = 5_000;
+/// How far below a script with no project its modules may lie.
+const LOOSE_DEPTH: usize = 3;
+const MOST_ENTRIES: usize = 50_000;
+const MOST_FILES: usize = 5_000;
 /// For all files together. Past it, only their sizes count.
 const MOST_BYTES: u64 = 16 << 20;
 
@@ -54,7 +57,7 @@ impl Reader {
         self.digest.update(part);
     }
 
-    /// Outside a project, the scripts beside the entry count if it mentions them, as an import does.
+    /// Outside a project, the scripts and folders beside the entry count if it mentions them, as an import does.
     fn add_entry(&mut self, entry: &Path) -> Option<()> {
         let entry = fs::canonicalize(entry).ok()?;
         let content = self.add_file(&entry)?;
@@ -65,20 +68,32 @@ impl Reader {
         let manifest = if file.ends_with(".py") { "pyproject.toml" } else { "package.json" };
         let mut folders = entry.ancestors().skip(1).take(PROJECT_DEPTH);
         let project = folders.find(|folder| folder.join(manifest).is_file());
-        let (text, depth) = (String::from_utf8_lossy(&content), project.map_or(1, |_| usize::MAX));
-        let walk = WalkDir::new(project.or(entry.parent())?).max_depth(depth).sort_by_file_name();
+        let text = String::from_utf8_lossy(if project.is_some() { &[] } else { &content });
+        let words: HashSet<_> =
+            text.split(|it: char| !it.is_alphanumeric() && !"_-".contains(it)).collect();
+        let walk = WalkDir::new(project.or(entry.parent())?).sort_by_file_name();
         let own = walk.into_iter().filter_entry(|found| {
             let name = found.file_name().to_string_lossy();
-            found.depth() == 0 || !(name.starts_with('.') || is_among(&name, NOT_ITS_OWN))
+            let is_used = project.is_some()
+                || found.depth() > 1
+                || words.contains(name::stem(&name))
+                || is_among(&name, MANIFESTS);
+            let is_too_deep = project.is_none() && found.depth() > LOOSE_DEPTH;
+            found.depth() == 0
+                || (is_used
+                    && !is_too_deep
+                    && !name.starts_with('.')
+                    && !is_among(&name, NOT_ITS_OWN))
         });
-        for found in own.flatten().take(MOST_ENTRIES) {
+        let code = own.flatten().take(MOST_ENTRIES).filter(|found| {
             let name = found.file_name().to_string_lossy();
-            let is_code = match project {
-                Some(_) => name::is_script(&name) || is_among(&name, MANIFESTS),
-                None => name::is_script(&name) && mentions(&text, name::stem(&name)),
-            };
-            if is_code && found.path() != entry {
-                self.add_file(found.path());
+            (name::is_script(&name) || is_among(&name, MANIFESTS)) && found.path() != entry
+        });
+        code.take(MOST_FILES).for_each(|found| _ = self.add_file(found.path()));
+        // An installed package's dependencies lie beside it, and its installer lists them.
+        if let Some(modules) = entry.ancestors().filter(|it| it.ends_with("node_modules")).last() {
+            for list in MANIFESTS.split(' ').map(|name| modules.with_file_name(name)) {
+                self.add_file(&list);
             }
         }
         Some(())
@@ -98,11 +113,6 @@ impl Reader {
         self.add(&content);
         Some(content)
     }
-}
-
-fn mentions(text: &str, module: &str) -> bool {
-    let mut words = text.split(|letter: char| !letter.is_alphanumeric() && !"_-".contains(letter));
-    words.any(|word| word == module)
 }
 
 fn find_program(program: &str, directory: &Path) -> Option<PathBuf> {
@@ -162,6 +172,10 @@ mod tests {
             ("node dist/index.js", project, ".cache/a.js", false),
             ("python hr.py", "hr.py helper.py", "helper.py", true),
             ("python hr.py", "hr.py helper.py", "help.py", false),
+            ("python hr.py", "hr.py helper/a/b.py", "helper/a/b.py", true),
+            ("python hr.py", "hr.py other/helper.py", "other/helper.py", false),
+            ("python hr.py", "hr.py", "requirements.txt", true),
+            ("node node_modules/hr/a.js", "node_modules/hr/a.js", "package-lock.json", true),
             ("python -m hr", "hr/__main__.py", "hr/__main__.py", true),
             ("./hr --stdio", "hr", "hr", true),
             ("./hr --stdio", "hr", "hr.log", false),

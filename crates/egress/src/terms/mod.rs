@@ -1,18 +1,15 @@
 //! Who is learning, and until when. Each owner gets one term, and nothing here can lengthen or reopen it.
 
+mod text;
+
 use std::collections::BTreeMap;
-use std::fmt;
-use std::str::FromStr;
 use std::time::Duration;
 
 use jiff::{SignedDuration, Timestamp};
 use sigilo_core::event::LearningState;
 
-use crate::{Baseline, ParseError, SyntaxError, Who};
-use crate::{Owner, Role};
-use sigilo_model::baseline::columns;
+use crate::{Baseline, Owner, Role, Who};
 
-const HEADING: &str = "# Kept by sigilo watch: agent server standing since seen until learned code";
 /// Owners beyond this never learn.
 const MOST_TERMS: usize = 4_000;
 const MOST_LEARNED: u32 = 2_000;
@@ -109,7 +106,7 @@ impl Terms {
     /// Like [`end`](Self::end), and also for owners that have not been seen yet.
     pub fn bar(&mut self, pattern: &Owner, state: LearningState, now: Timestamp) {
         self.end(pattern, state, now);
-        if self.has_room_for(pattern) {
+        if self.has_had_none(pattern) {
             self.set(pattern, Term::ended(state, now));
         }
     }
@@ -224,6 +221,10 @@ impl Terms {
         }
     }
 
+    pub(crate) fn has_learned(&self, owner: &Owner) -> bool {
+        self.terms.get(owner).is_some_and(|term| term.learned > 0)
+    }
+
     pub(crate) fn is_barred(&self, owner: &Owner) -> bool {
         let mut terms = owner.spellings().filter_map(|spelling| self.terms.get(&spelling));
         terms.any(|term| term.state >= LearningState::Locked)
@@ -262,9 +263,13 @@ impl Terms {
     }
 
     fn may_begin(&self, owner: &Owner) -> bool {
-        let is_waiting =
-            self.terms.get(owner).is_some_and(|term| term.state == LearningState::Unintroduced);
-        (is_waiting || self.has_room_for(owner)) && !self.is_barred(owner)
+        self.has_had_none(owner) && !self.is_barred(owner)
+    }
+
+    fn has_had_none(&self, owner: &Owner) -> bool {
+        let term = self.terms.get(owner);
+        term.is_some_and(|term| term.state == LearningState::Unintroduced)
+            || self.has_room_for(owner)
     }
 
     /// Only those that learn something take a place, since an agent starts many programs that never connect.
@@ -291,17 +296,6 @@ impl Terms {
         self.terms.len() < MOST_TERMS && !self.terms.contains_key(owner)
     }
 
-    fn read_line(&mut self, words: &[&str]) -> Option<()> {
-        let ([agent, server, term @ ..], steps) = words.split_first_chunk::<7>()?;
-        let owner = Owner::from_columns(agent, server).ok()?;
-        for step in steps {
-            let (step, digest) = step.split_once('=')?;
-            self.code.entry(owner.clone()).or_default().insert(step.into(), digest.into());
-        }
-        self.terms.insert(owner, Term::from_columns(term)?);
-        Some(())
-    }
-
     fn set(&mut self, owner: &Owner, term: Term) {
         self.terms.insert(owner.clone(), term);
         self.changes.push((owner.clone(), term));
@@ -322,46 +316,5 @@ impl Term {
 
     fn ended(state: LearningState, now: Timestamp) -> Self {
         Self { state, since: now, seen: now, until: now, learned: 0 }
-    }
-
-    fn from_columns([state, since, seen, until, learned]: &[&str; 5]) -> Option<Self> {
-        Some(Self {
-            state: LearningState::named(state)?,
-            since: since.parse().ok()?,
-            seen: seen.parse().ok()?,
-            until: until.parse().ok()?,
-            learned: learned.parse().ok()?,
-        })
-    }
-}
-
-impl FromStr for Terms {
-    type Err = ParseError;
-
-    fn from_str(text: &str) -> Result<Self, ParseError> {
-        let mut terms = Self::default();
-        for (line, words) in (1..).zip(text.lines().map(|line| columns(line).collect::<Vec<_>>())) {
-            if !words.is_empty() {
-                terms.read_line(&words).ok_or(ParseError { line, problem: SyntaxError::Term })?;
-            }
-        }
-        Ok(terms)
-    }
-}
-
-impl fmt::Display for Terms {
-    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
-        writeln!(out, "{HEADING}")?;
-        for (owner, term @ Term { state, since, seen, until, learned }) in self.iter() {
-            let (agent, server, state) = (&owner.agent, owner.server_column(), state.as_str());
-            write!(out, "{agent} {server} {state} {since} {seen} {until} {learned}")?;
-            for (step, digest) in
-                self.code.get(owner).filter(|_| term.is_learning()).into_iter().flatten()
-            {
-                write!(out, " {step}={digest}")?;
-            }
-            writeln!(out)?;
-        }
-        Ok(())
     }
 }
