@@ -18,7 +18,7 @@ test:
 	@scripts/setup.sh build test
 	cargo test --workspace
 
-# Checks that build the project again or call outside tools.
+# Checks that build the project again or call outside tools. With --workspace, tests share the build of `make test`.
 test-slow:
 	@scripts/setup.sh build test peers
 	tests/install.sh
@@ -26,11 +26,11 @@ test-slow:
 	python3 -B tests/peers/test_peers.py
 	python3 -B tests/peers/test_dates.py
 	tests/agents/install.sh
-	cargo test --test netns -- --ignored real_agents
+	cargo test --workspace --test netns -- --ignored real_agents
 	@scripts/setup.sh browser
-	cargo test --test report -- --ignored
+	cargo test --workspace --test report -- --ignored
 	@scripts/setup.sh pdfa
-	cargo test -p sigilo-report --test documents -- --ignored verapdf
+	cargo test --workspace --test documents -- --ignored verapdf
 	python3 -B tests/peers/test_bundle.py
 
 test-deb: deb

@@ -42,7 +42,7 @@ pub(super) fn read(bytes: &[u8]) -> Reading {
             Reading::Chunked(claim, head)
         }
         Ok(Status::Complete(head)) => Reading::Whole(claim, head.saturating_add(body)),
-        Err(_) => claim.or_else(|| loose_connect(bytes)).map_or(Reading::Nameless, Reading::Named),
+        Err(_) => claim.map_or_else(|| loose_connect(bytes), Reading::Named),
     }
 }
 
@@ -59,10 +59,17 @@ pub(super) fn read_chunk(bytes: &[u8]) -> Reading {
 }
 
 /// Proxies take the word after `CONNECT`, whatever else is on the line.
-fn loose_connect(bytes: &[u8]) -> Option<Claim> {
-    let rest = bytes.trim_ascii_start().strip_prefix(b"CONNECT ")?.trim_ascii_start();
-    let end = rest.iter().position(u8::is_ascii_whitespace)?;
-    proxy_target("CONNECT", str::from_utf8(&rest[..end]).ok()?)
+fn loose_connect(bytes: &[u8]) -> Reading {
+    let Some(rest) = bytes.trim_ascii_start().strip_prefix(b"CONNECT ") else {
+        return Reading::Nameless;
+    };
+    let rest = rest.trim_ascii_start();
+    let Some(end) = rest.iter().position(u8::is_ascii_whitespace) else {
+        return Reading::NeedsMore;
+    };
+    let claim =
+        str::from_utf8(&rest[..end]).ok().and_then(|target| proxy_target("CONNECT", target));
+    claim.map_or(Reading::Nameless, Reading::Named)
 }
 
 fn proxy_target(method: &str, target: &str) -> Option<Claim> {
@@ -110,6 +117,7 @@ mod tests {
     #[test]
     fn half_a_host_is_not_a_name() {
         assert_eq!(read(b"GET / HTTP/1.1\r\nHost: a.exam"), Reading::NeedsMore);
+        assert_eq!(read(b"CONNECT \ta.exam"), Reading::NeedsMore);
         assert_eq!(read(b"GET / HTTP/1.0\r\n\r\n"), Reading::Whole(None, 18));
         assert_eq!(read(b"\0\0\0\x08\x04\xd2\x16\x2f"), Reading::Nameless);
     }
