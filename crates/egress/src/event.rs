@@ -72,7 +72,7 @@ pub struct Contact {
     /// The address that the client gave this name to, where that is judged in the name's place.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub contradicted: Option<IpAddr>,
-    /// The address that the client gave this name to, if no lookup gave it for any name.
+    /// The address that the client gave this name to, if no lookup gave it for this name or a related one.
     #[serde(skip)]
     pub unconfirmed: Option<IpAddr>,
     #[serde(skip)]

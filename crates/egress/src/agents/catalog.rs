@@ -128,27 +128,31 @@ pub(super) fn is_command(name: &str) -> bool {
 
 /// Git connects through helpers, and only the command above them says what for.
 pub(super) fn sends(process: &Process) -> Sends {
-    let is_gits = |program: &Program<'_>| {
-        program.name().starts_with("git-remote-") || ["git", "ssh"].contains(&program.name())
-    };
-    let programs = process.lineage().map(Program::of).enumerate();
-    let mut helped = programs.take_while(|(depth, program)| {
-        *depth == 0 || (is_gits(program) && is_gits(&Program::of(process)))
-    });
-    let said = helped.find_map(|(_, program)| {
-        let line = program.process.arguments.join(" ");
-        let is_named = |name: &str| name == program.name() || name == program.launch.name;
-        let mut rows = COMMON.sends.iter().zip(&*SENDS_ARGUMENTS);
-        rows.find(|(row, arguments)| {
-            row.command.split(' ').any(is_named) && arguments.is_match(&line)
-        })
-    });
-    said.map_or(Sends::Unknown, |(row, _)| row.sends)
+    let own = Program::of(process);
+    let above = process.lineage().skip(1).map(Program::of).take_while(is_part_of_git);
+    let helped = is_part_of_git(&own).then_some(above).into_iter().flatten();
+    [own].into_iter().chain(helped).find_map(|it| said_by(&it)).unwrap_or(Sends::Unknown)
+}
+
+fn is_part_of_git(program: &Program<'_>) -> bool {
+    program.name().starts_with("git-remote-") || ["git", "ssh"].contains(&program.name())
+}
+
+fn said_by(program: &Program<'_>) -> Option<Sends> {
+    let line = program.process.arguments.join(" ");
+    let is_named = |name: &str| name == program.name() || name == program.launch.name;
+    let mut rows = COMMON.sends.iter().zip(&*SENDS_ARGUMENTS);
+    let fitting = rows
+        .find(|(row, arguments)| row.command.split(' ').any(is_named) && arguments.is_match(&line));
+    fitting.map(|(row, _)| row.sends)
+}
+
+fn has_argument(process: &Process, pattern: &WildMatch) -> bool {
+    process.arguments.iter().skip(1).any(|word| pattern.matches(word))
 }
 
 fn has_any(process: &Process, patterns: &[String]) -> bool {
-    let mut patterns = patterns.iter().map(|pattern| WildMatch::new(pattern));
-    patterns.any(|pattern| process.arguments.iter().skip(1).any(|word| pattern.matches(word)))
+    patterns.iter().any(|pattern| has_argument(process, &WildMatch::new(pattern)))
 }
 
 impl Rule {
@@ -165,9 +169,7 @@ impl Rule {
 
     fn matches(&self, program: &Program<'_>) -> bool {
         let process = program.process;
-        let has_argument = |pattern: &WildMatch| {
-            process.arguments.iter().skip(1).any(|word| pattern.matches(word))
-        };
+        let has_argument = |pattern| has_argument(process, pattern);
         let is_run = |pattern: &PathPattern| program.paths().any(|path| pattern.matches(path));
         let cgroups =
             std::iter::successors(Some(&*process.cgroup), |path| Some(path.rsplit_once('/')?.0));

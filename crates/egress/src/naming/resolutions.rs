@@ -132,7 +132,7 @@ impl Resolutions {
     }
 
     /// Whether anybody was given the address for this name, for another in its domain, or for its search form.
-    pub fn was_given(&mut self, host: &Host, address: IpAddr) -> bool {
+    pub fn was_given(&self, host: &Host, address: IpAddr) -> bool {
         let is_kin = |(other, _): &(Host, _)| {
             let domain =
                 other.as_str().strip_prefix(host.as_str()).and_then(|it| it.strip_prefix('.'));

@@ -238,16 +238,16 @@ impl Terms {
         now: Timestamp,
         length: Duration,
     ) -> Option<Term> {
+        if length.is_zero() || !self.may_begin(owner) {
+            return None;
+        }
         let agent = (owner.role() == Role::Tool).then(|| Owner { server: None, ..owner.clone() });
+        if agent.as_ref().or(sponsor).is_some_and(|sponsor| self.is_over(sponsor, now)) {
+            return None;
+        }
         let term = Term::beginning(now, length);
-        let until = agent
-            .as_ref()
-            .and_then(|agent| self.terms.get(agent))
-            .map_or(term.until, |it| it.until);
-        let is_vouched_for =
-            agent.as_ref().or(sponsor).is_none_or(|sponsor| !self.is_over(sponsor, now));
-        (!length.is_zero() && is_vouched_for && self.may_begin(owner))
-            .then_some(Term { until, ..term })
+        let agents_term = agent.and_then(|agent| self.terms.get(&agent));
+        Some(Term { until: agents_term.unwrap_or(&term).until, ..term })
     }
 
     fn turn_away(&mut self, owner: &Owner, now: Timestamp) {

@@ -34,7 +34,10 @@ pub fn open_input(args: &Args) -> anyhow::Result<Input> {
 
 /// Apart from the input, since masking the command's name may write to the home.
 pub fn scope_of_command(args: &Args, context: &Context) -> anyhow::Result<Option<Scope>> {
+    if args.command.is_empty() {
+        return Ok(None);
+    }
     let words: Vec<_> = args.command.iter().map(|word| word.to_string_lossy()).collect();
     let name = Who::called(&context.redactor()?.redact(&launcher::parse(&words).name));
-    Ok((!words.is_empty()).then(|| Scope::Command { parent: parent_id(), name }))
+    Ok(Some(Scope::Command { parent: parent_id(), name }))
 }
